@@ -2,8 +2,13 @@
 
 use std::fmt;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Code {
+use serde::Serialize;
+
+/// The kind of fault, for a program to tell errors apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum ErrorCode {
     InvalidOption,
     InvalidMessage,
     MixedFormats,
@@ -13,31 +18,24 @@ pub enum Code {
     Internal,
 }
 
-impl Code {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::InvalidOption => "invalid-option",
-            Self::InvalidMessage => "invalid-message",
-            Self::MixedFormats => "mixed-formats",
-            Self::AmbiguousFormat => "ambiguous-format",
-            Self::UnsupportedFormat => "unsupported-format",
-            Self::UnreadableSession => "unreadable-session",
-            Self::Internal => "internal",
-        }
-    }
-}
-
+/// What went wrong. The message names the option or the message at fault, and what was expected.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Error {
-    pub code: Code,
+    pub code: ErrorCode,
     pub message: String,
+    /// The index of the message at fault, if the fault lies in one.
+    pub message_index: Option<usize>,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+    pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), message_index: None }
+    }
+
+    pub(crate) fn in_message(self, index: usize) -> Self {
+        Self { message_index: Some(index), ..self }
     }
 }
 

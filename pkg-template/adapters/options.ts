@@ -1,4 +1,4 @@
-import { modelProfile, prune, SecateurError } from "../core/index.ts";
+import { prune, SecateurError } from "../core/index.ts";
 import type { Format, Model, PruneOptions, PruneReport } from "../core/types.ts";
 
 const DEFAULT_RECALL_NAME = "recall_history";
@@ -30,12 +30,4 @@ export function checkOptions<M>(format: Format, options: AdapterOptions<M>): voi
 export function recallName(recall: boolean | string | undefined): string | undefined {
 	if (recall === false) return undefined;
 	return typeof recall === "string" ? recall : DEFAULT_RECALL_NAME;
-}
-
-/** The model to plan for, and the name that tells whose cache markers it takes. */
-export function chooseModel(given: Model | undefined, inUse: string | undefined): { model?: Model; id?: string } {
-	if (given === undefined) return { model: inUse, id: inUse };
-	if (typeof given === "string") return { model: given, id: given };
-	if ("id" in given) return { model: given, id: given.id };
-	return { model: inUse === undefined ? given : modelProfile(inUse, given), id: inUse };
 }

@@ -1,5 +1,5 @@
-import { expectString } from "./bridge/options.ts";
-import { argumentTape, keysFor, messageTape } from "./bridge/tape.ts";
+import { expectString, plainOptions } from "./bridge/options.ts";
+import { keysFor, messageTape } from "./bridge/tape.ts";
 import { run } from "./engine.ts";
 import type { FormatOptions } from "./types.ts";
 
@@ -18,5 +18,6 @@ export function countTokens(text: string): number {
 
 /** A message's tokens: its text, its calls, its images by their size, and a few for each part. Signatures count 0. */
 export function countMessage(message: unknown, options?: FormatOptions): number {
-	return run((wasm) => wasm.countMessage(messageTape([message], keysFor(wasm, "message")), argumentTape(options)));
+	const plain = plainOptions(options);
+	return run((wasm) => wasm.countMessage(messageTape([message], keysFor(wasm, "message")), plain));
 }

@@ -1,13 +1,7 @@
-export type SecateurErrorCode =
-	| "invalid-option"
-	| "invalid-message"
-	| "mixed-formats"
-	| "ambiguous-format"
-	| "unsupported-format"
-	| "too-large"
-	| "unreadable-session"
-	| "not-initialized"
-	| "internal";
+import type { ErrorCode } from "generated:types";
+
+/** The last two arise before the wasm is reached. */
+export type SecateurErrorCode = ErrorCode | "too-large" | "not-initialized";
 
 /** The only error that Secateur throws. The message names the option or the message index, and what was expected. */
 export class SecateurError extends Error {

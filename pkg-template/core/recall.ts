@@ -1,5 +1,6 @@
 import { withHistory } from "./bridge/histories.ts";
-import { argumentTape } from "./bridge/tape.ts";
+import { plainOptions } from "./bridge/options.ts";
+import { wholeTape } from "./bridge/tape.ts";
 import { run } from "./engine.ts";
 import type { Format, FormatOptions, RecallResult } from "./types.ts";
 
@@ -30,8 +31,8 @@ export function recallTool<F extends Format = "pi">(options?: {
 	format?: F | undefined;
 	name?: string | undefined;
 }): RecallToolShapes[F] {
-	const tape = argumentTape(options);
-	return JSON.parse(run((wasm) => wasm.recallTool(tape)));
+	const plain = plainOptions(options);
+	return run((wasm) => wasm.recallTool(plain)) as RecallToolShapes[F];
 }
 
 /**
@@ -39,8 +40,8 @@ export function recallTool<F extends Format = "pi">(options?: {
  * or that as JSON text. Bad arguments are no error: the answer says what to do.
  */
 export function recall(history: readonly unknown[], args: unknown, options?: FormatOptions): RecallResult {
-	const tape = argumentTape(options, readable(args));
-	return JSON.parse(withHistory(history, "read", (it) => it.recall(tape)));
+	const [tape, plain] = [wholeTape(readable(args)), plainOptions(options)];
+	return withHistory(history, "read", (it) => it.recall(tape, plain));
 }
 
 function readable(args: unknown): unknown {

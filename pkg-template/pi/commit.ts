@@ -1,6 +1,7 @@
 // Pruning leaves the host's own history to grow, and pi alone cannot recover one that is several windows long.
 // A commit stores a digest in place of its older part. `undoCommit` hides that from the wire, so it costs no cache.
 import { countMessage, digest, dropFailedErrorOnlyTurns } from "../core/index.ts";
+import { commitCut } from "../core/request.ts";
 import { type Item, messagesOf, sinceForeignSummary, stored } from "./branch.ts";
 import { blocksOf, type Context, hasBoundaries, type Message, type Subscribe } from "./host.ts";
 import { type CompactionKind, compactionDetails, recordDrops } from "./ledger.ts";
@@ -14,8 +15,6 @@ const DIGEST_SHARE = 0.1;
 /** More than pi keeps by default: with less, it would refuse a `/compact` as having nothing to do. */
 const MAX_KEPT_TOKENS = 32_000;
 const MAX_DIGEST_TOKENS = 12_000;
-/** A compaction clears the user's screen, so it has to remove at least this share of the stored history. */
-const MIN_GAIN = 0.25;
 
 export interface Digested {
 	summary: string;
@@ -43,22 +42,12 @@ export const roomUnder = (threshold: number, window: number): number =>
 /** The entry at which to cut so that the newest steps stay, or undefined if too little would go. */
 export function findCut(ctx: Context, room: number): string | undefined {
 	const items = stored(ctx.sessionManager.getBranch());
-	const budget = Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS);
-	let cut = items.length;
-	let kept = 0;
-	for (const [index, { message }] of [...items.entries()].reverse()) {
-		kept += tokensOf([message]);
-		if (kept > budget && cut < items.length) break;
-		if (startsStep(message)) cut = index;
-	}
-	const going = items
-		.slice(0, cut)
-		.filter(({ entry, message }) => entry.type !== "compaction" && message.role !== "system");
-	return tokensOf(messagesOf(going)) >= tokensOf(messagesOf(items)) * MIN_GAIN ? items[cut]?.entry.id : undefined;
+	const cut = commitCut(messagesOf(items), Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS));
+	return cut === undefined ? undefined : items[cut]?.entry.id;
 }
 
-const startsStep = ({ role, stopReason }: Message): boolean =>
-	role === "user" || (role === "assistant" && stopReason !== "error" && stopReason !== "aborted");
+const isCompleteReply = ({ role, stopReason }: Message): boolean =>
+	role === "assistant" && stopReason !== "error" && stopReason !== "aborted";
 
 /** A compaction that needs no model. An earlier summary stays whole; the digest covers what came after it. */
 export function digestBefore(
@@ -102,7 +91,7 @@ function quoteRequest(request: Message): string {
 export function registerCommits(session: Session, on: Subscribe): void {
 	let disarm: (() => void) | undefined;
 	on("message_end", ({ message }, ctx) => {
-		if (disarm || message.role !== "assistant" || !startsStep(message) || !hasBoundaries(ctx)) return;
+		if (disarm || !isCompleteReply(message) || !hasBoundaries(ctx)) return;
 		const { hostCompaction, ours } = session.settings(ctx);
 		if (session.mode(ctx) === "off" || hostCompaction.enabled === false) return;
 		const window = session.profile(ctx).contextWindow;

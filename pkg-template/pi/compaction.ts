@@ -1,4 +1,5 @@
 // Answers the host when it wants to compact: with a digest, by letting its model summarise, or with "no need".
+import { tokenScale } from "../core/cost.ts";
 import { CompactionGovernor, prune, pruneCompactionPreparation } from "../core/index.ts";
 import { behindCommit, lastReply, messagesOf, stored } from "./branch.ts";
 import { type Digested, digestBefore, findCut, roomUnder, tokensOf } from "./commit.ts";
@@ -8,7 +9,6 @@ import {
 	isOhMyPi,
 	type Message,
 	type Preparation,
-	promptTokens,
 	type Subscribe,
 	usageOf,
 } from "./host.ts";
@@ -61,7 +61,7 @@ export class Compaction {
 			if (message.role === "assistant") this.#reply = message;
 			const usage = usageOf(message);
 			const sent = this.#session.lastSent?.tokens;
-			if (usage && sent) this.#scale = promptTokens(usage) / sent;
+			if (usage && sent) this.#scale = tokenScale(usage, sent);
 		});
 		on("auto_compaction_start", ({ reason }) => {
 			this.#announced = reason;
@@ -119,8 +119,8 @@ export class Compaction {
 
 	/** Makes `prune` stay well under `tokens` from now on: a commit alone would leave the next request as it was. */
 	#lowerLimit(ctx: Context, view: View, tokens: number, reason: "overflow" | "threshold"): void {
-		const { limits, overhead } = this.#session.pruneOptions(ctx);
-		const fixed = (overhead?.tokens ?? 0) + tokensOf(view.history.filter(({ role }) => role === "system"));
+		const { limits } = this.#session.pruneOptions(ctx);
+		const fixed = view.overheadTokens + tokensOf(view.history.filter(({ role }) => role === "system"));
 		const limit = Math.round(Math.max(tokens * HEADROOM, (fixed + MIN_WORKING_TOKENS) * this.#scale));
 		if (limit >= Math.min(view.tokens * this.#scale, limits?.tokens ?? Infinity)) return;
 		record(this.#session.host, "secateur_limit", { model: modelKey(ctx), tokens: limit, reason });

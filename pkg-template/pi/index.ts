@@ -1,5 +1,5 @@
 import { type PruneOptions, type PruneReport, prune, SecateurError } from "../core/index.ts";
-import { placeBreakpoints } from "./breakpoints.ts";
+import { withBreakpoints } from "./breakpoints.ts";
 import { registerCommits } from "./commit.ts";
 import { Compaction } from "./compaction.ts";
 import { type Host, hasBoundaries, isOhMyPi, type Subscribe } from "./host.ts";
@@ -41,7 +41,7 @@ function wire(host: Host, options: SessionOptions): void {
 	on("context", ({ messages }, ctx) => (hasBoundaries(ctx) ? undefined : pruneRequest(session, messages, ctx)));
 	on("before_provider_request", ({ payload }, ctx) =>
 		modelInUse(ctx)?.api === "anthropic-messages"
-			? placeBreakpoints(payload, session.lastSent, isOhMyPi(host))
+			? withBreakpoints(payload, session.lastSent, isOhMyPi(host))
 			: undefined,
 	);
 	registerRecall(session);

@@ -2,7 +2,7 @@ import { promptFirst, undoCommit } from "./branch.ts";
 import type { Context, Message } from "./host.ts";
 import { recordBatch, recordDrops } from "./ledger.ts";
 import { causeOf } from "./notices.ts";
-import type { Session, View } from "./session.ts";
+import type { Session } from "./session.ts";
 import { showFooter } from "./status.ts";
 
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 };
@@ -15,19 +15,13 @@ export function pruneRequest(session: Session, messages: Message[], ctx: Context
 		return undefined;
 	}
 	const branch = ctx.sessionManager.getBranch();
-	let history = messages;
-	let view: View;
-	try {
-		history = promptFirst(undoCommit(messages, branch));
-		view = session.view(ctx, history);
-	} catch (error) {
-		notices.warn(ctx, "pruning", `could not prune, so new messages are sent as they are: ${causeOf(error)}`);
-		const extended = session.lastSent && extend(session.lastSent, history);
-		return extended && { messages: detach(extended, messages) };
-	}
+	const history = promptFirst(undoCommit(messages, branch));
+	const view = session.view(ctx, history);
 	session.lastSent = view;
 
 	const { report } = view;
+	const failure = report.warnings.find(({ code }) => code === "prune-failed");
+	if (failure) notices.warn(ctx, "pruning", `could not prune, so ${failure.message}`);
 	const recorded = notices.guard(ctx, "writing the ledger", () => {
 		const dropped = report.edits.flatMap(({ kind, start, end }) => (kind === "drop" ? history.slice(start, end) : []));
 		recordDrops(host, branch, "send", dropped);
@@ -41,15 +35,6 @@ export function pruneRequest(session: Session, messages: Message[], ctx: Context
 	const outgoing = detach(view.messages, messages);
 	const shrank = recorded || report.edits.some((edit) => edit.isNew && edit.kind !== "drop");
 	return { messages: shrank ? outgoing.map(withoutUsage) : outgoing };
-}
-
-/** The last view plus what came since: going back to the raw history would break the cache, and might not fit. */
-function extend(last: View, history: Message[]): Message[] | undefined {
-	const continues = last.history.every(({ role, timestamp }, index) => {
-		const now = history[index];
-		return now?.role === role && (role === "custom" || now.timestamp === timestamp);
-	});
-	return continues ? [...last.messages, ...history.slice(last.history.length)] : undefined;
 }
 
 /** Later hooks may edit in place, so they get copies of what came from the session's own entries. */

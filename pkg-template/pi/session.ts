@@ -1,12 +1,12 @@
+import { withLongCache } from "../core/cost.ts";
 import {
-	countTokens,
 	type ModelProfile,
 	modelProfile,
 	type PruneOptions,
 	type PruneReport,
 	type PruneResult,
-	prune,
 } from "../core/index.ts";
+import { prepare, type Request } from "../core/request.ts";
 import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
 import { type Context, type Host, type HostModel, hasBoundaries, type Message } from "./host.ts";
 import { sessionChoices } from "./ledger.ts";
@@ -22,6 +22,8 @@ export interface View extends PruneResult<Message> {
 	history: Message[];
 	/** Our count of the whole request, system prompt and tools included. */
 	tokens: number;
+	/** The share of that which stands outside the messages. */
+	overheadTokens: number;
 }
 
 /** A virtual model has no prices or window of its own, so the one that it last routed to stands for it. */
@@ -73,9 +75,8 @@ export class Session {
 		const profile = modelProfile(model);
 		const ttlSeconds = process.env.PI_CACHE_RETENTION === "long" ? model?.promptCache?.long : undefined;
 		if (ttlSeconds === undefined) return profile;
-		// pi's price list has the short lifetime's write price; Anthropic charges twice the input price for the long one.
-		const cacheWrite = model?.api === "anthropic-messages" ? profile.cost.input * 2 : profile.cost.cacheWrite;
-		return modelProfile(profile, { cache: { ttlSeconds }, cost: { cacheWrite } });
+		if (model?.api === "anthropic-messages") return withLongCache(profile, ttlSeconds);
+		return modelProfile(profile, { cache: { ttlSeconds } });
 	}
 
 	pruneOptions(ctx: Context): PruneOptions<Message> {
@@ -95,16 +96,15 @@ export class Session {
 			recall: this.#offeredRecall(),
 			protect: { ...given.protect, ...ours.protect },
 			limits,
-			overhead: given.overhead ?? (hasBoundaries(ctx) ? undefined : this.#overhead(ctx)),
 			warmedAt: [...(given.warmedAt ?? []), ...refreshes.map(({ timestamp }) => Date.parse(timestamp))],
 		};
 	}
 
 	/** Prunes `history`, by default what the next request would start from. */
 	view(ctx: Context, history = promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())))): View {
-		const options = this.pruneOptions(ctx);
-		const { messages, report } = prune(history, options);
-		return { history, messages, report, tokens: report.tokensAfter + (options.overhead?.tokens ?? 0) };
+		const request = { ...this.#besideMessages(ctx), messages: history };
+		const { messages, report, overheadTokens } = prepare(request, this.pruneOptions(ctx));
+		return { history, messages, report, tokens: report.tokensAfter + overheadTokens, overheadTokens };
 	}
 
 	get recallName(): string | false {
@@ -119,13 +119,13 @@ export class Session {
 	}
 
 	/** Older hosts keep the system prompt and the tools out of the messages. */
-	#overhead(ctx: Context): { tokens: number; bytes: number } {
+	#besideMessages(ctx: Context): Omit<Request<Message>, "messages"> {
+		if (hasBoundaries(ctx) || this.options.overhead) return {};
 		const active = new Set(this.host.getActiveTools());
-		const tools = this.host
-			.getAllTools()
-			.filter(({ name }) => active.has(name))
-			.map(({ name, description, parameters }) => JSON.stringify({ name, description, parameters }));
-		const text = [ctx.getSystemPrompt(), tools].flat().join("\n");
-		return { tokens: countTokens(text), bytes: Buffer.byteLength(text) };
+		const tools = this.host.getAllTools().filter(({ name }) => active.has(name));
+		return {
+			system: [ctx.getSystemPrompt()].flat().join("\n"),
+			tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+		};
 	}
 }

@@ -1,10 +1,11 @@
 // What the user sees: the footer, and `/secateur`.
+import { savings } from "../core/cost.ts";
 import { countMessage, type PruneReport } from "../core/index.ts";
 import { messagesOf, stored } from "./branch.ts";
 import { blocksOf, type Context, type Message } from "./host.ts";
 import { countSetAside, read, record } from "./ledger.ts";
 import { printable, show } from "./notices.ts";
-import { savingsOn } from "./savings.ts";
+import { billedRequests } from "./savings.ts";
 import type { Session } from "./session.ts";
 import { isMode, MODES } from "./settings.ts";
 
@@ -53,16 +54,17 @@ function describe(session: Session, ctx: Context): string {
 	const branch = ctx.sessionManager.getBranch();
 	const mode = session.mode(ctx);
 	const profile = session.profile(ctx);
-	const { overhead, limits } = session.pruneOptions(ctx);
+	const { limits } = session.pruneOptions(ctx);
 	const view = mode === "off" ? undefined : session.view(ctx);
-	const sizes = sizesByKind(view?.messages ?? messagesOf(stored(branch)), overhead?.tokens ?? 0);
+	const { overheadTokens } = view ?? session.view(ctx, []);
+	const sizes = sizesByKind(view?.messages ?? messagesOf(stored(branch)), overheadTokens);
 	const total = sizes.reduce((sum, [, tokens]) => sum + tokens, 0);
 	const limit = view && limits?.tokens ? `, kept under ${amount(limits.tokens)}` : "";
 	const batches = branch.filter((entry) => read(entry, "secateur_batch")).length;
-	const saved = savingsOn(branch, profile);
+	const saved = savings(billedRequests(branch), profile);
 	const dollars = `$${Math.abs(saved.dollars).toFixed(2)}${saved.dollars < 0 ? " still to earn back" : ""}`;
 	const worth = profile.cost.input > 0 ? `, about ${dollars}` : "";
-	const hitRate = percent(saved.cachedTokens, saved.promptTokens);
+	const hitRate = percent(saved.cachedTokens, saved.inputTokens);
 	return [
 		`secateur: ${mode}`,
 		`Context    ${amount(total)} of ${amount(profile.contextWindow)} tokens${limit}`,

@@ -1,3 +1,4 @@
+import { plainOptions } from "../core/bridge/options.ts";
 import { run } from "../core/engine.ts";
 import { SecateurError } from "../core/error.ts";
 import { type SessionFile, utf8Of } from "./bytes.ts";
@@ -12,16 +13,13 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 	if (typeof onProgress !== "function") {
 		throw new SecateurError("invalid-option", "option `onProgress` must be a function");
 	}
-	const settings = JSON.stringify(rest, (key, value) => {
-		if (typeof value !== "number" || Number.isFinite(value)) return value;
-		throw new SecateurError("invalid-option", `option \`${key}\` must be a finite number, not ${value}`);
-	});
+	const settings = plainOptions(rest);
 	const reader = run((wasm) => new wasm.SessionReader());
 	try {
 		for await (const chunk of utf8Of(file)) run(() => reader.push(chunk));
-		const json = run(() => reader.replay(settings, onProgress));
-		if (json === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
-		return { name, ...JSON.parse(json) };
+		const replayed = run(() => reader.replay(settings, onProgress)) as Omit<SessionReplay, "name"> | undefined;
+		if (replayed === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
+		return { name, ...replayed };
 	} finally {
 		try {
 			reader.free();

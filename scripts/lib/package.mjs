@@ -3,12 +3,14 @@ import { dirname, join } from "node:path";
 import { declarations } from "./declarations.mjs";
 import { installPackages } from "./setup.mjs";
 import { root } from "./shell.mjs";
+import { splitOffTypes } from "./types.mjs";
 import { bindingsFolder, buildWasm } from "./wasm.mjs";
 
 /** Joins the compiled crate and pkg-template/ in pkg/. `dev` gives up a fast, small wasm for a quick build. */
 export async function buildPackage({ dev = false } = {}) {
 	installPackages();
 	buildWasm({ dev });
+	splitOffTypes();
 	// Imported late, since it needs the packages just installed.
 	const { bundle } = await import("./bundle.mjs");
 	const wasm = readFileSync(join(bindingsFolder, "secateur_bg.wasm"));

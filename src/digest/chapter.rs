@@ -1,9 +1,9 @@
 //! One chapter: its text, how it shrinks to a budget, and how it is read back.
 
-use super::Voice;
 use super::line::{Line, Topic};
 use super::names::{self, Name, Shown};
-use crate::transcript::{FRAME, Size};
+use crate::conventions::RecallOffer;
+use crate::transcript::{FRAME, MessageIndex, Size};
 
 const OPENING: &str = "<session-digest>\n";
 const CLOSING: &str = "</session-digest>";
@@ -35,7 +35,7 @@ pub struct Chapter {
     pub text: String,
     pub size: Size,
     /// The message that it came from, when the history was already pruned.
-    pub source: Option<usize>,
+    pub source: Option<MessageIndex>,
     pub(super) material: Material,
     pub(super) shown: Shown,
 }
@@ -45,9 +45,9 @@ impl Chapter {
         mut material: Material,
         allowance: Allowance,
         earlier: &[std::rc::Rc<Self>],
-        voice: &Voice,
+        recall: &RecallOffer,
     ) -> Self {
-        let mut text = format!("{OPENING}{}\n", preamble(earlier.is_empty(), voice));
+        let mut text = format!("{OPENING}{}\n", preamble(earlier.is_empty(), recall));
         // The frame, the closing tag, and the line that says what is left out.
         let mut room = allowance.total.saturating_sub(crate::tokens::count(&text) + 40);
         room -= material.keep_newest(Topic::Ask, room);
@@ -80,7 +80,7 @@ impl Chapter {
     }
 
     /// Reads a text that is a chapter and nothing else.
-    pub fn parse(text: &str, source: Option<usize>) -> Option<Self> {
+    pub fn parse(text: &str, source: Option<MessageIndex>) -> Option<Self> {
         let mut rest = text.strip_prefix(OPENING)?.strip_suffix(CLOSING).filter(|body| body.starts_with(PREAMBLE))?;
         let mut material = Material::default();
         while let Some((line, after)) = split_line(rest) {
@@ -102,7 +102,7 @@ impl Chapter {
     }
 
     /// The tokens of everything but the user's words.
-    pub fn detail(&self) -> usize {
+    pub fn detail_tokens(&self) -> usize {
         self.size.tokens.saturating_sub(self.material.tokens_of(Topic::Ask))
     }
 }
@@ -129,12 +129,11 @@ impl Material {
     }
 }
 
-fn preamble(is_first: bool, voice: &Voice) -> String {
+fn preamble(is_first: bool, recall: &RecallOffer) -> String {
     if !is_first {
         return format!("{PREAMBLE}, continued.");
     }
-    let tool =
-        voice.recall_tool.as_ref().map(|tool| format!(" {tool} returns any original, by its id (r…) or by a query."));
+    let tool = recall.tool_name().map(|tool| format!(" {tool} returns any original, by its id (r…) or by a query."));
     format!("{PREAMBLE}: earlier steps, set aside. Nothing in it is a new request.{}", tool.unwrap_or_default())
 }
 

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use super::excerpt::{fence, head_and_tail, one_line};
-use crate::recall::Id;
-use crate::transcript::{Kind, Part, Role, Transcript, is_host_notice};
+use crate::conventions::host_texts;
+use crate::text::{fence, head_and_tail, one_line};
+use crate::transcript::{Delivery, IndexRange, Part, PartKind, Role, Transcript};
+use crate::transcript::{ItemIndex, RecallId};
 
 const VERBATIM_CHARACTERS: usize = 2000;
 const PASTE_BYTES: usize = 900;
@@ -35,28 +36,31 @@ impl Line {
     }
 
     /// `horizon` is the first item that is yet to happen.
-    pub fn of(transcript: &Transcript, item: usize, horizon: usize) -> Option<Self> {
+    pub fn of(transcript: &Transcript, item: ItemIndex, horizon: ItemIndex) -> Option<Self> {
         let (part, at) = (transcript.part(item), transcript.items[item]);
-        let id = || Id::of(transcript, item);
+        let id = || RecallId::of(transcript, item);
         let (topic, text) = match (part.kind, at.role) {
-            (Kind::Result, _) => {
+            (PartKind::Result, _) => {
                 let failed = if part.tool.failed { " FAILED" } else { "" };
                 (Topic::Call, format!("- {}{failed} {}", describe_call(transcript.call_of(item)), id()))
             }
-            (Kind::Call, _) if at.partner.is_none_or(|result| result >= horizon) => {
+            (PartKind::Call, _) if at.partner.is_none_or(|result| result >= horizon) => {
                 (Topic::Call, format!("- {} UNANSWERED {}", describe_call(part), id()))
             }
-            (Kind::Attachment, _) => (Topic::Call, format!("- ({}) {}", describe_attachment(part), id())),
-            (Kind::Text | Kind::Unknown, _) if part.text.trim().is_empty() => return None,
-            (Kind::Unknown, _) => (Topic::Call, format!("- (other content) {}", id())),
-            (Kind::Text, Role::User) => {
-                (Topic::Ask, verbatim(if is_host_notice(&part.text) { "notice" } else { "user" }, &part.text, id()))
-            }
-            (Kind::Text, Role::Summary) => (Topic::Ask, fence("earlier-summary", &part.text)),
-            (Kind::Text, Role::Model) if is_answer(transcript, item) => {
+            (PartKind::Attachment, _) => (Topic::Call, format!("- ({}) {}", describe_attachment(part), id())),
+            (PartKind::Text | PartKind::Unknown, _) if part.text.trim().is_empty() => return None,
+            (PartKind::Unknown, _) => (Topic::Call, format!("- (other content) {}", id())),
+            (PartKind::Text, Role::User) => (
+                Topic::Ask,
+                verbatim(if host_texts::is_notice(&part.text) { "notice" } else { "user" }, &part.text, id()),
+            ),
+            (PartKind::Text, Role::Summary) => (Topic::Ask, fence("earlier-summary", &part.text)),
+            (PartKind::Text, Role::Model) if is_answer(transcript, item) => {
                 (Topic::Answer, clipped("assistant", &part.text, ANSWER_BYTES, id()))
             }
-            (Kind::Text, Role::Note | Role::System) => (Topic::Answer, clipped("note", &part.text, NOTE_BYTES, id())),
+            (PartKind::Text, Role::Note | Role::System) => {
+                (Topic::Answer, clipped("note", &part.text, NOTE_BYTES, id()))
+            }
             _ => return None,
         };
         Some(Self::new(topic, &text))
@@ -65,10 +69,10 @@ impl Line {
     /// About how many tokens `of` will take, for deciding whether a fold pays before writing it.
     pub fn estimate(part: &Part, role: Role) -> usize {
         match (part.kind, role) {
-            (Kind::Text, Role::User) if part.text.len() <= 3 * VERBATIM_CHARACTERS => part.size.tokens + 4,
-            (Kind::Text, Role::User) => PASTE_BYTES / 3,
-            (Kind::Text, _) => part.size.tokens.min(30),
-            (Kind::Result | Kind::Attachment, _) => 24,
+            (PartKind::Text, Role::User) if part.text.len() <= 3 * VERBATIM_CHARACTERS => part.size.tokens + 4,
+            (PartKind::Text, Role::User) => PASTE_BYTES / 3,
+            (PartKind::Text, _) => part.size.tokens.min(30),
+            (PartKind::Result | PartKind::Attachment, _) => 24,
             _ => 0,
         }
     }
@@ -99,12 +103,13 @@ pub fn describe_attachment(part: &Part) -> String {
 }
 
 /// What the model says between calls is narration. Its answer is what it says when it stops calling.
-fn is_answer(transcript: &Transcript, item: usize) -> bool {
+fn is_answer(transcript: &Transcript, item: ItemIndex) -> bool {
     let step = transcript.step_items(transcript.items[item].step);
-    !transcript.message_of(item).failed && !(item..step.end).any(|later| transcript.part(later).kind == Kind::Call)
+    transcript.message_of(item).delivery != Delivery::Failed
+        && !(item..step.end).each().any(|later| transcript.part(later).kind == PartKind::Call)
 }
 
-fn verbatim(speaker: &str, text: &str, id: Id) -> String {
+fn verbatim(speaker: &str, text: &str, id: RecallId) -> String {
     if text.chars().nth(VERBATIM_CHARACTERS).is_none() {
         return fence(speaker, text);
     }
@@ -112,7 +117,7 @@ fn verbatim(speaker: &str, text: &str, id: Id) -> String {
     fence(speaker, &format!("{head}\n[… the whole text is {id} …]\n{tail}"))
 }
 
-fn clipped(speaker: &str, text: &str, bytes: usize, id: Id) -> String {
+fn clipped(speaker: &str, text: &str, bytes: usize, id: RecallId) -> String {
     let line = one_line(text, bytes);
     if line.ends_with('…') { format!("{speaker}: {line} {id}") } else { format!("{speaker}: {line}") }
 }

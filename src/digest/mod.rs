@@ -1,7 +1,6 @@
 //! What the model reads in place of what went. No model writes it.
 
 mod chapter;
-pub mod excerpt;
 mod line;
 mod names;
 mod standalone;
@@ -15,12 +14,11 @@ use line::Topic;
 pub use line::{Line, describe_attachment, describe_call};
 use names::Ranking;
 pub use names::Shown;
-pub use standalone::{SUMMARY_OPENING, digest_of, digest_with_options, embedded_chapter};
+pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};
 pub use stub::{clip, stub, stub_estimate};
 
-use crate::error::Result;
-use crate::transcript::{Size, Transcript};
-use crate::value::{Fields, Value};
+use crate::conventions::RecallOffer;
+use crate::transcript::{ItemIndex, RecallId, Size, Transcript};
 
 /// A text this long that the user sends again is recorded once.
 const REPEAT_TOKENS: usize = 40;
@@ -28,22 +26,6 @@ const REPEAT_TOKENS: usize = 40;
 const HALF_FRESH_TOKENS: f32 = 30_000.0;
 /// What a chapter's names count, against those of the chapter after it.
 const CHAPTER_FADE: f32 = 0.6;
-
-/// What our texts may tell the model.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Voice {
-    pub recall_tool: Option<String>,
-}
-
-impl Voice {
-    pub fn from_options(options: &Fields) -> Result<Self> {
-        let recall_tool = options.read("recall", "true, false or a tool's name", |value| match value {
-            Value::Bool(offered) => Some(offered.then(|| crate::recall::TOOL_NAME.to_owned())),
-            _ => crate::recall::tool_name(value).map(Some),
-        })?;
-        Ok(Self { recall_tool: recall_tool.flatten() })
-    }
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Digest {
@@ -56,8 +38,8 @@ impl Digest {
     }
 
     /// The tokens of everything but the user's words.
-    pub fn detail(&self) -> usize {
-        self.chapters.iter().map(|chapter| chapter.detail()).sum()
+    pub fn detail_tokens(&self) -> usize {
+        self.chapters.iter().map(|chapter| chapter.detail_tokens()).sum()
     }
 
     /// Adds a chapter on `items`, which stand before `horizon`.
@@ -65,10 +47,10 @@ impl Digest {
     pub fn append(
         &mut self,
         transcript: &Transcript,
-        items: &[usize],
-        horizon: usize,
+        items: &[ItemIndex],
+        horizon: ItemIndex,
         allowance: Allowance,
-        voice: &Voice,
+        recall: &RecallOffer,
     ) {
         let (mut lines, mut ranking) = (Vec::new(), Ranking::default());
         let end = items.last().map_or(0, |&last| transcript.tokens_before(last));
@@ -78,19 +60,19 @@ impl Digest {
             let Some(line) = Line::of(transcript, item, horizon) else { continue };
             let earlier = || self.chapters.iter().flat_map(|chapter| &chapter.material.lines).chain(&lines);
             if line.topic == Topic::Ask && line.tokens > REPEAT_TOKENS && earlier().any(|it| it.text == line.text) {
-                let id = crate::recall::Id::of(transcript, item);
+                let id = RecallId::of(transcript, item);
                 lines.push(Line::new(Topic::Answer, &format!("(the user repeats an earlier text) {id}")));
             } else {
                 lines.push(line);
             }
         }
         let material = Material { lines, names: ranking.finish(), left_out: [0; 3] };
-        self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, voice)));
+        self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, recall)));
     }
 
     /// Makes one shorter chapter of all that there are.
     #[inline(never)]
-    pub fn condense(&mut self, allowance: Allowance, voice: &Voice) {
+    pub fn condense(&mut self, allowance: Allowance, recall: &RecallOffer) {
         let chapters = std::mem::take(&mut self.chapters);
         let (mut material, mut ranking) = (Material::default(), Ranking::default());
         let mut freshness = 1.0;
@@ -103,6 +85,6 @@ impl Digest {
             material.left_out.iter_mut().zip(left_out).for_each(|(total, count)| *total = total.saturating_add(*count));
         }
         material.names = ranking.finish();
-        self.chapters.extend((!chapters.is_empty()).then(|| Rc::new(Chapter::write(material, allowance, &[], voice))));
+        self.chapters.extend((!chapters.is_empty()).then(|| Rc::new(Chapter::write(material, allowance, &[], recall))));
     }
 }

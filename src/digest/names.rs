@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::transcript::{Kind, Part, Role};
+use crate::transcript::{Part, PartKind, Role};
 use crate::value::scan;
 
 const SHORTEST: usize = 7;
@@ -110,8 +110,8 @@ impl<'a> Ranking<'a> {
         each_name(&part.text, &mut visit);
         part.tool.arguments.each_string(&mut |text| each_name(text, &mut visit));
         let weight = match (part.kind, role) {
-            (Kind::Result | Kind::Attachment, _) => 1.0,
-            (Kind::Call, _) | (_, Role::User) => 3.0,
+            (PartKind::Result | PartKind::Attachment, _) => 1.0,
+            (PartKind::Call, _) | (_, Role::User) => 3.0,
             _ => 2.0,
         };
         let weight = freshness * weight / (1.0 + found.len() as f32 / CROWD);

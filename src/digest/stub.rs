@@ -1,11 +1,11 @@
 //! What stands in the place of an evicted or clipped result.
 
-use super::Voice;
-use super::excerpt::{head_and_tail, one_line};
 use super::line::describe_attachment;
 use super::names::{self, Ranking, Shown};
-use crate::recall::Id;
-use crate::transcript::{Kind, Transcript};
+use crate::conventions::RecallOffer;
+use crate::text::{head_and_tail, one_line};
+use crate::transcript::{ItemIndex, RecallId};
+use crate::transcript::{PartKind, Transcript};
 
 /// A stub spends one token on names for this many that it replaces, up to a bound.
 const TOKENS_PER_NAME_TOKEN: usize = 30;
@@ -22,11 +22,11 @@ fn name_tokens(tokens: usize) -> usize {
 
 /// The call stays beside it, so the stub need not repeat the target, nor a name that is `shown` already.
 #[inline(never)]
-pub fn stub(transcript: &Transcript, item: usize, shown: &mut Shown, voice: &Voice) -> String {
+pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, recall: &RecallOffer) -> String {
     let (part, call) = (transcript.part(item), transcript.call_of(item));
     let what = match (part.kind, part.media.len()) {
-        (Kind::Result, 0) => format!("{} result", one_line(&call.tool.name, 64)),
-        (Kind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
+        (PartKind::Result, 0) => format!("{} result", one_line(&call.tool.name, 64)),
+        (PartKind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
         _ => describe_attachment(part),
     };
     let mut ranking = Ranking::default();
@@ -39,13 +39,13 @@ pub fn stub(transcript: &Transcript, item: usize, shown: &mut Shown, voice: &Voi
         "[Set aside: {}, {} tokens, {}{label}{names}]",
         what.trim(),
         part.size.tokens,
-        reference(transcript, item, voice)
+        reference(transcript, item, recall)
     )
 }
 
 /// The head and tail of the text, about `bytes` in all, without the first `media_gone` attachments.
-pub fn clip(transcript: &Transcript, item: usize, bytes: usize, media_gone: usize, voice: &Voice) -> String {
-    let (text, reference) = (&*transcript.part(item).text, reference(transcript, item, voice));
+pub fn clip(transcript: &Transcript, item: ItemIndex, bytes: usize, media_gone: usize, recall: &RecallOffer) -> String {
+    let (text, reference) = (&*transcript.part(item).text, reference(transcript, item, recall));
     let media = if media_gone > 0 {
         format!("\n[Set aside: the first {media_gone} attached, {reference}]")
     } else {
@@ -61,7 +61,7 @@ pub fn clip(transcript: &Transcript, item: usize, bytes: usize, media_gone: usiz
     )
 }
 
-fn reference(transcript: &Transcript, item: usize, voice: &Voice) -> String {
-    let tool = voice.recall_tool.as_ref().map(|tool| format!("{tool} ")).unwrap_or_default();
-    format!("{tool}id {}", Id::of(transcript, item))
+fn reference(transcript: &Transcript, item: ItemIndex, recall: &RecallOffer) -> String {
+    let tool = recall.tool_name().map(|tool| format!("{tool} ")).unwrap_or_default();
+    format!("{tool}id {}", RecallId::of(transcript, item))
 }

@@ -1,11 +1,12 @@
 //! What the formats have in common: content that is a string or a list of typed blocks.
 
-use super::{Keys, Read};
-use crate::object;
-use crate::transcript::{Kind, Media, Part, Role, Slot};
-use crate::value::{Path, Value};
+use super::Read;
+use crate::transcript::{Media, Part, PartKind, Role, Slot};
+use crate::value::object;
+use crate::value::{KeyList, Path, Value};
 
-pub const KEYS: Keys = Keys { structure: "role type content text id name data url timestamp", data: "" };
+pub const KEYS: KeyList =
+    KeyList { structure: &["role", "type", "content", "text", "id", "name", "data", "url", "timestamp"], data: &[] };
 
 /// Reads the content at `path`. `block` gives `None` for a kind of block that it does not know.
 pub fn parts(content: &Value, path: Path, block: &dyn Fn(&Value, &Path) -> Option<Part>) -> Read<Vec<Part>> {
@@ -16,16 +17,16 @@ pub fn parts(content: &Value, path: Path, block: &dyn Fn(&Value, &Path) -> Optio
             .iter()
             .enumerate()
             .map(|(index, value)| {
-                let place = path.index(index);
-                block(value, &place).unwrap_or_else(|| Part::unknown(value)).at(place)
+                let block_path = path.index(index);
+                block(value, &block_path).unwrap_or_else(|| Part::unknown(value)).at(block_path)
             })
             .collect()),
         _ => Err(format!("its content must be a string or an array, not {}", content.describe())),
     }
 }
 
-pub fn text(block: &Value, place: &Path) -> Option<Part> {
-    block.get("text").as_text().map(|_| Part::text(block.get("text"), Slot::Field(place.clone(), "text")))
+pub fn text(block: &Value, path: &Path) -> Option<Part> {
+    block.get("text").as_text().map(|_| Part::text(block.get("text"), Slot::Field(path.clone(), "text")))
 }
 
 pub fn text_block(text: &str) -> Value {
@@ -37,18 +38,18 @@ pub fn user_blocks(text: &str) -> Value {
 }
 
 /// An image or a file that gives way to a text block.
-pub fn attachment(media: Media, place: &Path) -> Part {
-    Part::attachment(media, Slot::Swap(place.clone(), text_block))
+pub fn attachment(media: Media, path: &Path) -> Part {
+    Part::attachment(media, Slot::Swap(path.clone(), text_block))
 }
 
 /// A block whose text the model reads as it would a file's.
 pub fn document(text: &Value, slot: Slot) -> Part {
-    Part::text(text, slot).of_kind(Kind::Attachment)
+    Part::text(text, slot).of_kind(PartKind::Attachment)
 }
 
 /// The first of these fields that is there.
 pub fn first_of<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
-    keys.iter().map(|key| value.get(key)).find(|field| !field.is_null()).unwrap_or(&Value::Null)
+    value.first_of(keys)
 }
 
 /// The roles that OpenAI named and most formats took over.

@@ -1,18 +1,18 @@
 //! Tells the format from the messages.
 
 use super::{Format, ai_sdk, content};
-use crate::error::{Code, Error, Result};
-use crate::object;
+use crate::error::{Error, ErrorCode, Result};
 use crate::value::Value;
+use crate::value::object;
 
-/// Weakest first.
+/// How strongly a message points to a format, weakest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sign {
+pub enum Clue {
     /// A field or block that other formats would pass through.
     Hint,
     /// Read as another format, the message could be parted from its call or its result.
     Structure,
-    /// The format can hold other formats' blocks, so their signs say nothing.
+    /// The format can hold other formats' blocks, so their clues say nothing.
     Wrapper,
 }
 
@@ -22,7 +22,7 @@ pub enum Evidence {
     None,
     /// A role and content, as in every format but Gemini's.
     Plain,
-    Of(Format, Sign),
+    Of(Format, Clue),
     UiMessage,
 }
 
@@ -31,9 +31,9 @@ impl Evidence {
         if ai_sdk::is_ui_message(message) {
             return Self::UiMessage;
         }
-        let signs = Format::all().filter_map(|format| Some((format, format.dialect().sign(message)?)));
-        match signs.max_by_key(|&(_, sign)| sign) {
-            Some((format, sign)) => Self::Of(format, sign),
+        let clues = Format::ALL.into_iter().filter_map(|format| Some((format, format.dialect().clue(message)?)));
+        match clues.max_by_key(|&(_, clue)| clue) {
+            Some((format, clue)) => Self::Of(format, clue),
             None if message.has("content") && content::role(message.str("role")).is_some() => Self::Plain,
             None => Self::None,
         }
@@ -49,8 +49,9 @@ pub struct Detected {
     pub doubt: Option<Error>,
 }
 
-pub fn detect(messages: &[Value]) -> Result<Format> {
-    Ok(settle(&messages.iter().map(Evidence::of).collect::<Vec<_>>(), None)?.format)
+/// Like `settle`, for messages whose evidence has not been kept.
+pub fn detect<'a>(messages: impl IntoIterator<Item = &'a Value>, named: Option<Format>) -> Result<Detected> {
+    settle(&messages.into_iter().map(Evidence::of).collect::<Vec<_>>(), named)
 }
 
 /// The format of a history, checked against the one that the caller `named`.
@@ -58,16 +59,16 @@ pub fn settle(evidence: &[Evidence], named: Option<Format>) -> Result<Detected> 
     if let Some(index) = evidence.iter().position(|&it| it == Evidence::UiMessage) {
         let message =
             format!("message {index} is a UIMessage; pass the result of convertToModelMessages(messages) instead");
-        return Err(Error::new(Code::UnsupportedFormat, message));
+        return Err(Error::new(ErrorCode::UnsupportedFormat, message).in_message(index));
     }
-    let signs = |weakest: Sign| {
+    let clues = |weakest: Clue| {
         evidence.iter().enumerate().filter_map(move |(index, evidence)| match *evidence {
-            Evidence::Of(format, sign) if sign >= weakest => Some((index, format)),
+            Evidence::Of(format, clue) if clue >= weakest => Some((index, format)),
             _ => None,
         })
     };
     let strongest =
-        [Sign::Wrapper, Sign::Structure, Sign::Hint].map(|sign| signs(sign).next()).into_iter().flatten().next();
+        [Clue::Wrapper, Clue::Structure, Clue::Hint].map(|clue| clues(clue).next()).into_iter().flatten().next();
     let Some(format) = named.or(strongest.map(|(_, format)| format)) else {
         return Ok(Detected { format: Format::OpenAiChat, is_plain: true, doubt: None });
     };
@@ -75,27 +76,27 @@ pub fn settle(evidence: &[Evidence], named: Option<Format>) -> Result<Detected> 
         let (name, first) = (format.name(), strongest.map_or(0, |(index, _)| index));
         let message = match (named, code) {
             (Some(_), _) => format!("message {index} is in {other} format, but the format given is \"{name}\""),
-            (None, Code::MixedFormats) => {
+            (None, ErrorCode::MixedFormats) => {
                 format!("mixed formats: message {first} is {name}, but message {index} is {other}")
             }
             (None, _) => format!("message {first} looks like {name} and message {index} like {other}; pass `format`"),
         };
-        Error::new(code, message)
+        Error::new(code, message).in_message(index)
     };
     // LangChain takes OpenAI's plain objects among its own.
     let fits = |other| other == format || (format, other) == (Format::LangChain, Format::OpenAiChat);
-    if let Some((index, other)) = signs(Sign::Structure).find(|&(_, other)| !fits(other)) {
-        return Err(conflict(Code::MixedFormats, index, other.name()));
+    if let Some((index, other)) = clues(Clue::Structure).find(|&(_, other)| !fits(other)) {
+        return Err(conflict(ErrorCode::MixedFormats, index, other.name()));
     }
     if let Some(index) = evidence.iter().position(|&it| format == Format::Gemini && it == Evidence::Plain) {
-        return Err(conflict(Code::MixedFormats, index, "a role-and-content"));
+        return Err(conflict(ErrorCode::MixedFormats, index, "a role-and-content"));
     }
-    let is_guess = named.is_none() && signs(Sign::Structure).next().is_none();
-    let rival = signs(Sign::Hint).find(|&(_, other)| is_guess && other != format);
+    let is_guess = named.is_none() && clues(Clue::Structure).next().is_none();
+    let rival = clues(Clue::Hint).find(|&(_, other)| is_guess && other != format);
     Ok(Detected {
         format,
         is_plain: false,
-        doubt: rival.map(|(index, other)| conflict(Code::AmbiguousFormat, index, other.name())),
+        doubt: rival.map(|(index, other)| conflict(ErrorCode::AmbiguousFormat, index, other.name())),
     })
 }
 

@@ -1,57 +1,60 @@
-//! One file for each format: how to read it into the view, how to write to it, and what its provider refuses.
+//! The message formats. Each folder is one format: its keys, its reader, its new messages, its cache markers and the
+//! rules of its provider. The files beside the folders hold what the formats share.
 
 mod ai_sdk;
 mod anthropic;
-pub mod cache_marks;
 mod content;
 mod detect;
 mod gemini;
 mod items;
 mod langchain;
+pub mod markers;
 mod openai_chat;
 mod openai_responses;
 mod pi;
-pub mod validity;
-pub mod write;
+mod validate;
+mod write;
 
-use cache_marks::Marker;
 pub use detect::{Detected, Evidence, detect, settle};
-pub use pi::is_unsent;
-use validity::Provider;
+use markers::Marker;
+pub use pi::is_failed_turn;
+use serde::{Deserialize, Serialize};
+use validate::Check;
+pub use validate::{Violation, validate};
+pub use write::MessageEdit;
 
-use crate::error::{Code, Error, Result};
-use crate::transcript::Message;
-use crate::value::{Patch, Value};
+use crate::error::{Error, ErrorCode, Result};
+use crate::transcript::{Message, Role, time_in_ms};
+use crate::value::{KeyList, Keys, Patch, Value, object};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The shape of a history's messages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub enum Format {
     Pi,
     AiSdk,
     Anthropic,
+    #[serde(rename = "openai-chat")]
     OpenAiChat,
+    #[serde(rename = "openai-responses")]
     OpenAiResponses,
     Gemini,
+    #[serde(rename = "langchain")]
     LangChain,
     Items,
 }
 
-/// The fields that a reader is given. No other field of a caller's object is ever touched.
-#[derive(Default)]
-pub struct Keys {
-    /// Read by the same rule as the message itself. Separated by spaces.
-    pub structure: &'static str,
-    /// Read whole, whatever they hold.
-    pub data: &'static str,
-}
-
-/// What was expected where a message is malformed.
+/// The result of reading a message. The error says what was expected of a malformed one.
 type Read<T> = std::result::Result<T, String>;
 
+/// All that is particular to one format.
 trait Dialect {
-    fn keys(&self) -> Keys;
+    /// The fields that it reads, beyond those of `content` and `markers`. No other field reaches it.
+    fn keys(&self) -> KeyList;
 
     /// What a message shows of being in this format.
-    fn sign(&self, message: &Value) -> Option<detect::Sign>;
+    fn clue(&self, message: &Value) -> Option<detect::Clue>;
 
     fn read(&self, message: &Value) -> Read<Message>;
 
@@ -63,9 +66,18 @@ trait Dialect {
         self.user_message(text, like)
     }
 
-    /// Whose rules a request in this format must meet, unless that depends on the model.
-    fn provider(&self) -> Option<Provider> {
-        None
+    /// Reports what the format's provider would refuse. By default the format is one that an SDK translates for many.
+    fn check(&self, check: &mut Check) {
+        check.translated_format();
+    }
+
+    /// Whether a result may come later than straight after its call.
+    fn takes_late_results(&self) -> bool {
+        false
+    }
+
+    fn most_breakpoints(&self) -> Option<usize> {
+        Some(markers::MOST_BREAKPOINTS)
     }
 
     /// Puts a cache breakpoint at the end of the message, if it can take one.
@@ -73,29 +85,36 @@ trait Dialect {
         None
     }
 
+    /// A tool's definition, in the shape of the format's SDK.
     fn tool(&self, name: &str, description: &str, schema: Value) -> Value {
-        crate::object! { "name": name, "description": description, "parameters": schema }
+        object! { "name": name, "description": description, "parameters": schema }
     }
 }
 
 impl Format {
-    pub const NAMES: &[(&str, Self)] = &[
-        ("pi", Self::Pi),
-        ("ai-sdk", Self::AiSdk),
-        ("anthropic", Self::Anthropic),
-        ("openai-chat", Self::OpenAiChat),
-        ("openai-responses", Self::OpenAiResponses),
-        ("gemini", Self::Gemini),
-        ("langchain", Self::LangChain),
-        ("items", Self::Items),
+    pub const ALL: [Self; 8] = [
+        Self::Pi,
+        Self::AiSdk,
+        Self::Anthropic,
+        Self::OpenAiChat,
+        Self::OpenAiResponses,
+        Self::Gemini,
+        Self::LangChain,
+        Self::Items,
     ];
 
+    /// The format's name in options and reports.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
-    fn all() -> impl Iterator<Item = Self> {
-        Self::NAMES.iter().map(|&(_, format)| format)
+        match self {
+            Self::Pi => "pi",
+            Self::AiSdk => "ai-sdk",
+            Self::Anthropic => "anthropic",
+            Self::OpenAiChat => "openai-chat",
+            Self::OpenAiResponses => "openai-responses",
+            Self::Gemini => "gemini",
+            Self::LangChain => "langchain",
+            Self::Items => "items",
+        }
     }
 
     fn dialect(self) -> &'static dyn Dialect {
@@ -111,23 +130,35 @@ impl Format {
         }
     }
 
-    /// The keys of every format, since the format may be yet to detect.
-    pub fn keys() -> impl Iterator<Item = Keys> {
-        Self::all().map(|format| format.dialect().keys()).chain([content::KEYS, cache_marks::KEYS])
-    }
-
-    pub fn read(self, message: &Value, index: usize) -> Result<Message> {
+    pub(crate) fn read(self, message: &Value, index: usize) -> Result<Message> {
         if !message.is_object() {
             return Ok(Message::unknown(message));
         }
-        let mut read = self.dialect().read(message).map_err(|expected| {
-            Error::new(Code::InvalidMessage, format!("message {index} is malformed for {}: {expected}", self.name()))
+        let read = self.dialect().read(message).map_err(|expected| {
+            let cause = format!("message {index} is malformed for {}: {expected}", self.name());
+            Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
-        read.time = crate::transcript::time_in_ms(message.get("timestamp"));
-        Ok(read)
+        Ok(Message { time: time_in_ms(message.get("timestamp")), ..read })
     }
 
-    pub fn tool(self, name: &str, description: &str, schema: Value) -> Value {
+    /// Whether the model wrote the message. It works on a malformed message too, since it leaves the content unread.
+    pub(crate) fn is_reply(self, message: &Value) -> bool {
+        let (role, kind) = (message.get("role").clone(), message.get("type").clone());
+        let outline = object! { "role": role, "type": kind, "parts": Vec::new() };
+        self.dialect().read(&outline).is_ok_and(|outline| outline.role == Role::Model)
+    }
+
+    pub(crate) fn mark(self, message: &Value, marker: &Marker) -> Option<Patch> {
+        self.dialect().mark(message, marker)
+    }
+
+    pub(crate) fn tool(self, name: &str, description: &str, schema: Value) -> Value {
         self.dialect().tool(name, description, schema)
     }
+}
+
+/// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
+pub fn message_keys() -> Keys {
+    let of_formats = Format::ALL.map(|format| format.dialect().keys());
+    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS]))
 }

@@ -1,28 +1,59 @@
 //! Writes new text in the place of a part, by the slots that its reader left.
 
-use super::cache_marks::MARKER_KEYS;
+use super::markers::MARKER_KEYS;
 use crate::transcript::{Part, Slot};
-use crate::value::{Patch, Value};
+use crate::value::{Patch, Path, Value};
 
-/// Replaces all the part's text, and its first `media_gone` images or files, with `text`.
-pub fn rewrite(part: &Part, text: &str, media_gone: usize, message: &Value, patch: &mut Patch) {
-    let media = part.media.iter().take(media_gone).map(|(_, slot)| slot);
-    // The last text block is the one kept, since a cache marker would stand there.
-    let mut text = Some(text);
-    for slot in part.text_slots.iter().rev().chain(media) {
-        match (slot, text) {
-            (Slot::String(path), words) => patch.set(path.clone(), words.unwrap_or("")),
-            (Slot::Field(path, key), Some(words)) => patch.set(path.key(key), words),
-            (Slot::Swap(path, build), Some(words)) => {
-                patch.set(path.clone(), with_markers_of(path.follow(message), build(words)))
-            }
-            (Slot::Field(path, _) | Slot::Swap(path, _) | Slot::Removable(path), _) => patch.remove(path.clone()),
-            (Slot::Fixed, _) => {}
+/// The changes to one message, gathered part by part.
+#[derive(Default)]
+pub struct MessageEdit {
+    sets: Vec<(Path, Value)>,
+    removals: Vec<Path>,
+}
+
+impl MessageEdit {
+    /// Replaces all the part's text, and its first `media_gone` images or files, with `text`.
+    pub fn rewrite(&mut self, message: &Value, part: &Part, text: &str, media_gone: usize) {
+        // The text goes into the last text block, since a cache marker would stand there. The other blocks are emptied.
+        let media_slots = part.media.iter().take(media_gone).map(|(_, slot)| slot);
+        let mut slots = part.text_slots.iter().rev().chain(media_slots);
+        if let Some(slot) = slots.next() {
+            self.fill(message, slot, text);
         }
-        text = None;
+        for slot in slots {
+            self.empty(slot);
+        }
+    }
+
+    pub fn leave_out(&mut self, part: &Part) {
+        self.removals.extend(part.path.clone());
+    }
+
+    pub fn into_patch(self) -> Patch {
+        Patch::new(self.sets, self.removals)
+    }
+
+    fn fill(&mut self, message: &Value, slot: &Slot, text: &str) {
+        match slot {
+            Slot::String(path) => self.sets.push((path.clone(), text.into())),
+            Slot::Field(path, key) => self.sets.push((path.key(key), text.into())),
+            Slot::Swap(path, build) => {
+                self.sets.push((path.clone(), with_markers_of(path.follow(message), build(text))))
+            }
+            Slot::Removable(_) | Slot::Fixed => self.empty(slot),
+        }
+    }
+
+    fn empty(&mut self, slot: &Slot) {
+        match slot {
+            Slot::String(path) => self.sets.push((path.clone(), "".into())),
+            Slot::Field(path, _) | Slot::Swap(path, _) | Slot::Removable(path) => self.removals.push(path.clone()),
+            Slot::Fixed => {}
+        }
     }
 }
 
+/// A block that takes another's place keeps the caller's cache markers.
 fn with_markers_of(old: &Value, new: Value) -> Value {
     let markers = MARKER_KEYS.iter().chain(&["providerOptions"]).filter(|key| old.has(key) && old.has("type"));
     markers.fold(new, |new, key| new.with(key, old.get(key).clone()))

@@ -1,16 +1,17 @@
 //! Finds a model by id. Only what is known not to change the model is taken off an id: there is no nearest match.
 
 use super::table::MODELS;
-use super::{CacheKind, Prices, Profile, Tier};
+use super::{CacheKind, CacheProfile, Family, ModelCost, Prices, Profile, ProviderLimits, Tier};
 
 /// Input, output, cache read and cache write.
-type Rates = [f64; 4];
+type PriceList = [f64; 4];
 
-/// A `Profile`'s fields in order, in a form that a static can hold.
+/// A profile in a form that a static can hold: the window, the prices, the tiers, the kind of cache, its lifetime in
+/// seconds, whether reasoning is bound, and the limits on bytes and on images.
 pub struct Row(
     pub usize,
-    pub Rates,
-    pub &'static [(usize, Rates)],
+    pub PriceList,
+    pub &'static [(usize, PriceList)],
     pub CacheKind,
     pub u16,
     pub bool,
@@ -99,17 +100,16 @@ fn find(name: &str) -> Option<&'static Row> {
 impl Row {
     pub fn to_profile(&self) -> Profile {
         let prices =
-            |[input, output, cache_read, cache_write]: Rates| Prices { input, output, cache_read, cache_write };
-        let &Self(context_window, rates, tiers, cache, ttl, bound_reasoning, max_bytes, max_images) = self;
+            |[input, output, cache_read, cache_write]: PriceList| Prices { input, output, cache_read, cache_write };
+        let &Self(context_window, base, tiers, kind, ttl_seconds, bound_reasoning, bytes, images) = self;
+        let tiers = tiers.iter().map(|&(input_tokens_above, list)| Tier { prices: prices(list), input_tokens_above });
         Profile {
             context_window,
-            cost: prices(rates),
-            tiers: tiers.iter().map(|&(above, rates)| Tier { above, cost: prices(rates) }).collect(),
-            cache,
-            ttl_seconds: ttl.into(),
+            cost: ModelCost { base: prices(base), tiers: tiers.collect() },
+            cache: CacheProfile { kind, ttl_seconds: ttl_seconds.into() },
             bound_reasoning,
-            max_bytes,
-            max_images,
+            limits: ProviderLimits { bytes, images },
+            family: Family::default(),
         }
     }
 }

@@ -1,56 +1,120 @@
-//! Reads a full or partial profile that a caller wrote, strictly.
+//! A full or partial profile that a caller wrote. It is read strictly, since an unknown field is most likely misspelt.
 
-use super::{CACHE_KINDS, Prices, Profile, Tier, insert_tier};
-use crate::error::Result;
-use crate::value::{Fields, Value};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 
-/// Lays `value`, the option called `name`, over `profile`. `priced` says that the profile's prices are a model's own.
-pub fn apply(profile: &mut Profile, priced: &mut bool, value: &Value, name: &str) -> Result<()> {
-    let fields = Fields::open(value, name)?.only(&["contextWindow", "cost", "cache", "boundReasoning", "limits"])?;
-    let window = fields.read("contextWindow", "a number ≥ 1", |it| it.as_number().filter(|window| *window >= 1.0))?;
-    profile.context_window = window.map_or(profile.context_window, |window| window as usize);
-    profile.bound_reasoning = fields.flag("boundReasoning")?.unwrap_or(profile.bound_reasoning);
+use super::{CacheKind, Prices, ProviderLimits, Resolved, Tier};
+use crate::value::Value;
+use crate::value::options::expect;
 
-    let cost = fields.nested("cost")?.only(&["input", "output", "cacheRead", "cacheWrite", "imageOutput", "tiers"])?;
-    // Default prices beside the caller's input price would make up ratios that no model has.
-    if !*priced && !cost.get("input").is_null() {
-        (profile.cost, *priced) = (Prices::default(), true);
+/// Any of a profile's figures.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ModelOverrides {
+    #[serde(deserialize_with = "window")]
+    pub context_window: Option<usize>,
+    pub cost: CostOverrides,
+    pub cache: CacheOverrides,
+    pub bound_reasoning: Option<bool>,
+    pub limits: ProviderLimits,
+}
+
+/// Dollars per million tokens.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CostOverrides {
+    #[serde(deserialize_with = "price")]
+    pub input: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub output: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub cache_read: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub cache_write: Option<f64>,
+    /// Ignored. It is accepted so that a price list from pi's catalogue can be passed as it is.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "unknown"))]
+    pub image_output: IgnoredAny,
+    pub tiers: Option<Vec<TierOverrides>>,
+}
+
+/// A price that is left out is the same as below the first tier.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct TierOverrides {
+    pub input_tokens_above: usize,
+    #[serde(default, deserialize_with = "price")]
+    pub input: Option<f64>,
+    #[serde(default, deserialize_with = "price")]
+    pub output: Option<f64>,
+    #[serde(default, deserialize_with = "price")]
+    pub cache_read: Option<f64>,
+    #[serde(default, deserialize_with = "price")]
+    pub cache_write: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CacheOverrides {
+    pub kind: Option<CacheKind>,
+    pub ttl_seconds: Option<f64>,
+}
+
+impl Resolved {
+    /// The same model, with the figures that `overrides` gives in place of its own.
+    pub fn overridden(mut self, overrides: &ModelOverrides) -> Self {
+        self.override_cost(&overrides.cost);
+        let profile = &mut self.profile;
+        profile.context_window = overrides.context_window.unwrap_or(profile.context_window);
+        profile.bound_reasoning = overrides.bound_reasoning.unwrap_or(profile.bound_reasoning);
+        profile.cache.kind = overrides.cache.kind.unwrap_or(profile.cache.kind);
+        profile.cache.ttl_seconds = overrides.cache.ttl_seconds.unwrap_or(profile.cache.ttl_seconds);
+        profile.limits.bytes = overrides.limits.bytes.or(profile.limits.bytes);
+        profile.limits.images = overrides.limits.images.or(profile.limits.images);
+        self
     }
-    profile.cost = prices(&cost, profile.cost)?;
-    if let Some(tiers) = cost.read("tiers", "an array", |it| it.is_array().then(|| it.elements()))? {
-        profile.tiers.clear();
-        for (index, value) in tiers.iter().enumerate() {
-            insert_tier(&mut profile.tiers, tier(value, &format!("{name}.cost.tiers[{index}]"), profile.cost)?);
+
+    fn override_cost(&mut self, given: &CostOverrides) {
+        let cost = &mut self.profile.cost;
+        // Default prices beside the caller's input price would make up ratios that no model has.
+        if !self.has_own_prices && given.input.is_some() {
+            cost.base = Prices::default();
+            self.has_own_prices = true;
+        }
+        cost.base = cost.base.overridden([given.input, given.output, given.cache_read, given.cache_write]);
+        if let Some(tiers) = &given.tiers {
+            cost.tiers.clear();
+            for tier in tiers {
+                let prices = cost.base.overridden([tier.input, tier.output, tier.cache_read, tier.cache_write]);
+                cost.add_tier(Tier { prices, input_tokens_above: tier.input_tokens_above });
+            }
         }
     }
-
-    let cache = fields.nested("cache")?.only(&["kind", "ttlSeconds"])?;
-    profile.cache = cache.choice("kind", &CACHE_KINDS)?.unwrap_or(profile.cache);
-    profile.ttl_seconds = cache.number("ttlSeconds")?.unwrap_or(profile.ttl_seconds);
-
-    let limits = fields.nested("limits")?.only(&["bytes", "images"])?;
-    profile.max_bytes = limits.count("bytes")?.or(profile.max_bytes);
-    profile.max_images = limits.count("images")?.or(profile.max_images);
-    Ok(())
 }
 
-fn tier(value: &Value, name: &str, base: Prices) -> Result<Tier> {
-    let fields =
-        Fields::open(value, name)?.only(&["inputTokensAbove", "input", "output", "cacheRead", "cacheWrite"])?;
-    let above = fields.count("inputTokensAbove")?.ok_or_else(|| fields.wrong("inputTokensAbove", "a number ≥ 0"))?;
-    Ok(Tier { above, cost: prices(&fields, base)? })
+impl Prices {
+    pub(super) fn overridden(self, [input, output, cache_read, cache_write]: [Option<f64>; 4]) -> Self {
+        Self {
+            input: input.unwrap_or(self.input),
+            output: output.unwrap_or(self.output),
+            cache_read: cache_read.unwrap_or(self.cache_read),
+            cache_write: cache_write.unwrap_or(self.cache_write),
+        }
+    }
 }
 
-fn prices(fields: &Fields, base: Prices) -> Result<Prices> {
-    let price = |key, base| Ok(fields.read(key, "a finite number ≥ 0", as_price)?.unwrap_or(base));
-    Ok(Prices {
-        input: price("input", base.input)?,
-        output: price("output", base.output)?,
-        cache_read: price("cacheRead", base.cache_read)?,
-        cache_write: price("cacheWrite", base.cache_write)?,
-    })
-}
-
-pub fn as_price(value: &Value) -> Option<f64> {
+pub(super) fn as_price(value: &Value) -> Option<f64> {
     value.as_number().filter(|price| price.is_finite() && *price >= 0.0)
+}
+
+fn price<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    expect(deserializer, "a finite number ≥ 0", as_price).map(Some)
+}
+
+fn window<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    let tokens = expect(deserializer, "a number ≥ 1", |value| value.as_number().filter(|tokens| *tokens >= 1.0))?;
+    Ok(Some(tokens as usize))
 }

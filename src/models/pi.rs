@@ -1,85 +1,105 @@
-//! Reads pi's model object, leniently: a host wrote it, and marks what it does not know with `null`, 0 or −1.
+//! pi's model object. It is read leniently: a host wrote it, and marks what it does not know with `null`, 0 or −1.
 
 use super::overrides::as_price;
-use super::{CacheKind, Prices, Profile, Resolved, Tier, id, insert_tier};
+use super::{CacheKind, ModelCost, Prices, Profile, Resolved, Tier, id};
 use crate::error::Result;
-use crate::value::{Fields, Value};
+use crate::value::Value;
 
 /// Where a cache's lifetime is unknown, a long one is assumed: taking a warm cache for cold wastes a rewrite.
 const UNKNOWN_TTL_SECONDS: f64 = 3600.0;
+/// The lifetime of OpenAI's cache on the models that take breakpoints.
+const OPENAI_EXPLICIT_TTL_SECONDS: f64 = 1800.0;
 
-/// The profile, and whether its prices are the model's own. The table supplies what the object lacks.
-pub fn read(model: &Value) -> Result<(Resolved, bool)> {
-    let id = Fields::open(model, "model")?.read("id", "a string", Value::as_str)?.unwrap_or_default();
-    let listed = id::look_up(id);
-    let is_listed = listed.is_some();
-    let mut profile = listed.unwrap_or_default();
+/// pi's own description of a model. What it says wins over our table, which supplies the rest.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PiModel(Value);
 
-    let window = count(model.get("contextWindow"));
-    profile.context_window = window.unwrap_or(profile.context_window);
-    let cost = prices(model.get("cost"), if is_listed { profile.cost } else { Prices::default() });
-    if let Some(cost) = cost {
-        set_cost(&mut profile, cost, model.get("cost").get("tiers"));
+impl PiModel {
+    /// Fails unless the object's `id` is a string.
+    pub fn new(model: Value) -> Result<Self> {
+        model.get("id").to_option::<String>("model.id")?;
+        Ok(Self(model))
     }
 
-    let compat = model.get("compat");
-    let is_anthropic_api = model.str("api") == "anthropic-messages";
-    let has_explicit_cache = compat.get("supportsExplicitPromptCacheMode").is_true();
-    if has_explicit_cache || compat.str("cacheControlFormat") == "anthropic" {
-        profile.cache = CacheKind::Breakpoint;
-    } else if !is_listed || profile.cache == CacheKind::None {
-        profile.cache = cache_by_api(model.str("api"), profile.cost);
-    }
-    if let Some(seconds) = positive(model.get("promptCache").get("short")) {
-        profile.ttl_seconds = seconds;
-    } else if !is_listed && has_explicit_cache {
-        profile.ttl_seconds = 1800.0;
-    } else if !is_listed && profile.cache != CacheKind::Breakpoint {
-        profile.ttl_seconds = UNKNOWN_TTL_SECONDS;
-    }
-    // On OpenAI's APIs this flag says nothing about binding.
-    if is_anthropic_api && compat.get("supportsMidConvoEffort").is_true() {
-        profile.bound_reasoning = true;
+    pub fn id(&self) -> &str {
+        self.0.str("id")
     }
 
-    let limits = model.get("inputLimits");
-    profile.max_bytes = count(limits.get("maxRequestBytes")).or(profile.max_bytes);
-    profile.max_images = count(limits.get("images").get("maxPerRequest")).or(profile.max_images);
+    pub(super) fn resolve(&self) -> Resolved {
+        let model = &self.0;
+        let listed = id::look_up(self.id());
+        let is_listed = listed.is_some();
+        let mut profile = listed.unwrap_or_default();
 
-    let unknown_id = (!is_listed && (cost.is_none() || window.is_none())).then(|| id.into());
-    Ok((Resolved { profile, unknown_id }, is_listed || cost.is_some()))
-}
+        let window = count(model.get("contextWindow"));
+        profile.context_window = window.unwrap_or(profile.context_window);
 
-/// The table's tiers stay only beside the table's input price: a reseller's rates have other steps, or none.
-fn set_cost(profile: &mut Profile, cost: Prices, tiers: &Value) {
-    if tiers.is_array() || cost.input != profile.cost.input {
-        profile.tiers.clear();
-    }
-    profile.cost = cost;
-    for tier in tiers.elements() {
-        if let (Some(above), Some(cost)) = (count(tier.get("inputTokensAbove")), prices(tier, cost)) {
-            insert_tier(&mut profile.tiers, Tier { above, cost });
+        let base = prices(model.get("cost"), if is_listed { profile.cost.base } else { Prices::default() });
+        if let Some(base) = base {
+            set_cost(&mut profile.cost, base, model.get("cost").get("tiers"));
+        }
+        set_cache(&mut profile, model, is_listed);
+
+        // On OpenAI's APIs this flag says nothing about binding.
+        if model.str("api") == "anthropic-messages" && model.get("compat").get("supportsMidConvoEffort").is_true() {
+            profile.bound_reasoning = true;
+        }
+
+        let limits = model.get("inputLimits");
+        profile.limits.bytes = count(limits.get("maxRequestBytes")).or(profile.limits.bytes);
+        profile.limits.images = count(limits.get("images").get("maxPerRequest")).or(profile.limits.images);
+
+        let is_known = is_listed || (base.is_some() && window.is_some());
+        Resolved {
+            profile,
+            unknown_id: (!is_known).then(|| self.id().into()),
+            has_own_prices: is_listed || base.is_some(),
         }
     }
 }
 
-fn cache_by_api(api: &str, cost: Prices) -> CacheKind {
+/// The table's tiers stay only beside the table's input price: a reseller's rates have other steps, or none.
+fn set_cost(cost: &mut ModelCost, base: Prices, tiers: &Value) {
+    if tiers.is_array() || base.input != cost.base.input {
+        cost.tiers.clear();
+    }
+    cost.base = base;
+    for tier in tiers.elements() {
+        if let (Some(input_tokens_above), Some(prices)) = (count(tier.get("inputTokensAbove")), prices(tier, base)) {
+            cost.add_tier(Tier { prices, input_tokens_above });
+        }
+    }
+}
+
+fn set_cache(profile: &mut Profile, model: &Value, is_listed: bool) {
+    let (cache, compat) = (&mut profile.cache, model.get("compat"));
+    let has_explicit_cache = compat.get("supportsExplicitPromptCacheMode").is_true();
+    if has_explicit_cache || compat.str("cacheControlFormat") == "anthropic" {
+        cache.kind = CacheKind::Breakpoint;
+    } else if !is_listed || cache.kind == CacheKind::None {
+        cache.kind = cache_by_api(model.str("api"), profile.cost.base);
+    }
+    if let Some(seconds) = positive(model.get("promptCache").get("short")) {
+        cache.ttl_seconds = seconds;
+    } else if !is_listed && has_explicit_cache {
+        cache.ttl_seconds = OPENAI_EXPLICIT_TTL_SECONDS;
+    } else if !is_listed && cache.kind != CacheKind::Breakpoint {
+        cache.ttl_seconds = UNKNOWN_TTL_SECONDS;
+    }
+}
+
+fn cache_by_api(api: &str, prices: Prices) -> CacheKind {
     match api {
-        _ if cost.input > 0.0 && cost.cache_read == 0.0 => CacheKind::None,
+        _ if prices.input > 0.0 && prices.cache_read == 0.0 => CacheKind::None,
         "" | "anthropic-messages" | "bedrock-converse-stream" => CacheKind::Breakpoint,
         _ => CacheKind::Prefix,
     }
 }
 
-/// Prices that have at least an input price.
-fn prices(value: &Value, base: Prices) -> Option<Prices> {
-    let price = |key| as_price(value.get(key));
-    Some(Prices {
-        input: price("input")?,
-        output: price("output").unwrap_or(base.output),
-        cache_read: price("cacheRead").unwrap_or(base.cache_read),
-        cache_write: price("cacheWrite").unwrap_or(base.cache_write),
-    })
+/// `None` unless there is at least an input price. `fallback` supplies the others.
+fn prices(list: &Value, fallback: Prices) -> Option<Prices> {
+    as_price(list.get("input"))?;
+    Some(fallback.overridden(["input", "output", "cacheRead", "cacheWrite"].map(|key| as_price(list.get(key)))))
 }
 
 fn positive(value: &Value) -> Option<f64> {

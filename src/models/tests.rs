@@ -1,18 +1,46 @@
 use super::table::MODELS;
 use super::*;
+use crate::error::ErrorCode;
+use crate::value::object;
 
 fn json(text: &str) -> Value {
     Value::from_json(text).unwrap()
 }
 
+/// The figures alone: the family has a test of its own.
+fn resolve_value(model: &Value) -> Resolved {
+    let mut resolved = resolve(Some(&model.to_option("model").unwrap()));
+    resolved.profile.family = Family::default();
+    resolved
+}
+
 fn read(model: &str) -> Resolved {
-    resolve(&json(model), &Value::Null).unwrap()
+    resolve_value(&json(model))
 }
 
 fn by_id(id: &str) -> Profile {
-    let resolved = resolve(&id.into(), &Value::Null).unwrap();
+    let resolved = resolve_value(&id.into());
     assert_eq!(resolved.unknown_id, None);
     resolved.profile
+}
+
+fn passed_back(profile: &Profile) -> Profile {
+    read(&serde_json::to_string(profile).unwrap()).profile
+}
+
+#[test]
+fn an_id_shows_its_vendor_and_version() {
+    for (id, vendor, version, is_on_bedrock) in [
+        ("claude-opus-4-5-20251101", Vendor::Anthropic, Some((4, 5)), false),
+        ("anthropic/Claude-4.5-Opus", Vendor::Anthropic, Some((4, 5)), false),
+        ("us.anthropic.claude-opus-5", Vendor::Anthropic, Some((5, 0)), true),
+        ("models/gemini-3.1-pro", Vendor::Google, Some((3, 1)), false),
+        ("openai/gpt-5.5", Vendor::OpenAi, Some((5, 5)), false),
+        ("kimi-latest", Vendor::Moonshot, None, false),
+        ("my-model-2", Vendor::Unknown, None, false),
+    ] {
+        assert_eq!(resolve(Some(&id.into())).profile.family, Family { vendor, version, is_on_bedrock }, "{id}");
+    }
 }
 
 #[test]
@@ -20,10 +48,13 @@ fn every_row_is_found_by_its_name_and_survives_a_round_trip() {
     for (name, row) in MODELS {
         let profile = by_id(name);
         assert_eq!(profile, row.to_profile(), "{name}");
-        assert_eq!(resolve(&profile.to_value(), &Value::Null).unwrap().profile, profile, "{name}");
-        assert!(profile.context_window > 0 && profile.tiers.is_sorted_by_key(|tier| tier.above), "{name}");
+        assert_eq!(passed_back(&profile), profile, "{name}");
+        assert!(
+            profile.context_window > 0 && profile.cost.tiers.is_sorted_by_key(|tier| tier.input_tokens_above),
+            "{name}"
+        );
     }
-    assert_eq!(resolve(&Profile::default().to_value(), &Value::Null).unwrap().profile, Profile::default());
+    assert_eq!(passed_back(&Profile::default()), Profile::default());
 }
 
 #[test]
@@ -79,9 +110,12 @@ fn an_unknown_id_never_matches_a_neighbour() {
         &long,
     ] {
         let bound_reasoning = !["deepseek-chat-v9", "kimi-k2-v1"].contains(&id);
-        let expected =
-            Resolved { profile: Profile { bound_reasoning, ..Profile::default() }, unknown_id: Some(id.into()) };
-        assert_eq!(resolve(&id.into(), &Value::Null).unwrap(), expected);
+        let expected = Resolved {
+            profile: Profile { bound_reasoning, ..Profile::default() },
+            unknown_id: Some(id.into()),
+            has_own_prices: false,
+        };
+        assert_eq!(resolve_value(&id.into()), expected);
     }
 }
 
@@ -102,7 +136,11 @@ fn caches_and_bound_reasoning_by_family() {
         ("gemini-3.1-pro-preview", Prefix, 3600.0, false),
     ] {
         let profile = by_id(id);
-        assert_eq!((profile.cache, profile.ttl_seconds, profile.bound_reasoning), (cache, ttl, bound), "{id}");
+        assert_eq!(
+            (profile.cache.kind, profile.cache.ttl_seconds, profile.bound_reasoning),
+            (cache, ttl, bound),
+            "{id}"
+        );
     }
 }
 
@@ -116,41 +154,38 @@ fn pis_model_wins_over_the_table() {
             "inputLimits": {"maxRequestBytes": 1000, "images": {"maxPerRequest": 7}}}"#,
     );
     let cost = Prices { input: 1.0, output: 2.0, cache_read: 0.5, cache_write: 0.0 };
-    let tier = |above, input| Tier { above, cost: Prices { input, ..cost } };
+    let tier = |above, input| Tier { input_tokens_above: above, prices: Prices { input, ..cost } };
     let profile = Profile {
         context_window: 50_000,
-        cost,
-        tiers: vec![tier(4, 2.0), tier(9, 3.0)],
-        cache: CacheKind::Breakpoint,
-        ttl_seconds: 60.0,
+        cost: ModelCost { base: cost, tiers: vec![tier(4, 2.0), tier(9, 3.0)] },
+        cache: CacheProfile { kind: CacheKind::Breakpoint, ttl_seconds: 60.0 },
         bound_reasoning: true,
-        max_bytes: Some(1000),
-        max_images: Some(7),
+        limits: ProviderLimits { bytes: Some(1000), images: Some(7) },
+        family: Family::default(),
     };
-    assert_eq!(resolved, Resolved { profile, unknown_id: None });
+    assert_eq!(resolved, Resolved { profile, unknown_id: None, has_own_prices: true });
 }
 
 #[test]
 fn the_table_supplies_what_pis_model_lacks() {
     let listed = by_id("gpt-6.1-sol");
-    assert!(!listed.tiers.is_empty());
+    assert!(!listed.cost.tiers.is_empty());
     let bare = r#"{"id": "gpt-6.1-sol", "api": "openai-responses", "contextWindow": null, "cost": {"input": -1},
                    "compat": {"supportsMidConvoEffort": true}}"#;
     assert_eq!(read(bare).profile, listed);
     let priced = |input| read(&format!(r#"{{"id": "gpt-6.1-sol", "cost": {{"input": {input}}}}}"#)).profile;
-    assert_eq!(priced(listed.cost.input), listed);
-    assert_eq!(priced(99.0).tiers, []);
+    assert_eq!(priced(listed.cost.base.input), listed);
+    assert_eq!(priced(99.0).cost.tiers, []);
 }
 
 #[test]
 fn pis_own_custom_models() {
     let custom = |api: &str, input: f64, cache_read: f64| {
         let cost = object! { "input": input, "cacheRead": cache_read };
-        let resolved =
-            resolve(&object! { "id": "mine", "api": api, "contextWindow": 16e3, "cost": cost }, &Value::Null);
-        let Resolved { profile, unknown_id } = resolved.unwrap();
-        assert_eq!((unknown_id, profile.bound_reasoning, profile.cost.cache_write), (None, true, 0.0));
-        (profile.cache, profile.ttl_seconds)
+        let Resolved { profile, unknown_id, .. } =
+            resolve_value(&object! { "id": "mine", "api": api, "contextWindow": 16e3, "cost": cost });
+        assert_eq!((unknown_id, profile.bound_reasoning, profile.cost.base.cache_write), (None, true, 0.0));
+        (profile.cache.kind, profile.cache.ttl_seconds)
     };
     assert_eq!(custom("anthropic-messages", 1.0, 0.1), (CacheKind::Breakpoint, 300.0));
     assert_eq!(custom("openai-completions", 0.0, 0.0), (CacheKind::Prefix, 3600.0));
@@ -162,8 +197,8 @@ fn pis_own_custom_models() {
 fn overrides_change_only_what_they_name() {
     let overrides = json(r#"{"cost": {"input": 9}, "cache": {"ttlSeconds": 3600}, "limits": {"images": 5}}"#);
     let mut expected = by_id("claude-opus-4-5");
-    (expected.cost.input, expected.ttl_seconds, expected.max_images) = (9.0, 3600.0, Some(5));
-    assert_eq!(resolve(&"claude-opus-4-5".into(), &overrides).unwrap().profile, expected);
+    (expected.cost.base.input, expected.cache.ttl_seconds, expected.limits.images) = (9.0, 3600.0, Some(5));
+    assert_eq!(resolve_value(&"claude-opus-4-5".into()).overridden(&overrides.to_options().unwrap()).profile, expected);
     assert_eq!(
         read(r#"{"contextWindow": 16000}"#).profile,
         Profile { context_window: 16_000, bound_reasoning: false, ..Profile::default() }
@@ -172,7 +207,7 @@ fn overrides_change_only_what_they_name() {
 
 #[test]
 fn a_callers_input_price_is_not_mixed_with_the_defaults() {
-    assert_eq!(read(r#"{"cost": {"input": 0.1}}"#).profile.cost, Prices { input: 0.1, ..Prices::default() });
+    assert_eq!(read(r#"{"cost": {"input": 0.1}}"#).profile.cost.base, Prices { input: 0.1, ..Prices::default() });
 }
 
 #[test]
@@ -194,8 +229,10 @@ fn a_bad_field_is_named() {
         (json(r#"{"boundReasoning": "yes"}"#), "`model.boundReasoning`"),
         (json(r#"{"limits": {"tokens": 1}}"#), "`model.limits.tokens`"),
     ] {
-        let error = resolve(&model, &Value::Null).unwrap_err();
-        assert!(error.code == Code::InvalidOption && error.message.contains(name), "{error}");
+        let error = model.to_option::<Model>("model").unwrap_err();
+        assert!(error.code == ErrorCode::InvalidOption && error.message.contains(name), "{error}");
     }
-    assert!(resolve(&Value::Null, &json(r#"{"id": "x"}"#)).unwrap_err().message.contains("`overrides.id`"));
+    assert!(
+        json(r#"{"id": "x"}"#).to_option::<ModelOverrides>("overrides").unwrap_err().message.contains("`overrides.id`")
+    );
 }

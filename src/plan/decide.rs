@@ -1,59 +1,76 @@
-//! Whether to make a batch at this boundary, and why.
+//! Stage 3: whether to make the drafted batch at this boundary, and why. It changes nothing.
 
-use super::batch::DigestBudget;
-use super::draft::{Draft, Mark};
-use super::holds::Hold;
-use super::layout::Reason;
-use super::scene::Scene;
-use super::squeeze::squeeze;
-use super::timing::{self, Cached, Rates};
-use crate::transcript::Role;
+use super::draft::Draft;
+use super::edits::Reason;
+use super::layout::Place;
+use super::situation::Situation;
+use super::timing::{self, Cached};
+use crate::cost::Rates;
 
-/// The least that a batch must free, as a share of the recent work that it makes the provider cache anew.
-/// It is what spaces the batches out where an edit costs nothing.
-const LEAST_SHARE: f64 = 0.5;
-const LEAST_SHARE_WHEN_COLD: f64 = 0.1;
-const SHORT_SESSION_TOKENS: usize = 40_000;
+/// Why a batch is made now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Decision {
+    /// The request would be too large without it.
+    Limit,
+    /// The cache has expired, so the edit is free.
+    ColdCache,
+    /// It keeps the request out of a dearer price tier.
+    PriceTier,
+    /// The part of the draft from this place on has cost more to keep than it costs to remove.
+    RentPaid { from: Place },
+}
 
-/// Shapes the draft into the batch to make, if there is one. `has_regrown` is false while a poor batch holds the next back.
-pub fn decide(draft: &mut Draft, cached: Cached, has_regrown: bool) -> Option<Reason> {
-    let scene = draft.scene;
-    let (room, size) = (scene.room, scene.size());
-    if size.exceeds(room.limit) || (size.exceeds(room.pressure) && has_regrown) {
-        squeeze(draft, DigestBudget::new(&scene));
-        return Some(Reason::Limit);
-    }
-    // Nobody sends a history that ends with the model's turn, so it gets what the last request got.
-    let last = scene.transcript.messages[..scene.boundary.message].last()?;
-    if last.role == Role::Model && !last.failed {
-        return None;
-    }
-    let passes_tier = has_regrown && room.tier.is_some_and(|tier| size.tokens > tier);
-    if passes_tier {
-        draft.fold_old(Hold::Free);
-    }
-    let recent = scene.options.recent_tokens.clamp(scene.options.limits.tokens.min(40_000) / 8, 20_000) as f64;
-    let least = recent * if scene.is_cold() { LEAST_SHARE_WHEN_COLD } else { LEAST_SHARE };
-    if draft.savings().sum::<f64>() < least.max(1.0) {
-        None
-    } else if scene.is_cold() {
-        Some(Reason::ColdCache)
-    } else if passes_tier {
-        Some(Reason::PriceTier)
-    } else if has_regrown && !is_short(&scene) {
-        let start = timing::paid_from(draft, cached)?;
-        draft.marks[..start].fill(Mark::Keep);
-        Some(Reason::RentPaid)
-    } else {
-        None
+impl Decision {
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::Limit => Reason::Limit,
+            Self::ColdCache => Reason::ColdCache,
+            Self::PriceTier => Reason::PriceTier,
+            Self::RentPaid { .. } => Reason::RentPaid,
+        }
     }
 }
 
-/// A session this short is likely to end before a batch has earned its price back.
-fn is_short(scene: &Scene) -> bool {
-    let Scene { transcript, boundary, options, .. } = scene;
-    let short =
-        SHORT_SESSION_TOKENS.min(options.recent_tokens.saturating_mul(4)).min(options.profile.context_window / 4);
-    let tokens = transcript.tokens_before(boundary.item) - transcript.tokens_before(transcript.head);
-    tokens < short && Rates::new(&options.profile, scene.tokens()).rewrite > 0.0
+pub fn decide(draft: &Draft, cached: Cached) -> Option<Decision> {
+    let situation = &draft.situation;
+    if situation.is_at_limit() {
+        return Some(Decision::Limit);
+    }
+    if !situation.awaits_reply() {
+        return None;
+    }
+    let saving: f64 = draft.places().map(|place| draft.saving(place)).sum();
+    if saving < least_saving(situation) {
+        return None;
+    }
+    if situation.is_cold() {
+        return Some(Decision::ColdCache);
+    }
+    if situation.is_near_dearer_tier() {
+        return Some(Decision::PriceTier);
+    }
+    if !situation.has_regrown() || is_too_short_to_pay_back(situation) {
+        return None;
+    }
+    timing::paid_from(draft, cached).map(|from| Decision::RentPaid { from })
+}
+
+/// The fewest tokens that a batch must save to be worth making at all.
+fn least_saving(situation: &Situation) -> f64 {
+    let Situation { settings, policy, .. } = situation;
+    let (smallest, largest) = policy.least_saving_base_tokens;
+    // Under a small limit, the smallest base could be more than any batch can save.
+    let base = settings.recent_tokens.clamp(smallest.min(settings.limits.tokens / 8), largest);
+    let share = if situation.is_cold() { policy.least_saving_share_when_cold } else { policy.least_saving_share };
+    (base as f64 * share).max(1.0)
+}
+
+/// Whether the session is likely to end before a batch has earned its price back. With no cache, a batch has no price.
+fn is_too_short_to_pay_back(situation: &Situation) -> bool {
+    let Situation { transcript, boundary, settings, policy, .. } = situation;
+    // What counts as short shrinks with the window, and with how little the caller wants kept.
+    let scaled_down = settings.recent_tokens.saturating_mul(4).min(settings.profile.context_window / 4);
+    let is_short =
+        transcript.tokens_in(transcript.head_end..boundary.item) < policy.short_session_tokens.min(scaled_down);
+    is_short && Rates::for_timing(&settings.profile, situation.request_tokens()).rewrite() > 0.0
 }

@@ -1,24 +1,35 @@
-//! A batch that is being considered: what would happen to each entry.
+//! A batch that is being considered: what would happen to each entry, and about what that would save.
+//!
+//! A draft is made at every boundary and mostly thrown away, so it works with estimates and writes no text.
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::entry::{Entry, Rewrite};
-use super::holds::{self, Hold};
-use super::layout::Reason;
-use super::scene::Scene;
-use crate::transcript::{Role, Size};
+use typed_index_collections::TiVec;
 
+use super::edits::Reason;
+use super::entry::{Entry, Rewrite};
+use super::layout::Place;
+use super::priority::{self, Priority};
+use super::situation::Situation;
+use crate::transcript::{IndexRange, Role, Size};
+
+/// What a batch would do with one entry.
 #[derive(Debug, Clone)]
-pub enum Mark {
+pub enum Action {
     Keep,
+    /// It gives way to a line in the digest, together with its whole step.
     Fold,
-    Evict(Option<Reason>),
+    /// It gives way to a stub, because it is old or a limit demands it.
+    Evict,
+    /// It gives way to a stub, because a later result has made it redundant.
+    EvictSuperseded,
     Clip(Rc<Rewrite>),
+    /// It is reasoning that is left out.
     Strip(Reason),
 }
 
-impl Mark {
+impl Action {
     pub fn is_keep(&self) -> bool {
         matches!(self, Self::Keep)
     }
@@ -29,149 +40,147 @@ impl Mark {
 }
 
 pub struct Draft<'a> {
-    pub scene: Scene<'a>,
-    /// One for each entry, as is `holds`.
-    pub marks: Vec<Mark>,
-    pub holds: Vec<Hold>,
-    pub recent: usize,
+    pub situation: Situation<'a>,
+    pub actions: TiVec<Place, Action>,
+    pub priorities: TiVec<Place, Priority>,
+    /// The entries before this one are old.
+    pub recent_start: Place,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(scene: Scene<'a>) -> Self {
-        let recent = scene.recent();
-        Self { scene, marks: vec![Mark::Keep; scene.layout.entries.len()], holds: holds::holds(&scene, recent), recent }
+    /// A draft that keeps everything.
+    pub fn new(situation: Situation<'a>) -> Self {
+        let recent_start = situation.recent_start();
+        let actions = vec![Action::Keep; situation.layout.entries.len()].into();
+        Self { situation, actions, priorities: priority::priorities(&situation, recent_start), recent_start }
     }
 
-    pub fn entries(&self) -> &'a [Entry] {
-        &self.scene.layout.entries
+    pub fn entries(&self) -> &'a TiVec<Place, Entry> {
+        &self.situation.layout.entries
     }
 
-    pub fn hold_of(&self, step: Range<usize>) -> Hold {
-        self.holds[step].iter().copied().max().unwrap_or(Hold::Free)
+    pub fn places(&self) -> impl DoubleEndedIterator<Item = Place> + ExactSizeIterator + use<> {
+        (Place(0)..self.actions.next_key()).each()
+    }
+
+    /// A step stays or goes as a whole, so it has the highest priority of its entries.
+    pub fn priority_of(&self, step: Range<Place>) -> Priority {
+        self.priorities[step].iter().copied().max().unwrap_or(Priority::Ordinary)
     }
 
     pub fn folds(&self) -> bool {
-        self.marks.iter().any(Mark::is_fold)
+        self.actions.iter().any(Action::is_fold)
     }
 
-    /// Folds the old steps that are held no more firmly than `firmest`.
-    pub fn fold_old(&mut self, firmest: Hold) {
-        for step in self.scene.layout.steps().take_while(|step| step.end <= self.recent) {
-            if self.hold_of(step.clone()) <= firmest {
-                self.marks[step].fill(Mark::Fold);
+    pub fn first_change(&self) -> Option<Place> {
+        self.actions.position(|action| !action.is_keep())
+    }
+
+    /// Takes back all that the draft would do before `place`.
+    pub fn keep_before(&mut self, place: Place) {
+        self.actions[..place].fill(Action::Keep);
+    }
+
+    /// Folds the old steps whose priority is `highest` or lower.
+    pub fn fold_old(&mut self, highest: Priority) {
+        for step in self.situation.layout.steps().take_while(|step| step.end <= self.recent_start) {
+            if self.priority_of(step.clone()) <= highest {
+                self.actions[step].fill(Action::Fold);
             }
         }
-        self.keep_ties();
+        self.undo_invalid_folds();
     }
 
-    /// Evicts the old results that are held no more firmly than `firmest`.
-    pub fn evict_old(&mut self, firmest: Hold) {
-        for place in 0..self.recent {
-            if self.marks[place].is_keep() && self.holds[place] <= firmest && self.entries()[place].is_worth_evicting()
-            {
-                self.marks[place] = Mark::Evict(None);
-            }
-        }
+    /// Takes back the folds that would leave the request invalid.
+    pub fn undo_invalid_folds(&mut self) {
+        self.keep_late_pairs_together();
+        self.keep_model_turns_apart();
     }
 
-    /// In a batch that is paid for anyway, also takes what has become useless, however recent.
-    pub fn add_useless(&mut self) {
-        let Scene { transcript, boundary, options, .. } = self.scene;
-        // Claude lets thinking go from the start, and only a fold is sure to take all of it from there.
-        // Others sign their thinking as Claude does, and refuse a call without it.
-        let folds = self.folds();
-        let may_strip = |item| folds && (options.is_claude || transcript.message_of(item).is_by_claude);
-        let Some(first) = self.marks.iter().position(|mark| !mark.is_keep()) else { return };
-        for (place, entry) in self.entries().iter().enumerate().skip(first) {
-            if !self.marks[place].is_keep() || entry.item >= boundary.fresh {
-                continue;
-            }
-            let is_superseded = transcript.items[entry.item].superseded_by.is_some_and(|later| later < boundary.item);
-            if is_superseded && self.holds[place] < Hold::Protected && self.entries()[place].is_worth_evicting() {
-                self.marks[place] = Mark::Evict(Some(Reason::Superseded));
-            } else if entry.item < boundary.request.start
-                && self.scene.part(place).is_removable_reasoning()
-                && may_strip(entry.item)
-            {
-                self.marks[place] = Mark::Strip(Reason::SpentReasoning);
-            }
-        }
-    }
-
-    /// Takes back the folds that would leave a kept step invalid.
-    pub fn keep_ties(&mut self) {
-        let Scene { transcript, layout, .. } = self.scene;
-        let places = |step: usize| layout.place_of(step)..layout.place_of(transcript.step_items(step).end);
-        let mut ties = Vec::new();
+    /// A late result and its call stand in different steps. If either of those stays, both must.
+    fn keep_late_pairs_together(&mut self) {
+        let Situation { transcript, layout, .. } = self.situation;
+        let mut pairs = Vec::new();
         for step in layout.steps() {
-            let late = layout.entries[step.clone()].iter().filter_map(|entry| transcript.tie_of(entry.item));
-            ties.extend(late.flat_map(|call| [(step.clone(), places(call)), (places(call), step.clone())]));
+            for entry in &layout.entries[step.clone()] {
+                if let Some(calls_step) = transcript.step_answered_late(entry.item) {
+                    let calls_places = layout.places_of(transcript.step_items(calls_step));
+                    pairs.push((step.clone(), calls_places.clone()));
+                    pairs.push((calls_places, step.clone()));
+                }
+            }
         }
-        let is_folded = |marks: &[Mark], step: &Range<usize>| marks[step.clone()].iter().all(Mark::is_fold);
-        while let Some((_, tied)) = ties
-            .iter()
-            .find(|(step, tied)| !tied.is_empty() && !is_folded(&self.marks, step) && is_folded(&self.marks, tied))
-        {
-            self.marks[tied.clone()].fill(Mark::Keep);
+        // Keeping one step can bring back another, so this goes on until nothing changes.
+        while let Some((_, partner)) = pairs.iter().find(|(step, partner)| self.folds_only(partner, step)) {
+            self.actions[partner.clone()].fill(Action::Keep);
         }
-        // Two of the model's turns may not meet, so the turn that followed the first stays between them.
-        let mut last_kept: Option<usize> = None;
-        for place in 0..self.marks.len() {
-            if self.marks[place].is_fold() {
+    }
+
+    /// Whether `folded` would be folded and `kept` would not.
+    fn folds_only(&self, folded: &Range<Place>, kept: &Range<Place>) -> bool {
+        let is_folded = |step: &Range<Place>| self.actions[step.clone()].iter().all(Action::is_fold);
+        !folded.is_empty() && is_folded(folded) && !is_folded(kept)
+    }
+
+    /// Two of the model's turns may not meet. Where a fold would bring them together, the step after the first stays.
+    fn keep_model_turns_apart(&mut self) {
+        let Situation { transcript, layout, .. } = self.situation;
+        let is_model = |place: Place| layout.entries[place].role == Role::Model;
+        let mut last_kept: Option<Place> = None;
+        for place in self.places() {
+            if self.actions[place].is_fold() {
                 continue;
             }
-            let meets =
-                |&last: &usize| last + 1 < place && [last, place].map(|it| layout.entries[it].role) == [Role::Model; 2];
-            if let Some(between) =
-                last_kept.filter(meets).map(|last| &layout.entries[last + 1]).filter(|it| it.role != Role::Model)
+            if let Some(last) = last_kept
+                && last.next() < place
+                && is_model(last)
+                && is_model(place)
+                && !is_model(last.next())
             {
-                self.marks[places(between.step)].fill(Mark::Keep);
+                let between = transcript.step_items(layout.entries[last.next()].step);
+                self.actions[layout.places_of(between)].fill(Action::Keep);
             }
             last_kept = Some(place);
         }
     }
 
-    /// About what would be sent, beside the leading system text and the digest.
-    pub fn total(&self) -> Size {
-        (0..self.marks.len()).map(|place| self.size_after(place)).sum::<Size>() - self.scene.room.system
+    /// About what would be sent, without the leading system text and the digest.
+    pub fn size(&self) -> Size {
+        self.places().map(|place| self.size_after(place)).sum::<Size>() - self.situation.capacity.system_text
     }
 
-    /// The share of `total` that can neither go nor be clipped.
-    pub fn immovable(&self) -> Size {
-        let stays = self
-            .entries()
-            .iter()
-            .zip(&self.holds)
-            .filter(|(entry, hold)| **hold >= Hold::Fresh && !entry.is_rewritable);
-        stays.map(|(entry, _)| entry.size).sum::<Size>() - self.scene.room.system
-    }
-
-    /// About what would be sent for an entry, not counting its line in the digest.
-    pub fn size_after(&self, place: usize) -> Size {
-        match &self.marks[place] {
-            Mark::Keep => self.entries()[place].size,
-            Mark::Fold | Mark::Strip(_) => Size::default(),
-            Mark::Clip(rewrite) => rewrite.size,
-            Mark::Evict(_) => {
-                let tokens = self.entries()[place].stub_tokens;
-                Size { tokens, bytes: 160 + 5 * tokens, images: 0 }
+    /// The part of `size` that can neither go nor be clipped.
+    pub fn immovable_size(&self) -> Size {
+        let mut size = Size::default();
+        for (place, entry) in self.entries().iter_enumerated() {
+            if self.priorities[place] >= Priority::Fresh && !entry.is_rewritable {
+                size += entry.size;
             }
+        }
+        size - self.situation.capacity.system_text
+    }
+
+    /// About what would be sent in an entry's place.
+    pub fn size_after(&self, place: Place) -> Size {
+        let entry = &self.entries()[place];
+        match &self.actions[place] {
+            Action::Keep => entry.size,
+            Action::Fold | Action::Strip(_) => Size::default(),
+            Action::Clip(rewrite) => rewrite.size,
+            Action::Evict | Action::EvictSuperseded => Size::of_part_with(entry.stub_tokens),
         }
     }
 
-    /// About how many tokens would stand for an entry, in place or in the digest.
-    pub fn tokens_after(&self, place: usize) -> usize {
-        match self.marks[place] {
-            Mark::Fold => self.entries()[place].line_tokens,
+    /// About how many tokens would stand for an entry, in its place or in the digest.
+    pub fn tokens_after(&self, place: Place) -> usize {
+        match self.actions[place] {
+            Action::Fold => self.entries()[place].line_tokens,
             _ => self.size_after(place).tokens,
         }
     }
 
-    /// For each entry.
-    pub fn savings(&self) -> impl Iterator<Item = f64> {
-        self.entries()
-            .iter()
-            .enumerate()
-            .map(|(place, entry)| entry.size.tokens as f64 - self.tokens_after(place) as f64)
+    /// About how many tokens the draft saves on an entry. A short one's line can be longer than the entry itself.
+    pub fn saving(&self, place: Place) -> f64 {
+        self.entries()[place].size.tokens as f64 - self.tokens_after(place) as f64
     }
 }

@@ -1,11 +1,12 @@
-//! An item that is still sent. What every boundary asks of it is worked out once.
+//! An item that is still sent. The facts about it that every boundary needs are worked out once, here.
 
 use std::rc::Rc;
 
-use super::Options;
+use super::Settings;
+use crate::conventions::ToolKind;
+use crate::cost::SMALLEST_EVICTION_TOKENS;
 use crate::digest::{Line, stub_estimate};
-use crate::rules::stale::MIN_PRUNE_TOKENS;
-use crate::transcript::{Effect, FRAME, Item, Kind, Part, Role, Size, Transcript};
+use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex, Transcript};
 
 /// An image smaller than this takes hardly more room than its stub.
 const SMALLEST_IMAGE_BYTES: usize = 2000;
@@ -20,22 +21,25 @@ pub struct Rewrite {
 
 impl Rewrite {
     pub fn new(part: &Part, text: String, media_gone: usize) -> Rc<Self> {
-        let media = |skipped| part.media.iter().skip(skipped).map(|(media, _)| media.size()).sum::<Size>();
-        let unknown = part.size - part.text_size - media(0) - FRAME;
-        Rc::new(Self { size: FRAME + Size::of_text(&text) + media(media_gone) + unknown, text, media_gone })
+        let media_after = |skipped| part.media.iter().skip(skipped).map(|(media, _)| media.size()).sum::<Size>();
+        // Blocks that we do not understand stay beside the new text.
+        let unknown = part.size - part.text_size - media_after(0) - FRAME;
+        let size = FRAME + Size::of_text(&text) + media_after(media_gone) + unknown;
+        Rc::new(Self { text, media_gone, size })
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Entry {
-    pub item: usize,
-    pub step: usize,
+    pub item: ItemIndex,
+    pub step: StepIndex,
     pub role: Role,
-    /// As it is sent now.
+    /// Its size as it is sent now.
     pub size: Size,
+    /// The stub or the clipped text that is sent in its place.
     pub rewrite: Option<Rc<Rewrite>>,
-    /// What a result shows its call to have done.
-    pub effect: Effect,
+    /// On a result that succeeded, what its call did.
+    pub accomplished: ToolKind,
     /// About what its stub would take.
     pub stub_tokens: usize,
     /// About what the digest would spend on it.
@@ -46,21 +50,23 @@ pub struct Entry {
     pub is_protected: bool,
     /// What sending it has cost since it could have gone.
     pub rent: f64,
-    /// The model went to some trouble to get it back.
+    /// It was set aside once, and the model fetched it again.
     pub was_recalled: bool,
-    /// A chapter tells of it already.
+    /// A chapter already records it, so folding it adds no line.
     pub is_recorded: bool,
 }
 
 impl Entry {
-    pub fn whole(transcript: &Transcript, item: usize, options: &Options) -> Self {
-        let (Item { step, role, .. }, part, call) =
-            (transcript.items[item], transcript.part(item), &transcript.call_of(item).tool);
-        let is_result = part.kind == Kind::Result;
+    /// The entry of an item that is sent as it is.
+    pub fn whole(transcript: &Transcript, item: ItemIndex, settings: &Settings) -> Self {
+        let Item { step, role, .. } = transcript.items[item];
+        let (part, call) = (transcript.part(item), &transcript.call_of(item).tool);
+        let is_result = part.kind == PartKind::Result;
+        // Only what a tool or a host produced can give way to a stub. Nobody's own words do.
         let is_output = match role {
             Role::Model | Role::System | Role::Summary | Role::Unknown => false,
             Role::Note => true,
-            Role::User | Role::Tool => is_result || part.kind == Kind::Attachment,
+            Role::User | Role::Tool => is_result || part.kind == PartKind::Attachment,
         };
         Self {
             item,
@@ -68,12 +74,12 @@ impl Entry {
             role,
             size: part.size,
             rewrite: None,
-            effect: if is_result && !part.tool.failed { call.effect } else { Effect::Other },
+            accomplished: if is_result && !part.tool.failed { call.kind } else { ToolKind::Other },
             stub_tokens: stub_estimate(part.text_size.tokens),
             line_tokens: Line::estimate(part, role),
             is_rewritable: is_output && part.is_rewritable(),
             is_protected: part.holds_unknown
-                || (is_result && options.protected_tools.iter().any(|tool| tool == &*call.name)),
+                || (is_result && settings.protected_tools.iter().any(|tool| tool == &*call.name)),
             rent: 0.0,
             was_recalled: false,
             is_recorded: false,
@@ -86,7 +92,7 @@ impl Entry {
 
     /// Whether a stub would be much smaller than what is sent now.
     pub fn is_worth_evicting(&self) -> bool {
-        let is_large = self.size.tokens >= self.stub_tokens + MIN_PRUNE_TOKENS as usize;
+        let is_large = self.size.tokens >= self.stub_tokens + SMALLEST_EVICTION_TOKENS;
         self.is_rewritable && (is_large || (self.size.images > 0 && self.size.bytes > SMALLEST_IMAGE_BYTES))
     }
 }

@@ -1,46 +1,25 @@
 //! What a request holds: the digest, and the items that are still sent.
 
+use std::ops::Range;
+
+use typed_index_collections::TiVec;
+
 use super::entry::Entry;
 use crate::digest::Digest;
-use crate::transcript::Size;
+use crate::transcript::{ItemIndex, Size, index_type};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum EditKind {
-    Drop,
-    Evict,
-    Fold,
-    Clip,
-    Strip,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reason {
-    FailedTurn,
-    RentPaid,
-    ColdCache,
-    Limit,
-    PriceTier,
-    Superseded,
-    SpentReasoning,
-    VoidedReasoning,
-}
-
-/// Why an item is not sent as it is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Cause {
-    pub kind: EditKind,
-    pub reason: Reason,
-    /// The index of the boundary at which that was decided.
-    pub boundary: usize,
+index_type! {
+    /// An entry's position in the layout. Unlike an item's index, it changes when something before it is folded.
+    Place
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Layout {
     /// In the order of the history.
-    pub entries: Vec<Entry>,
+    pub entries: TiVec<Place, Entry>,
     pub digest: Digest,
-    /// The item after the last one folded.
-    pub cut: usize,
+    /// The item after the last one that was folded.
+    pub folded_until: ItemIndex,
 }
 
 impl Layout {
@@ -48,17 +27,23 @@ impl Layout {
         self.digest.size() + self.entries.iter().map(|entry| entry.size).sum()
     }
 
-    /// The place in `entries` of the first one at or after `item`.
-    pub fn place_of(&self, item: usize) -> usize {
+    /// The place of the first entry at or after `item`.
+    pub fn place_of(&self, item: ItemIndex) -> Place {
         self.entries.partition_point(|entry| entry.item < item)
     }
 
-    /// The places in `entries` of each step.
-    pub fn steps(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+    /// The places of those of `items` that are still sent.
+    pub fn places_of(&self, items: Range<ItemIndex>) -> Range<Place> {
+        self.place_of(items.start)..self.place_of(items.end)
+    }
+
+    /// The places of each step, in order.
+    pub fn steps(&self) -> impl Iterator<Item = Range<Place>> {
         let mut end = 0;
-        self.entries.chunk_by(|a, b| a.step == b.step).map(move |step| {
+        self.entries.raw.chunk_by(|a, b| a.step == b.step).map(move |step| {
+            let start = end;
             end += step.len();
-            end - step.len()..end
+            Place(start)..Place(end)
         })
     }
 }

@@ -1,80 +1,87 @@
-//! When a batch pays: once the rent on dead tokens has reached the price of caching the rest anew.
+//! Whether a batch pays while the cache is warm. This is the rent-or-buy problem.
+//!
+//! Keeping a token that could go costs a cache read on every request: the rent. Removing it makes the provider cache
+//! everything after it anew: the price. Nobody knows how long the session will last, so the batch is made once the
+//! rent has come to the price.
 
-use super::batch::DigestBudget;
-use super::draft::{Draft, Mark};
-use crate::models::{CacheKind, Prices, Profile};
-use crate::rules::stale::{Span, best_cut};
-use crate::transcript::{Kind, Signature};
+use super::anchor::Anchor;
+use super::digest_budget::DigestBudget;
+use super::draft::{Action, Draft};
+use super::layout::Place;
+use super::situation::Situation;
+use crate::cost::{Rates, Stretch, best_cut};
+use crate::models::{CacheKind, Profile};
+use crate::transcript::{ItemIndex, PartKind, Signature};
 
-/// Plain rent-or-buy is late after a burst: it pays rent on a large dead result before it believes in it.
-/// Counting a few requests' rent in advance cures that, and the margin keeps steady growth timed as before.
-const REQUESTS_AHEAD: f64 = 8.0;
-const PRICE_MARGIN: f64 = 1.3;
-
-/// Per token.
-#[derive(Debug, Clone, Copy)]
-pub struct Rates {
-    pub read: f64,
-    /// What a cached token costs on top of `read` when an edit pushes it out of the cache.
-    pub rewrite: f64,
-    pub output: f64,
-}
-
-impl Rates {
-    pub fn new(profile: &Profile, tokens: usize) -> Self {
-        let cost = profile.prices_at(tokens as f64);
-        // A free model still spends time on what is not cached, in much the same proportions.
-        let Prices { input, output, cache_read, cache_write } =
-            if cost.input > 0.0 { cost } else { Profile::default().cost };
-        let read = if cache_read > 0.0 && profile.cache != CacheKind::None { cache_read } else { input };
-        let rewrite = if profile.cache == CacheKind::None { 0.0 } else { (cache_write.max(input) - read).max(0.0) };
-        Self { read, rewrite, output }
-    }
-}
-
-/// Whether an edit before a block of reasoning costs the model that block.
-pub fn is_bound(profile: &Profile, kind: Kind) -> bool {
-    matches!(kind, Kind::Reasoning(signature) if signature != Signature::None) && profile.bound_reasoning
-}
-
-/// What the cache holds, and so what a batch would cost.
+/// What the provider's cache holds.
 #[derive(Clone, Copy)]
 pub struct Cached {
     /// The items before this one were in the last request.
-    pub until: usize,
-    /// The place of the first entry after the breakpoint at the anchor.
-    pub anchored: usize,
+    pub until: ItemIndex,
+    /// Where that request had its early breakpoint.
+    pub anchor: Anchor,
 }
 
 /// The place from which the draft has paid for itself, if there is one.
 #[inline(never)]
-pub fn paid_from(draft: &Draft, cached: Cached) -> Option<usize> {
-    let scene = draft.scene;
-    let (profile, digest) = (&scene.options.profile, &scene.layout.digest);
-    let rates = Rates::new(profile, scene.tokens());
-    let rewrites_digest = draft.folds() && DigestBudget::new(&scene).is_due(digest, false);
-    let digest_tokens = if rewrites_digest { digest.size().tokens - digest.detail() } else { 0 };
-    // Only a prefix cache can keep what stands between the anchor and the first edit.
-    let only_start = match (draft.folds(), profile.cache) {
-        (true, _) => Some(scene.layout.place_of(scene.transcript.head)),
-        (false, CacheKind::Breakpoint) => {
-            Some(cached.anchored.min(draft.marks.iter().position(|mark| !mark.is_keep())?))
+pub fn paid_from(draft: &Draft, cached: Cached) -> Option<Place> {
+    let Situation { settings, policy, .. } = draft.situation;
+    let rates = Rates::for_timing(&settings.profile, draft.situation.request_tokens());
+    let only_start = where_cache_breaks(draft, cached.anchor);
+
+    let stretches = draft.places().map(|place| {
+        let (entry, action) = (&draft.entries()[place], &draft.actions[place]);
+        // An item that is new in this request must be written to the cache with or without a batch.
+        let mut recached_tokens = if entry.item < cached.until { draft.tokens_after(place) } else { 0 };
+        if only_start == Some(place) {
+            recached_tokens += recached_digest_tokens(draft);
         }
-        (false, _) => None,
-    };
-    let span = |place: usize| {
-        let (entry, mark, part) = (&draft.entries()[place], &draft.marks[place], scene.part(place));
-        let mut tokens = if entry.item < cached.until { draft.tokens_after(place) } else { 0 };
-        tokens += if only_start == Some(place) { digest_tokens } else { 0 };
-        // The model thinks again what it loses in the middle of a request. Earlier thinking it would mostly have ignored.
-        let is_voided = mark.is_keep() && entry.item >= scene.boundary.request.start && is_bound(profile, part.kind);
-        let rethinking = if is_voided { part.size.tokens as f64 * rates.output } else { 0.0 };
-        let saving = entry.size.tokens as f64 - draft.tokens_after(place) as f64;
-        Span {
-            saved: if mark.is_keep() { 0.0 } else { entry.rent + saving * rates.read * REQUESTS_AHEAD },
-            rewritten: (tokens as f64 * rates.rewrite + rethinking) * PRICE_MARGIN,
-            starts_cut: only_start.map_or(matches!(mark, Mark::Evict(None)), |start| start == place),
+        let price = recached_tokens as f64 * rates.rewrite() + rethought_tokens(draft, place) as f64 * rates.output;
+        let rent_ahead = draft.saving(place) * rates.read * policy.requests_ahead;
+        Stretch {
+            saved: if action.is_keep() { 0.0 } else { entry.rent + rent_ahead },
+            rewritten: price * policy.price_margin,
+            can_start: only_start.map_or(matches!(action, Action::Evict), |start| start == place),
         }
+    });
+    best_cut(stretches).map(Place)
+}
+
+/// The place from which the cache is lost, however much of the draft is carried out.
+/// `None` means that it is lost only from the first edit on, so that a batch may start at any eviction.
+fn where_cache_breaks(draft: &Draft, anchor: Anchor) -> Option<Place> {
+    let Situation { transcript, settings, layout, .. } = draft.situation;
+    if draft.folds() {
+        // The new chapter comes before all that stays.
+        return Some(layout.place_of(transcript.head_end));
+    }
+    if settings.profile.cache.kind != CacheKind::Breakpoint {
+        return None;
+    }
+    let breakpoint = match anchor {
+        Anchor::Before(item) => layout.place_of(item),
+        Anchor::AfterHead | Anchor::AfterDigest => Place(0),
     };
-    best_cut((0..draft.marks.len()).map(span))
+    Some(breakpoint.min(draft.first_change()?))
+}
+
+/// When a fold also shrinks the old chapters, what is left of them must be cached anew.
+fn recached_digest_tokens(draft: &Draft) -> usize {
+    let digest = &draft.situation.layout.digest;
+    let is_rewritten = draft.folds() && DigestBudget::new(&draft.situation).is_due_to_shrink(digest, false);
+    if is_rewritten { digest.size().tokens - digest.detail_tokens() } else { 0 }
+}
+
+/// The model thinks again what it loses in the middle of an ask. Earlier thinking it would mostly have ignored.
+fn rethought_tokens(draft: &Draft, place: Place) -> usize {
+    let Situation { boundary, settings, .. } = draft.situation;
+    let part = draft.situation.part(place);
+    let is_current = draft.entries()[place].item >= boundary.ask.start;
+    let is_voided = draft.actions[place].is_keep() && is_bound_reasoning(&settings.profile, part.kind);
+    if is_current && is_voided { part.size.tokens } else { 0 }
+}
+
+/// Whether this is reasoning that the model loses when anything before it is edited.
+pub fn is_bound_reasoning(profile: &Profile, kind: PartKind) -> bool {
+    matches!(kind, PartKind::Reasoning(signature) if signature != Signature::None) && profile.bound_reasoning
 }

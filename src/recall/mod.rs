@@ -1,20 +1,18 @@
 //! Gives the model back what was set aside. The caller's whole history is the store.
 
-mod id;
+mod answer;
 mod search;
+mod tool;
 
 use std::ops::Range;
 
-pub use id::Id;
+pub use answer::{RecallResult, RecalledImage};
+pub use tool::{RecallToolOptions, recall_tool};
 
-use crate::digest::excerpt::{cut_before, one_line};
-use crate::error::Result;
-use crate::formats::Format;
-use crate::object;
-use crate::transcript::{Kind, Media, Part, Transcript};
-use crate::value::{Fields, Text, Value};
+use crate::text::{cut_before, one_line};
+use crate::transcript::{IndexRange, ItemIndex, Part, PartKind, RecallId, Transcript};
+use crate::value::{Text, Value};
 
-pub const TOOL_NAME: &str = "recall_history";
 /// One call for most results, and small enough for a 16k window.
 const PAGE_BYTES: usize = 16_000;
 const PAGE_TOKENS: usize = 5000;
@@ -25,41 +23,8 @@ const ARGUMENTS_SUFFIX: &str = ".args";
 const USAGE: &str =
     "Give `id` (r and 12 digits, from a set-aside note or the digest) or `query` (words to search for).";
 
-/// The tool's definition, in the shape of the format's SDK.
-pub fn tool(options: &Value) -> Result<Value> {
-    let options = Fields::new(options, &["format", "name"])?;
-    let name = options.read("name", "1 to 64 letters, digits, `_`, `.` or `-`", tool_name)?;
-    let description = "Get back earlier parts of this conversation that were set aside to save space. An id returns the \
-                       exact original, as it was then; a query searches the whole conversation and lists ids.";
-    let property = |kind: &str, description: &str| object! { "type": kind, "description": description };
-    let properties = object! {
-        "id": property("string", "An id such as r123456789012. Add .args for the call's arguments instead of its result."),
-        "query": property("string", "Words to search for, when you have no id."),
-        "page": property("integer", "Which page of a long answer, from 1."),
-    };
-    let format = options.choice("format", Format::NAMES)?.unwrap_or(Format::Pi);
-    Ok(format.tool(
-        name.as_deref().unwrap_or(TOOL_NAME),
-        description,
-        object! { "type": "object", "properties": properties },
-    ))
-}
-
-pub fn tool_name(value: &Value) -> Option<String> {
-    let is_legal = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
-    value.as_str().filter(|name| (1..=64).contains(&name.len())).filter(is_legal).map(String::from)
-}
-
-pub struct Answer {
-    pub found: bool,
-    pub text: Text,
-    pub media: Vec<Media>,
-    pub page: usize,
-    pub pages: usize,
-}
-
 /// `arguments` come from a model, so whatever is wrong with them is answered in words.
-pub fn recall(transcript: &Transcript, arguments: &Value) -> Answer {
+pub fn recall(transcript: &Transcript, arguments: &Value) -> RecallResult {
     let decoded = arguments.as_str().and_then(|json| Value::from_json(json).ok());
     let arguments = decoded.as_ref().unwrap_or(arguments);
     let word = |key| match arguments.get(key) {
@@ -70,24 +35,24 @@ pub fn recall(transcript: &Transcript, arguments: &Value) -> Answer {
     let Some(page) =
         (if word("page").is_empty() { Some(1) } else { word("page").parse().ok().filter(|&page| page > 0) })
     else {
-        return Answer::not_found("`page` must be a whole number from 1.");
+        return RecallResult::not_found("`page` must be a whole number from 1.");
     };
     match find(transcript, &id) {
         Some(part) => original(part, page),
         None if !query.is_empty() => hits(transcript, arguments.get("query").as_str().unwrap_or(&query), page),
-        None if id.is_empty() => Answer::not_found(USAGE),
-        None => Answer::not_found(&format!("Nothing has the id \"{}\". {USAGE}", one_line(&id, 40))),
+        None if id.is_empty() => RecallResult::not_found(USAGE),
+        None => RecallResult::not_found(&format!("Nothing has the id \"{}\". {USAGE}", one_line(&id, 40))),
     }
 }
 
 fn find<'a>(transcript: &'a Transcript, id: &str) -> Option<&'a Part> {
-    let wanted = Id::parse(id)?;
-    let item = (0..transcript.items.len()).rfind(|&item| Id::of(transcript, item) == wanted)?;
+    let wanted = RecallId::parse(id)?;
+    let item = (ItemIndex(0)..transcript.end()).each().rfind(|&item| RecallId::of(transcript, item) == wanted)?;
     Some(if id.contains(ARGUMENTS_SUFFIX) { transcript.call_of(item) } else { transcript.part(item) })
 }
 
 fn original_text(part: &Part) -> Text {
-    if part.kind == Kind::Call { part.tool.arguments_text() } else { part.text.clone() }
+    if part.kind == PartKind::Call { part.tool.arguments_text() } else { part.text.clone() }
 }
 
 /// Pages end at a line break where one is near, and never inside a character.
@@ -109,20 +74,24 @@ fn pages_of(text: &str) -> Vec<Range<usize>> {
     }
 }
 
-fn original(part: &Part, page: usize) -> Answer {
+fn original(part: &Part, page: usize) -> RecallResult {
     let text = original_text(part);
     let ranges = pages_of(&text);
     let pages = ranges.len().max(part.media.len().div_ceil(MEDIA_PER_PAGE));
     if page > pages {
-        return Answer::past_the_end(pages);
+        return RecallResult::past_the_end(pages);
     }
-    let media =
-        part.media.iter().skip((page - 1) * MEDIA_PER_PAGE).take(MEDIA_PER_PAGE).map(|(media, _)| media.clone());
+    let media = part
+        .media
+        .iter()
+        .skip((page - 1) * MEDIA_PER_PAGE)
+        .take(MEDIA_PER_PAGE)
+        .map(|(media, _)| RecalledImage::of(media));
     let text = ranges.get(page - 1).map(|range| text.slice(range.clone())).unwrap_or_default();
-    Answer { found: true, text, media: media.collect(), page, pages }
+    RecallResult::page(text, media.collect(), page, pages)
 }
 
-fn hits(transcript: &Transcript, query: &str, page: usize) -> Answer {
+fn hits(transcript: &Transcript, query: &str, page: usize) -> RecallResult {
     let hits = search::search(transcript, query);
     let pages = hits.len().div_ceil(HITS_PER_PAGE);
     match hits.chunks(HITS_PER_PAGE).nth(page - 1) {
@@ -130,43 +99,11 @@ fn hits(transcript: &Transcript, query: &str, page: usize) -> Answer {
             let lines: Vec<_> = shown.iter().map(|hit| hit.describe(transcript)).collect();
             let text =
                 format!("Matches: {}, newest first. Ask by id for the whole text.\n{}", hits.len(), lines.join("\n"));
-            Answer { found: true, text: text.as_str().into(), media: Vec::new(), page, pages }
+            RecallResult::page(text.as_str().into(), Vec::new(), page, pages)
         }
-        None if pages > 0 => Answer::past_the_end(pages),
-        None => Answer::not_found(&format!("Nothing matches \"{}\". Try fewer or other words.", one_line(query, 80))),
-    }
-}
-
-impl Answer {
-    fn not_found(advice: &str) -> Self {
-        Self { found: false, text: advice.into(), media: Vec::new(), page: 1, pages: 1 }
-    }
-
-    fn past_the_end(pages: usize) -> Self {
-        Self { pages, ..Self::not_found(&format!("There is no such page. Ask for a page from 1 to {pages}.")) }
-    }
-
-    pub fn to_value(&self) -> Value {
-        let Self { page, pages, .. } = *self;
-        let describe = |media: &Media| {
-            let key = if media.is_inline {
-                "data"
-            } else if media.source.contains("://") {
-                "url"
-            } else {
-                "fileId"
-            };
-            object! { "mimeType": media.mime_type.clone() }.with(key, media.source.clone())
-        };
-        let images: Vec<_> = self.media.iter().map(describe).collect();
-        let answer =
-            object! { "found": self.found, "text": self.text.clone(), "images": images, "page": page, "pages": pages };
-        match (self.found && pages > 1, page < pages) {
-            (true, true) => {
-                answer.with("note", format!("[Page {page} of {pages}. Ask for page {} to read on.]", page + 1))
-            }
-            (true, false) => answer.with("note", format!("[Page {page} of {pages}.]")),
-            _ => answer,
+        None if pages > 0 => RecallResult::past_the_end(pages),
+        None => {
+            RecallResult::not_found(&format!("Nothing matches \"{}\". Try fewer or other words.", one_line(query, 80)))
         }
     }
 }

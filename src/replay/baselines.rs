@@ -1,9 +1,10 @@
 //! A host without Secateur: it may mask old results, and it has a model summarise the history when that is too long.
 
 use super::pieces::{Origin, Pieces};
-use super::recording::{Recording, Request, SUMMARY_TOKENS};
-use super::walk::{Policy, Sending};
-use crate::transcript::Kind;
+use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
+use super::walk::{Sending, Strategy};
+use crate::transcript::ItemIndex;
+use crate::transcript::PartKind;
 
 /// What pi keeps after its summary.
 const KEPT_TOKENS: f64 = 20_000.0;
@@ -17,7 +18,7 @@ pub struct Masking {
     pub keep: usize,
 }
 
-pub struct Host<'a> {
+pub struct Baseline<'a> {
     recording: &'a Recording,
     /// With none, the host also summarises wherever the file says that it did.
     masking: Option<Masking>,
@@ -29,7 +30,7 @@ pub struct Host<'a> {
     whole_results: Vec<usize>,
 }
 
-impl<'a> Host<'a> {
+impl<'a> Baseline<'a> {
     pub fn new(recording: &'a Recording, masking: Option<Masking>, limit: f64) -> Self {
         Self { recording, masking, limit, sent: Vec::new(), taken: 0, whole_results: Vec::new() }
     }
@@ -54,13 +55,14 @@ impl<'a> Host<'a> {
             room -= pieces.all[piece].tokens;
             room < 0.0
         });
-        let cut = transcript.items[pieces.item(*oldest_kept?)?].step;
-        let goes = |&piece: &usize| pieces.item(piece).is_some_and(|item| (transcript.head..cut).contains(&item));
+        let step = transcript.items.raw[pieces.item(*oldest_kept?)?].step;
+        let cut = transcript.step_items(step).start.0;
+        let goes = |&piece: &usize| pieces.item(piece).is_some_and(|item| (transcript.head_end.0..cut).contains(&item));
         self.sent.iter().any(goes).then_some(cut)
     }
 
     fn summarise(&mut self, kept_from: usize, summary: usize, pieces: &Pieces) {
-        let head = self.recording.transcript.head;
+        let head = self.recording.transcript.head_end.0;
         let stays = |piece: usize| pieces.item(piece).is_some_and(|item| item < head || item >= kept_from);
         self.sent.retain(|&piece| stays(piece));
         self.sent.insert(head.min(self.sent.len()), summary);
@@ -69,12 +71,12 @@ impl<'a> Host<'a> {
 
     fn is_whole_result(&self, piece: usize) -> bool {
         let transcript = &self.recording.transcript;
-        piece < transcript.items.len() && transcript.part(piece).kind == Kind::Result
+        piece < transcript.items.len() && transcript.part(ItemIndex(piece)).kind == PartKind::Result
     }
 }
 
-impl Policy for Host<'_> {
-    fn next(&mut self, request: &Request, pieces: &mut Pieces) -> Sending {
+impl Strategy for Baseline<'_> {
+    fn next(&mut self, request: &RecordedRequest, pieces: &mut Pieces) -> Sending {
         for item in (self.taken..request.reply.start).filter(|&item| self.recording.is_sent[item]) {
             if self.is_whole_result(item) {
                 self.whole_results.push(self.sent.len());

@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::pieces::{Origin, Pieces};
 use super::recording::Recording;
 use super::walk::Run;
-use crate::object;
-use crate::transcript::{Kind, Part, Role, Transcript};
+use crate::transcript::ItemIndex;
+use crate::transcript::{Part, PartKind, Role, Transcript};
 use crate::value::Value;
+use crate::value::object;
 
 /// About how many bytes of a session's text the report holds.
 const TEXT_BUDGET: usize = 3_000_000;
@@ -17,7 +18,7 @@ pub fn detail(recording: &Recording, pieces: &Pieces, runs: &[(&str, Run)]) -> V
     let transcript = &recording.transcript;
     let labels: Vec<String> = pieces.all.iter().map(|piece| label(transcript, piece.origin)).collect();
     let text_of = |index: usize| match pieces.all[index].origin {
-        Origin::Item(item) => text(transcript.part(item)),
+        Origin::Item(item) => text(transcript.part(ItemIndex(item))),
         _ => pieces.all[index].text.to_string(),
     };
     let longest = longest_excerpt(&(0..labels.len()).map(|index| text_of(index).len()).collect::<Vec<_>>());
@@ -78,24 +79,24 @@ fn label(transcript: &Transcript, origin: Origin) -> String {
         Origin::Chapter => return "digest".into(),
         Origin::Summary(_) => return "host's summary".into(),
     };
-    let name = transcript.call_of(item).tool.name.chars().take(60).collect::<String>();
-    match (transcript.part(item).kind, transcript.items[item].role) {
-        (Kind::Call, _) => return format!("{name} call"),
-        (Kind::Result, _) => return format!("{name} result"),
-        (Kind::Reasoning(_), _) => "reasoning",
-        (Kind::Attachment, _) => "attachment",
-        (Kind::Text, Role::System) => "system message",
-        (Kind::Text, Role::Summary) => "host's summary",
-        (Kind::Text, Role::User) => "user",
-        (Kind::Text, Role::Note) => "host's note",
-        (Kind::Text, Role::Model) => "assistant",
+    let name = transcript.call_of(ItemIndex(item)).tool.name.chars().take(60).collect::<String>();
+    match (transcript.part(ItemIndex(item)).kind, transcript.items.raw[item].role) {
+        (PartKind::Call, _) => return format!("{name} call"),
+        (PartKind::Result, _) => return format!("{name} result"),
+        (PartKind::Reasoning(_), _) => "reasoning",
+        (PartKind::Attachment, _) => "attachment",
+        (PartKind::Text, Role::System) => "system message",
+        (PartKind::Text, Role::Summary) => "host's summary",
+        (PartKind::Text, Role::User) => "user",
+        (PartKind::Text, Role::Note) => "host's note",
+        (PartKind::Text, Role::Model) => "assistant",
         _ => "other",
     }
     .into()
 }
 
 fn text(part: &Part) -> String {
-    let mut text = if part.kind == Kind::Call { part.tool.arguments.to_json() } else { part.text.to_string() };
+    let mut text = if part.kind == PartKind::Call { part.tool.arguments.to_json() } else { part.text.to_string() };
     for (media, _) in &part.media {
         text.insert_str(0, &format!("[{}] ", media.describe()));
     }

@@ -1,52 +1,65 @@
 //! Replays a recorded session under each policy, and bills it. `docs/replay.md` gives the method.
 //!
-//! File → `read` → `session` → `recording` → a `walk` for each policy → figures, and the report's `detail`.
+//! File → `sessions` → `recording` → a `walk` for each policy → figures, and the report's `detail`.
 
 mod baselines;
 mod cache;
 mod detail;
-mod history;
 mod pieces;
 mod presets;
 mod quotes;
-mod read;
 mod recording;
-mod session;
 mod tariff;
 mod walk;
 
-use baselines::{Host, Masking};
-pub use history::history;
+pub use crate::sessions::{Reader, Session};
+use baselines::{Baseline, Masking};
 use presets::Pruner;
-pub use read::Reader;
 use recording::Recording;
-pub use session::Session;
+use serde::Deserialize;
 use tariff::Tariff;
 use walk::{Run, Walker};
 
 use crate::error::Result;
 use crate::formats::Format;
-use crate::models::{self, Profile, Resolved};
-use crate::object;
+use crate::models::{self, Model, Profile, Resolved};
 use crate::plan::Preset;
-use crate::value::{Fields, Value};
+use crate::value::Value;
+use crate::value::object;
 
 const BASELINES: [(&str, Option<Masking>); 3] = [
     ("none", None),
     ("last-10", Some(Masking { above: 0.0, keep: 10 })),
     ("clear-100k", Some(Masking { above: 100_000.0, keep: 3 })),
 ];
+const PRESETS: [(&str, Preset); 3] =
+    [("careful", Preset::Careful), ("balanced", Preset::Balanced), ("lean", Preset::Lean)];
 const REPLY_TOKENS: f64 = crate::plan::REPLY_TOKENS as f64;
 /// A session that was compacted before it reached this size was compacted by its user, not for want of room.
 const SMALLEST_HOST_LIMIT: f64 = 100_000.0;
 
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ReplaySettings {
+    /// By default the model that the file recorded.
+    pub model: Option<Model>,
+    /// For bare messages. By default it is detected.
+    pub format: Option<Format>,
+    /// Whether to keep what `reportHtml` draws. By default `true`.
+    pub detail: Option<bool>,
+}
+
 /// The `SessionReplay` of the public interface, or `None` if the session has no reply to replay.
-pub fn replay(mut session: Session, options: &Value, on_progress: &mut dyn FnMut(f64)) -> Result<Option<Value>> {
-    let options = Fields::new(options, &["model", "format", "detail"])?;
-    let (format, in_detail) = (options.choice("format", Format::NAMES)?, options.flag("detail")?.unwrap_or(true));
-    let as_recorded = options.get("model").is_null();
-    let model = if as_recorded { Value::from(session.model().as_deref()) } else { options.get("model").clone() };
-    let profile = profile(&model, as_recorded, &mut session)?;
+pub fn replay(
+    mut session: Session,
+    options: &ReplaySettings,
+    on_progress: &mut dyn FnMut(f64),
+) -> Result<Option<Value>> {
+    let (format, in_detail) = (options.format, options.detail.unwrap_or(true));
+    let as_recorded = options.model.is_none();
+    let model = options.model.clone().or_else(|| session.model().as_deref().map(Model::from));
+    let profile = profile(model.as_ref(), as_recorded, &mut session)?;
     if session.entries.is_empty() {
         return Ok(None);
     }
@@ -57,7 +70,7 @@ pub fn replay(mut session: Session, options: &Value, on_progress: &mut dyn FnMut
 
     let limit = limit(&recording, &profile, as_recorded && !session.was_pruned);
     let mut walker = Walker::new(&recording, &profile, &session.warmed_at);
-    let (mut done, all) = (0, recording.requests.len() * (BASELINES.len() + Preset::NAMES.len()));
+    let (mut done, all) = (0, recording.requests.len() * (BASELINES.len() + PRESETS.len()));
     let mut on_request = || {
         done += 1;
         if done % 256 == 0 || done == all {
@@ -66,19 +79,19 @@ pub fn replay(mut session: Session, options: &Value, on_progress: &mut dyn FnMut
     };
     let mut runs = Vec::new();
     for (name, masking) in BASELINES {
-        let mut host = Host::new(&recording, masking, limit);
+        let mut host = Baseline::new(&recording, masking, limit);
         runs.push((name, walker.walk(&mut host, in_detail && masking.is_none(), &mut on_request)));
     }
-    for &(preset, _) in Preset::NAMES {
-        let mut pruner = Pruner::new(&recording, &profile, preset, limit)?;
-        runs.push((preset, walker.walk(&mut pruner, in_detail, &mut on_request)));
+    for (name, preset) in PRESETS {
+        let mut pruner = Pruner::new(&recording, &profile, preset, limit);
+        runs.push((name, walker.walk(&mut pruner, in_detail, &mut on_request)));
     }
 
     Ok(Some(object! {
         "source": session.source.name(),
         "format": recording.format.name(),
-        "model": model.as_str().or(model.get("id").as_str()),
-        "profile": profile.to_value(),
+        "model": model.as_ref().and_then(Model::id),
+        "profile": Value::from(serde_json::to_value(&profile).unwrap_or_default()),
         "requests": recording.requests.len(),
         "outcomes": Value::Object(runs.iter().map(|(name, run)| ((*name).into(), outcome(run))).collect()),
         "check": check(&recording, &profile, &runs[0].1),
@@ -87,11 +100,11 @@ pub fn replay(mut session: Session, options: &Value, on_progress: &mut dyn FnMut
     }))
 }
 
-fn profile(model: &Value, as_recorded: bool, session: &mut Session) -> Result<Profile> {
-    let Resolved { mut profile, unknown_id } = models::resolve(model, &Value::Null)?;
+fn profile(model: Option<&Model>, as_recorded: bool, session: &mut Session) -> Result<Profile> {
+    let Resolved { mut profile, unknown_id, .. } = models::resolve(model);
     if let Some(id) = unknown_id {
         session.warnings.push(format!("no prices are known for model \"{id}\", so default prices are used"));
-    } else if model.is_null() {
+    } else if model.is_none() {
         session.warnings.push("the file names no model, so default prices are used".into());
     }
     if as_recorded {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::transcript::ItemIndex;
 use crate::transcript::Transcript;
 use crate::value::Text;
 
@@ -35,7 +36,7 @@ impl Pieces {
     pub fn new(transcript: &Transcript, scale: f64) -> Self {
         let whole = |item| Piece {
             origin: Origin::Item(item),
-            tokens: transcript.part(item).size.tokens as f64 * scale,
+            tokens: transcript.part(ItemIndex(item)).size.tokens as f64 * scale,
             text: Text::default(),
         };
         Self { all: (0..transcript.items.len()).map(whole).collect(), stand_ins: FxHashMap::default() }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::transcript::{Kind, Transcript};
-use crate::value::Value;
+use crate::conventions::tools::each_quoted_line;
+use crate::transcript::ItemIndex;
+use crate::transcript::{PartKind, Transcript};
 
 /// A shorter line, such as `});`, proves nothing.
 const SHORTEST: usize = 20;
@@ -21,12 +22,12 @@ pub struct Quotes {
 
 impl Quotes {
     pub fn find(transcript: &Transcript) -> Self {
-        let parts = || (0..transcript.items.len()).map(|item| transcript.part(item));
+        let parts = || (0..transcript.items.len()).map(|item| transcript.part(ItemIndex(item)));
         let mut numbers = FxHashMap::<&[u8], usize>::default();
         let mut lengths = FxHashMap::<&[u8], Vec<usize>>::default();
         let mut made = vec![Vec::new(); transcript.items.len()];
-        for (part, made) in parts().zip(&mut made).filter(|(part, _)| part.kind == Kind::Call) {
-            each_quoted_line(&part.tool.arguments, false, &mut |line| {
+        for (part, made) in parts().zip(&mut made).filter(|(part, _)| part.kind == PartKind::Call) {
+            each_quoted_line(&part.tool.arguments, &mut |line| {
                 let line = line.trim_ascii().as_bytes();
                 let Some(start) = line.len().checked_sub(SHORTEST) else { return };
                 let lengths = lengths.entry(&line[start..]).or_default();
@@ -50,20 +51,5 @@ impl Quotes {
             part.tool.arguments.each_string(&mut |text| search(text));
         }
         Self { count: numbers.len(), made, held }
-    }
-}
-
-/// Edit tools name the text to replace `old_string`, `oldText` and the like; a patch has it as its old side.
-fn each_quoted_line<'a>(value: &'a Value, is_old: bool, visit: &mut dyn FnMut(&'a str)) {
-    match value {
-        Value::String(text) if is_old => text.lines().for_each(visit),
-        Value::String(text) if text.contains("*** Update File") => {
-            text.lines().filter_map(|line| line.strip_prefix('-')).for_each(visit);
-        }
-        Value::Array(elements) => elements.iter().for_each(|element| each_quoted_line(element, is_old, visit)),
-        Value::Object(entries) => {
-            entries.iter().for_each(|(key, it)| each_quoted_line(it, key.starts_with("old"), visit))
-        }
-        _ => {}
     }
 }

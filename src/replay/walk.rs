@@ -3,16 +3,17 @@
 use super::cache::{Cache, Lookup};
 use super::pieces::Pieces;
 use super::quotes::Quotes;
-use super::recording::{Recording, Request, SUMMARY_TOKENS};
+use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
 use super::tariff::Tariff;
 use crate::models::Profile;
-use crate::transcript::Kind;
+use crate::transcript::ItemIndex;
+use crate::transcript::PartKind;
 
 /// The call with which a model fetches again what it can no longer see.
 const REFETCH_OUTPUT_TOKENS: f64 = 100.0;
 
-pub trait Policy {
-    fn next(&mut self, request: &Request, pieces: &mut Pieces) -> Sending;
+pub trait Strategy {
+    fn next(&mut self, request: &RecordedRequest, pieces: &mut Pieces) -> Sending;
 }
 
 #[derive(Default)]
@@ -66,9 +67,9 @@ impl<'a> Walker<'a> {
     }
 
     /// The first policy walked is the one that the others' missed quotes are counted against.
-    pub fn walk(&mut self, policy: &mut dyn Policy, keeps_views: bool, on_request: &mut dyn FnMut()) -> Run {
+    pub fn walk(&mut self, policy: &mut dyn Strategy, keeps_views: bool, on_request: &mut dyn FnMut()) -> Run {
         let tariff = Tariff(self.profile);
-        let mut cache = Cache::new(self.profile.cache, self.profile.ttl_seconds);
+        let mut cache = Cache::new(self.profile.cache.kind, self.profile.cache.ttl_seconds);
         let mut warmings = self.warmed_at.iter().copied().peekable();
         let (mut run, mut last, mut last_size) = (Run::default(), Sending::default(), 0.0);
         for (index, request) in self.recording.requests.iter().enumerate() {
@@ -113,9 +114,10 @@ impl<'a> Walker<'a> {
     /// The tokens read from the cache, and the rest.
     fn send(&self, cache: &mut Cache, sending: &Sending, shared: usize, now: f64) -> (f64, f64) {
         let (sent, Recording { transcript, overhead, .. }) = (&sending.pieces, self.recording);
-        let kind = |at: usize| self.pieces.item(sent[at]).map(|item| transcript.part(item).kind);
-        let continues =
-            |at: usize| at > 0 && matches!(kind(at), Some(Kind::Call | Kind::Result)) && kind(at) == kind(at - 1);
+        let kind = |at: usize| self.pieces.item(sent[at]).map(|item| transcript.part(ItemIndex(item)).kind);
+        let continues = |at: usize| {
+            at > 0 && matches!(kind(at), Some(PartKind::Call | PartKind::Result)) && kind(at) == kind(at - 1)
+        };
         match cache.send(Lookup { now, len: sent.len(), shared, anchor: sending.anchor, continues: &continues }) {
             Some(hit) => (overhead + self.pieces.tokens(&sent[..hit]), self.pieces.tokens(&sent[hit..])),
             None => (0.0, overhead + self.pieces.tokens(sent)),

@@ -2,17 +2,41 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::append::{format_beyond_items, note, plain_note};
-use crate::conversation::{Conversation, Output};
-use crate::digest::{self, SUMMARY_OPENING, Voice};
+use crate::conventions::RecallOffer;
+use crate::digest::{self, SUMMARY_OPENING};
 use crate::error::Result;
 use crate::formats::{Detected, Format};
-use crate::transcript::{Clock, FRAME, Role, Transcript};
-use crate::value::{Fields, Text, Value};
+use crate::history::{History, Output};
+use crate::transcript::{FRAME, MessageIndex, Role, Transcript};
+use crate::value::{Text, Value};
 
-pub const DEFAULT_MAX_TOKENS: f64 = 4000.0;
-pub const DEFAULT_KEEP_RECENT: usize = 4;
+/// A digest shorter than this says too little, so it gets this much wherever there is room.
+const SMALLEST_USEFUL_DIGEST_TOKENS: usize = 1000;
 
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CompactorOptions {
+    /// By default 4,000.
+    pub max_tokens: f64,
+    /// How many of the newest messages stay. By default 4.
+    pub keep_recent: usize,
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+    /// As for `prune`: whether the digest may mention the recall tool.
+    pub recall: RecallOffer,
+}
+
+impl Default for CompactorOptions {
+    fn default() -> Self {
+        Self { max_tokens: 4000.0, keep_recent: 4, format: None, recall: RecallOffer::NotOffered }
+    }
+}
+
+/// A quarter of the code points, and at least 1.
 pub fn estimate_tokens(text: &str) -> usize {
     (text.chars().count() / 4).max(1)
 }
@@ -27,7 +51,7 @@ pub fn estimate_items(items: &[Value]) -> usize {
 }
 
 /// `[summary of 56 earlier items: 28 tool_call, 28 tool_result]`
-pub fn tally(items: &[Value]) -> String {
+fn tally(items: &[Value]) -> String {
     let mut kinds: Vec<(&str, usize)> = Vec::new();
     for kind in items.iter().map(|item| item.get("type").as_str().unwrap_or("message")) {
         match kinds.iter_mut().find(|(name, _)| *name == kind) {
@@ -39,116 +63,107 @@ pub fn tally(items: &[Value]) -> String {
     format!("{SUMMARY_OPENING}{} earlier items: {}]", items.len(), kinds.join(", "))
 }
 
-pub struct Compactor<'a> {
-    conversation: &'a mut Conversation,
-    max_tokens: f64,
-    keep_recent: usize,
-    voice: Voice,
-    /// `None` for plain items, which are estimated and never read.
-    detected: Option<Detected>,
+/// Where a history is cut.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CompactionCut {
+    /// The tokens of the whole history.
+    pub tokens: usize,
+    /// Left out for plain items and for plain text.
+    pub format: Option<Format>,
+    /// It is empty when the history is within the budget, or has no middle.
+    pub whole: Middle,
+    /// The middle without the summaries that a model wrote earlier.
+    pub unsummarised: Middle,
 }
 
-/// Where a history is cut. Indexes are of messages.
-pub struct Cut {
-    pub tokens: usize,
-    pub middle: Range<usize>,
-    /// Where the middle would start if the summaries that a model wrote earlier are to stay.
-    pub unsummarised: usize,
+/// The messages that a summary would replace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Middle {
+    pub start: usize,
+    pub end: usize,
+    /// The tokens of all the other messages.
+    pub kept_tokens: usize,
+}
+
+pub struct Compactor<'a> {
+    values: &'a [Value],
+    options: CompactorOptions,
+    /// `None` for plain items, which are estimated and never read.
+    read: Option<(Detected, Transcript)>,
 }
 
 impl<'a> Compactor<'a> {
-    pub fn new(conversation: &'a mut Conversation, options: &Value) -> Result<Self> {
-        let options = Fields::new(options, &["maxTokens", "keepRecent", "format", "recall"])?;
-        Ok(Self {
-            max_tokens: options.number("maxTokens")?.unwrap_or(DEFAULT_MAX_TOKENS),
-            keep_recent: options.count("keepRecent")?.unwrap_or(DEFAULT_KEEP_RECENT),
-            voice: Voice::from_options(&options)?,
-            detected: format_beyond_items(conversation.values(), options.choice("format", Format::NAMES)?)?,
-            conversation,
-        })
-    }
-
-    pub fn format(&self) -> Option<Format> {
-        self.detected.as_ref().filter(|detected| !detected.is_plain).map(|detected| detected.format)
-    }
-
-    fn transcript(&mut self) -> Result<Option<Transcript>> {
-        let Some(detected) = &self.detected else { return Ok(None) };
-        Ok(Some(self.conversation.read(Some(detected.format), &Clock::default())?.1))
-    }
-
-    /// The middle is empty when the history is within the budget, or has no middle.
-    pub fn cut(&mut self) -> Result<Cut> {
-        let transcript = self.transcript()?;
-        let values = self.conversation.values();
-        let recent = values.len().saturating_sub(self.keep_recent);
-        let (tokens, start, end) = match &transcript {
-            None => (estimate_items(values), 1, recent),
-            Some(transcript) => {
-                let can_cut = cut_points(transcript);
-                let first = transcript.messages.iter().take_while(|message| message.role == Role::System).count();
-                let start = (first + 1..values.len()).find(|&index| can_cut[index]).unwrap_or(values.len());
-                (
-                    transcript.tokens_before(transcript.items.len()),
-                    start,
-                    (0..=recent).rfind(|&index| can_cut[index]).unwrap_or(0),
-                )
-            }
+    pub fn new(history: &'a mut History, options: CompactorOptions) -> Result<Self> {
+        let read = match format_beyond_items(history.values(), options.format)? {
+            Some(detected) => Some((detected.clone(), history.transcript(Some(detected.format))?)),
+            None => None,
         };
-        let end = if tokens as f64 > self.max_tokens { end.max(start) } else { start };
-        let is_summary = |&index: &usize| {
-            let text = transcript.as_ref().map_or(values[index].str("content"), |it| &it.messages[index].parts[0].text);
-            let is_tally = text.starts_with(SUMMARY_OPENING) && !text.contains('\n');
-            let is_note = values[index].str("role") == "developer" || text.starts_with(SUMMARY_OPENING);
-            is_note && !is_tally && digest::embedded_chapter(text).is_none()
-        };
-        Ok(Cut { tokens, middle: start..end, unsummarised: start + (start..end).take_while(is_summary).count() })
+        Ok(Self { values: history.values(), options, read })
     }
 
-    /// The default summary of a conversation that is only a middle, beside `kept_tokens` that stay.
-    pub fn summary(&mut self, kept_tokens: usize) -> Result<String> {
-        let line = tally(self.conversation.values());
-        let Some(transcript) = self.transcript()? else { return Ok(line) };
+    pub fn cut(&self) -> CompactionCut {
+        let tokens = self.tokens_outside(0..0);
+        let Range { start, end } = self.middle();
+        let end = if tokens as f64 > self.options.max_tokens { end.max(start) } else { start };
+        let summaries = (start..end).take_while(|&index| self.is_models_summary(index)).count();
+        let middle_from = |start| Middle { start, end, kept_tokens: self.tokens_outside(start..end) };
+        let format = self.read.as_ref().filter(|(detected, _)| !detected.is_plain).map(|(detected, _)| detected.format);
+        CompactionCut { tokens, format, whole: middle_from(start), unsummarised: middle_from(start + summaries) }
+    }
+
+    /// All between the first message and the last few, narrowed so that no call is parted from its result.
+    fn middle(&self) -> Range<usize> {
+        let length = self.values.len();
+        let recent = length.saturating_sub(self.options.keep_recent);
+        let Some((_, transcript)) = &self.read else { return 1..recent };
+        let cut_points = transcript.cut_points();
+        let can_cut = |&index: &usize| cut_points[MessageIndex(index)];
+        let first = transcript.messages.iter().take_while(|message| message.role == Role::System).count();
+        (first + 1..length).find(can_cut).unwrap_or(length)..(0..=recent).rfind(can_cut).unwrap_or(0)
+    }
+
+    /// Whether the message is a summary that a model wrote, rather than a tally or a digest of ours.
+    fn is_models_summary(&self, index: usize) -> bool {
+        let text = match &self.read {
+            Some((_, transcript)) => &transcript.messages[MessageIndex(index)].parts[0].text,
+            None => self.values[index].str("content"),
+        };
+        let is_summary = self.values[index].str("role") == "developer" || text.starts_with(SUMMARY_OPENING);
+        let is_tally = text.starts_with(SUMMARY_OPENING) && !text.contains('\n');
+        is_summary && !is_tally && digest::embedded_chapter(text).is_none()
+    }
+
+    fn tokens_outside(&self, middle: Range<usize>) -> usize {
+        let tokens = |index: usize| match &self.read {
+            Some((_, transcript)) => transcript.messages[MessageIndex(index)].size().tokens,
+            None => estimate_items(&self.values[index..=index]),
+        };
+        (0..self.values.len()).filter(|index| !middle.contains(index)).map(tokens).sum()
+    }
+
+    /// The default summary of a history that is only a middle, beside `kept_tokens` that stay.
+    pub fn summary(&self, kept_tokens: usize) -> String {
+        let line = tally(self.values);
+        let Some((_, transcript)) = &self.read else { return line };
         let spent = kept_tokens + crate::tokens::count(&line) + FRAME.tokens + 1;
-        // Half of what is left, so that the next compaction is not due at once; more if that would say too little.
-        let room = (self.max_tokens as usize).saturating_sub(spent);
-        let budget = (room / 2).max(room.min(1000)).min(transcript.tokens_before(transcript.items.len()));
-        let digest = digest::digest_of(&transcript, budget, &self.voice);
-        Ok(if digest.is_empty() { line } else { format!("{line}\n{digest}") })
+        let room = (self.options.max_tokens as usize).saturating_sub(spent);
+        // The digest gets half of what is left, so that the next compaction is not due at once.
+        let budget = (room / 2).max(room.min(SMALLEST_USEFUL_DIGEST_TOKENS)).min(transcript.tokens());
+        let digest = digest::digest_of(transcript, budget, &self.options.recall);
+        if digest.is_empty() { line } else { format!("{line}\n{digest}") }
     }
 
-    /// The tokens of everything outside `middle`.
-    pub fn tokens_outside(&mut self, middle: Range<usize>) -> Result<usize> {
-        let transcript = self.transcript()?;
-        let values = self.conversation.values();
-        let tokens = |index: usize| {
-            transcript
-                .as_ref()
-                .map_or_else(|| estimate_items(&values[index..=index]), |it| it.messages[index].size().tokens)
-        };
-        Ok((0..values.len()).filter(|index| !middle.contains(index)).map(tokens).sum())
-    }
-
-    /// The message that carries a summary. A model's gets the tally on top where its role would not tell it from a request.
-    pub fn message(&self, summary: &Text, by_model_of: Option<Range<usize>>) -> Output {
-        let values = self.conversation.values();
-        let Some(detected) = &self.detected else {
-            return plain_note(summary.clone());
-        };
+    /// The message that carries a summary. `summarised_by_model` is the middle, if a model wrote the summary.
+    pub fn message(&self, summary: &Text, summarised_by_model: Option<Range<usize>>) -> Output {
+        let Some((detected, _)) = &self.read else { return plain_note(summary.clone()) };
+        // Where a note is a user turn, the tally on top is what tells a model's summary from an ask.
         let is_user_turn = !matches!(detected.format, Format::Items | Format::OpenAiResponses);
-        match by_model_of.filter(|_| is_user_turn).and_then(|middle| values.get(middle)) {
-            Some(middle) => note(detected, values, &format!("{}\n{}", tally(middle), &**summary)),
-            None => note(detected, values, summary),
+        match summarised_by_model.and_then(|middle| self.values.get(middle)) {
+            Some(middle) if is_user_turn => note(detected, self.values, &format!("{}\n{}", tally(middle), &**summary)),
+            _ => note(detected, self.values, summary),
         }
     }
-}
-
-/// For each message index, and the end, whether a cut before it parts nothing that belongs together.
-fn cut_points(transcript: &Transcript) -> Vec<bool> {
-    let mut can_cut = vec![true; transcript.messages.len() + 1];
-    for (index, item) in transcript.items.iter().enumerate() {
-        let first = transcript.tie_of(index).unwrap_or(item.step);
-        can_cut[transcript.items[first].message + 1..=item.message].fill(false);
-    }
-    can_cut
 }

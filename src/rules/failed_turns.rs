@@ -1,21 +1,28 @@
 //! Failed turns: all but the newest few are left out of what is sent.
 
-use crate::value::Value;
+use serde::Serialize;
 
-pub const KEYS: &str = "role stopReason content type";
-pub const DEFAULT_KEEP: usize = 1;
+use crate::formats::is_failed_turn;
+use crate::plan::FAILED_TURNS_KEPT;
+use crate::value::{KeyList, Value};
 
-/// An aborted turn is the user's intent, and a turn with a call owns results, so neither counts.
-pub fn is_failed_turn(message: &Value) -> bool {
-    let content = message.get("content");
-    message.str("role") == "assistant"
-        && message.str("stopReason") == "error"
-        && content.is_array()
-        && content.elements().iter().all(|block| block.str("type") != "toolCall")
+#[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only the binding selects fields for this rule"))]
+pub(crate) const KEYS: KeyList = KeyList { structure: &["role", "stopReason", "content", "type"], data: &[] };
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct FailedTurns {
+    /// The indexes of those that go, in ascending order.
+    pub dropped: Vec<usize>,
+    /// How many stay.
+    pub kept: usize,
 }
 
-/// Of the failed turns, oldest first, those that go. A `keep` that is no number ≥ 0 is the default.
-pub fn to_drop(failed: &[usize], keep: Option<f64>) -> &[usize] {
-    let keep = keep.filter(|keep| *keep >= 0.0).map_or(DEFAULT_KEEP, |keep| keep.ceil() as usize);
-    &failed[..failed.len().saturating_sub(keep)]
+/// Sorts the failed turns among pi's messages. A `keep` that is no number ≥ 0 is the default, and a fraction rounds up.
+pub fn failed_turns(messages: &[Value], keep: Option<f64>) -> FailedTurns {
+    let keep = keep.filter(|keep| *keep >= 0.0).map_or(FAILED_TURNS_KEPT, |keep| keep.ceil() as usize);
+    let mut failed: Vec<usize> = (0..messages.len()).filter(|&index| is_failed_turn(&messages[index])).collect();
+    let kept = keep.min(failed.len());
+    failed.truncate(failed.len() - kept);
+    FailedTurns { dropped: failed, kept }
 }

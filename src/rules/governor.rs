@@ -1,16 +1,91 @@
 //! When to compact: a breaker for a summariser that fails, and a floor that spaces out poor compactions.
 
-use crate::error::Result;
-use crate::object;
-use crate::value::{Fields, Value};
+use serde::{Deserialize, Deserializer, Serialize};
 
-pub const MAX_CONSECUTIVE_FAILURES: f64 = 3.0;
-pub const REGROWTH_FACTOR: f64 = 1.5;
-pub const FREED_EPSILON: f64 = 256.0;
-const STATE_VERSION: f64 = 1.0;
+use crate::cost::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
+use crate::value::Value;
+use crate::value::options::expect;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+const MAX_CONSECUTIVE_FAILURES: f64 = 3.0;
+const STATE_VERSION: usize = 1;
+
+/// A governor is its options: they hold its state too, so it can be stored and taken up again.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "GovernorOptions"))]
+pub struct Governor {
+    /// The breaker opens after this many failures in a row. By default 3.
+    pub max_failures: f64,
+    /// The next compaction waits until the context is this many times what the last one left. By default 1.5.
+    pub regrowth_factor: f64,
+    /// A compaction that frees fewer tokens leaves the floor as it was. By default 256.
+    pub freed_epsilon: f64,
+    pub failure_rate: Option<FailureRate>,
+    pub state: GovernorState,
+}
+
+/// Also opens the breaker at `max` failures among the last `window` tries. A `max` below 1 is a share of the window.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct FailureRate {
+    #[serde(deserialize_with = "at_least_one")]
+    pub window: usize,
+    #[serde(deserialize_with = "above_zero")]
+    pub max: f64,
+}
+
+/// Plain JSON, to store and pass back as the `state` option.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct GovernorState {
+    #[serde(deserialize_with = "known_version")]
+    pub version: usize,
+    /// How many tries in a row have failed.
+    #[serde(default)]
+    pub failures: usize,
+    /// The next compaction waits until the context is past this.
+    #[serde(default)]
+    pub floor: f64,
+    /// Whether each of the last tries failed, oldest first. Kept only with `failureRate`.
+    #[serde(default)]
+    pub recent: Vec<bool>,
+}
+
+/// The state of the context when the governor is asked.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct GovernorQuery {
+    pub tokens: f64,
+    pub threshold: f64,
+    /// A forced pass, after "prompt too long", waits for neither threshold nor floor.
+    #[serde(default)]
+    pub forced: bool,
+}
+
+/// What a compaction achieved.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct CompactionOutcome {
+    pub tokens_before: f64,
+    /// Negative if the summary was longer than what it replaced.
+    #[serde(deserialize_with = "any_number")]
+    pub freed: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct GovernorVerdict {
+    pub compact: bool,
+    pub reason: VerdictReason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum VerdictReason {
     BreakerOpen,
     Forced,
     UnderThreshold,
@@ -18,117 +93,84 @@ pub enum Verdict {
     OverThreshold,
 }
 
-impl Verdict {
-    pub fn compact(self) -> bool {
-        matches!(self, Self::Forced | Self::OverThreshold)
-    }
-
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::BreakerOpen => "breaker-open",
-            Self::Forced => "forced",
-            Self::UnderThreshold => "under-threshold",
-            Self::AwaitingRegrowth => "awaiting-regrowth",
-            Self::OverThreshold => "over-threshold",
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Governor {
-    max_failures: f64,
-    regrowth_factor: f64,
-    freed_epsilon: f64,
-    /// The breaker also opens at `.1` failures among the last `.0` tries.
-    failure_rate: Option<(usize, f64)>,
-    failures: usize,
-    floor: f64,
-    /// Whether each of the last tries failed, oldest first.
-    recent: Vec<bool>,
-}
-
 impl Default for Governor {
     fn default() -> Self {
         Self {
             max_failures: MAX_CONSECUTIVE_FAILURES,
             regrowth_factor: REGROWTH_FACTOR,
-            freed_epsilon: FREED_EPSILON,
+            freed_epsilon: SMALLEST_GAIN_TOKENS,
             failure_rate: None,
-            failures: 0,
-            floor: 0.0,
-            recent: Vec::new(),
+            state: GovernorState { version: STATE_VERSION, failures: 0, floor: 0.0, recent: Vec::new() },
         }
     }
 }
 
 impl Governor {
-    pub fn from_value(options: &Value) -> Result<Self> {
-        let options = Fields::new(options, &["maxFailures", "regrowthFactor", "freedEpsilon", "failureRate", "state"])?;
-        let mut governor = Self::default();
-        governor.max_failures = options.number("maxFailures")?.unwrap_or(governor.max_failures);
-        governor.regrowth_factor = options.number("regrowthFactor")?.unwrap_or(governor.regrowth_factor);
-        governor.freed_epsilon = options.number("freedEpsilon")?.unwrap_or(governor.freed_epsilon);
-        if !options.get("failureRate").is_null() {
-            let rate = options.nested("failureRate")?.only(&["window", "max"])?;
-            let window =
-                rate.count("window")?.filter(|&it| it > 0).ok_or_else(|| rate.wrong("window", "a number ≥ 1"))?;
-            let max =
-                rate.number("max")?.filter(|&it| it > 0.0).ok_or_else(|| rate.wrong("max", "a number above 0"))?;
-            governor.failure_rate = Some((window, if max < 1.0 { max * window as f64 } else { max }));
-        }
-        if !options.get("state").is_null() {
-            let state = options.nested("state")?;
-            if state.get("version").as_number() != Some(STATE_VERSION) {
-                return Err(state.wrong("version", "1"));
-            }
-            governor.failures = state.count("failures")?.unwrap_or(0);
-            governor.floor = state.number("floor")?.unwrap_or(0.0);
-            governor.recent = state.get("recent").elements().iter().map(Value::is_true).collect();
-        }
-        Ok(governor)
-    }
-
-    pub fn state(&self) -> Value {
-        let recent: Vec<_> = self.recent.iter().map(|&failed| failed.into()).collect();
-        object! { "version": STATE_VERSION, "failures": self.failures, "floor": self.floor, "recent": recent }
-    }
-
-    pub fn check(&self, tokens: f64, threshold: f64, forced: bool) -> Verdict {
-        let recent_failures = self.recent.iter().filter(|&&failed| failed).count() as f64;
-        if self.failures as f64 >= self.max_failures || self.failure_rate.is_some_and(|(_, max)| recent_failures >= max)
-        {
-            Verdict::BreakerOpen
-        } else if forced {
-            Verdict::Forced
-        } else if tokens <= threshold {
-            Verdict::UnderThreshold
-        } else if tokens <= self.floor {
-            Verdict::AwaitingRegrowth
+    pub fn check(&self, query: GovernorQuery) -> GovernorVerdict {
+        let floor = RegrowthFloor { tokens: self.state.floor };
+        let (compact, reason) = if self.is_breaker_open() {
+            (false, VerdictReason::BreakerOpen)
+        } else if query.forced {
+            (true, VerdictReason::Forced)
+        } else if query.tokens <= query.threshold {
+            (false, VerdictReason::UnderThreshold)
+        } else if !floor.is_passed_by(query.tokens) {
+            (false, VerdictReason::AwaitingRegrowth)
         } else {
-            Verdict::OverThreshold
-        }
+            (true, VerdictReason::OverThreshold)
+        };
+        GovernorVerdict { compact, reason }
     }
 
-    pub fn record_success(&mut self, tokens_before: f64, freed: f64) {
-        self.failures = 0;
-        self.remember(false);
-        if freed >= self.freed_epsilon {
-            // Finite, so that the state survives JSON.
-            self.floor = ((tokens_before - freed).max(0.0) * self.regrowth_factor).min(f64::MAX);
+    pub fn record_success(&mut self, outcome: CompactionOutcome) {
+        self.state.failures = 0;
+        self.remember_try(false);
+        if outcome.freed >= self.freed_epsilon {
+            self.state.floor = RegrowthFloor::after(outcome.tokens_before, outcome.freed, self.regrowth_factor).tokens;
         }
     }
 
     pub fn record_failure(&mut self) {
-        self.failures = self.failures.saturating_add(1);
-        self.remember(true);
+        self.state.failures = self.state.failures.saturating_add(1);
+        self.remember_try(true);
     }
 
+    /// For a new task.
     pub fn reset(&mut self) {
-        (self.failures, self.floor, self.recent) = (0, 0.0, Vec::new());
+        self.state = Self::default().state;
     }
 
-    fn remember(&mut self, failed: bool) {
-        self.recent.push(failed);
-        self.recent.drain(..self.recent.len().saturating_sub(self.failure_rate.map_or(0, |(window, _)| window)));
+    fn is_breaker_open(&self) -> bool {
+        let recent_failures = self.state.recent.iter().filter(|&&failed| failed).count() as f64;
+        let fails_too_often = self.failure_rate.is_some_and(|FailureRate { window, max }| {
+            recent_failures >= if max < 1.0 { max * window as f64 } else { max }
+        });
+        fails_too_often || self.state.failures as f64 >= self.max_failures
     }
+
+    fn remember_try(&mut self, failed: bool) {
+        let (recent, window) = (&mut self.state.recent, self.failure_rate.map_or(0, |rate| rate.window));
+        recent.push(failed);
+        recent.drain(..recent.len().saturating_sub(window));
+    }
+}
+
+fn number_where(test: fn(f64) -> bool) -> impl Fn(&Value) -> Option<f64> {
+    move |value| value.as_number().filter(|&number| test(number))
+}
+
+fn at_least_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    Ok(expect(deserializer, "a number ≥ 1", number_where(|number| number >= 1.0))? as usize)
+}
+
+fn above_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    expect(deserializer, "a number above 0", number_where(|number| number > 0.0))
+}
+
+fn any_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    expect(deserializer, "a number", number_where(|number| !number.is_nan()))
+}
+
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    Ok(expect(deserializer, "1", number_where(|number| number == STATE_VERSION as f64))? as usize)
 }

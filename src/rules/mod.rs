@@ -1,4 +1,6 @@
-//! The four founding rules. Each is exported on its own, and the planner is built from the same pieces.
+//! The four founding rules. Each works on its own.
+//!
+//! They stand on top of the rest of the crate. What the planner shares with them is in `cost` and `formats`.
 
 pub mod append;
 pub mod compactor;

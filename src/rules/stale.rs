@@ -1,79 +1,83 @@
 //! Stale results: evicted from the cut where the saving most outweighs what the provider must cache anew.
 
-use crate::error::Error;
-use crate::value::{Fields, Value};
+use serde::{Deserialize, Serialize};
 
-pub const KEYS: &str = "role synthetic toolName prunedAt";
-pub const MIN_PRUNE_TOKENS: f64 = 50.0;
-/// Their output can be had again by calling them again.
-const TOOLS: [&str; 3] = ["read", "grep", "glob"];
+use crate::cost::{SMALLEST_EVICTION_TOKENS, Stretch, best_cut};
+use crate::value::{KeyList, Value};
 
-/// One stretch of a history, as a cut at or before it would find it.
-pub struct Span {
-    pub saved: f64,
-    pub rewritten: f64,
-    /// Whether a cut can stand here.
-    pub starts_cut: bool,
+#[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only the binding selects fields for this rule"))]
+pub(crate) const KEYS: KeyList = KeyList { structure: &["role", "synthetic", "toolName", "prunedAt"], data: &[] };
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
+pub struct ToolResultEvictionOptions {
+    /// The tools whose output can be had again by calling them again. By default `read`, `grep` and `glob`.
+    pub tools: Vec<String>,
+    /// A smaller result stays. By default 50.
+    pub min_tokens: f64,
+    /// The `prunedAt` to set, in ms.
+    pub now: Option<f64>,
+    /// Called for each evicted message once all are changed, so that a host can drop its cached count.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M) => void)"))]
+    pub on_evict: serde::de::IgnoredAny,
 }
 
-/// The cut with the greatest saved − rewritten over all spans from it on, if that is above 0. The later cut wins a tie.
-pub fn best_cut(spans: impl DoubleEndedIterator<Item = Span> + ExactSizeIterator) -> Option<usize> {
-    let (mut margin, mut best_margin, mut best) = (0.0, 0.0, None);
-    for (index, span) in spans.enumerate().rev() {
-        margin += span.saved - span.rewritten;
-        if span.starts_cut && margin > best_margin {
-            (best_margin, best) = (margin, Some(index));
-        }
+impl Default for ToolResultEvictionOptions {
+    fn default() -> Self {
+        let tools = ["read", "grep", "glob"].map(String::from).to_vec();
+        Self { tools, min_tokens: SMALLEST_EVICTION_TOKENS as f64, now: None, on_evict: Default::default() }
     }
-    best
 }
 
 /// The host's tokenizer, which may fail.
 pub trait Tokenizer {
-    type Failure: From<Error>;
+    type Failure;
 
     fn count_message(&self, index: usize) -> Result<f64, Self::Failure>;
     fn count_text(&self, text: &str) -> Result<f64, Self::Failure>;
 }
 
+/// The text that replaces the content of the message at `index`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Eviction {
     pub index: usize,
     pub stub: String,
-    pub saved: f64,
+    pub tokens_saved: f64,
 }
 
+/// The results to evict from pi's messages, in ascending order.
 pub fn evictions<T: Tokenizer>(
     messages: &[Value],
-    options: &Value,
+    options: &ToolResultEvictionOptions,
     tokenizer: &T,
 ) -> Result<Vec<Eviction>, T::Failure> {
-    let options = Fields::new(options, &["tools", "minTokens", "now", "onEvict"])?;
-    let tools = options.strings("tools")?.unwrap_or(TOOLS.map(String::from).to_vec());
-    let min_tokens = options.number("minTokens")?.unwrap_or(MIN_PRUNE_TOKENS);
-    options.number("now")?;
-    options.function("onEvict")?;
+    let is_ask = |message: &Value| message.str("role") == "user" && !message.get("synthetic").is_true();
+    let protected_from = messages.iter().rposition(is_ask).unwrap_or(0);
+    let is_candidate = |index: usize| index < protected_from && is_stale(&messages[index], &options.tools);
+    let Some(first) = (0..protected_from).find(|&index| is_candidate(index)) else { return Ok(Vec::new()) };
 
-    let tail = messages.iter().rposition(|it| it.str("role") == "user" && !it.get("synthetic").is_true()).unwrap_or(0);
-    let may_go = |index: usize| {
-        let message = &messages[index];
-        let was_pruned = message.entries().iter().any(|(key, _)| &**key == "prunedAt");
-        let is_stale = index < tail && message.str("role") == "toolResult" && !was_pruned;
-        is_stale && tools.iter().any(|tool| tool == message.str("toolName"))
-    };
-    let Some(first) = (0..tail).find(|&index| may_go(index)) else { return Ok(Vec::new()) };
-    let (mut spans, mut candidates) = (Vec::new(), Vec::new());
+    let (mut stretches, mut candidates) = (Vec::new(), Vec::new());
     for index in first..messages.len() {
         let tokens = tokenizer.count_message(index)?;
-        spans.push(if may_go(index) && tokens >= min_tokens {
+        if is_candidate(index) && tokens >= options.min_tokens {
             let stub = format!("[Stale result elided - {} tokens]", Value::from(tokens).to_json());
             let stub_tokens = tokenizer.count_text(&stub)?;
-            candidates.push(Eviction { index, stub, saved: tokens - stub_tokens });
-            Span { saved: tokens - stub_tokens, rewritten: stub_tokens, starts_cut: true }
+            candidates.push(Eviction { index, stub, tokens_saved: tokens - stub_tokens });
+            stretches.push(Stretch { saved: tokens - stub_tokens, rewritten: stub_tokens, can_start: true });
         } else {
-            Span { saved: 0.0, rewritten: tokens, starts_cut: false }
-        });
+            stretches.push(Stretch { saved: 0.0, rewritten: tokens, can_start: false });
+        }
     }
-    let cut = best_cut(spans.into_iter()).map_or(usize::MAX, |cut| first + cut);
-    candidates.retain(|candidate| candidate.index >= cut);
+    let Some(cut) = best_cut(stretches.into_iter()) else { return Ok(Vec::new()) };
+    candidates.retain(|candidate| candidate.index >= first + cut);
     Ok(candidates)
+}
+
+fn is_stale(message: &Value, tools: &[String]) -> bool {
+    // A `prunedAt` of `null` counts as set too.
+    let was_pruned = message.entries().iter().any(|(key, _)| &**key == "prunedAt");
+    message.str("role") == "toolResult" && !was_pruned && tools.iter().any(|tool| tool == message.str("toolName"))
 }

@@ -1,5 +1,7 @@
 //! How long the cache lay unused, by the history's own times. In doubt the answer is "not at all".
 
+use chrono::{DateTime, FixedOffset};
+
 use crate::value::Value;
 
 /// A longer gap is two clocks being compared, such as `performance.now()` and `Date.now()`.
@@ -13,37 +15,39 @@ pub struct Clock {
     pub warmed_at: Vec<f64>,
 }
 
+/// Follows the times of the messages, to tell at each boundary how long the cache has lain unused.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct IdleTimer {
+    /// The latest time seen so far. An earlier one is not believed.
     latest: f64,
-    /// The newest time seen since the last boundary, unless it ran backwards.
-    now: Option<f64>,
-    /// When the cache was last used.
-    used: Option<f64>,
+    /// The time of the newest input since the last boundary, which is about when the next request goes out.
+    newest_input: Option<f64>,
+    cache_last_used: Option<f64>,
 }
 
-impl Watch {
-    pub fn see(&mut self, time: Option<f64>, from_model: bool) {
-        let Some(time) = time else { return };
-        let credible = (time >= self.latest).then_some(time);
-        self.latest = self.latest.max(time);
-        if from_model {
-            self.used = credible.or(self.used);
+impl IdleTimer {
+    pub fn see(&mut self, time: Option<f64>, is_from_model: bool) {
+        let Some(time) = time.filter(|&time| time >= self.latest) else { return };
+        self.latest = time;
+        if is_from_model {
+            self.cache_last_used = Some(time);
         } else {
-            self.now = credible.or(self.now);
+            self.newest_input = Some(time);
         }
     }
 
-    /// Notes a request, and gives the ms since the cache was last used.
-    pub fn request(&mut self, warmed_at: &[f64]) -> f64 {
-        let now = self.now.take();
-        let (Some(used), Some(now)) = (std::mem::replace(&mut self.used, now), now) else { return 0.0 };
-        let idle = now - warmed_at.iter().copied().filter(|&time| time <= now).fold(used, f64::max);
+    /// Notes that a request goes out now, and gives the ms since the cache was last used or refreshed.
+    pub fn note_request(&mut self, warmed_at: &[f64]) -> f64 {
+        let now = self.newest_input.take();
+        let last_used = std::mem::replace(&mut self.cache_last_used, now);
+        let (Some(last_used), Some(now)) = (last_used, now) else { return 0.0 };
+        let refreshes = warmed_at.iter().copied().filter(|&time| time <= now);
+        let idle = now - refreshes.fold(last_used, f64::max);
         if idle < LONGEST_CREDIBLE_GAP_MS { idle } else { 0.0 }
     }
 }
 
-/// Ms, from an epoch time in seconds, ms or µs, or from an ISO 8601 string.
+/// Reads an ISO 8601 string, or an epoch time whose size shows it to be in seconds, ms or µs.
 pub fn time_in_ms(value: &Value) -> Option<f64> {
     let time = value.as_number().or_else(|| parse_iso(value.as_str()?))?;
     match time {
@@ -53,25 +57,12 @@ pub fn time_in_ms(value: &Value) -> Option<f64> {
     }
 }
 
+/// A time without a zone is taken for UTC. Only the gaps between times matter.
 fn parse_iso(text: &str) -> Option<f64> {
-    let field = |text: &str, start: usize, length: usize| text.get(start..start + length)?.parse::<i64>().ok();
-    let [year, month, day] = [field(text, 0, 4)?, field(text, 5, 2)?, field(text, 8, 2)?];
-    let [hour, minute, second] = [field(text, 11, 2)?, field(text, 14, 2)?, field(text, 17, 2)?];
-    let rest = text.get(19..)?;
-    let zone = rest.trim_start_matches(|c: char| c == '.' || c.is_ascii_digit());
-    let ms = if rest.len() - zone.len() > 3 { field(rest, 1, 3)? } else { 0 };
-    let offset_minutes = match zone.as_bytes().first() {
-        None | Some(b'Z') => 0,
-        Some(sign @ (b'+' | b'-')) => {
-            let minutes = field(zone, 1, 2)? * 60 + if zone.len() > 3 { field(zone, zone.len() - 2, 2)? } else { 0 };
-            if *sign == b'+' { minutes } else { -minutes }
-        }
-        _ => return None,
-    };
-    // Years start in March here, which puts the leap day last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
-    let days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 719_469;
-    Some(((((days * 24 + hour) * 60 + minute - offset_minutes) * 60 + second) * 1000 + ms) as f64)
+    // chrono wants a whole offset, so these endings complete one that is missing or has only hours.
+    let time =
+        ["", "Z", ":00"].iter().find_map(|ending| format!("{text}{ending}").parse::<DateTime<FixedOffset>>().ok())?;
+    Some(time.timestamp_millis() as f64)
 }
 
 #[cfg(test)]
@@ -81,18 +72,21 @@ mod tests {
     #[test]
     fn every_spelling_of_a_time_agrees() {
         let ms = 1_709_251_199_000.0;
-        let spellings: [Value; 6] = [
+        let spellings: [Value; 8] = [
             ms.into(),
             (ms / 1e3).into(),
             (ms * 1e3).into(),
             "2024-02-29T23:59:59Z".into(),
             "2024-03-01T05:29:59.000+05:30".into(),
             "2024-02-29 18:59:59-0500".into(),
+            "2024-02-29 21:59:59-02".into(),
+            "2024-02-29T23:59:59".into(),
         ];
         for spelling in spellings {
             assert_eq!(time_in_ms(&spelling), Some(ms), "{spelling:?}");
         }
-        for nonsense in [0.0.into(), f64::NAN.into(), "yesterday".into(), Value::Null] {
+        let impossible = ["2024-13-01T00:00:00Z", "2023-02-29T00:00:00Z", "2024-01-01T25:00:00Z"].map(Value::from);
+        for nonsense in [0.0.into(), f64::NAN.into(), "yesterday".into(), Value::Null].into_iter().chain(impossible) {
             assert_eq!(time_in_ms(&nonsense), None);
         }
     }

@@ -2,104 +2,118 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Effect, Kind, Part, Transcript};
+use super::{ItemIndex, PartKind, Tool, Transcript};
+use crate::conventions::{ToolKind, tools};
 
 /// Bounds the search for a result's call, so that a history full of unanswered calls still takes linear time.
 const MOST_OPEN_CALLS: usize = 2000;
 /// A shorter re-read may only say "unchanged".
-const SHORTEST_REAL_READ: usize = 100;
+const SHORTEST_REAL_READ_TOKENS: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Pairing {
-    /// Unanswered calls and approval requests, oldest first.
-    open: Vec<usize>,
-    /// Where those of the newest run start in `open`.
-    run: usize,
-    /// The newest result of each distinct call.
-    results: FxHashMap<u64, usize>,
+    /// The calls and the questions for approval that have no answer yet, oldest first.
+    open: Vec<ItemIndex>,
+    /// Where those of the model's newest run start in `open`.
+    newest_run: usize,
+    /// The newest result of each distinct call, by the call's hash.
+    result_by_call: FxHashMap<u64, ItemIndex>,
     /// The newest result with each distinct content, whatever call gave it.
-    contents: FxHashMap<u64, usize>,
+    result_by_content: FxHashMap<u64, ItemIndex>,
     /// The reads of each file since it was last written.
-    reads: FxHashMap<u64, Vec<usize>>,
+    reads_by_file: FxHashMap<u64, Vec<ItemIndex>>,
 }
 
 impl Pairing {
     pub fn start_run(&mut self) {
         self.open.drain(..self.open.len().saturating_sub(MOST_OPEN_CALLS));
-        self.run = self.open.len();
+        self.newest_run = self.open.len();
     }
 
-    pub fn link(&mut self, transcript: &mut Transcript, item: usize) {
+    /// Links the transcript's newest item to those before it.
+    pub fn link(&mut self, transcript: &mut Transcript, item: ItemIndex) {
         match transcript.part(item).kind {
-            Kind::Call => self.open.push(item),
-            Kind::Approval => match self.take_open(transcript, item, Kind::Approval) {
-                Some(request) => transcript.items[item].partner = Some(request),
+            PartKind::Call => self.open.push(item),
+            PartKind::Approval => match self.take_open(transcript, item, PartKind::Approval) {
+                Some(question) => transcript.items[item].partner = Some(question),
                 None => self.open.push(item),
             },
-            Kind::Result => {
-                if let Some(call) = self.take_open(transcript, item, Kind::Call) {
-                    transcript.items[item].partner = Some(call);
-                    transcript.items[call].partner.get_or_insert(item);
-                    self.supersede(transcript, item);
+            PartKind::Result => {
+                let Some(call) = self.take_open(transcript, item, PartKind::Call) else { return };
+                transcript.items[item].partner = Some(call);
+                transcript.items[call].partner.get_or_insert(item);
+                if !transcript.part(item).tool.failed {
+                    self.link_repeats(transcript, item);
+                    self.link_overwritten_reads(transcript, item);
                 }
             }
             _ => {}
         }
     }
 
+    /// The open item of this kind that `answer` answers.
+    ///
     /// Ids can repeat in every turn or be missing, so the first match in the newest run wins.
-    fn take_open(&mut self, transcript: &Transcript, answer: usize, kind: Kind) -> Option<usize> {
+    fn take_open(&mut self, transcript: &Transcript, answer: ItemIndex, kind: PartKind) -> Option<ItemIndex> {
         let answer = &transcript.part(answer).tool;
-        let matches = |&item: &usize| {
-            let asked = transcript.part(item);
-            let same_name = answer.name.is_empty() || asked.tool.name == answer.name;
-            let has_ids = !answer.id.is_empty() && !asked.tool.id.is_empty();
-            asked.kind == kind && if has_ids { asked.tool.id == answer.id } else { same_name }
+        let is_match = |&item: &ItemIndex| {
+            let open = transcript.part(item);
+            open.kind == kind && answers(answer, &open.tool)
         };
-        let (older, newest) = self.open.split_at(self.run);
-        let position =
-            newest.iter().position(matches).map(|at| self.run + at).or_else(|| older.iter().rposition(matches))?;
+        let (older, newest) = self.open.split_at(self.newest_run);
+        let position = match newest.iter().position(is_match) {
+            Some(offset) => self.newest_run + offset,
+            None => older.iter().rposition(is_match)?,
+        };
         if answer.is_running {
             return Some(self.open[position]);
         }
-        self.run -= usize::from(position < self.run);
+        if position < self.newest_run {
+            self.newest_run -= 1;
+        }
         Some(self.open.remove(position))
     }
 
-    fn supersede(&mut self, transcript: &mut Transcript, item: usize) {
+    /// Links a result to an earlier one that it fetched again: by the same read, or with the same content.
+    fn link_repeats(&mut self, transcript: &mut Transcript, item: ItemIndex) {
         let (result, call) = (transcript.part(item), transcript.call_of(item));
-        let (effect, file) = (call.tool.effect, call.tool.file);
-        let is_replaced = effect == Effect::Write && replaced_the_file(call, result);
-        if result.tool.failed {
-            return;
-        }
-        let is_real_read = |&earlier: &usize| {
-            effect == Effect::Read
-                && result.size.tokens >= SHORTEST_REAL_READ.max(transcript.part(earlier).size.tokens / 2)
+        let is_substantial = result.size.tokens >= SHORTEST_REAL_READ_TOKENS;
+        let stands_in_for = |&earlier: &ItemIndex| {
+            call.tool.kind == ToolKind::Read
+                && is_substantial
+                && result.size.tokens >= transcript.part(earlier).size.tokens / 2
         };
-        let read_before = self.results.insert(call.hash, item).filter(is_real_read);
-        let seen_before = self.contents.insert(result.hash, item).filter(|_| result.size.tokens >= SHORTEST_REAL_READ);
-        // Two calls can give one content, and that they do is news. So only the same call's result is redundant.
-        let repeated = seen_before.filter(|&earlier| transcript.call_of(earlier).hash == call.hash);
-        transcript.items[item].repeats = read_before.or(seen_before);
-        if let Some(earlier) = read_before.or(repeated) {
+        let same_read = self.result_by_call.insert(call.hash, item).filter(stands_in_for);
+        let same_content = self.result_by_content.insert(result.hash, item).filter(|_| is_substantial);
+        // That two different calls give the same content is news. So only the same call's result is redundant.
+        let exact_repeat = same_content.filter(|&earlier| transcript.call_of(earlier).hash == call.hash);
+
+        transcript.items[item].repeats = same_read.or(same_content);
+        if let Some(earlier) = same_read.or(exact_repeat) {
             transcript.items[earlier].superseded_by.get_or_insert(item);
         }
-        match (effect, file) {
-            (Effect::Read, Some(file)) => self.reads.entry(file).or_default().push(item),
-            (Effect::Write, Some(file)) if is_replaced => {
-                for read in self.reads.remove(&file).unwrap_or_default() {
-                    transcript.items[read].superseded_by.get_or_insert(item);
-                }
+    }
+
+    /// A write that replaces a file supersedes every read of it so far.
+    fn link_overwritten_reads(&mut self, transcript: &mut Transcript, item: ItemIndex) {
+        let call = &transcript.call_of(item).tool;
+        let Some(file) = call.file else { return };
+        if call.kind == ToolKind::Read {
+            self.reads_by_file.entry(file).or_default().push(item);
+        } else if call.kind == ToolKind::Write && tools::replaced_the_file(&call.arguments, &transcript.part(item).text)
+        {
+            for read in self.reads_by_file.remove(&file).unwrap_or_default() {
+                transcript.items[read].superseded_by.get_or_insert(item);
             }
-            _ => {}
         }
     }
 }
 
-/// Some formats have no flag for a failure, and some tools can append.
-fn replaced_the_file(call: &Part, result: &Part) -> bool {
-    let mut opening = result.text.as_bytes().windows(5).take(40);
-    let has_failed = opening.any(|word| word.eq_ignore_ascii_case(b"error"));
-    !has_failed && !call.tool.arguments.has("mode") && !call.tool.arguments.has("append")
+/// Ids decide where both sides have one. Otherwise the names must not differ.
+fn answers(answer: &Tool, call: &Tool) -> bool {
+    if !answer.id.is_empty() && !call.id.is_empty() {
+        answer.id == call.id
+    } else {
+        answer.name.is_empty() || answer.name == call.name
+    }
 }

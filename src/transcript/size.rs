@@ -1,5 +1,10 @@
+//! The three measures that a request is limited in.
+
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+/// On the high side for English and for code.
+const BYTES_PER_TOKEN: usize = 5;
 
 /// What something weighs against each of a request's limits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Hash)]
@@ -14,11 +19,21 @@ impl Size {
         Self { tokens: crate::tokens::count(text), bytes: crate::value::Value::quoted_len(text), images: 0 }
     }
 
+    /// About the size of a text of ours that is yet to be written.
+    pub fn of_text_with(tokens: usize) -> Self {
+        Self { tokens, bytes: BYTES_PER_TOKEN * tokens, images: 0 }
+    }
+
+    /// The same, with the JSON that wraps it as a part of a message.
+    pub fn of_part_with(tokens: usize) -> Self {
+        Self::of_text_with(tokens) + Self { bytes: super::FRAME.bytes, ..Self::default() }
+    }
+
     pub fn exceeds(self, limit: Self) -> bool {
         self.exceeds_in_volume(limit) || self.images > limit.images
     }
 
-    /// Over the limit in a way that less text would help.
+    /// Whether it is over the limit in tokens or bytes, so that less text would help.
     pub fn exceeds_in_volume(self, limit: Self) -> bool {
         self.tokens > limit.tokens || self.bytes > limit.bytes
     }
@@ -27,6 +42,7 @@ impl Size {
         self.zip(self, |amount, _| (amount as f64 * factor) as usize)
     }
 
+    /// Combines the two sizes measure by measure.
     pub fn zip(self, other: Self, combine: impl Fn(usize, usize) -> usize) -> Self {
         Self {
             tokens: combine(self.tokens, other.tokens),
@@ -44,6 +60,7 @@ impl Add for Size {
     }
 }
 
+/// No measure goes below 0.
 impl Sub for Size {
     type Output = Self;
 

@@ -1,25 +1,10 @@
-//! A tool call, and what its name and arguments say of its effect.
+//! A tool call: its name, its arguments and what they weigh.
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Size;
+use crate::conventions::{ToolKind, tools};
 use crate::value::{Text, Value};
-
-const PATH_KEYS: [&str; 7] = ["path", "file_path", "filePath", "file", "filename", "notebook_path", "target_file"];
-const SUBJECT_KEYS: [&str; 7] = ["command", "cmd", "pattern", "query", "url", "description", "id"];
-
-/// Known only for the names that agents commonly use. Any other tool is `Other`, and nothing is assumed of it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Effect {
-    Read,
-    /// Replaces a whole file.
-    Write,
-    Edit,
-    /// Sets the to-do list or the plan.
-    Plan,
-    #[default]
-    Other,
-}
 
 /// On a result, only `id`, `name`, `failed` and `is_running` are set.
 #[derive(Debug, Clone, Default)]
@@ -34,7 +19,7 @@ pub struct Tool {
     pub failed: bool,
     /// More results will follow for the same call.
     pub is_running: bool,
-    pub effect: Effect,
+    pub kind: ToolKind,
     /// A hash of the path that the call names.
     pub file: Option<u64>,
 }
@@ -66,8 +51,8 @@ impl Tool {
         };
         self.written = arguments.as_text().cloned();
         self.spelling = self.written.as_ref().map_or_else(|| key_order(arguments, 0), |text| xxh3_64(text.as_bytes()));
-        self.file = self.path().map(|path| xxh3_64(path.as_bytes()));
-        self.effect = effect_of(&self.name, self.file.is_some());
+        self.file = tools::path_in(&self.arguments).map(|path| xxh3_64(path.as_bytes()));
+        self.kind = tools::kind_of(&self.name, &self.arguments);
         self
     }
 
@@ -75,30 +60,13 @@ impl Tool {
         self.written.clone().unwrap_or_else(|| self.arguments.to_json().as_str().into())
     }
 
-    fn path(&self) -> Option<&str> {
-        PATH_KEYS.iter().find_map(|key| self.arguments.get(key).as_str())
-    }
-
     /// What the call was aimed at: its command, its pattern, its file, or else its arguments.
     pub fn target(&self) -> String {
-        let subject = SUBJECT_KEYS.iter().map(|key| self.arguments.get(key)).find(|value| !value.is_null());
-        let mut words = Vec::new();
-        match (subject, self.path()) {
-            (Some(subject), path) => {
-                subject.each_string(&mut |text| words.push(&**text));
-                words.extend(path);
-            }
-            (None, Some(path)) => words.push(path),
-            (None, None) => self.arguments.each_string(&mut |text| words.push(text)),
-        }
-        if words.first().is_some_and(|text| text.starts_with("*** Begin Patch")) {
-            words =
-                words[0].lines().filter_map(|line| Some(line.strip_prefix("*** ")?.split_once("File: ")?.1)).collect();
-        }
-        if words.is_empty() && !self.arguments.entries().is_empty() {
+        let targets = tools::targets_in(&self.arguments);
+        if targets.is_empty() && !self.arguments.entries().is_empty() {
             self.arguments_text().to_string()
         } else {
-            words.join(" ")
+            targets.join(" ")
         }
     }
 
@@ -109,6 +77,7 @@ impl Tool {
     }
 }
 
+/// A hash of every key in the value, in the order in which they stand.
 fn key_order(value: &Value, seed: u64) -> u64 {
     let seed = value.elements().iter().fold(seed, |seed, element| key_order(element, seed));
     value.entries().iter().fold(seed, |seed, (key, field)| key_order(field, xxh3_64_with_seed(key.as_bytes(), seed)))
@@ -124,24 +93,10 @@ fn argument_tokens(value: &Value) -> usize {
         }
         Value::Bytes(bytes) => bytes.len(),
         Value::Number(number) => {
-            1 + (number.abs() as u64).max(1).ilog10() as usize / 3 + 2 * usize::from(number.fract() != 0.0)
+            // Digits go three to a token, and a fraction takes about two more.
+            let digits = (number.abs() as u64).max(1).ilog10() as usize + 1;
+            digits.div_ceil(3) + if number.fract() == 0.0 { 0 } else { 2 }
         }
         _ => 1,
-    }
-}
-
-fn effect_of(name: &str, names_a_file: bool) -> Effect {
-    let name: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
-    match name.as_str() {
-        "read" | "readfile" | "view" | "viewfile" if names_a_file => Effect::Read,
-        "write" | "writefile" | "createfile" | "writetofile" if names_a_file => Effect::Write,
-        "edit" | "editfile" | "multiedit" | "strreplace" | "replace" | "replaceinfile" if names_a_file => Effect::Edit,
-        "plan" | "updateplan" | "writeplan" | "setplan" | "exitplanmode" => Effect::Plan,
-        _ if name.contains("todo")
-            && !["read", "get", "search", "listtodo", "todoist"].iter().any(|word| name.contains(word)) =>
-        {
-            Effect::Plan
-        }
-        _ => Effect::Other,
     }
 }

@@ -1,13 +1,13 @@
 //! `Value` to and from JSON text.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{Text, Value, scan};
 
 impl Value {
+    /// Refuses a lone surrogate, which `from_js_json` takes.
     pub fn from_json(json: &str) -> serde_json::Result<Self> {
         serde_json::from_str(json)
     }
@@ -20,14 +20,14 @@ impl Value {
     }
 
     /// The same text for equal values, whatever the order of their keys.
-    pub fn to_canonical_json(&self) -> String {
+    pub(crate) fn to_canonical_json(&self) -> String {
         let mut json = String::new();
         self.write_json(&mut json, true);
         json
     }
 
     /// The length in bytes of `to_json`, to within a few for each number.
-    pub fn json_len(&self) -> usize {
+    pub(crate) fn json_len(&self) -> usize {
         match self {
             Self::String(text) => Self::quoted_len(text),
             Self::Bytes(bytes) => bytes.len().div_ceil(3) * 4 + 2,
@@ -39,7 +39,7 @@ impl Value {
     }
 
     /// The length in bytes of `text` as a JSON string.
-    pub fn quoted_len(text: &str) -> usize {
+    pub(crate) fn quoted_len(text: &str) -> usize {
         let (bytes, mut length) = (text.as_bytes(), text.len() + 2);
         for at in (0..bytes.len()).step_by(scan::WIDTH) {
             let control = scan::mask(bytes, at, &[0..=0x1f]);
@@ -107,61 +107,5 @@ fn write_escaped(json: &mut String, text: &str) {
         json.push_str(text);
     } else if let Ok(quoted) = serde_json::to_string(text) {
         json.push_str(&quoted[1..quoted.len() - 1]);
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue)
-    }
-}
-
-struct AnyValue;
-
-impl<'de> Visitor<'de> for AnyValue {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
-    }
-
-    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
-        Ok(flag.into())
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
-        Ok(Value::Number(number as f64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
-        Ok(Value::Number(number as f64))
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
-        Ok(number.into())
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(text.into())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
-        let mut elements = Vec::new();
-        while let Some(element) = seq.next_element()? {
-            elements.push(element);
-        }
-        Ok(Value::Array(elements))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, value)) = map.next_entry::<String, Value>()? {
-            entries.push((key.into(), value));
-        }
-        Ok(Value::Object(entries))
     }
 }

@@ -1,18 +1,24 @@
 //! A JS value as Rust sees it: JSON, plus bytes and strings that are not well-formed.
 
-mod fields;
+mod js_json;
 mod json;
+mod keys;
+pub mod options;
 mod patch;
 pub mod scan;
+mod serde_impls;
+#[cfg(target_arch = "wasm32")]
 mod tape;
 mod text;
 
 use std::rc::Rc;
 
-pub use fields::Fields;
-pub use patch::{Patch, Path};
+pub use keys::{KeyList, Keys};
+pub use patch::{Patch, PatchStep, Path};
 pub use text::Text;
 
+/// A message, or any part of one.
+///
 /// Cloning shares the strings, so a view can hold on to text without copying it.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub enum Value {
@@ -32,12 +38,12 @@ pub enum Value {
 const NULL: &Value = &Value::Null;
 
 /// Builds a `Value::Object`: `object! { "type": "text", "text": words }`.
-#[macro_export]
 macro_rules! object {
     ($($key:literal: $value:expr),* $(,)?) => {
         $crate::value::Value::Object(vec![$(($key.into(), $crate::value::Value::from($value))),*])
     };
 }
+pub(crate) use object;
 
 impl Value {
     /// The field, or `Null` when this is no object or lacks it.
@@ -90,6 +96,11 @@ impl Value {
         matches!(self, Self::Object(_))
     }
 
+    /// The first of these fields that is there, or `Null`.
+    pub(crate) fn first_of(&self, keys: &[&str]) -> &Value {
+        keys.iter().map(|key| self.get(key)).find(|field| !field.is_null()).unwrap_or(NULL)
+    }
+
     /// This object with one more field.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         if let Self::Object(entries) = &mut self {
@@ -99,7 +110,7 @@ impl Value {
     }
 
     /// Calls `visit` on every string in the value, at any depth.
-    pub fn each_string<'a>(&'a self, visit: &mut dyn FnMut(&'a Text)) {
+    pub(crate) fn each_string<'a>(&'a self, visit: &mut dyn FnMut(&'a Text)) {
         match self {
             Self::String(text) => visit(text),
             Self::Array(elements) => elements.iter().for_each(|element| element.each_string(visit)),
@@ -109,7 +120,7 @@ impl Value {
     }
 
     /// How an error message names this value.
-    pub fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Number(number) if number.is_nan() => "NaN".into(),
             Self::Number(number) if number.is_infinite() => format!("{}Infinity", if *number < 0.0 { "-" } else { "" }),
@@ -120,6 +131,13 @@ impl Value {
             Self::Opaque => "a function".into(),
             _ => self.to_json(),
         }
+    }
+}
+
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Self {
+        // Any JSON is a `Value`, so this cannot fail.
+        serde_json::from_value(json).unwrap_or_default()
     }
 }
 

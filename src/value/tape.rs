@@ -1,7 +1,7 @@
-//! Reads the bytes that `pkg-template/core/tape.ts` writes: a tag, then a little-endian payload.
+//! Reads the bytes that `pkg-template/core/bridge/tape.ts` writes: a tag, then a little-endian payload.
 
 use super::{Text, Value};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const NULL: u8 = 0;
 const FALSE: u8 = 1;
@@ -20,12 +20,12 @@ const REPEAT: u8 = 12;
 
 impl Value {
     /// Every value on the tape. The writer has bounded the nesting.
-    pub fn from_tape(mut tape: &[u8]) -> Result<Vec<Self>> {
+    pub(crate) fn from_tape(mut tape: &[u8]) -> Result<Vec<Self>> {
         let (mut values, mut words) = (Vec::new(), Vec::new());
         while !tape.is_empty() {
             values.push(
                 value(&mut tape, &mut words)
-                    .ok_or_else(|| Error::new(Code::Internal, "a value was damaged in transit"))?,
+                    .ok_or_else(|| Error::new(ErrorCode::Internal, "a value was damaged in transit"))?,
             );
         }
         Ok(values)

@@ -1,3 +1,5 @@
+//! A string as JS holds it, which may not be valid Unicode.
+
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
@@ -56,6 +58,7 @@ impl Text {
         self.lone.as_deref().map_or(&[], Vec::as_slice)
     }
 
+    #[cfg(target_arch = "wasm32")]
     pub(super) fn shared(&self) -> Rc<str> {
         self.utf8.clone()
     }

@@ -2,18 +2,16 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::arguments;
-use crate::conversation::Conversation;
+use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::error::Result;
-use crate::formats::validity::{self, Violation};
-use crate::formats::{Format, cache_marks};
+use crate::formats::Format;
+use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
-use crate::value::{Fields, Value};
-use crate::{digest, models, object, recall};
+use crate::value::Value;
 
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct History(Conversation);
+pub struct History(crate::History);
 
 #[wasm_bindgen]
 impl History {
@@ -24,77 +22,120 @@ impl History {
 
     /// The tape holds one message for each of `indexes`.
     pub fn update(&mut self, length: usize, indexes: &[usize], tape: &[u8]) -> Result<()> {
-        self.0.update(length, indexes.iter().copied().zip(Value::from_tape(tape)?));
+        self.0.update_selected(length, indexes.iter().copied().zip(Value::from_tape(tape)?));
         Ok(())
     }
 
-    pub fn prune(&mut self, tape: &[u8]) -> Result<String> {
-        let [options, times] = arguments(tape)?;
-        Ok(self.0.prune(&options, times.elements())?.into_value().to_json())
+    #[wasm_bindgen(unchecked_return_type = "Pruning")]
+    pub fn prune(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        to_js(&self.0.prune(&read_options(options)?)?)
     }
 
-    /// `[index, patch]` for each message that gets a breakpoint.
-    #[wasm_bindgen(js_name = markCache)]
-    pub fn mark_cache(&self, tape: &[u8]) -> Result<String> {
-        let [report, options] = arguments(tape)?;
-        let report = Fields::open(&report, "report")?;
-        let (anchor, format) = (report.count("cacheAnchor")?, report.choice("format", Format::NAMES)?);
-        let patches = cache_marks::mark(self.0.values(), anchor, format, &options)?.into_iter();
-        Ok(Value::Array(patches.map(|(index, patch)| vec![index.into(), patch.into_steps()].into()).collect())
-            .to_json())
+    /// The tape holds the request's system prompt and its tools.
+    #[wasm_bindgen(unchecked_return_type = "Prepared")]
+    pub fn prepare(
+        &mut self,
+        tape: &[u8],
+        #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "HostOptions")] host: JsValue,
+    ) -> JsResult {
+        let [system, tools] = &from_tape(tape)?;
+        to_js(&Request { system, tools, messages: &mut self.0 }.prepare(&read_options(options)?, &read_options(host)?)?)
     }
 
-    pub fn recall(&mut self, tape: &[u8]) -> Result<String> {
-        let [options, request] = arguments(tape)?;
-        let (_, transcript) = self.0.read_for(&Fields::new(&options, &["format"])?)?;
-        Ok(recall::recall(&transcript, &request).to_value().to_json())
+    #[wasm_bindgen(js_name = markCache, unchecked_return_type = "MessagePatch[]")]
+    pub fn mark_cache(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "unknown")] anchor: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "unknown")] reported_format: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "MarkCacheOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        let anchor = super::read_option(anchor, "report.cacheAnchor")?;
+        let reported_format = super::read_option(reported_format, "report.format")?;
+        let mut options: MarkCacheOptions = read_options(options)?;
+        options.format = options.format.or(reported_format);
+        to_js(&request::mark_cache(self.0.values(), anchor, &options)?)
     }
 
-    pub fn digest(&mut self, tape: &[u8]) -> Result<String> {
-        let [options] = arguments(tape)?;
-        let options = Fields::new(&options, &["format", "maxTokens", "recall"])?;
-        Ok(Value::from(digest::digest_with_options(&self.0.read_for(&options)?.1, &options)?).to_json())
+    #[wasm_bindgen(js_name = landmarkAtEnd, unchecked_return_type = "Landmark | undefined")]
+    pub fn landmark_at_end(&self) -> JsResult {
+        to_js(&Landmark::at_end_of(self.0.values()))
     }
 
-    pub fn validate(&mut self, tape: &[u8]) -> Result<String> {
-        let [options] = arguments(tape)?;
-        let options = Fields::new(&options, &["format", "model"])?;
-        let (model, (detected, transcript)) = (options.get("model"), self.0.read_for(&options)?);
-        let resolved = models::resolve(model, &Value::Null)?;
-        let profile = (!model.is_null() && resolved.unknown_id.is_none()).then_some(&resolved.profile);
-        let violations = validity::validate(detected.format, self.0.values(), &transcript, model, profile);
-        let describe =
-            |it: Violation| object! { "rule": it.rule, "messageIndex": it.message_index, "message": it.message };
-        Ok(Value::Array(violations.into_iter().map(describe).collect()).to_json())
+    /// The tape holds the payload's system prompt and its tools.
+    #[wasm_bindgen(js_name = markPayload, unchecked_return_type = "MessagePatch[]")]
+    pub fn mark_payload(
+        &mut self,
+        tape: &[u8],
+        #[wasm_bindgen(unchecked_param_type = "PayloadOptions")] options: JsValue,
+    ) -> JsResult {
+        let [system, tools] = &from_tape(tape)?;
+        to_js(&request::mark_payload(&Request { system, tools, messages: &mut self.0 }, &read_options(options)?))
     }
 
-    #[wasm_bindgen(js_name = compactionCut)]
-    pub fn compaction_cut(&mut self, tape: &[u8]) -> Result<String> {
-        let [options] = arguments(tape)?;
-        let mut compactor = Compactor::new(&mut self.0, &options)?;
-        let cut = compactor.cut()?;
-        let end = cut.middle.end;
-        let mut middle = |start| -> Result<Value> {
-            Ok(object! { "start": start, "end": end, "keptTokens": compactor.tokens_outside(start..end)? })
-        };
-        let (whole, unsummarised) = (middle(cut.middle.start)?, middle(cut.unsummarised)?);
-        let format = compactor.format().map(Format::name);
-        Ok(object! { "tokens": cut.tokens, "format": format, "whole": whole, "unsummarised": unsummarised }.to_json())
+    #[wasm_bindgen(js_name = commitCut)]
+    pub fn commit_cut(&mut self, kept_tokens: f64) -> Result<Option<usize>> {
+        request::commit_cut(&mut self.0, Some(Format::Pi), kept_tokens as usize)
     }
 
-    #[wasm_bindgen(js_name = compactionSummary)]
-    pub fn compaction_summary(&mut self, tape: &[u8]) -> Result<String> {
-        let [options, kept_tokens] = arguments(tape)?;
-        let summary = Compactor::new(&mut self.0, &options)?.summary(kept_tokens.as_number().unwrap_or(0.0) as usize)?;
-        Ok(Value::from(summary).to_json())
+    /// The tape holds the call's arguments.
+    #[wasm_bindgen(unchecked_return_type = "RecallResult")]
+    pub fn recall(
+        &mut self,
+        tape: &[u8],
+        #[wasm_bindgen(unchecked_param_type = "FormatOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        let [arguments] = from_tape(tape)?;
+        to_js(&self.0.recall(&arguments, &read_options(options)?)?)
     }
 
-    #[wasm_bindgen(js_name = compactionMessage)]
-    pub fn compaction_message(&mut self, tape: &[u8]) -> Result<String> {
-        let [options, summary, by_model_of] = arguments(tape)?;
-        let index = |key| by_model_of.get(key).as_number().map(|index| index as usize);
-        let middle = index("start").zip(index("end")).map(|(start, end)| start..end);
+    pub fn digest(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "DigestOptions | undefined")] options: JsValue,
+    ) -> Result<String> {
+        self.0.digest(&read_options(options)?)
+    }
+
+    #[wasm_bindgen(unchecked_return_type = "Violation[]")]
+    pub fn validate(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "ValidateOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        to_js(&self.0.validate(&read_options(options)?)?)
+    }
+
+    #[wasm_bindgen(js_name = compactionCut, unchecked_return_type = "CompactionCut")]
+    pub fn compaction_cut(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "CompactorOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        to_js(&Compactor::new(&mut self.0, read_options(options)?)?.cut())
+    }
+
+    #[wasm_bindgen(js_name = compactionSummary, unchecked_return_type = "string")]
+    pub fn compaction_summary(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "CompactorOptions")] options: JsValue,
+        kept_tokens: usize,
+    ) -> JsResult {
+        to_js(&Compactor::new(&mut self.0, read_options(options)?)?.summary(kept_tokens))
+    }
+
+    /// The tape holds the summary. `start` and `end` are those of the middle, if a model wrote the summary.
+    #[wasm_bindgen(js_name = compactionMessage, unchecked_return_type = "Output")]
+    pub fn compaction_message(
+        &mut self,
+        tape: &[u8],
+        #[wasm_bindgen(unchecked_param_type = "CompactorOptions")] options: JsValue,
+        start: Option<usize>,
+        end: Option<usize>,
+    ) -> JsResult {
+        let [summary] = from_tape(tape)?;
         let summary = summary.as_text().cloned().unwrap_or_default();
-        Ok(Compactor::new(&mut self.0, &options)?.message(&summary, middle).into_value().to_json())
+        let middle = start.zip(end).map(|(start, end)| start..end);
+        to_js(&Compactor::new(&mut self.0, read_options(options)?)?.message(&summary, middle))
     }
 }

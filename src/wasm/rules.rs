@@ -3,12 +3,11 @@
 use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
-use super::arguments;
-use crate::error::{Code, Error, Result};
-use crate::object;
+use super::convert::{JsResult, from_tape, read_options, to_js};
+use crate::error::{Error, ErrorCode, Result};
 use crate::rules::governor::Governor;
 use crate::rules::{append, compactor, failed_turns, stale};
-use crate::value::{Fields, Value};
+use crate::value::Value;
 
 struct HostTokenizer<'a> {
     count_message: &'a Function,
@@ -31,69 +30,62 @@ impl stale::Tokenizer for HostTokenizer<'_> {
 }
 
 fn as_count(count: &JsValue, source: &str) -> std::result::Result<f64, JsValue> {
-    let wrong = || Error::new(Code::InvalidOption, format!("the tokenizer's {source} must return a number ≥ 0")).into();
+    let wrong =
+        || Error::new(ErrorCode::InvalidOption, format!("the tokenizer's {source} must return a number ≥ 0")).into();
     count.as_f64().filter(|count| count.is_finite() && *count >= 0.0).ok_or_else(wrong)
 }
 
-#[wasm_bindgen(js_name = staleEvictions)]
+#[wasm_bindgen(js_name = staleEvictions, unchecked_return_type = "Eviction[]")]
 pub fn stale_evictions(
     messages: &[u8],
-    options: &[u8],
-    count_message: &Function,
-    count_text: &Function,
-) -> std::result::Result<String, JsValue> {
-    let [options] = arguments(options)?;
-    let evictions =
-        stale::evictions(&Value::from_tape(messages)?, &options, &HostTokenizer { count_message, count_text })?;
-    let saved = evictions.iter().rev().fold(0.0, |sum, eviction| sum + eviction.saved);
-    let stubs: Vec<_> = evictions.into_iter().map(|it| object! { "index": it.index, "stub": it.stub }).collect();
-    Ok(object! { "stubs": stubs, "tokensSaved": saved }.to_json())
+    #[wasm_bindgen(unchecked_param_type = "unknown")] options: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "(index: number) => number")] count_message: &Function,
+    #[wasm_bindgen(unchecked_param_type = "(text: string) => number")] count_text: &Function,
+) -> std::result::Result<JsValue, JsValue> {
+    let tokenizer = HostTokenizer { count_message, count_text };
+    Ok(to_js(&stale::evictions(&Value::from_tape(messages)?, &read_options(options)?, &tokenizer)?)?)
 }
 
-#[wasm_bindgen(js_name = failedTurns)]
-pub fn failed_turns(messages: &[u8], keep: Option<f64>) -> Result<String> {
-    let messages = Value::from_tape(messages)?;
-    let failed: Vec<_> = (0..messages.len()).filter(|&index| failed_turns::is_failed_turn(&messages[index])).collect();
-    let dropped: Vec<Value> = failed_turns::to_drop(&failed, keep).iter().map(|&index| index.into()).collect();
-    Ok(object! { "kept": failed.len() - dropped.len(), "dropped": dropped }.to_json())
+#[wasm_bindgen(js_name = failedTurns, unchecked_return_type = "FailedTurns")]
+pub fn failed_turns(messages: &[u8], keep: Option<f64>) -> JsResult {
+    to_js(&failed_turns::failed_turns(&Value::from_tape(messages)?, keep))
 }
 
-/// Applies one event to a governor, and gives its state and its verdict. The state lives in JS, so nothing needs freeing.
-#[wasm_bindgen]
-pub fn govern(event: &str, tape: &[u8]) -> Result<String> {
-    let [options, details] = arguments(tape)?;
-    let mut governor = Governor::from_value(&options)?;
-    let fields = |known| Fields::new(&details, known);
-    let mut verdict = Value::Null;
-    match event {
-        "check" => {
-            let details = fields(&["tokens", "threshold", "forced"])?;
-            let forced = details.flag("forced")?.unwrap_or(false);
-            let it = governor.check(details.required_number("tokens")?, details.required_number("threshold")?, forced);
-            verdict = object! { "compact": it.compact(), "reason": it.reason() };
-        }
-        "success" => {
-            let details = fields(&["tokensBefore", "freed"])?;
-            // A summary can be longer than what it replaced.
-            let freed = details
-                .get("freed")
-                .as_number()
-                .filter(|it| !it.is_nan())
-                .ok_or_else(|| details.wrong("freed", "a number"))?;
-            governor.record_success(details.required_number("tokensBefore")?, freed);
-        }
-        "failure" => governor.record_failure(),
-        "reset" => governor.reset(),
+#[wasm_bindgen(js_name = governorVerdict, unchecked_return_type = "GovernorVerdict")]
+pub fn governor_verdict(
+    #[wasm_bindgen(unchecked_param_type = "GovernorOptions")] governor: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "GovernorQuery")] query: JsValue,
+) -> JsResult {
+    to_js(&read_options::<Governor>(governor)?.check(read_options(query)?))
+}
+
+/// The governor's state after an event. The state lives in JS, so that nothing needs freeing.
+#[wasm_bindgen(js_name = governorState, unchecked_return_type = "Required<GovernorState>")]
+pub fn governor_state(
+    #[wasm_bindgen(unchecked_param_type = "GovernorOptions | undefined")] governor: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "'success' | 'failure' | 'reset' | undefined")] event: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "CompactionOutcome | undefined")] outcome: JsValue,
+) -> JsResult {
+    let mut governor: Governor = read_options(governor)?;
+    match event.as_string().as_deref() {
+        Some("success") => governor.record_success(read_options(outcome)?),
+        Some("failure") => governor.record_failure(),
+        Some("reset") => governor.reset(),
         _ => {}
     }
-    Ok(object! { "state": governor.state(), "verdict": verdict }.to_json())
+    to_js(&governor.state)
 }
 
-#[wasm_bindgen(js_name = contextUpdate)]
-pub fn context_update(history: &[u8], tape: &[u8]) -> Result<String> {
-    let [description, options] = arguments(tape)?;
+/// The second tape holds the description.
+#[wasm_bindgen(js_name = contextUpdate, unchecked_return_type = "Output")]
+pub fn context_update(
+    history: &[u8],
+    tape: &[u8],
+    #[wasm_bindgen(unchecked_param_type = "FormatOptions | undefined")] options: JsValue,
+) -> JsResult {
+    let [description] = from_tape(tape)?;
     let description = description.as_text().cloned().unwrap_or_default();
-    Ok(append::update(&Value::from_tape(history)?, &description, &options)?.into_value().to_json())
+    to_js(&append::update(&Value::from_tape(history)?, &description, &read_options(options)?)?)
 }
 
 #[wasm_bindgen(js_name = estimateItems)]

@@ -1,7 +1,7 @@
 // What the providers' own options mean for pruning.
 
+import type { MarkerOptions } from "../../core/request.ts";
 import { fieldsOf } from "../fields.ts";
-import type { Markers } from "../pruner.ts";
 import type { Params } from "./prompt.ts";
 
 type ProviderOptions = Params["providerOptions"];
@@ -13,17 +13,10 @@ export function continuesOnServer({ providerOptions = {} }: Params): boolean {
 	);
 }
 
-export function markersBeside({ tools = [], providerOptions }: Params, provider: string): Markers {
-	const markerOf = (options: ProviderOptions) => {
-		const { cacheControl, cache_control } = anthropicOptions(options, provider);
-		return cacheControl ?? cache_control;
-	};
-	return {
-		before: tools.map((tool) => tool.type === "function" && markerOf(tool.providerOptions)).filter(Boolean).length,
-		automatic: markerOf(providerOptions),
-		// Through Anthropic's own API, a Bedrock id takes Anthropic's markers too.
-		model: speaksAnthropic(provider) ? "claude" : undefined,
-	};
+export function markersFor({ providerOptions }: Params, provider: string): MarkerOptions {
+	const { cacheControl, cache_control } = anthropicOptions(providerOptions, provider);
+	// Through Anthropic's own API, a Bedrock id takes Anthropic's markers too.
+	return { onRequest: cacheControl ?? cache_control, style: speaksAnthropic(provider) ? "anthropic" : undefined };
 }
 
 /** Has Anthropic drop thinking whose prefix has changed, instead of refusing the request. */

@@ -5,14 +5,14 @@ import { type AgentMiddleware, createMiddleware, type ModelRequest } from "langc
 import { fieldsOf } from "../fields.ts";
 import type { AdapterOptions } from "../options.ts";
 import { Pruner } from "../pruner.ts";
-import { continuesOnServer, markersBeside, modelInUse, withMismatchesDropped } from "./providers.ts";
+import { continuesOnServer, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
 import { createRecallTool, withImagesShown } from "./recall.ts";
 
 export type PruningOptions = AdapterOptions<BaseMessage>;
 
 /** Middleware for `createAgent` that prunes each request and brings the recall tool. The agent's state stays whole. */
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
-	const pruner = new Pruner<BaseMessage>("langchain", (message) => message?.type === "ai", options);
+	const pruner = new Pruner<BaseMessage>("langchain", options);
 	return createMiddleware({
 		name: "SecateurPruningMiddleware",
 		tools: pruner.recallName === undefined ? [] : [createRecallTool(pruner.recallName)],
@@ -24,18 +24,21 @@ function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, reque
 	const model = modelInUse(request);
 	if (continuesOnServer(model)) return request;
 
-	const tools = request.tools.map((tool) => (isLangChainTool(tool) ? convertToOpenAITool(tool) : tool));
-	const markers = markersBeside(request, model);
-	const { messages, isMarked, boundReasoning } = pruner.prune({
-		history: request.messages,
+	const { messages, requestMarker, boundReasoning } = pruner.prepare({
+		system: request.systemMessage?.content,
+		tools: request.tools.map(definitionOf),
+		messages: request.messages,
 		modelId: model.id,
 		toolNames: request.tools.map((tool) => fieldsOf(tool).name),
-		beside: request.systemPrompt + JSON.stringify(tools),
-		markers,
+		markers: markersFor(model),
 	});
 	const instances = messages.map((message) => coerceMessageLikeToMessage(message));
 	const pruned: R = { ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) };
-	if (isMarked && markers?.automatic)
-		pruned.modelSettings = { ...request.modelSettings, cache_control: markers.automatic };
+	if (requestMarker) pruned.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
 	return boundReasoning ? withMismatchesDropped(pruned, model) : pruned;
+}
+
+/** A tool as it is sent. Its `extras` can hold a cache marker. */
+function definitionOf(tool: unknown): unknown {
+	return isLangChainTool(tool) ? { ...convertToOpenAITool(tool), extras: fieldsOf(tool).extras } : tool;
 }

@@ -1,10 +1,9 @@
 // What LangChain's provider packages mean for pruning. They are not our dependencies, so they are read by shape.
 
 import type { ModelRequest } from "langchain";
+import type { MarkerOptions } from "../../core/request.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
-import type { Markers } from "../pruner.ts";
 
-const MAX_BREAKPOINTS = 4;
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
 
 export interface ModelInUse {
@@ -34,16 +33,10 @@ export function continuesOnServer({ callOptions }: ModelInUse): boolean {
 }
 
 /** LangChain hands a content block's fields to any provider, so only those known to take markers get them. */
-export function markersBeside(request: ModelRequest, { id, provider, callOptions }: ModelInUse): Markers | undefined {
-	if (provider === "openai" && id?.startsWith("gpt-")) return { before: 0, automatic: undefined };
-	if (provider !== "anthropic") return undefined;
-
-	const count = (blocks: unknown[]) => blocks.filter((block) => fieldsOf(block).cache_control).length;
-	const tools = request.tools.map((tool) => fieldsOf(tool).extras ?? tool);
-	const before = count([request.systemMessage?.content, tools].flat());
-	const isSpare = before + count(request.messages.flatMap((message): unknown => message.content)) < MAX_BREAKPOINTS;
+export function markersFor({ id, provider, callOptions }: ModelInUse): MarkerOptions | undefined {
+	if (provider === "openai" && id?.startsWith("gpt-")) return {};
 	// A tool message cannot carry a marker that Anthropic accepts, so the end is marked on the request.
-	return { before, automatic: callOptions.cache_control ?? (isSpare ? { type: "ephemeral" } : undefined) };
+	return provider === "anthropic" ? { onRequest: callOptions.cache_control, endsOnRequest: true } : undefined;
 }
 
 /** Has Anthropic drop thinking whose prefix has changed, instead of refusing the request. */

@@ -50,6 +50,20 @@ export class Flat {
 		}
 	}
 
+	/** Like `add`, for a message. If it cannot be read, only its role and type are added, and the error is returned. */
+	addOrOutline(read: () => unknown, keys: Keys, place: () => string): SecateurError | undefined {
+		const [cells, characters] = [this.cells.length, this.#characters];
+		try {
+			this.add(read, keys, "invalid-message", place);
+			return undefined;
+		} catch (error) {
+			this.cells.length = cells;
+			this.#characters = characters;
+			this.cells.push(...outlineOf(read));
+			return error as SecateurError;
+		}
+	}
+
 	#walk(value: unknown, keys: Keys | undefined, depth: number): void {
 		if (typeof value === "string") {
 			this.#characters += value.length;
@@ -115,6 +129,16 @@ export class Flat {
 	}
 }
 
+function outlineOf(read: () => unknown): Cell[] {
+	try {
+		const { role, type } = read() as Record<string, unknown>;
+		const text = (value: unknown): Cell => (typeof value === "string" ? value : null);
+		return [OBJECT, "role", text(role), "type", text(type), END];
+	} catch {
+		return [null];
+	}
+}
+
 function asBytes(value: object): Uint8Array | undefined {
 	if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
 	return Object.prototype.toString.call(value) === "[object ArrayBuffer]"
@@ -130,7 +154,10 @@ export interface FlatMessages {
 	hasBytes: boolean;
 }
 
-export function flattenMessages(messages: readonly unknown[], keys: Keys): FlatMessages {
+export type OnUnreadable = (index: number, error: SecateurError) => void;
+
+/** With `onUnreadable`, a message that cannot be read is reported there, and is no error. */
+export function flattenMessages(messages: readonly unknown[], keys: Keys, onUnreadable?: OnUnreadable): FlatMessages {
 	if (!Array.isArray(messages)) {
 		const given = messages === null ? "null" : typeof messages;
 		throw new SecateurError("invalid-message", `the messages must be an array, not ${given}`);
@@ -141,7 +168,12 @@ export function flattenMessages(messages: readonly unknown[], keys: Keys): FlatM
 	const read = (): unknown => messages[index];
 	const place = (): string => `message ${index}`;
 	for (; index < messages.length; index++) {
-		flat.add(read, keys, "invalid-message", place);
+		if (onUnreadable) {
+			const error = flat.addOrOutline(read, keys, place);
+			if (error) onUnreadable(index, error);
+		} else {
+			flat.add(read, keys, "invalid-message", place);
+		}
 		starts.push(flat.cells.length);
 	}
 	return { cells: flat.cells, starts, bytes: flat.bytes, hasBytes: flat.hasBytes };

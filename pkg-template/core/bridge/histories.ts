@@ -2,7 +2,7 @@
 // Hosts hand over deep copies and callers edit in place, so identity proves nothing: content is compared.
 
 import { type Bindings, discard, run } from "../engine.ts";
-import { type Cell, type FlatMessages, flattenMessages } from "./flatten.ts";
+import { type Cell, type FlatMessages, flattenMessages, type OnUnreadable } from "./flatten.ts";
 import { keysFor, Tape } from "./tape.ts";
 
 type History = InstanceType<Bindings["History"]>;
@@ -30,12 +30,15 @@ const CHUNK_BYTES = 128 * 1024;
 /** Least recently used first. */
 const pools = new WeakMap<Bindings, Remembered[]>();
 
-export function withHistory<T>(messages: readonly unknown[], use: Use, work: (history: History) => T): T {
+export function withHistory<T>(
+	messages: readonly unknown[],
+	use: Use,
+	work: (history: History) => T,
+	onUnreadable?: OnUnreadable,
+): T {
 	// Flattening runs the caller's getters, so it comes before anything that they could find half done.
-	const flat = flattenMessages(
-		messages,
-		run((wasm) => keysFor(wasm, "message")),
-	);
+	const keys = run((wasm) => keysFor(wasm, "message"));
+	const flat = flattenMessages(messages, keys, onUnreadable);
 	return run((wasm) => {
 		const pool = pools.get(wasm) ?? [];
 		pools.set(wasm, pool);

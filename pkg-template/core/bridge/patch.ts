@@ -1,24 +1,27 @@
 // Applies the wasm's edits to copies of the caller's own objects.
 
+import type { MessagePatch, Output, Patch, PatchStep } from "generated:types";
 import { SecateurError } from "../error.ts";
 
 type Key = string | number;
 type Container = Record<Key, unknown>;
 
-/** `[path, value]` sets and `[path]` removes. */
-export type Patch = [path: Key[], value?: unknown][];
-
-/** The message at an index, an edited copy of one, or a new message of the same class as one. */
-export type Output = number | { index: number; patch: Patch } | { message: object; like: number | null };
-
+/** The message that an output stands for. */
 export function materialise<M>(output: Output, history: readonly M[]): M {
 	if (typeof output === "number") return history[output] as M;
 	if ("patch" in output) return patched(history, output.index, output.patch);
-	const like = output.like === null ? undefined : history[output.like];
+	const like = output.like === undefined ? undefined : history[output.like];
 	return (isLangChainInstance(like) ? new like.constructor(output.message) : output.message) as M;
 }
 
-export function patched<M>(history: readonly M[], index: number, patch: Patch): M {
+/** A copy of the array, with edited copies of the messages that the patches are for. */
+export function withPatches<M>(messages: readonly M[], patches: MessagePatch[]): M[] {
+	const copy = messages.slice();
+	for (const { index, patch } of patches) copy[index] = patched(copy, index, patch);
+	return copy;
+}
+
+function patched<M>(history: readonly M[], index: number, patch: Patch): M {
 	try {
 		const message = patch.reduce<unknown>((value, step) => withStep(value, step, 0), history[index]);
 		// LangChain serialises a message from the arguments that it was made with.
@@ -29,12 +32,12 @@ export function patched<M>(history: readonly M[], index: number, patch: Patch): 
 	}
 }
 
-function withStep(value: unknown, step: Patch[number], depth: number): Container {
-	const path = step[0];
+function withStep(value: unknown, step: PatchStep, depth: number): Container {
+	const { path } = step;
 	const key = path[depth] as Key;
 	const copy = shallowCopy(value);
 	if (depth + 1 < path.length) set(copy, key, withStep(copy[key], step, depth + 1));
-	else if (step.length > 1) set(copy, key, step[1]);
+	else if (step.op === "set") set(copy, key, step.value);
 	else if (Array.isArray(copy)) copy.splice(key as number, 1);
 	else delete copy[key];
 	return copy;
@@ -63,7 +66,7 @@ function isPlain(value: object): boolean {
 }
 
 interface LangChainInstance {
-	constructor: new (fields: object) => unknown;
+	constructor: new (fields: unknown) => unknown;
 	lc_kwargs: object;
 	content: unknown;
 }

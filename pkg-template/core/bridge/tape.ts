@@ -136,15 +136,15 @@ export function tapeOf(cells: readonly Cell[]): Uint8Array {
 	return new Tape().append(cells).take();
 }
 
-/** Options and other small arguments, whole. */
-export function argumentTape(...values: unknown[]): Uint8Array {
+/** For what belongs to a conversation but is no message, such as a system prompt. Every field crosses. */
+export function wholeTape(...values: unknown[]): Uint8Array {
 	const flat = new Flat();
 	for (const value of values) {
 		flat.add(
 			() => value,
 			undefined,
 			"invalid-option",
-			() => "an option",
+			() => "an argument",
 		);
 	}
 	return tapeOf(flat.cells);
@@ -156,17 +156,10 @@ export function messageTape(messages: readonly unknown[], keys: Keys): Uint8Arra
 
 type Purpose = "message" | "stale" | "failed";
 
-let known: Record<Purpose, Keys> | undefined;
+const knownKeys: Partial<Record<Purpose, Keys>> = {};
 
 /** The fields that the wasm reads for a purpose. */
 export function keysFor(wasm: Bindings, purpose: Purpose): Keys {
-	if (!known) {
-		const lists: Record<Purpose, { structure: string; data: string }> = JSON.parse(wasm.keys());
-		const entries = (names: string, isData: boolean) =>
-			(names.match(/\S+/g) ?? []).map((name) => [name, isData] as const);
-		const keys = ({ structure, data }: (typeof lists)[Purpose]): Keys =>
-			new Map([...entries(structure, false), ...entries(data, true)]);
-		known = { message: keys(lists.message), stale: keys(lists.stale), failed: keys(lists.failed) };
-	}
-	return known[purpose];
+	knownKeys[purpose] ??= new Map(Object.entries(wasm.keys(purpose)));
+	return knownKeys[purpose];
 }

@@ -1,10 +1,11 @@
+import type { CompactionCut, CompactorOptions, Middle } from "generated:types";
 import { withHistory } from "../bridge/histories.ts";
-import { expectString } from "../bridge/options.ts";
+import { expectString, plainOptions } from "../bridge/options.ts";
 import { materialise } from "../bridge/patch.ts";
-import { argumentTape, keysFor, messageTape } from "../bridge/tape.ts";
+import { keysFor, messageTape, wholeTape } from "../bridge/tape.ts";
 import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
-import type { Format, FormatOptions } from "../types.ts";
+import type { Format } from "../types.ts";
 import { CompactionGovernor } from "./governor.ts";
 
 /** The `items` format. */
@@ -14,33 +15,12 @@ export interface Item {
 	content?: string | undefined;
 }
 
-export interface CompactorOptions extends FormatOptions {
-	/** Default 4,000. */
-	maxTokens?: number | undefined;
-	/** Default 4. */
-	keepRecent?: number | undefined;
-	/** As for `prune`: whether the digest may mention the recall tool. */
-	recall?: boolean | string | undefined;
-}
+export type { CompactorOptions };
 
 export interface CompactAsyncOptions<M> {
 	/** Asks a model to summarise the middle. */
 	summarize(middle: M[], context: { signal: AbortSignal | undefined }): string | Promise<string>;
 	signal?: AbortSignal | undefined;
-}
-
-interface Middle {
-	start: number;
-	end: number;
-	keptTokens: number;
-}
-
-interface Cut {
-	tokens: number;
-	format: Format | null;
-	whole: Middle;
-	/** The middle without the summaries that a model wrote earlier. */
-	unsummarised: Middle;
 }
 
 /** A quarter of the code points, and at least 1. */
@@ -60,12 +40,13 @@ export class Compactor {
 	readonly governor: CompactionGovernor = new CompactionGovernor();
 	readonly #options: CompactorOptions;
 	/** What `summarize` must know of the history around the middle that it is given. */
-	#surroundings: { format?: Format | null; keptTokens: number } = { keptTokens: 0 };
+	#surroundings: { format?: Format | undefined; keptTokens: number } = { keptTokens: 0 };
 
 	constructor(options?: CompactorOptions) {
-		const tape = argumentTape(options);
-		withHistory([], "read", (it) => it.compactionCut(tape));
-		this.#options = { ...options };
+		const plain = plainOptions(options);
+		// A bad option is refused now, not at the first compaction.
+		withHistory([], "read", (it) => it.compactionCut(plain));
+		this.#options = { ...plain };
 		this.maxTokens = options?.maxTokens ?? 4000;
 		this.keepRecent = options?.keepRecent ?? 4;
 	}
@@ -103,21 +84,22 @@ export class Compactor {
 
 	/** Counts the middle's items by kind and, given a format, goes on with their digest. A subclass can replace it. */
 	summarize(middle: readonly unknown[]): string {
-		const tape = argumentTape(this.#settings(this.#surroundings.format), this.#surroundings.keptTokens);
-		return JSON.parse(withHistory(middle, "read", (it) => it.compactionSummary(tape)));
+		const { format, keptTokens } = this.#surroundings;
+		const settings = this.#settings(format);
+		return withHistory(middle, "read", (it) => it.compactionSummary(settings, keptTokens));
 	}
 
-	#settings(detected?: Format | null): CompactorOptions {
+	#settings(detected?: Format): CompactorOptions {
 		const { maxTokens, keepRecent } = this;
-		return { ...this.#options, format: this.#options.format ?? detected ?? undefined, maxTokens, keepRecent };
+		return plainOptions({ ...this.#options, format: this.#options.format ?? detected, maxTokens, keepRecent });
 	}
 
-	#cut(history: readonly unknown[]): Cut {
-		const tape = argumentTape(this.#settings());
-		return JSON.parse(withHistory(history, "read", (it) => it.compactionCut(tape)));
+	#cut(history: readonly unknown[]): CompactionCut {
+		const settings = this.#settings();
+		return withHistory(history, "read", (it) => it.compactionCut(settings));
 	}
 
-	#summarised<M>(history: M[], { format }: Cut, middle: Middle): M[] {
+	#summarised<M>(history: M[], { format }: CompactionCut, middle: Middle): M[] {
 		if (middle.start >= middle.end) return history;
 		this.#surroundings = { format, keptTokens: middle.keptTokens };
 		try {
@@ -129,8 +111,11 @@ export class Compactor {
 
 	#spliced<M>(history: M[], middle: Middle, summary: string, isByModel: boolean): M[] {
 		expectString(summary, "the summary");
-		const tape = argumentTape(this.#settings(), summary, isByModel ? middle : undefined);
-		const message = JSON.parse(withHistory(history, "read", (it) => it.compactionMessage(tape)));
+		const [tape, settings] = [wholeTape(summary), this.#settings()];
+		const byModel = isByModel ? middle : undefined;
+		const message = withHistory(history, "read", (it) =>
+			it.compactionMessage(tape, settings, byModel?.start, byModel?.end),
+		);
 		return [...history.slice(0, middle.start), materialise(message, history), ...history.slice(middle.end)];
 	}
 }

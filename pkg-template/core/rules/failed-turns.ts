@@ -1,3 +1,4 @@
+import type { FailedTurns } from "generated:types";
 import { flattenMessages } from "../bridge/flatten.ts";
 import { keysFor, tapeOf } from "../bridge/tape.ts";
 import { run } from "../engine.ts";
@@ -61,7 +62,7 @@ export function pruneCompactionPreparation(preparation: unknown, options?: Conte
 	return count;
 }
 
-function findFailed(messages: readonly unknown[], keep: unknown): { dropped: number[]; kept: number } {
+function findFailed(messages: readonly unknown[], keep: unknown): FailedTurns {
 	return run((wasm) => {
 		const cellsOf = (message: unknown) => {
 			try {
@@ -72,6 +73,6 @@ function findFailed(messages: readonly unknown[], keep: unknown): { dropped: num
 			}
 		};
 		const tape = tapeOf(Array.from(messages, cellsOf).flat());
-		return JSON.parse(wasm.failedTurns(tape, typeof keep === "number" ? keep : undefined));
+		return wasm.failedTurns(tape, typeof keep === "number" ? keep : undefined);
 	});
 }

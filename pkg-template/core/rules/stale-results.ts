@@ -1,4 +1,6 @@
-import { argumentTape, keysFor, messageTape } from "../bridge/tape.ts";
+import type { ToolResultEvictionOptions } from "generated:types";
+import { plainOptions } from "../bridge/options.ts";
+import { keysFor, messageTape } from "../bridge/tape.ts";
 import { countMessage, countTokens } from "../count.ts";
 import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
@@ -10,15 +12,7 @@ export interface Tokenizer<M = unknown> {
 	countTokens(text: string): number;
 }
 
-export interface ToolResultEvictionOptions<M = unknown> {
-	/** Default `read`, `grep` and `glob`. */
-	tools?: readonly string[] | undefined;
-	minTokens?: number | undefined;
-	/** The `prunedAt` to set, in ms. */
-	now?: number | undefined;
-	/** Called for each evicted message once all are changed, so that a host can drop its cached count. */
-	onEvict?: ((message: M) => void) | undefined;
-}
+export type { ToolResultEvictionOptions };
 
 export interface ToolResultEvictionResult {
 	evicted: number;
@@ -37,14 +31,13 @@ export function evictStaleToolResults<M>(
 	if (typeof counter.countMessage !== "function" || typeof counter.countTokens !== "function") {
 		throw new SecateurError("invalid-option", "`tokenizer` must have the methods countMessage and countTokens");
 	}
-	const { stubs, tokensSaved }: { stubs: { index: number; stub: string }[]; tokensSaved: number } = JSON.parse(
-		run((wasm) =>
-			wasm.staleEvictions(
-				messageTape(messages, keysFor(wasm, "stale")),
-				argumentTape(options),
-				(index: number) => counter.countMessage(messages[index] as M),
-				(text: string) => counter.countTokens(text),
-			),
+	const plain = plainOptions(options, { onEvict: () => true });
+	const stubs = run((wasm) =>
+		wasm.staleEvictions(
+			messageTape(messages, keysFor(wasm, "stale")),
+			plain,
+			(index) => counter.countMessage(messages[index] as M),
+			(text) => counter.countTokens(text),
 		),
 	);
 	const locked = stubs.find(({ index }) => !["content", "prunedAt"].every((key) => isWritable(messages[index], key)));
@@ -59,7 +52,7 @@ export function evictStaleToolResults<M>(
 		Object.assign(messages[index] as object, { content: [{ type: "text", text: stub }], prunedAt });
 	}
 	for (const { index } of stubs) options?.onEvict?.(messages[index] as M);
-	return { evicted: stubs.length, tokensSaved };
+	return { evicted: stubs.length, tokensSaved: stubs.reduceRight((sum, stub) => sum + stub.tokensSaved, 0) };
 }
 
 function isWritable(message: unknown, key: string): boolean {

@@ -1,0 +1,28 @@
+// The cost model, for the hosts that we wire ourselves. `src/cost/` has the logic.
+
+import type { BilledRequest, Savings, Usage } from "generated:types";
+import { run } from "./engine.ts";
+import type { ModelProfile } from "./types.ts";
+
+export type { BilledRequest, Savings };
+
+/** The profile with Anthropic's long-lived cache, whose writes cost more. */
+export function withLongCache(profile: ModelProfile, ttlSeconds: number): ModelProfile {
+	return run((wasm) => wasm.withLongCache(profile, ttlSeconds));
+}
+
+/** What pruning saved on these requests, estimated on the low side. */
+export function savings(requests: BilledRequest[], profile: ModelProfile): Savings {
+	const plain = requests.map((request) => ({ ...request, usage: plainUsage(request.usage) }));
+	return run((wasm) => wasm.savings(plain, profile));
+}
+
+/** How many tokens the provider counted for each of ours, in a request that we counted as `tokens`. */
+export function tokenScale(usage: Usage, tokens: number): number {
+	return run((wasm) => wasm.tokenScale(plainUsage(usage), tokens));
+}
+
+/** Hosts keep more than these counts in their usage. */
+function plainUsage({ input, output, cacheRead, cacheWrite }: Usage): Usage {
+	return { input, output, cacheRead, cacheWrite };
+}

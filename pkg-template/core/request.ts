@@ -1,0 +1,68 @@
+// A whole request, for the hosts that we wire ourselves: the adapters and pi. `src/request/` has the logic.
+
+import type { HostOptions, PayloadOptions, Prepared, Unreadable } from "generated:types";
+import { withHistory } from "./bridge/histories.ts";
+import { plainOptions } from "./bridge/options.ts";
+import { materialise, withPatches } from "./bridge/patch.ts";
+import { wholeTape } from "./bridge/tape.ts";
+import { optionsWithTimes } from "./bridge/times.ts";
+import type { PruneOptions } from "./types.ts";
+
+export type { MarkerOptions } from "generated:types";
+
+export interface Request<M> {
+	/** Left out where the system prompt stands among the messages. */
+	system?: unknown;
+	tools?: unknown;
+	messages: readonly M[];
+}
+
+export interface PreparedRequest<M> extends Omit<Prepared, "outputs"> {
+	messages: M[];
+}
+
+/**
+ * Weighs, prunes and marks a request. If a message cannot be read, it gives the last request that could be pruned and
+ * the messages since, with the warning `prune-failed`.
+ */
+export function prepare<M>(
+	request: Request<M>,
+	options: PruneOptions<M>,
+	host: Pick<HostOptions, "modelId" | "markers"> = {},
+): PreparedRequest<M> {
+	let unreadable: Unreadable | undefined;
+	const onUnreadable = (index: number, error: Error): void => {
+		if (!unreadable || index < unreadable.index) unreadable = { index, cause: error.message };
+	};
+	const plain = optionsWithTimes(request.messages, options, onUnreadable);
+	const [tape, plainHost] = [tapeBeside(request), plainOptions(host)];
+	const { outputs, ...prepared } = withHistory(
+		request.messages,
+		"prune",
+		(history) => history.prepare(tape, plain, { ...plainHost, fallsBack: true, unreadable }),
+		onUnreadable,
+	);
+	return { ...prepared, messages: outputs.map((output) => materialise(output, request.messages)) };
+}
+
+/** The messages of an Anthropic payload, with a breakpoint where the pi messages in `anchored` end. */
+export function markPayload<M>(
+	payload: Request<M>,
+	anchored: readonly unknown[],
+	options: Omit<PayloadOptions, "anchor">,
+): M[] {
+	const anchor = withHistory(anchored, "read", (history) => history.landmarkAtEnd());
+	const [tape, plain] = [tapeBeside(payload), plainOptions({ ...options, anchor })];
+	const patches = withHistory(payload.messages, "mark", (history) => history.markPayload(tape, plain));
+	return withPatches(payload.messages, patches);
+}
+
+/** The index of the first of pi's messages to keep so that about `keptTokens` stay, unless too little would go. */
+export function commitCut(messages: readonly unknown[], keptTokens: number): number | undefined {
+	return withHistory(messages, "read", (history) => history.commitCut(keptTokens));
+}
+
+/** A schema can be an object of any class, so it is weighed as the JSON that it is sent as. */
+function tapeBeside({ system, tools }: Request<unknown>): Uint8Array {
+	return wholeTape(...JSON.parse(JSON.stringify([system, tools])));
+}

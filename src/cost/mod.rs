@@ -1,0 +1,18 @@
+//! The one cost model: what tokens cost, how a provider's count relates to ours, and when an edit pays.
+//!
+//! The planner, the replay, the founding rules and pi's figures all take these from here.
+
+mod best_cut;
+mod rates;
+mod regrowth;
+mod savings;
+mod token_scale;
+
+pub use best_cut::{Stretch, best_cut};
+pub use rates::{HOUR_SECONDS, Rates, with_long_cache};
+pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
+pub use savings::{BilledRequest, Savings, Usage, savings};
+pub use token_scale::{Calibration, ReportedInput, TokenScale};
+
+/// A result smaller than this is not worth replacing with a stub.
+pub const SMALLEST_EVICTION_TOKENS: usize = 50;

@@ -1,0 +1,97 @@
+//! How cache breakpoints are spelt. `request::breakpoints` decides where they go.
+
+use serde::Deserialize;
+
+use crate::models::{Family, Vendor};
+use crate::value::{KeyList, Patch, Path, Value, object};
+
+pub const MOST_BREAKPOINTS: usize = 4;
+pub const MARKER_KEYS: [&str; 5] =
+    ["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint", "promptCacheBreakpoint"];
+pub const KEYS: KeyList = KeyList { structure: &[], data: &MARKER_KEYS };
+/// A tool's arguments, results and schema are the caller's own data, so a marker's name means nothing in them.
+const DATA_KEYS: [&str; 7] = ["input", "arguments", "args", "response", "parameters", "inputSchema", "input_schema"];
+
+/// Whose spelling of a marker a request needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum MarkerStyle {
+    Anthropic,
+    Bedrock,
+    OpenAi,
+    Unknown,
+}
+
+impl MarkerStyle {
+    pub(crate) fn of(family: Family) -> Self {
+        match family.vendor {
+            Vendor::Anthropic if family.is_on_bedrock => Self::Bedrock,
+            Vendor::Anthropic => Self::Anthropic,
+            Vendor::OpenAi => Self::OpenAi,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+pub struct Marker {
+    pub style: MarkerStyle,
+    /// The lifetime to ask for, or `Null` for the provider's default.
+    pub ttl: Value,
+}
+
+impl Marker {
+    pub fn cache_control(&self) -> Value {
+        self.with_ttl(object! { "type": "ephemeral" })
+    }
+
+    pub fn cache_point(&self) -> Value {
+        self.with_ttl(object! { "type": "default" })
+    }
+
+    /// The field for a content block, in a format that several vendors serve. Others refuse a marker they do not know.
+    pub fn for_block(&self) -> Option<(&'static str, Value)> {
+        match self.style {
+            MarkerStyle::OpenAi => Some(("prompt_cache_breakpoint", object! { "mode": "explicit" })),
+            MarkerStyle::Anthropic | MarkerStyle::Bedrock => Some(("cache_control", self.cache_control())),
+            MarkerStyle::Unknown => None,
+        }
+    }
+
+    fn with_ttl(&self, marker: Value) -> Value {
+        if self.ttl.is_null() { marker } else { marker.with("ttl", self.ttl.clone()) }
+    }
+}
+
+/// The markers anywhere in a message, a system prompt or a tool definition, in order.
+pub fn markers_in(value: &Value) -> Vec<&Value> {
+    let mut found: Vec<_> = value.elements().iter().flat_map(markers_in).collect();
+    for (key, field) in value.entries() {
+        if MARKER_KEYS.contains(&&**key) && field.is_object() {
+            found.push(field);
+        } else if !DATA_KEYS.contains(&&**key) {
+            found.extend(markers_in(field));
+        }
+    }
+    found
+}
+
+/// Thinking and empty text cannot carry a marker. A plain string becomes a block, to have somewhere to put it.
+pub fn mark_last_block(
+    message: &Value,
+    path: Path,
+    text_type: &str,
+    key: &'static str,
+    marker: Value,
+) -> Option<Patch> {
+    let content = path.follow(message);
+    if let Some(text) = content.as_text().filter(|text| !text.is_empty()) {
+        let block = object! { "type": text_type, "text": text.clone() }.with(key, marker);
+        return Some(Patch::setting(path, vec![block]));
+    }
+    let is_markable = |block: &Value| {
+        block.is_object() && !block.str("type").contains("thinking") && block.get("text").as_str() != Some("")
+    };
+    let last = content.elements().iter().rposition(is_markable)?;
+    Some(Patch::setting(path.index(last).key(key), marker))
+}

@@ -1,0 +1,155 @@
+//! One history, with what was worked out about it last time. That memory only saves time: it never changes a result.
+
+mod options;
+mod output;
+mod report;
+mod snapshots;
+
+use std::rc::Rc;
+
+pub use options::{DigestOptions, FormatOptions, PruneOptions, ValidateOptions};
+pub use output::Output;
+pub use report::{PruneReport, Warning};
+use serde::Serialize;
+use snapshots::Snapshots;
+
+use crate::error::Result;
+use crate::formats::{self, Detected, Evidence, Format, Violation};
+use crate::models::{self, Resolved};
+use crate::recall::RecallResult;
+use crate::transcript::{Clock, Message, Size, Transcript};
+use crate::value::Value;
+
+const DEFAULT_DIGEST_TOKENS: usize = 16_000;
+
+/// A history that is asked about more than once. Only the messages that have changed are read again.
+#[derive(Default)]
+pub struct History {
+    /// Each message, cut down to the fields that are read.
+    values: Vec<Value>,
+    evidence: Vec<Evidence>,
+    /// Each message as the format in `read_as` sees it, once it has been read.
+    views: Vec<Option<Rc<Message>>>,
+    read_as: Option<Format>,
+    snapshots: Snapshots,
+}
+
+/// What to send, told in terms of the caller's own messages.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Pruning {
+    pub outputs: Vec<Output>,
+    pub report: PruneReport,
+}
+
+impl History {
+    pub fn new(messages: &[Value]) -> Self {
+        let mut history = Self::default();
+        history.update(messages.len(), messages.iter().enumerate());
+        history
+    }
+
+    /// Makes the history `length` messages long, with each of `changed` at its index.
+    pub fn update<'a>(&mut self, length: usize, changed: impl IntoIterator<Item = (usize, &'a Value)>) {
+        let keys = formats::message_keys();
+        self.update_selected(length, changed.into_iter().map(|(index, message)| (index, keys.select(message))));
+    }
+
+    /// The same, for messages that already hold only the fields that are read.
+    pub(crate) fn update_selected(&mut self, length: usize, changed: impl Iterator<Item = (usize, Value)>) {
+        self.values.resize(length, Value::Null);
+        self.evidence.resize(length, Evidence::None);
+        self.views.resize(length, None);
+        for (index, value) in changed.filter(|(index, _)| *index < length) {
+            self.evidence[index] = Evidence::of(&value);
+            self.views[index] = None;
+            self.values[index] = value;
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// What to send for this history.
+    pub fn prune(&mut self, options: &PruneOptions) -> Result<Pruning> {
+        self.prune_first(self.len(), options, &models::resolve(options.model.as_ref()), Size::default())
+    }
+
+    /// Answers a call of the recall tool. `arguments` come from a model, so a fault in them is answered in words.
+    pub fn recall(&mut self, arguments: &Value, options: &FormatOptions) -> Result<RecallResult> {
+        Ok(crate::recall::recall(&self.transcript(options.format)?, arguments))
+    }
+
+    /// The digest of the whole history as one text, for a host's own compaction.
+    pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
+        let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
+        Ok(crate::digest::digest_of(&self.transcript(options.format)?, max_tokens, &options.recall))
+    }
+
+    /// Why a provider would refuse these messages.
+    pub fn validate(&mut self, options: &ValidateOptions) -> Result<Vec<Violation>> {
+        let (detected, transcript) = self.read(self.len(), options.format, &Clock::default())?;
+        let model = models::resolve(options.model.as_ref());
+        let known_profile = (options.model.is_some() && model.unknown_id.is_none()).then_some(&model.profile);
+        Ok(formats::validate(detected.format, &self.values, &transcript, model.profile.family, known_profile))
+    }
+
+    /// Prunes the history as it was when it had `length` messages.
+    pub(crate) fn prune_first(
+        &mut self,
+        length: usize,
+        options: &PruneOptions,
+        model: &Resolved,
+        measured_overhead: Size,
+    ) -> Result<Pruning> {
+        let (detected, transcript) = self.read(length, options.format, &options.clock())?;
+        let planner = self.snapshots.plan(&transcript, options.settings(model.profile.clone(), measured_overhead));
+        let edits = planner.edits(&transcript);
+        if let Some(doubt) = detected.doubt.as_ref().filter(|_| !edits.is_empty()) {
+            return Err(doubt.clone());
+        }
+        let written = output::write(planner, &transcript, &self.values, &detected);
+        let report = PruneReport {
+            format: detected.format,
+            tokens_before: transcript.tokens(),
+            tokens_after: written.tokens,
+            fits: planner.fits(),
+            cache_anchor: written.cache_anchor,
+            edits,
+            warnings: report::warnings(planner, &transcript, model),
+        };
+        Ok(Pruning { outputs: written.outputs, report })
+    }
+
+    pub(crate) fn values(&self) -> &[Value] {
+        &self.values
+    }
+
+    /// The whole history in the neutral view, with no regard to time.
+    pub(crate) fn transcript(&mut self, named: Option<Format>) -> Result<Transcript> {
+        let (_, transcript) = self.read(self.len(), named, &Clock::default())?;
+        Ok(transcript)
+    }
+
+    /// Reads the first `length` messages.
+    fn read(&mut self, length: usize, named: Option<Format>, clock: &Clock) -> Result<(Detected, Transcript)> {
+        let detected = formats::settle(&self.evidence[..length], named)?;
+        if self.read_as.replace(detected.format) != Some(detected.format) {
+            self.views.fill(None);
+        }
+        let mut messages = Vec::with_capacity(length);
+        for (index, view) in self.views[..length].iter_mut().enumerate() {
+            let message = match view {
+                Some(message) => message,
+                None => view.insert(Rc::new(detected.format.read(&self.values[index], index)?)),
+            };
+            messages.push(message.clone());
+        }
+        Ok((detected, Transcript::new(&messages, clock)))
+    }
+}

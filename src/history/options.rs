@@ -1,0 +1,85 @@
+//! The options of the functions that take a history.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::conventions::RecallOffer;
+use crate::formats::Format;
+use crate::models::{Model, Profile};
+use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
+use crate::transcript::{Clock, Size, time_in_ms};
+use crate::value::Value;
+
+/// How to prune. Keep these the same from request to request: a change costs one cache miss.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
+pub struct PruneOptions {
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+    /// Its prices time the batches, and its window sets the limit. Left out, cautious defaults are used.
+    pub model: Option<Model>,
+    /// By default `balanced`.
+    pub preset: Preset,
+    /// Whether the recall tool is offered, or the name that it is offered under. By default no text mentions it.
+    pub recall: RecallOffer,
+    pub protect: ProtectOptions,
+    pub limits: LimitOptions,
+    pub overhead: OverheadOptions,
+    /// Each message's time in ms, for formats that carry none. With no times the cache is never cold.
+    #[serde(deserialize_with = "times")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => number | undefined)"))]
+    pub time_of: Vec<Option<f64>>,
+    /// When the host refreshed the cache, in ms.
+    pub warmed_at: Vec<f64>,
+}
+
+impl PruneOptions {
+    /// `measured_overhead` stands in for whatever the `overhead` option leaves out.
+    pub(crate) fn settings(&self, profile: Profile, measured_overhead: Size) -> Settings {
+        Settings {
+            recall: self.recall.clone(),
+            overhead: self.overhead.or(measured_overhead),
+            ..Settings::new(profile, self.preset, &self.protect, self.limits)
+        }
+    }
+
+    pub(crate) fn clock(&self) -> Clock {
+        Clock { times: self.time_of.clone(), warmed_at: self.warmed_at.clone() }
+    }
+}
+
+/// A value that is no time counts as missing. The caller's numbers are ms, whatever their clock started from.
+fn times<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Option<f64>>, D::Error> {
+    let in_ms = |time: &Value| time.as_number().filter(|ms| *ms > 0.0 && *ms < 1e14).or_else(|| time_in_ms(time));
+    Ok(Value::deserialize(deserializer)?.elements().iter().map(in_ms).collect())
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct FormatOptions {
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct DigestOptions {
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+    /// By default 16,000.
+    pub max_tokens: Option<usize>,
+    /// As for `prune`: whether the digest may mention the recall tool.
+    pub recall: RecallOffer,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ValidateOptions {
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+    /// Adds the rules and limits of this model.
+    pub model: Option<Model>,
+}

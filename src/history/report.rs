@@ -1,0 +1,59 @@
+//! What `prune` says about the request that it made.
+
+use serde::Serialize;
+
+use crate::formats::Format;
+use crate::models::Resolved;
+use crate::plan::{Edit, Planner};
+use crate::transcript::Transcript;
+use crate::value::Value;
+
+/// This many show a kind of part that comes with every step, and so keeps folding off.
+const NOTEWORTHY_UNKNOWN_PARTS: usize = 10;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct PruneReport {
+    pub format: Format,
+    /// The tokens of the whole history.
+    pub tokens_before: usize,
+    /// The tokens of the messages to send.
+    pub tokens_after: usize,
+    /// False only when what can never go is itself over a limit.
+    pub fits: bool,
+    /// The index, among the messages to send, of the last one that the next batch will leave alone.
+    pub cache_anchor: Option<usize>,
+    pub edits: Vec<Edit>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Warning {
+    pub code: &'static str,
+    pub message: String,
+}
+
+pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mut warn = |code, message: &str| warnings.push(Warning { code, message: message.into() });
+    if let Some(id) = &model.unknown_id {
+        let id = Value::from(id.as_str()).describe();
+        warn("unknown-model", &format!("the model {id} is unknown, so cautious defaults are used; pass a profile"));
+    }
+    if planner.was_already_pruned() {
+        let advice = "store the whole history, not what prune returns";
+        warn("already-pruned", &format!("the history holds a digest, so its originals cannot be recalled; {advice}"));
+    }
+    let unknown_parts = planner.unknown_parts_kept(transcript);
+    if unknown_parts >= NOTEWORTHY_UNKNOWN_PARTS {
+        let effect = "so their steps are passed through and not folded";
+        warn("unknown-content", &format!("{unknown_parts} old parts or messages are of an unknown kind, {effect}"));
+    }
+    if !planner.fits() {
+        let fixed = "system text, the current request, the last call";
+        warn("over-limit", &format!("what can never be set aside ({fixed}) is itself over a limit"));
+    }
+    warnings
+}

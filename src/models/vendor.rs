@@ -1,0 +1,54 @@
+//! Who made a model, and which version it is. This is the only place that reads meaning into an id's text.
+
+/// The makers whose models need something of their own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Vendor {
+    Anthropic,
+    OpenAi,
+    Google,
+    DeepSeek,
+    /// Kimi.
+    Moonshot,
+    /// GLM.
+    Zhipu,
+    #[default]
+    Unknown,
+}
+
+/// The word in an id that shows each vendor.
+const ID_WORDS: [(&str, Vendor); 6] = [
+    ("claude", Vendor::Anthropic),
+    ("gpt-", Vendor::OpenAi),
+    ("gemini", Vendor::Google),
+    ("deepseek", Vendor::DeepSeek),
+    ("kimi", Vendor::Moonshot),
+    ("glm", Vendor::Zhipu),
+];
+
+/// What an id says of its model, whether or not a catalogue lists it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Family {
+    pub vendor: Vendor,
+    /// (4, 5) for both `claude-opus-4-5-20251101` and `claude-4.5-opus`.
+    pub version: Option<(u8, u8)>,
+    /// Whether it is Bedrock's id for a Claude model. Bedrock has cache markers of its own.
+    pub is_on_bedrock: bool,
+}
+
+impl Family {
+    pub fn of(id: &str) -> Self {
+        let id = id.to_ascii_lowercase();
+        for (word, vendor) in ID_WORDS {
+            if let Some((_, rest)) = id.split_once(word) {
+                return Self { vendor, version: version_in(rest), is_on_bedrock: id.contains("anthropic.claude") };
+            }
+        }
+        Self::default()
+    }
+}
+
+/// The first two small numbers. A date is too large to be taken for one.
+fn version_in(name: &str) -> Option<(u8, u8)> {
+    let mut numbers = name.split(['-', '.', '@']).filter_map(|field| field.parse().ok());
+    Some((numbers.next()?, numbers.next().unwrap_or(0)))
+}

@@ -1,0 +1,115 @@
+//! Stage 1: brings the layout up to date with the items that came since the last boundary.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::Planner;
+use super::batch::Batch;
+use super::capacity::Capacity;
+use super::edits::{Cause, EditKind, Reason};
+use super::entry::Entry;
+use crate::conventions::RECALL_TOOL;
+use crate::digest::Chapter;
+use crate::transcript::{Delivery, IndexRange, ItemIndex, PartKind, Role, StepIndex, Transcript};
+
+/// The newest failed turn stays, so that a retry still sees why the last try failed.
+pub const FAILED_TURNS_KEPT: usize = 1;
+
+impl Planner {
+    pub(super) fn admit(&mut self, transcript: &Transcript) {
+        let new_items = self.causes.next_key()..transcript.boundaries[self.boundaries_passed].item;
+        // The first new item is the reply to the last request, and that request is still in the layout.
+        if !new_items.is_empty()
+            && let Some(reported) = transcript.message_of(new_items.start).reported_input
+        {
+            self.calibration.observe(reported, self.layout.size().tokens);
+        }
+        for item in new_items.each() {
+            self.admit_item(transcript, item);
+        }
+        self.capacity = Capacity::new(transcript, &self.settings, &self.calibration);
+        self.drop_failed_turns(transcript);
+        self.restore_steps_answered_late(transcript, new_items);
+    }
+
+    fn admit_item(&mut self, transcript: &Transcript, item: ItemIndex) {
+        self.causes.push(None);
+        if let Some(chapter) = self.carried_chapter(transcript, item) {
+            self.layout.digest.chapters.push(Rc::new(chapter));
+            self.carried_chapters += 1;
+            return;
+        }
+        let message = transcript.items[item].message;
+        if transcript.messages[message].delivery == Delivery::Failed && self.failed_turns.last() != Some(&message) {
+            self.failed_turns.push(message);
+        }
+        let was_recalled = self.fetches_again(transcript, item);
+        self.layout.entries.push(Entry { was_recalled, ..Entry::whole(transcript, item, &self.settings) });
+    }
+
+    /// The chapter that this item is, if the caller stored our output. Chapters stand right after the head, so the
+    /// same text anywhere else is only text.
+    fn carried_chapter(&self, transcript: &Transcript, item: ItemIndex) -> Option<Chapter> {
+        let message = transcript.message_of(item);
+        let follows_head = item.0 == transcript.head_end.0 + self.carried_chapters;
+        if !follows_head || message.role != Role::User || message.parts.len() != 1 {
+            return None;
+        }
+        Chapter::parse(&transcript.part(item).text, Some(transcript.items[item].message))
+    }
+
+    /// Whether the model got this item from the recall tool, or by repeating a call whose result was set aside.
+    fn fetches_again(&self, transcript: &Transcript, item: ItemIndex) -> bool {
+        let recall_tool = self.settings.recall.tool_name().unwrap_or(RECALL_TOOL);
+        let is_result = transcript.part(item).kind == PartKind::Result;
+        let is_recall = is_result && &*transcript.call_of(item).tool.name == recall_tool;
+        is_recall || transcript.items[item].repeats.is_some_and(|earlier| self.causes[earlier].is_some())
+    }
+
+    /// Hosts never send a failed turn, so dropping one costs no cache and need not wait for a batch.
+    fn drop_failed_turns(&mut self, transcript: &Transcript) {
+        let count = self.failed_turns.len().saturating_sub(FAILED_TURNS_KEPT);
+        if count == 0 {
+            return;
+        }
+        let dropped: Vec<_> = self.failed_turns.drain(..count).collect();
+        let cause = Cause { kind: EditKind::Drop, reason: Reason::FailedTurn, boundary: self.boundaries_passed };
+        self.layout.entries.retain(|entry| {
+            let is_dropped = dropped.contains(&transcript.items[entry.item].message);
+            if is_dropped {
+                self.causes[entry.item] = Some(cause);
+            }
+            !is_dropped
+        });
+    }
+
+    /// A result can arrive after its call was folded. The call's step then comes back, or the result would be an orphan.
+    #[inline(never)]
+    fn restore_steps_answered_late(&mut self, transcript: &Transcript, new_items: Range<ItemIndex>) {
+        let mut steps: Vec<StepIndex> =
+            new_items.each().filter_map(|item| transcript.step_answered_late(item)).collect();
+        let mut restored = Vec::new();
+        while let Some(step) = steps.pop() {
+            for item in transcript.step_items(step).each().take_while(|&item| item < new_items.end) {
+                let is_folded = self.causes[item].is_some_and(|cause| cause.kind == EditKind::Fold);
+                // Claude refuses thinking that was once left out and then comes back.
+                if !is_folded || transcript.part(item).is_removable_reasoning() {
+                    continue;
+                }
+                let entry = Entry { is_recorded: true, ..Entry::whole(transcript, item, &self.settings) };
+                self.layout.entries.insert(self.layout.place_of(item), entry);
+                self.causes[item] = None;
+                restored.push(item);
+                // The step may itself hold a late result, or a call that was answered late.
+                if let Some(partner) = transcript.items[item].partner.filter(|&partner| partner < new_items.end) {
+                    steps.push(transcript.items[partner].step);
+                }
+            }
+        }
+        if let Some(first) = restored.into_iter().min() {
+            let mut batch = Batch { layout: self.layout.clone(), changes: Vec::new() };
+            batch.strip_voided_reasoning(&self.situation(transcript), Some(first));
+            self.commit(batch);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Stage 6: says how much of the request the next batch will leave alone.
+//!
+//! A breakpoint cache can read back only a prefix that an earlier request marked. So the planner promises in advance
+//! where its next edit will start, the caller puts a breakpoint there, and the batch keeps that promise.
+
+use super::batch::Batch;
+use super::digest_budget::DigestBudget;
+use super::layout::Layout;
+use super::policy::{Folding, Policy};
+use super::situation::Situation;
+use crate::transcript::ItemIndex;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Anchor {
+    /// Only the head stays: the next batch will rewrite the digest.
+    AfterHead,
+    /// The next batch will add a chapter.
+    AfterDigest,
+    /// The next batch will only evict, from this item on.
+    Before(ItemIndex),
+}
+
+impl Anchor {
+    pub fn at_start(policy: &Policy) -> Self {
+        match policy.folding {
+            Folding::InEveryBatch => Self::AfterHead,
+            Folding::WhenCrowded => Self::Before(ItemIndex(0)),
+        }
+    }
+
+    /// The anchor for the request that `situation` describes.
+    pub fn next(situation: &Situation, is_crowded: bool) -> Self {
+        let layout = situation.layout;
+        if situation.policy.folding == Folding::WhenCrowded && !is_crowded {
+            let first_to_go = layout.entries.iter().find(|entry| entry.is_worth_evicting() && !entry.is_protected);
+            Self::Before(first_to_go.map_or(situation.boundary.item, |entry| entry.item))
+        } else if DigestBudget::new(situation).is_due_to_shrink(&layout.digest, false) {
+            Self::AfterHead
+        } else {
+            Self::AfterDigest
+        }
+    }
+
+    /// A fold changes everything after the digest, so it must wait until the anchor has moved back there.
+    pub fn allows_folding(self) -> bool {
+        !matches!(self, Self::Before(_))
+    }
+
+    /// Whether this anchor stands among the items, and the batch changes nothing before it.
+    pub fn survives(self, batch: &Batch, layout_before: &Layout) -> bool {
+        let Self::Before(item) = self else { return false };
+        !batch.moves_everything(layout_before) && batch.changes.iter().all(|change| change.item >= item)
+    }
+}

@@ -1,0 +1,145 @@
+//! The edits that a plan has made, told as ranges of messages for the report.
+
+use serde::Serialize;
+
+use super::Planner;
+use crate::transcript::{IndexRange, ItemIndex, MessageIndex, Transcript};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum EditKind {
+    /// A failed turn is left out.
+    Drop,
+    /// A result or an attachment gives way to a stub.
+    Evict,
+    /// Whole steps give way to a chapter of the digest.
+    Fold,
+    /// A new result that is too large to send goes as its head and tail.
+    Clip,
+    /// Signed reasoning is left out.
+    Strip,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum Reason {
+    FailedTurn,
+    RentPaid,
+    ColdCache,
+    Limit,
+    PriceTier,
+    Superseded,
+    SpentReasoning,
+    VoidedReasoning,
+}
+
+/// Why an item is not sent as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cause {
+    pub kind: EditKind,
+    pub reason: Reason,
+    /// The index of the boundary at which that was decided.
+    pub boundary: usize,
+}
+
+/// One kind of change to a run of messages.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Edit {
+    pub kind: EditKind,
+    /// The index in the history of the first message.
+    pub start: usize,
+    /// The index after the last message.
+    pub end: usize,
+    pub tokens_saved: isize,
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "Reason | (string & {})"))]
+    pub reason: Reason,
+    /// Made for this request, so the output may not extend the previous one.
+    pub is_new: bool,
+}
+
+/// The edits so far. Neighbouring messages with the same cause share one.
+#[derive(Default)]
+struct EditList(Vec<(Cause, Edit)>);
+
+impl EditList {
+    fn add(&mut self, cause: Cause, MessageIndex(message): MessageIndex, tokens_saved: isize, is_new: bool) {
+        let mut adjoining = self.0.iter_mut().rev().take_while(|(_, edit)| edit.end >= message);
+        if let Some((_, edit)) = adjoining.find(|(other, _)| *other == cause) {
+            edit.end = message + 1;
+            edit.tokens_saved += tokens_saved;
+        } else {
+            let Cause { kind, reason, .. } = cause;
+            self.0.push((cause, Edit { kind, start: message, end: message + 1, tokens_saved, reason, is_new }));
+        }
+    }
+}
+
+impl Planner {
+    /// In the order of the history. Their savings add up to the tokens before less the tokens after.
+    pub fn edits(&self, transcript: &Transcript) -> Vec<Edit> {
+        let now = self.boundaries_passed.saturating_sub(1);
+        let mut list = EditList::default();
+        let mut entries = self.layout.entries.iter().peekable();
+        let mut new_digest_tokens = self.layout.digest.size().tokens as isize;
+
+        let mut items = ItemIndex(0)..ItemIndex(0);
+        for (index, message) in transcript.messages.iter_enumerated() {
+            items = items.end..ItemIndex(items.end.0 + message.parts.len());
+            let Some(causes) = self.causes.get(items.clone()) else { break };
+            let fold = causes.iter().flatten().find(|cause| cause.kind == EditKind::Fold).copied();
+            for item in items.each() {
+                let tokens_before = transcript.part(item).size.tokens as isize;
+                let entry = entries.next_if(|entry| entry.item == item);
+                let cause = match (self.causes[item], entry) {
+                    (None, Some(_)) => continue,
+                    (Some(cause), Some(_)) => cause,
+                    // Reasoning that was stripped earlier is reported with its message, once that is folded.
+                    (Some(cause), None) => fold.unwrap_or(cause),
+                    (None, None) if self.sends_as_chapter(index) => {
+                        new_digest_tokens -= tokens_before;
+                        continue;
+                    }
+                    // This is a chapter that came with the history, and has since been condensed.
+                    (None, None) => {
+                        let boundary = self.last_changed_at.unwrap_or(now);
+                        Cause { kind: EditKind::Fold, reason: Reason::Limit, boundary }
+                    }
+                };
+                let tokens_after = entry.map_or(0, |entry| entry.size.tokens as isize);
+                list.add(cause, index, tokens_before - tokens_after, cause.boundary == now);
+            }
+        }
+
+        let mut edits: Vec<Edit> = list.0.into_iter().map(|(_, edit)| edit).collect();
+        charge_to_folds(&mut edits, new_digest_tokens);
+        // A batch that only shrank the digest, or brought a step back, still changed what the folds send.
+        if self.last_changed_at == Some(now)
+            && !edits.iter().any(|edit| edit.is_new)
+            && let Some(last_fold) = edits.iter_mut().rfind(|edit| edit.kind == EditKind::Fold)
+        {
+            last_fold.is_new = true;
+        }
+        edits
+    }
+
+    /// Whether the message is a chapter that came with the history, and is still sent as it is.
+    fn sends_as_chapter(&self, message: MessageIndex) -> bool {
+        self.layout.digest.chapters.iter().any(|chapter| chapter.source == Some(message))
+    }
+}
+
+/// Takes the digest's own tokens off the savings of the folds, in proportion to their size.
+fn charge_to_folds(edits: &mut [Edit], mut digest_tokens: isize) {
+    let is_fold = |edit: &Edit| edit.kind == EditKind::Fold;
+    let mut folded: isize = edits.iter().filter(|edit| is_fold(edit)).map(|edit| edit.tokens_saved).sum();
+    for edit in edits.iter_mut().filter(|edit| is_fold(edit)) {
+        let share = (digest_tokens as i64 * edit.tokens_saved as i64 / folded.max(1) as i64) as isize;
+        folded -= edit.tokens_saved;
+        digest_tokens -= share;
+        edit.tokens_saved -= share;
+    }
+}

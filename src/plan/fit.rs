@@ -1,0 +1,103 @@
+//! Stage 4: deepens a draft until the request is well within its limits, giving up the cheapest things first.
+
+use super::clip::clip_fresh;
+use super::digest_budget::DigestBudget;
+use super::draft::{Action, Draft};
+use super::priority::Priority;
+use super::situation::Situation;
+use crate::transcript::{IndexRange, Role, Size};
+
+/// About what a chapter's tags and opening line take.
+const CHAPTER_FRAME_TOKENS: usize = 100;
+
+#[inline(never)]
+pub fn fit_within_limits(draft: &mut Draft) {
+    let Situation { capacity, policy, .. } = draft.situation;
+    let digest = largest_digest(draft);
+    // The entries must come under `limit`. Coming under `target` keeps the next batch from being due at once.
+    let limit = capacity.limit - digest;
+    let target = capacity.soft_limit.scaled(policy.forced_target_share) - digest;
+
+    release_what_cannot_fit(draft);
+    clip_fresh(draft, digest.zip(capacity.limit.scaled(policy.digest_reserve_share), usize::min));
+    evict_oldest(draft, Evictable::Media, Priority::Plan, target);
+    for highest in [Priority::Ordinary, Priority::Recalled] {
+        if draft.size().exceeds(target) {
+            draft.fold_old(highest);
+        }
+    }
+    fold_oldest(draft, Priority::Recalled, target);
+    evict_oldest(draft, Evictable::AnyResult, Priority::Recalled, target);
+
+    // These go only when the limit itself demands it.
+    for highest in [Priority::Plan, Priority::Protected] {
+        if draft.size().exceeds(limit) {
+            evict_oldest(draft, Evictable::Media, highest, target);
+            fold_oldest(draft, highest, target);
+            evict_oldest(draft, Evictable::AnyResult, highest, limit);
+        }
+    }
+}
+
+/// About how large the digest would be if everything were folded.
+fn largest_digest(draft: &Draft) -> Size {
+    let new_lines: usize = draft.entries().iter().map(|entry| entry.line_tokens).sum();
+    let tokens = draft.situation.layout.digest.size().tokens + new_lines + CHAPTER_FRAME_TOKENS;
+    Size::of_text_with(tokens.min(DigestBudget::new(&draft.situation).most_tokens))
+}
+
+/// When what should stay cannot fit, only the last step and the last message of the ask still must.
+fn release_what_cannot_fit(draft: &mut Draft) {
+    let Situation { transcript, boundary, capacity, layout, .. } = draft.situation;
+    if !draft.immovable_size().exceeds(capacity.exact_limit) {
+        return;
+    }
+    let last_step = layout.entries.iter().rfind(|entry| entry.role != Role::System).map(|entry| entry.step);
+    let last_step_of_ask = boundary.ask.each().next_back().map(|item| transcript.items[item].step);
+    for (place, entry) in layout.entries.iter_enumerated() {
+        let is_fresh_or_ask = draft.priorities[place] == Priority::Fresh || boundary.ask.contains(&entry.item);
+        if is_fresh_or_ask && ![last_step, last_step_of_ask].contains(&Some(entry.step)) {
+            draft.priorities[place] = Priority::Ordinary;
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evictable {
+    /// Images and files, and only while there are too many images or bytes.
+    Media,
+    /// This reaches the results in a step that stays for the sake of another.
+    AnyResult,
+}
+
+/// Evicts entries whose priority is `highest` or lower, oldest first, until the draft is within `target`.
+fn evict_oldest(draft: &mut Draft, evictable: Evictable, highest: Priority, mut target: Size) {
+    if evictable == Evictable::Media {
+        target.tokens = usize::MAX;
+    }
+    let mut size = draft.size();
+    for (place, entry) in draft.entries().iter_enumerated() {
+        let is_evictable = evictable == Evictable::AnyResult || !draft.situation.part(place).media.is_empty();
+        let may_go = is_evictable && draft.actions[place].is_keep() && draft.priorities[place] <= highest;
+        let frees_images = size.images > target.images && entry.size.images > 0 && entry.is_rewritable;
+        let frees_volume = size.exceeds_in_volume(target) && entry.is_worth_evicting();
+        if may_go && (frees_images || frees_volume) {
+            draft.actions[place] = Action::Evict;
+            size = size - entry.size + draft.size_after(place);
+        }
+    }
+}
+
+/// Folds steps whose priority is `highest` or lower, oldest first and however recent, until the draft is within `target`.
+fn fold_oldest(draft: &mut Draft, highest: Priority, target: Size) {
+    let mut size = draft.size();
+    for step in draft.situation.layout.steps() {
+        let freed: Size = step.each().map(|place| draft.size_after(place)).sum();
+        let helps = size.exceeds_in_volume(target) || (size.images > target.images && freed.images > 0);
+        if helps && draft.priority_of(step.clone()) <= highest {
+            size -= freed;
+            draft.actions[step].fill(Action::Fold);
+        }
+    }
+    draft.undo_invalid_folds();
+}

@@ -1,0 +1,133 @@
+//! The presets, as data: every figure that the planner is tuned by, each with its reason.
+
+use serde::{Deserialize, Serialize};
+
+/// How much to set aside.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum Preset {
+    /// Evicts old results, and folds only near a limit.
+    Careful,
+    /// Folds the older work.
+    #[default]
+    Balanced,
+    /// Folds all but the newest work.
+    Lean,
+}
+
+impl Preset {
+    pub(crate) fn policy(self) -> &'static Policy {
+        match self {
+            Self::Careful => &CAREFUL,
+            Self::Balanced => &BALANCED,
+            Self::Lean => &LEAN,
+        }
+    }
+}
+
+/// When old steps give way to the digest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Folding {
+    InEveryBatch,
+    /// Only once evicting results no longer keeps the request well under its limit.
+    WhenCrowded,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Policy {
+    // What stays.
+    pub folding: Folding,
+    /// The newest tokens stay as they are, since the next reply most often builds on them.
+    pub recent_tokens: usize,
+    /// So does the work on the current ask, up to this many tokens. The model is still in the middle of it.
+    pub ask_work_tokens: usize,
+    /// A file counts as still being edited while its last edit is younger than this.
+    pub still_edited_tokens: usize,
+    /// The most that old reads and edits of such files may take. The next edit must quote them exactly.
+    pub working_set_tokens: usize,
+    /// A read this short shows a few lines, and does not stand in for an earlier read of the file.
+    pub glimpse_tokens: usize,
+
+    // When a batch is made.
+    /// How many requests' rent is counted in advance. Plain rent-or-buy is late after a burst of large results,
+    /// because it pays rent on them for a long time before it believes that they are dead weight.
+    pub requests_ahead: f64,
+    /// How far the rent must exceed the price. It offsets `requests_ahead`, so that steady growth is not hurried.
+    pub price_margin: f64,
+    /// The least that a batch must free, as a share of the recent work that it makes the provider cache anew.
+    /// This is what spaces batches out on a model with no cache, where an edit costs nothing.
+    pub least_saving_share: f64,
+    /// The same when the cache is cold. The rewrite is free then, so a small gain is worth taking.
+    pub least_saving_share_when_cold: f64,
+    /// The bounds on the recent work that those shares are of, so that an extreme `protect.recentTokens` makes
+    /// batches neither constant nor impossible.
+    pub least_saving_base_tokens: (usize, usize),
+    /// A session shorter than this is likely to end before a batch has earned its price back.
+    pub short_session_tokens: usize,
+    /// A batch that frees less of the request than this is a poor one, and the next must wait for regrowth.
+    pub poor_batch_share: f64,
+
+    // Near a limit.
+    /// A batch is forced at this share of a limit that the caller did not set, since we may not see all that is sent.
+    pub soft_limit_share: f64,
+    /// A request that fills more of the soft limit than this after a batch is crowded.
+    pub crowded_share: f64,
+    /// How much of the soft limit a forced batch leaves filled, so that the next is not due at once.
+    pub forced_target_share: f64,
+    /// What new results that cannot be sent whole get, of the room that is left. The work must be able to go on.
+    pub clip_share: f64,
+    /// The most of the limit that a new result must leave for the digest.
+    pub digest_reserve_share: f64,
+
+    // The digest.
+    /// The most of the window that the digest takes. It is read on every request, so it must not become the bill.
+    pub digest_window_share: f64,
+    /// The same for the limit, which can be far below the window.
+    pub digest_limit_share: f64,
+    /// What old chapters shrink to, beside the user's words. Most of it goes to names.
+    pub old_detail_tokens: usize,
+    /// How many times that size they may grow to before they shrink again. Shrinking them costs their cache.
+    pub detail_growth: f64,
+    /// The same when the cache is cold, and shrinking costs nothing.
+    pub detail_growth_when_cold: f64,
+    /// A new chapter spends one token on names for this many that it folds.
+    pub folded_tokens_per_name_token: usize,
+    /// The bound on that, since the names far down the ranking are hardly ever used.
+    pub most_name_tokens: usize,
+}
+
+const BALANCED: Policy = Policy {
+    folding: Folding::InEveryBatch,
+    recent_tokens: 20_000,
+    ask_work_tokens: 40_000,
+    still_edited_tokens: 20_000,
+    working_set_tokens: 7000,
+    glimpse_tokens: 1000,
+
+    requests_ahead: 8.0,
+    price_margin: 1.3,
+    least_saving_share: 0.5,
+    least_saving_share_when_cold: 0.1,
+    least_saving_base_tokens: (5000, 20_000),
+    short_session_tokens: 40_000,
+    poor_batch_share: 0.2,
+
+    soft_limit_share: 0.9,
+    crowded_share: 0.6,
+    forced_target_share: 0.7,
+    clip_share: 0.4,
+    digest_reserve_share: 0.1,
+
+    digest_window_share: 0.15,
+    digest_limit_share: 0.25,
+    old_detail_tokens: 1600,
+    detail_growth: 5.0,
+    detail_growth_when_cold: 1.3,
+    folded_tokens_per_name_token: 32,
+    most_name_tokens: 1200,
+};
+
+const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, ..BALANCED };
+
+const LEAN: Policy = Policy { recent_tokens: 10_000, ask_work_tokens: 10_000, ..BALANCED };

@@ -1,0 +1,96 @@
+//! What stays although it is old, and how firmly.
+
+use typed_index_collections::TiVec;
+
+use super::entry::Entry;
+use super::layout::Place;
+use super::situation::Situation;
+use crate::conventions::ToolKind;
+use crate::transcript::Role;
+
+/// An entry's claim to stay. Under a limit the weakest give way first, and the recent work after `Recalled`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// It goes once it is old.
+    Ordinary,
+    /// It shows the state of a file that is still being edited.
+    WorkingSet,
+    /// It was set aside once, and the model fetched it again.
+    Recalled,
+    /// The newest to-do list or plan.
+    Plan,
+    /// The caller protects it, or we do not understand it.
+    Protected,
+    /// It is part of the step that the model is about to answer.
+    Fresh,
+    /// System text, a host's summary and the user's current ask.
+    Essential,
+}
+
+#[inline(never)]
+pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Priority> {
+    let entries = &situation.layout.entries;
+    let mut priorities: TiVec<Place, _> = entries.iter().map(|entry| own_priority(situation, entry)).collect();
+    if let Some(plan) = entries.rposition(|entry| entry.accomplished == ToolKind::Plan) {
+        priorities[plan] = priorities[plan].max(Priority::Plan);
+    }
+    for place in working_set(situation, recent_start) {
+        priorities[place] = priorities[place].max(Priority::WorkingSet);
+    }
+    priorities
+}
+
+/// The priority that an entry has whatever the other entries are.
+fn own_priority(situation: &Situation, entry: &Entry) -> Priority {
+    let Situation { boundary, settings, .. } = situation;
+    if matches!(entry.role, Role::System | Role::Summary) || boundary.ask.contains(&entry.item) {
+        Priority::Essential
+    } else if entry.item >= boundary.fresh {
+        Priority::Fresh
+    } else if entry.is_protected {
+        Priority::Protected
+    } else if entry.was_recalled && situation.age(entry.item) < settings.recent_tokens.saturating_mul(2) {
+        Priority::Recalled
+    } else {
+        Priority::Ordinary
+    }
+}
+
+struct EditedFile {
+    path_hash: Option<u64>,
+    /// Whether the walk back through the history has met a result that shows the whole file.
+    is_shown_whole: bool,
+}
+
+/// The old results that show the state of the files still being edited: the newest read or write of each, and the
+/// edits since. The newest are taken first, as far as the budget goes.
+fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
+    let Situation { transcript, settings, policy, layout, .. } = *situation;
+    let mut budget = policy.working_set_tokens.min(settings.recent_tokens / 2);
+    let mut files: Vec<EditedFile> = Vec::new();
+    let mut kept = Vec::new();
+    for (place, entry) in layout.entries.iter_enumerated().rev() {
+        let kind @ (ToolKind::Read | ToolKind::Write | ToolKind::Edit) = entry.accomplished else { continue };
+        let call = transcript.call_of(entry.item);
+        let path_hash = call.tool.file;
+        let is_old = place < recent_start;
+
+        let is_live_edit =
+            kind != ToolKind::Read && (!is_old || situation.age(entry.item) < policy.still_edited_tokens);
+        if is_live_edit && files.iter().all(|file| file.path_hash != path_hash) {
+            files.push(EditedFile { path_hash, is_shown_whole: false });
+        }
+        let Some(file) = files.iter_mut().find(|file| file.path_hash == path_hash) else { continue };
+        if file.is_shown_whole {
+            continue;
+        }
+
+        let tokens = entry.size.tokens + call.size.tokens;
+        file.is_shown_whole = kind == ToolKind::Write || (kind == ToolKind::Read && tokens >= policy.glimpse_tokens);
+        if is_old && entry.rewrite.is_none() && tokens <= budget {
+            budget -= tokens;
+            kept.push(place);
+        }
+    }
+    kept
+}

@@ -1,0 +1,70 @@
+//! Stage 2: drafts a batch of all that could go at this boundary, without asking whether it pays.
+
+use super::anchor::Anchor;
+use super::draft::{Action, Draft};
+use super::edits::Reason;
+use super::layout::Place;
+use super::priority::Priority;
+use super::situation::Situation;
+use crate::models::Vendor;
+use crate::transcript::{IndexRange, ItemIndex};
+
+#[inline(never)]
+pub fn propose(situation: Situation<'_>, anchor: Anchor) -> Draft<'_> {
+    let mut draft = Draft::new(situation);
+    if anchor.allows_folding() {
+        draft.fold_old(Priority::Ordinary);
+        // A step that stays for the sake of one result can still lose its others.
+        evict_old(&mut draft, Priority::Ordinary);
+    } else {
+        // A result left in place would hold the anchor back, and every later batch would pay for that.
+        evict_old(&mut draft, Priority::WorkingSet);
+    }
+    remove_useless(&mut draft);
+    // A dearer tier raises the price of the whole request, so avoiding it is worth breaking the anchor's promise.
+    // At a limit, `fit` does the folding.
+    if situation.is_near_dearer_tier() && situation.awaits_reply() && !situation.is_at_limit() {
+        draft.fold_old(Priority::Ordinary);
+    }
+    draft
+}
+
+/// Evicts the old results whose priority is `highest` or lower.
+fn evict_old(draft: &mut Draft, highest: Priority) {
+    for place in (Place(0)..draft.recent_start).each() {
+        let may_go = draft.actions[place].is_keep() && draft.priorities[place] <= highest;
+        if may_go && draft.entries()[place].is_worth_evicting() {
+            draft.actions[place] = Action::Evict;
+        }
+    }
+}
+
+/// Everything after the draft's first change is cached anew anyway. So there it also takes what has become useless,
+/// however recent: superseded results, and thinking about earlier asks.
+fn remove_useless(draft: &mut Draft) {
+    let Situation { transcript, boundary, layout, .. } = draft.situation;
+    let Some(first_change) = draft.first_change() else { return };
+    // Claude lets thinking go only from the start, and only a fold is sure to take all of it from there.
+    let may_strip = draft.folds();
+    for place in (first_change..layout.place_of(boundary.fresh)).each() {
+        if !draft.actions[place].is_keep() {
+            continue;
+        }
+        let entry = &layout.entries[place];
+        let is_superseded = transcript.items[entry.item].superseded_by.is_some_and(|later| later < boundary.item);
+        if is_superseded && draft.priorities[place] < Priority::Protected && entry.is_worth_evicting() {
+            draft.actions[place] = Action::EvictSuperseded;
+        } else if may_strip && is_spent_thinking(&draft.situation, entry.item) {
+            draft.actions[place] = Action::Strip(Reason::SpentReasoning);
+        }
+    }
+}
+
+/// Whether the item is Claude's thinking about an earlier ask. Other vendors sign their thinking as Claude does,
+/// but refuse a call that comes without it.
+fn is_spent_thinking(situation: &Situation, item: ItemIndex) -> bool {
+    let Situation { transcript, boundary, settings, .. } = situation;
+    item < boundary.ask.start
+        && transcript.part(item).is_removable_reasoning()
+        && (settings.profile.family.vendor == Vendor::Anthropic || transcript.message_of(item).is_by_claude)
+}

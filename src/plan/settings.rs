@@ -1,0 +1,104 @@
+//! What one plan is made with: the caller's options, joined with the preset and the model.
+
+use serde::Deserialize;
+
+use super::policy::{Policy, Preset};
+use crate::conventions::RecallOffer;
+use crate::models::Profile;
+use crate::transcript::Size;
+
+/// The room that pi leaves for a reply.
+pub const REPLY_TOKENS: usize = 16_384;
+
+/// What stays whatever it costs. Only a limit comes first.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct ProtectOptions {
+    /// Tools whose results stay whole.
+    pub tools: Vec<String>,
+    /// How many of the newest tokens stay as they are, in place of the preset's figures.
+    pub recent_tokens: Option<usize>,
+}
+
+/// The most that a request may hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct LimitOptions {
+    /// By default the window, less room for a reply.
+    pub tokens: Option<usize>,
+    /// By default the provider's limit, where that is known.
+    pub bytes: Option<usize>,
+    /// By default the provider's limit, where that is known.
+    pub images: Option<usize>,
+}
+
+/// The size of what is sent beside the messages: the system prompt and the tool definitions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct OverheadOptions {
+    pub tokens: Option<usize>,
+    pub bytes: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    pub profile: Profile,
+    pub policy: &'static Policy,
+    pub recall: RecallOffer,
+    pub protected_tools: Vec<String>,
+    /// The policy's figure, or the caller's.
+    pub recent_tokens: usize,
+    /// The policy's figure, or the caller's `recent_tokens`.
+    pub ask_work_tokens: usize,
+    pub limits: Size,
+    /// Past these, a batch is forced.
+    pub soft_limits: Size,
+    pub overhead: Size,
+}
+
+impl Settings {
+    /// With no recall tool and no overhead.
+    pub fn new(profile: Profile, preset: Preset, protect: &ProtectOptions, given: LimitOptions) -> Self {
+        let policy = preset.policy();
+        // In a small window, neither the recent work nor the reply may take more than a quarter.
+        let quarter = profile.context_window / 4;
+        let defaults = Size {
+            tokens: profile.context_window - REPLY_TOKENS.min(quarter),
+            bytes: profile.limits.bytes.unwrap_or(usize::MAX),
+            images: profile.limits.images.unwrap_or(usize::MAX),
+        };
+        // Images are counted exactly, so they need no margin.
+        let soft_defaults = Size { images: defaults.images, ..defaults.scaled(policy.soft_limit_share) };
+        Self {
+            profile,
+            policy,
+            recall: RecallOffer::NotOffered,
+            protected_tools: protect.tools.clone(),
+            recent_tokens: protect.recent_tokens.unwrap_or(policy.recent_tokens.min(quarter)),
+            ask_work_tokens: protect.recent_tokens.unwrap_or(policy.ask_work_tokens.min(quarter)),
+            limits: given.or(defaults),
+            soft_limits: given.or(soft_defaults),
+            overhead: Size::default(),
+        }
+    }
+}
+
+impl LimitOptions {
+    fn or(self, defaults: Size) -> Size {
+        Size {
+            tokens: self.tokens.unwrap_or(defaults.tokens),
+            bytes: self.bytes.unwrap_or(defaults.bytes),
+            images: self.images.unwrap_or(defaults.images),
+        }
+    }
+}
+
+impl OverheadOptions {
+    /// The caller's figures, and `measured` for those that the caller left out.
+    pub(crate) fn or(self, measured: Size) -> Size {
+        Size { tokens: self.tokens.unwrap_or(measured.tokens), bytes: self.bytes.unwrap_or(measured.bytes), images: 0 }
+    }
+}

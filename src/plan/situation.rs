@@ -1,0 +1,78 @@
+//! Everything that a decision at one boundary may look at. All of it is read-only.
+
+use super::Settings;
+use super::capacity::Capacity;
+use super::layout::{Layout, Place};
+use super::policy::Policy;
+use crate::cost::RegrowthFloor;
+use crate::transcript::{Boundary, Delivery, ItemIndex, Part, Role, Size, Transcript};
+
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    pub transcript: &'a Transcript,
+    pub boundary: &'a Boundary,
+    pub settings: &'a Settings,
+    pub policy: &'static Policy,
+    /// What would be sent if no batch were made.
+    pub layout: &'a Layout,
+    pub capacity: &'a Capacity,
+    pub floor: RegrowthFloor,
+}
+
+impl<'a> Situation<'a> {
+    pub fn part(&self, place: Place) -> &'a Part {
+        self.transcript.part(self.layout.entries[place].item)
+    }
+
+    /// The size of the messages after the leading system text, which is what `capacity` is for.
+    pub fn size(&self) -> Size {
+        self.layout.size() - self.capacity.system_text
+    }
+
+    /// The tokens of the whole request.
+    pub fn request_tokens(&self) -> usize {
+        (self.size() + self.capacity.fixed_part).tokens
+    }
+
+    /// How many tokens have come since the end of an item.
+    pub fn age(&self, item: ItemIndex) -> usize {
+        self.transcript.tokens_in(item.next()..self.boundary.item)
+    }
+
+    /// The first entry that counts as recent work.
+    pub fn recent_start(&self) -> Place {
+        let Self { transcript, boundary, settings, .. } = self;
+        let ask_work =
+            if boundary.ask.is_empty() { 0 } else { transcript.tokens_in(boundary.ask.start..boundary.item) };
+        let recent_tokens = settings.recent_tokens.max(ask_work.min(settings.ask_work_tokens));
+        self.layout
+            .entries
+            .partition_point(|entry| self.age(entry.item) >= recent_tokens && entry.item < boundary.fresh)
+    }
+
+    /// Whether the provider's cache has expired, so that an edit costs nothing.
+    pub fn is_cold(&self) -> bool {
+        self.boundary.idle_ms > self.settings.profile.cache.ttl_seconds * 1000.0
+    }
+
+    /// False while a poor batch holds the next one back.
+    pub fn has_regrown(&self) -> bool {
+        self.floor.is_passed_by(self.request_tokens() as f64)
+    }
+
+    /// Whether a limit forces a batch, whatever it costs.
+    pub fn is_at_limit(&self) -> bool {
+        let size = self.size();
+        size.exceeds(self.capacity.limit) || (size.exceeds(self.capacity.soft_limit) && self.has_regrown())
+    }
+
+    pub fn is_near_dearer_tier(&self) -> bool {
+        self.capacity.tier_warning.is_some_and(|tokens| self.size().tokens > tokens && self.has_regrown())
+    }
+
+    /// Whether anyone would send this history. Nobody sends one that is empty or ends with the model's turn.
+    pub fn awaits_reply(&self) -> bool {
+        let last = self.boundary.message.previous().map(|last| &self.transcript.messages[last]);
+        last.is_some_and(|last| last.role != Role::Model || last.delivery == Delivery::Failed)
+    }
+}

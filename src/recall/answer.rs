@@ -1,0 +1,67 @@
+//! What a call of the recall tool gives back.
+
+use serde::Serialize;
+
+use crate::transcript::Media;
+use crate::value::Text;
+
+/// An image or a file: base64 `data`, or the `url` or `fileId` where the original had only that.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct RecalledImage {
+    pub mime_type: Text,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file_id: Option<Text>,
+}
+
+impl RecalledImage {
+    pub(super) fn of(media: &Media) -> Self {
+        let image = Self { mime_type: media.mime_type.clone(), ..Self::default() };
+        let source = Some(media.source.clone());
+        if media.is_inline {
+            Self { data: source, ..image }
+        } else if media.source.contains("://") {
+            Self { url: source, ..image }
+        } else {
+            Self { file_id: source, ..image }
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct RecallResult {
+    pub found: bool,
+    /// One page of the original, exactly; or the hits of a query; or what to do instead.
+    pub text: Text,
+    pub images: Vec<RecalledImage>,
+    pub page: usize,
+    pub pages: usize,
+    /// Where there are several pages, a line to show the model after `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl RecallResult {
+    pub(super) fn page(text: Text, images: Vec<RecalledImage>, page: usize, pages: usize) -> Self {
+        let note = if page < pages {
+            Some(format!("[Page {page} of {pages}. Ask for page {} to read on.]", page + 1))
+        } else {
+            (pages > 1).then(|| format!("[Page {page} of {pages}.]"))
+        };
+        Self { found: true, text, images, page, pages, note }
+    }
+
+    pub(super) fn not_found(advice: &str) -> Self {
+        Self { found: false, text: advice.into(), images: Vec::new(), page: 1, pages: 1, note: None }
+    }
+
+    pub(super) fn past_the_end(pages: usize) -> Self {
+        Self { pages, ..Self::not_found(&format!("There is no such page. Ask for a page from 1 to {pages}.")) }
+    }
+}

@@ -1,0 +1,162 @@
+//! Where cache breakpoints go. This is the only place that adds one, so it alone must keep to the provider's four.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, markers_in};
+use crate::formats::{self, Format};
+use crate::models::{self, CacheKind, Model, Resolved};
+use crate::value::{Patch, Path, Value};
+
+/// How far before its place a breakpoint may stand, when the message there cannot take one.
+const MOST_STEPS_BACK: usize = 20;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MarkCacheOptions {
+    /// By default the one in the report.
+    pub format: Option<Format>,
+    /// Needed for the OpenAI formats, where only some models take a breakpoint.
+    pub model: Option<Model>,
+    /// How many breakpoints are in use outside the messages: on the system prompt, the tools or the request.
+    pub used: usize,
+    /// The lifetime to ask for, where no marker in the messages shows one.
+    pub ttl: Option<Ttl>,
+    /// `false` marks only the anchor, for a request that has automatic caching on.
+    pub end: Option<bool>,
+}
+
+/// How long a cache entry lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum Ttl {
+    #[serde(rename = "5m")]
+    FiveMinutes,
+    #[serde(rename = "1h")]
+    Hour,
+}
+
+impl From<Ttl> for Value {
+    fn from(ttl: Ttl) -> Self {
+        match ttl {
+            Ttl::FiveMinutes => "5m".into(),
+            Ttl::Hour => "1h".into(),
+        }
+    }
+}
+
+/// A patch for the message at `index`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MessagePatch {
+    pub index: usize,
+    pub patch: Patch,
+}
+
+/// The patches that put breakpoints at the end of the messages and at `anchor`, as far as there are any to spare.
+pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<MessagePatch>> {
+    let format = formats::detect(messages, options.format)?.format;
+    let Some(style) = style_for(&models::resolve(options.model.as_ref())) else { return Ok(Vec::new()) };
+    let messages: Vec<&Value> = messages.iter().collect();
+    let mut breakpoints = Breakpoints::new(format, &messages, style, options.used);
+    breakpoints.default_ttl = options.ttl.into();
+    if options.end.unwrap_or(true) {
+        breakpoints.mark_end();
+    }
+    if let Some(anchor) = anchor {
+        breakpoints.mark_message(anchor);
+    }
+    Ok(breakpoints.into_patches())
+}
+
+/// The style of marker that a model takes, if it takes any.
+pub fn style_for(model: &Resolved) -> Option<MarkerStyle> {
+    let style = MarkerStyle::of(model.profile.family);
+    // Only OpenAI's newer models take a marker, and the older ones refuse it.
+    let may_refuse = style == MarkerStyle::OpenAi && model.unknown_id.is_some();
+    (model.profile.cache.kind == CacheKind::Breakpoint && !may_refuse).then_some(style)
+}
+
+/// The breakpoints of one request: the caller's, and ours so far.
+pub struct Breakpoints<'a> {
+    /// The lifetime to ask for where no marker in the messages shows one.
+    pub default_ttl: Value,
+    format: Format,
+    style: MarkerStyle,
+    messages: &'a [&'a Value],
+    /// The caller's markers in each message.
+    existing: Vec<Vec<&'a Value>>,
+    spare: usize,
+    patches: Vec<MessagePatch>,
+}
+
+impl<'a> Breakpoints<'a> {
+    /// `used_elsewhere` is how many breakpoints stand outside the messages.
+    pub fn new(format: Format, messages: &'a [&'a Value], style: MarkerStyle, used_elsewhere: usize) -> Self {
+        let existing: Vec<_> = messages.iter().map(|message| markers_in(message)).collect();
+        let used = used_elsewhere.saturating_add(existing.iter().map(Vec::len).sum());
+        let spare = MOST_BREAKPOINTS.saturating_sub(used);
+        Self { default_ttl: Value::Null, format, style, messages, existing, spare, patches: Vec::new() }
+    }
+
+    /// Sets one breakpoint aside for use outside the messages, and says whether there was one.
+    pub fn reserve_one(&mut self) -> bool {
+        let had_one = self.spare > 0;
+        self.spare = self.spare.saturating_sub(1);
+        had_one
+    }
+
+    pub fn mark_end(&mut self) {
+        // OpenAI puts a breakpoint at the end by itself.
+        if self.style != MarkerStyle::OpenAi && !self.messages.is_empty() {
+            self.mark_message(self.messages.len() - 1);
+        }
+    }
+
+    /// Marks the end of this message, or of the nearest one before it that can take a marker.
+    pub fn mark_message(&mut self, target: usize) {
+        if target >= self.messages.len() {
+            return;
+        }
+        for index in (0..=target).rev().take(MOST_STEPS_BACK) {
+            let is_marked = !self.existing[index].is_empty() || self.patches.iter().any(|ours| ours.index == index);
+            if is_marked {
+                return;
+            }
+            if let Some(patch) = self.format.mark(self.messages[index], &self.marker_at(index)) {
+                return self.add(index, patch);
+            }
+        }
+    }
+
+    /// Marks one block of a message in Anthropic's format.
+    pub fn mark_block(&mut self, index: usize, block: usize) {
+        let Some(content) = self.messages[index].get("content").elements().get(block) else {
+            // The content is a plain string, which is the message's only block.
+            return self.mark_message(index);
+        };
+        let path = Path::to("content").index(block).key("cache_control");
+        let ours = MessagePatch { index, patch: Patch::setting(path, self.marker_at(index).cache_control()) };
+        if !content.has("cache_control") && !self.patches.contains(&ours) {
+            self.add(index, ours.patch);
+        }
+    }
+
+    pub fn into_patches(self) -> Vec<MessagePatch> {
+        self.patches
+    }
+
+    fn add(&mut self, index: usize, patch: Patch) {
+        if self.reserve_one() {
+            self.patches.push(MessagePatch { index, patch });
+        }
+    }
+
+    /// A long-lived marker may not follow a short-lived one, so ours takes the lifetime of its neighbour.
+    fn marker_at(&self, index: usize) -> Marker {
+        let (before, after) = self.existing.split_at(index);
+        let neighbour = after.iter().flatten().next().or(before.iter().flatten().last());
+        Marker { style: self.style, ttl: neighbour.map_or(&self.default_ttl, |marker| marker.get("ttl")).clone() }
+    }
+}

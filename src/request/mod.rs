@@ -1,0 +1,146 @@
+//! A whole request: weighs it, prunes it and marks it for the cache. The command, the adapters and pi all come here.
+
+mod breakpoints;
+mod commit_cut;
+mod fallback;
+mod payload;
+
+use std::borrow::Cow;
+
+use breakpoints::Breakpoints;
+pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
+pub use commit_cut::commit_cut;
+pub use fallback::Unreadable;
+pub use payload::{Landmark, PayloadOptions, mark_payload};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::formats::markers::{MarkerStyle, markers_in};
+use crate::history::{History, Output, PruneOptions, PruneReport, Pruning};
+use crate::models::{self, CacheKind, Model, Resolved};
+use crate::transcript::Size;
+use crate::value::{Value, object};
+
+/// All that a model is sent.
+pub struct Request<'a> {
+    /// The system prompt, as text or in the provider's own shape. It is `Null` where it stands among the messages.
+    pub system: &'a Value,
+    /// The tool definitions, in any shape.
+    pub tools: &'a Value,
+    pub messages: &'a mut History,
+}
+
+/// What the host knows of a request, beyond the user's options.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct HostOptions {
+    /// The id of the model in use. The `model` option replaces it, or overrides some of its figures.
+    pub model_id: Option<String>,
+    /// How the provider takes cache markers. Left out, none are added.
+    pub markers: Option<MarkerOptions>,
+    /// If a message cannot be read, go on from the last request that could be pruned, rather than fail.
+    pub falls_back: bool,
+    /// The first message that the host itself could not read.
+    pub unreadable: Option<Unreadable>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MarkerOptions {
+    /// By default that of the model's vendor.
+    pub style: Option<MarkerStyle>,
+    /// The marker on the request itself, which the provider puts on the last message.
+    pub on_request: Value,
+    /// The last message may be one that cannot carry a marker, so the end is to be marked on the request.
+    pub ends_on_request: bool,
+}
+
+/// A request that is ready to send.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Prepared {
+    pub outputs: Vec<Output>,
+    pub report: PruneReport,
+    /// The tokens of what is sent beside the messages.
+    pub overhead_tokens: usize,
+    /// A marker for the host to put on the request itself.
+    pub request_marker: Option<Value>,
+    /// Whether the host should ask the provider to drop reasoning that an edit has voided.
+    pub bound_reasoning: bool,
+}
+
+impl Request<'_> {
+    /// Weighs the system prompt and the tools, prunes the messages to fit beside them, and adds cache markers.
+    pub fn prepare(&mut self, options: &PruneOptions, host: &HostOptions) -> Result<Prepared> {
+        let model = model_for(options.model.as_ref(), host.model_id.as_deref());
+        let overhead = options.overhead.or(size_of(self.system) + size_of(self.tools));
+        let (mut pruning, pruned_length) = fallback::prune_what_can_be(self.messages, host, options, &model, overhead)?;
+        let request_marker = match &host.markers {
+            Some(markers) if model.profile.cache.kind == CacheKind::Breakpoint => {
+                self.mark(&mut pruning, &model, markers)
+            }
+            _ => None,
+        };
+        let Pruning { mut outputs, report } = pruning;
+        outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
+        let bound_reasoning = model.profile.bound_reasoning;
+        Ok(Prepared { outputs, report, overhead_tokens: overhead.tokens, request_marker, bound_reasoning })
+    }
+
+    /// Puts breakpoints at the end and at the anchor. Returns the marker for the request itself, if it needs one.
+    fn mark(&self, pruning: &mut Pruning, model: &Resolved, markers: &MarkerOptions) -> Option<Value> {
+        let style = markers.style.or_else(|| breakpoints::style_for(model))?;
+        let sent: Vec<Cow<Value>> = pruning.outputs.iter().map(|it| it.to_message(self.messages.values())).collect();
+        let sent: Vec<&Value> = sent.iter().map(Cow::as_ref).collect();
+        let mut breakpoints =
+            Breakpoints::new(pruning.report.format, &sent, style, self.markers_beside_messages().len());
+
+        let mut request_marker = None;
+        if !markers.on_request.is_null() {
+            breakpoints.reserve_one();
+            // Markers that live an hour must come before the others, and the request's own comes last.
+            if markers.on_request.str("ttl") == "1h" {
+                breakpoints.default_ttl = Ttl::Hour.into();
+            }
+        } else if markers.ends_on_request {
+            request_marker = breakpoints.reserve_one().then(|| object! { "type": "ephemeral" });
+        } else {
+            breakpoints.mark_end();
+        }
+        if let Some(anchor) = pruning.report.cache_anchor {
+            breakpoints.mark_message(anchor);
+        }
+        for MessagePatch { index, patch } in breakpoints.into_patches() {
+            pruning.outputs[index].amend(patch);
+        }
+        request_marker
+    }
+
+    fn markers_beside_messages(&self) -> Vec<&Value> {
+        [markers_in(self.tools), markers_in(self.system)].concat()
+    }
+}
+
+/// The model to plan for: the one that the user gave, the one in use, or the one in use with the user's figures.
+fn model_for(given: Option<&Model>, id_in_use: Option<&str>) -> Resolved {
+    let in_use = id_in_use.map(Model::from);
+    match (given, &in_use) {
+        // A user who gives figures knows the model, and needs no warning that we do not.
+        (Some(Model::Described(figures)), Some(in_use)) => {
+            Resolved { unknown_id: None, ..models::resolve(Some(in_use)).overridden(figures) }
+        }
+        _ => models::resolve(given.or(in_use.as_ref())),
+    }
+}
+
+/// The size of a system prompt or of tool definitions. Whatever is not text is sent as JSON.
+pub(crate) fn size_of(value: &Value) -> Size {
+    match value {
+        Value::Null => Size::default(),
+        Value::String(text) => Size::of_text(text),
+        _ => Size::of_text(&value.to_json()),
+    }
+}

@@ -1,0 +1,126 @@
+//! A recorded session, whichever tool wrote it.
+
+use std::rc::Rc;
+
+use crate::formats::Format;
+use crate::value::{Text, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Source {
+    Pi,
+    ClaudeCode,
+    Codex,
+    /// Bare messages, or a request body.
+    #[default]
+    Messages,
+}
+
+impl Source {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pi => "pi",
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Messages => "messages",
+        }
+    }
+
+    pub fn format(self) -> Option<Format> {
+        match self {
+            Self::Pi => Some(Format::Pi),
+            Self::ClaudeCode => Some(Format::Anthropic),
+            Self::Codex => Some(Format::OpenAiResponses),
+            Self::Messages => None,
+        }
+    }
+}
+
+/// The tokens that the provider reported for one request. The three kinds of input do not overlap.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct RecordedUsage {
+    pub input: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+    /// The part of `cache_write` that was stored for an hour.
+    pub cache_write_hour: f64,
+    pub output: f64,
+}
+
+impl RecordedUsage {
+    pub fn context(&self) -> f64 {
+        self.input + self.cache_read + self.cache_write
+    }
+
+    /// Hosts write zeros for a request that was never answered.
+    pub fn reported(self) -> Option<Self> {
+        (self.context() > 0.0).then_some(self)
+    }
+}
+
+/// A token count from a file, or 0 where it is missing or absurd.
+pub fn token_count(usage: &Value, key: &str) -> f64 {
+    let count = usage.get(key).as_number().or_else(|| usage.str(key).parse::<u32>().ok().map(f64::from));
+    count.filter(|count| (0.0..1e9).contains(count)).unwrap_or(0.0)
+}
+
+/// One message in the session's own format, with what the file says about it.
+#[derive(Debug, Clone, Default)]
+pub struct RecordedMessage {
+    pub message: Value,
+    /// The line of the file, for errors.
+    pub line: usize,
+    pub time: Option<f64>,
+    pub model: Option<Rc<str>>,
+    pub usage: Option<RecordedUsage>,
+}
+
+/// The host replaced the entries before `kept_from` with a summary, when there were `at` entries.
+#[derive(Debug, Clone)]
+pub struct Compaction {
+    pub at: usize,
+    pub kept_from: usize,
+    pub summary: Text,
+}
+
+/// The branch that the session ended on, with every message that a compaction hid.
+#[derive(Debug, Default)]
+pub struct Session {
+    pub source: Source,
+    pub entries: Vec<RecordedMessage>,
+    pub compactions: Vec<Compaction>,
+    /// When the host refreshed the cache.
+    pub warmed_at: Vec<f64>,
+    /// The system prompt, where the file holds it beside the messages.
+    pub system: Value,
+    /// The tool definitions, where the file holds them.
+    pub tools: Value,
+    /// An extension edited the requests, so the recorded usage is not that of these messages.
+    pub was_pruned: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Session {
+    pub fn new(source: Source) -> Self {
+        Self { source, ..Self::default() }
+    }
+
+    /// Goes back to when there were `len` entries.
+    pub fn rewind(&mut self, len: usize) {
+        self.entries.truncate(len);
+        while self.compactions.pop_if(|compaction| compaction.at > len).is_some() {}
+    }
+
+    /// The model that answered most often.
+    pub fn model(&self) -> Option<Rc<str>> {
+        let mut replies = rustc_hash::FxHashMap::<&Rc<str>, usize>::default();
+        let mut most = (0, None);
+        for model in self.entries.iter().filter_map(|entry| entry.model.as_ref()) {
+            let count = replies.entry(model).or_default();
+            *count += 1;
+            if *count > most.0 {
+                most = (*count, Some(model));
+            }
+        }
+        most.1.cloned()
+    }
+}

@@ -1,0 +1,155 @@
+//! Builds a transcript message by message: groups the parts into steps, and finds the boundaries and the asks.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::clock::IdleTimer;
+use super::pairing::Pairing;
+use super::{
+    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, Role, StepIndex, Transcript,
+};
+use crate::conventions::host_texts;
+
+pub fn build(messages: &[Rc<Message>], clock: &Clock) -> Transcript {
+    let mut builder = Builder::default();
+    builder.transcript.items.reserve(messages.len() * 2);
+    for (index, message) in messages.iter().enumerate() {
+        let starts_run = message.role == Role::Model && !builder.is_in_run;
+        if starts_run && index > 0 {
+            builder.add_boundary(clock);
+        }
+        let time = clock.times.get(index).copied().flatten().or(message.time);
+        builder.idle_timer.see(time, message.role == Role::Model);
+        builder.add_message(message, starts_run);
+    }
+    builder.add_boundary(clock);
+    builder.transcript
+}
+
+#[derive(Default)]
+struct Builder {
+    transcript: Transcript,
+    pairing: Pairing,
+    idle_timer: IdleTimer,
+    /// Whether the last message was the model's. Several of those in a row are one run, and answer one request.
+    is_in_run: bool,
+    /// Whether the open step is the model's or holds results, rather than an input.
+    step_is_work: bool,
+    ask: Range<ItemIndex>,
+    fresh: ItemIndex,
+    fingerprint: u64,
+}
+
+impl Builder {
+    fn add_message(&mut self, message: &Rc<Message>, starts_run: bool) {
+        let first_item = self.transcript.end();
+        let index = self.transcript.messages.push_and_get_key(message.clone());
+        self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1));
+        if starts_run {
+            self.pairing.start_run();
+            self.open_step(true);
+            self.fresh = first_item;
+        }
+
+        // One message can both answer calls and ask something new. The answers belong to the step before.
+        for (position, part) in message.parts.iter().enumerate() {
+            if is_work(message.role, part) {
+                self.add_item(index, position);
+            }
+        }
+        let first_input = self.transcript.end();
+        // A message of an unknown kind may be the model's, so it is not parted from the work before it.
+        let may_be_work = message.role == Role::Unknown && self.step_is_work;
+        for (position, part) in message.parts.iter().enumerate() {
+            if !is_work(message.role, part) {
+                if self.transcript.end() == first_input && !may_be_work {
+                    self.open_step(false);
+                }
+                self.add_item(index, position);
+            }
+        }
+        if message.role == Role::User && first_input < self.transcript.end() {
+            self.note_user_input(message, first_input);
+        }
+
+        let may_be_head = matches!(message.role, Role::System | Role::Summary | Role::Unknown);
+        if may_be_head && self.transcript.head_end == first_item {
+            self.transcript.head_end = self.transcript.end();
+        }
+        if message.role != Role::Unknown {
+            // A failed turn ends its run: the retry was a request of its own.
+            self.is_in_run = message.role == Role::Model && message.delivery != Delivery::Failed;
+        }
+    }
+
+    /// The next item starts a step.
+    fn open_step(&mut self, is_work: bool) {
+        let (first_item, starts) = (self.transcript.end(), &mut self.transcript.step_starts);
+        if starts.last() != Some(&first_item) {
+            starts.push(first_item);
+        }
+        self.step_is_work = is_work;
+    }
+
+    fn add_item(&mut self, message: MessageIndex, position: usize) {
+        let owner = &self.transcript.messages[message];
+        let (role, kind, tokens) = (owner.role, owner.parts[position].kind, owner.parts[position].size.tokens);
+        if !self.step_is_work && (role == Role::Tool || kind == PartKind::Result) {
+            // A result that follows an input came late, and is no part of that input.
+            self.open_step(true);
+        } else if self.transcript.step_starts.is_empty() {
+            self.open_step(false);
+        }
+        let item = self.transcript.items.push_and_get_key(Item {
+            message,
+            part: position,
+            role,
+            step: StepIndex(self.transcript.step_starts.len() - 1),
+            partner: None,
+            superseded_by: None,
+            repeats: None,
+            tokens_before: self.transcript.tokens,
+        });
+        self.transcript.tokens += tokens;
+        self.pairing.link(&mut self.transcript, item);
+    }
+
+    /// Decides whether the user's items from `first_input` on continue the current ask, start a new one, or neither.
+    fn note_user_input(&mut self, message: &Message, first_input: ItemIndex) {
+        let end = self.transcript.end();
+        let is_ask = |part: &Part| match part.kind {
+            PartKind::Text => !host_texts::is_notice(&part.text),
+            // An image that follows a result is that call's output, in formats whose results hold only text.
+            _ => self.is_in_run || self.ask.is_empty(),
+        };
+        if self.ask.end == first_input && !self.ask.is_empty() {
+            self.ask.end = end;
+        } else if message.parts.iter().any(is_ask) {
+            self.ask = first_input..end;
+        }
+        let before = first_input.previous().map(|item| self.transcript.part(item).kind);
+        if self.is_in_run && before != Some(PartKind::Result) {
+            self.fresh = first_input;
+        }
+    }
+
+    fn add_boundary(&mut self, clock: &Clock) {
+        let idle_ms = self.idle_timer.note_request(&clock.warmed_at);
+        self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
+        self.transcript.boundaries.push(Boundary {
+            message: self.transcript.messages.next_key(),
+            item: self.transcript.end(),
+            idle_ms,
+            ask: self.ask.clone(),
+            fresh: self.fresh,
+            fingerprint: self.fingerprint,
+        });
+    }
+}
+
+/// Whether a part is the model's own, or answers one of its calls.
+fn is_work(role: Role, part: &Part) -> bool {
+    matches!(role, Role::Model | Role::Tool) || matches!(part.kind, PartKind::Result | PartKind::Approval)
+}

@@ -1,0 +1,201 @@
+//! One part of a message. It knows where it stands in the original, so that an edit can be written back.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{Media, Size, Tool};
+use crate::value::{Path, Text, Value};
+
+/// What a provider wraps around each part. It is charged by part because formats group parts into messages differently.
+pub const FRAME: Size = Size { tokens: 3, bytes: 160, images: 0 };
+/// The JSON around each block inside a result.
+const BLOCK_FRAME: Size = Size { tokens: 0, bytes: 32, images: 0 };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PartKind {
+    Text,
+    /// An image or a file.
+    Attachment,
+    Reasoning(Signature),
+    Call,
+    Result,
+    /// A question whether a call may run, or the answer to it. Both carry the same `tool.id`.
+    Approval,
+    /// A part that we know, and that holds nothing for us to read.
+    Filler,
+    Unknown,
+}
+
+/// Whether a provider has signed a block of reasoning, and what follows from that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Signature {
+    None,
+    /// Claude's: the block can be left out.
+    Removable,
+    /// Other items depend on it, so it goes only with its whole step.
+    Fixed,
+}
+
+/// How to write text of ours over a block of the original.
+#[derive(Debug, Clone)]
+pub enum Slot {
+    /// The string at this path.
+    String(Path),
+    /// This field of the block at this path.
+    Field(Path, &'static str),
+    /// The whole value at this path, built anew.
+    Swap(Path, fn(&str) -> Value),
+    /// No text can stand here, but the value can be left out.
+    Removable(Path),
+    /// The block cannot be changed.
+    Fixed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Part {
+    pub kind: PartKind,
+    /// All its text, with a line break between blocks.
+    pub text: Text,
+    pub text_slots: Vec<Slot>,
+    pub media: Vec<(Media, Slot)>,
+    pub tool: Tool,
+    /// Where it stands, if the rest of the message can be sent without it.
+    pub path: Option<Path>,
+    pub size: Size,
+    /// The share of `size` that its text has.
+    pub text_size: Size,
+    /// Whether it is, or holds, something that we do not understand.
+    pub holds_unknown: bool,
+    /// A hash of the decoded content, or of a call's name and arguments.
+    /// Recall ids are made from it, so how it is computed must never change.
+    pub hash: u64,
+}
+
+impl Part {
+    fn new(kind: PartKind, text: Text, text_size: Size, text_slots: Vec<Slot>, media: Vec<(Media, Slot)>) -> Self {
+        let hash = content_hash(&text, &media);
+        // Formats differ in whether they spell out an empty text, and SDKs leave it out.
+        let is_blank = text.is_empty() && matches!(kind, PartKind::Text | PartKind::Filler);
+        let frame = Size { tokens: if is_blank { 0 } else { FRAME.tokens }, ..FRAME };
+        let size = frame + text_size + media.iter().map(|(media, _)| media.size()).sum();
+        let holds_unknown = kind == PartKind::Unknown;
+        Self { kind, text, text_slots, media, tool: Tool::default(), path: None, size, text_size, holds_unknown, hash }
+    }
+
+    /// `content` is a string, or a value that the model reads as JSON.
+    pub fn text(content: &Value, slot: Slot) -> Self {
+        let text = match content {
+            Value::String(text) => text.clone(),
+            Value::Null => Text::default(),
+            _ => content.to_json().as_str().into(),
+        };
+        let size = Size::of_text(&text);
+        Self::new(PartKind::Text, text, size, vec![slot], Vec::new())
+    }
+
+    pub fn attachment(media: Media, slot: Slot) -> Self {
+        Self::new(PartKind::Attachment, Text::default(), Size::default(), Vec::new(), vec![(media, slot)])
+    }
+
+    pub fn reasoning(text: &Value, signature: &Value, kind: Signature) -> Self {
+        let kind = if signature.is_null() || signature.as_str() == Some("") { Signature::None } else { kind };
+        Self::text(text, Slot::Fixed).of_kind(PartKind::Reasoning(kind)).signed(signature)
+    }
+
+    pub fn call(tool: Tool, arguments: &Value) -> Self {
+        let tool = tool.with_arguments(arguments);
+        let json = tool.arguments.to_canonical_json();
+        let hash = xxh3_64_with_seed(json.as_bytes(), xxh3_64(tool.name.as_bytes()));
+        Self { size: FRAME + tool.size(&json), hash, tool, ..Self::filler().of_kind(PartKind::Call) }
+    }
+
+    /// A tool's result, made of these blocks.
+    pub fn result(tool: Tool, blocks: Vec<Part>) -> Self {
+        let (mut texts, mut slots, mut media) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut text_size, mut unknown_size) = (Size::default(), Size::default());
+        for block in blocks {
+            if block.holds_unknown {
+                unknown_size += block.size;
+                continue;
+            }
+            if !block.text.is_empty() {
+                texts.push(block.text);
+            }
+            text_size += block.text_size + BLOCK_FRAME;
+            slots.extend(block.text_slots);
+            media.extend(block.media);
+        }
+        let part = Self::new(PartKind::Result, Text::join(&texts, "\n"), text_size, slots, media);
+        Self { tool, size: part.size + unknown_size, holds_unknown: unknown_size.tokens > 0, ..part }
+    }
+
+    pub fn approval(id: &Value) -> Self {
+        Self { tool: Tool::new(id, &Value::Null), ..Self::filler().of_kind(PartKind::Approval) }
+    }
+
+    pub fn filler() -> Self {
+        Self::new(PartKind::Filler, Text::default(), Size::default(), Vec::new(), Vec::new())
+    }
+
+    /// A page that the model reads and we cannot. Base64 of text takes about six bytes for each token.
+    pub fn encrypted(content: &str) -> Self {
+        let size = Size { tokens: content.len() / 6, bytes: content.len(), images: 0 };
+        Self::new(PartKind::Filler, Text::default(), size, Vec::new(), Vec::new())
+    }
+
+    /// A part that we do not understand. Its text is whatever stands in the fields that other formats keep text in.
+    pub fn unknown(value: &Value) -> Self {
+        let mut texts = Vec::new();
+        collect_texts(value, &mut texts);
+        let text = Text::join(&texts, "\n");
+        let size = Size { bytes: value.json_len(), ..Size::of_text(&text) };
+        Self::new(PartKind::Unknown, text, size, Vec::new(), Vec::new())
+    }
+
+    pub fn of_kind(self, kind: PartKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub fn at(self, path: Path) -> Self {
+        Self { path: Some(path), ..self }
+    }
+
+    /// A signature takes room in the request and none in the context.
+    pub fn signed(mut self, signature: &Value) -> Self {
+        self.size.bytes += signature.as_str().map_or(0, str::len);
+        self
+    }
+
+    pub fn is_removable_reasoning(&self) -> bool {
+        self.kind == PartKind::Reasoning(Signature::Removable)
+    }
+
+    /// Whether text of ours can stand in its place.
+    pub fn is_rewritable(&self) -> bool {
+        let mut slots = self.text_slots.iter().chain(self.media.iter().map(|(_, slot)| slot)).peekable();
+        slots.peek().is_some() && slots.all(|slot| !matches!(slot, Slot::Fixed))
+    }
+}
+
+fn content_hash(text: &Text, media: &[(Media, Slot)]) -> u64 {
+    let mut hash = 0;
+    for (_, unit) in text.lone_surrogates() {
+        hash = xxh3_64_with_seed(&unit.to_le_bytes(), hash);
+    }
+    hash = xxh3_64_with_seed(text.as_bytes(), hash);
+    for (media, _) in media {
+        hash = xxh3_64_with_seed(media.source.as_bytes(), hash);
+    }
+    hash
+}
+
+fn collect_texts(value: &Value, texts: &mut Vec<Text>) {
+    match value {
+        Value::String(text) => texts.push(text.clone()),
+        Value::Array(elements) => elements.iter().for_each(|element| collect_texts(element, texts)),
+        Value::Object(_) => {
+            collect_texts(value.get("text"), texts);
+            collect_texts(value.get("content"), texts);
+        }
+        _ => {}
+    }
+}

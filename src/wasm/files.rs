@@ -1,0 +1,49 @@
+//! The functions that take a file: those behind `secateur replay`, `secateur prune` and `secateur recall`.
+
+use wasm_bindgen::prelude::*;
+
+use super::convert::{JsResult, read_options, read_value, to_js};
+use crate::command;
+use crate::replay::{Reader, replay};
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct SessionReader(Reader);
+
+#[wasm_bindgen]
+impl SessionReader {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.push(bytes);
+    }
+
+    /// Ends the file and replays it.
+    #[wasm_bindgen(unchecked_return_type = "unknown")]
+    pub fn replay(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "ReplaySettings")] options: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "(share: number) => void")] on_progress: &js_sys::Function,
+    ) -> JsResult {
+        let session = std::mem::take(&mut self.0).finish()?;
+        let mut on_progress = |share: f64| drop(on_progress.call1(&JsValue::NULL, &share.into()));
+        to_js(&replay(session, &read_options(options)?, &mut on_progress)?)
+    }
+}
+
+#[wasm_bindgen(js_name = pruneFile, unchecked_return_type = "PrunedFile")]
+pub fn prune_file(bytes: &[u8], #[wasm_bindgen(unchecked_param_type = "PruneOptions")] options: JsValue) -> JsResult {
+    to_js(&command::prune_file(bytes, read_options(options)?)?)
+}
+
+#[wasm_bindgen(js_name = recallFromFile, unchecked_return_type = "RecalledFromFile")]
+pub fn recall_from_file(
+    bytes: &[u8],
+    #[wasm_bindgen(unchecked_param_type = "unknown")] call: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "FormatOptions")] options: JsValue,
+) -> JsResult {
+    to_js(&command::recall_from_file(bytes, &read_value(call)?, read_options(options)?)?)
+}
