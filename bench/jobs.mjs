@@ -102,6 +102,19 @@ const JOBS = {
 		return { first, firstMemory, repeat: median(repeats), repeatMemory: megabytes() - idle, clone: median(clones) };
 	},
 
+	/** The same for `recall` with a query, a different one each time. */
+	async search(history) {
+		const { recall, countTokens } = await import("secateur");
+		countTokens("start");
+		const [firstEnd, ...ends] = requestEnds(history).slice(-41);
+		const search = (messages, end) => {
+			const query = `why does module${end % 60} return an error for the default options`;
+			return time(() => recall(messages, { query }, { format: OPTIONS.format }));
+		};
+		const first = search(history.slice(0, firstEnd), firstEnd);
+		return { first, repeat: median(ends.map((end) => search(structuredClone(history.slice(0, end)), end))) };
+	},
+
 	/** 100 conversations take turns, each growing by a step, and give way to new ones after 25 turns. */
 	async conversations(pool) {
 		const { prune, megabytes } = await loadWatched();

@@ -63,6 +63,12 @@ export const GROUPS = {
 		yield ratio("Repeat prune, a step longer, over structuredClone", ours.repeat, ours.clone, ["≤", 0.7]);
 	},
 
+	*search({ measure }) {
+		const [search, prune] = measure(generateHistory(pool(8e6), 1080), ["search"], ["prune"]);
+		yield ratio("First search of that history, over its first prune", search.first, prune.first, ["≤", 1]);
+		yield ratio("Repeat search, a step longer, over the first prune", search.repeat, prune.first, ["≤", 0.1]);
+	},
+
 	*scale({ measure }) {
 		const text = pool(8e6);
 		const [[small], [large]] = [1080, 10_800].map((length) => measure(generateHistory(text, length), ["prune"]));

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::history::{FormatOptions, History, Output, PruneOptions, PruneReport};
+use crate::history::{History, Output, PruneOptions, PruneReport, RecallOptions};
 use crate::models::Model;
 use crate::recall::RecallResult;
 use crate::request::{HostOptions, Request};
@@ -58,9 +58,9 @@ pub fn prune_file(bytes: &[u8], options: PruneOptions) -> Result<PrunedFile> {
 }
 
 /// Answers a call of the recall tool from the history in a file.
-pub fn recall_from_file(bytes: &[u8], arguments: &Value, options: FormatOptions) -> Result<RecalledFromFile> {
+pub fn recall_from_file(bytes: &[u8], arguments: &Value, options: RecallOptions) -> Result<RecalledFromFile> {
     let HistoryFile { session, messages, .. } = HistoryFile::read(bytes)?;
-    let options = FormatOptions { format: options.format.or(session.source.format()) };
+    let options = RecallOptions { format: options.format.or(session.source.format()), ..options };
     Ok(RecalledFromFile {
         result: History::new(&messages).recall(arguments, &options)?,
         file_warnings: session.warnings,

@@ -76,14 +76,15 @@ pub use error::{Error, ErrorCode, Result};
 pub use formats::markers::MarkerStyle;
 pub use formats::{Format, Violation};
 pub use history::{
-    DigestOptions, FormatOptions, History, Output, PruneOptions, PruneReport, Pruning, ValidateOptions, Warning,
+    DigestOptions, FormatOptions, History, Output, PruneOptions, PruneReport, Pruning, RecallOptions, ValidateOptions,
+    Warning,
 };
 pub use models::{
     CacheKind, CacheOverrides, CacheProfile, CostOverrides, Family, Model, ModelCost, ModelOverrides, PiModel, Prices,
     Profile, ProviderLimits, Tier, TierOverrides, Vendor,
 };
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
-pub use recall::{RecallResult, RecallToolOptions, RecalledImage, recall_tool};
+pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
     HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Request, Ttl,
     Unreadable, commit_cut, mark_cache, mark_payload,
@@ -101,13 +102,13 @@ pub struct Pruned {
 
 /// The messages to send for this history.
 pub fn prune(history: &[Value], options: &PruneOptions) -> Result<Pruned> {
-    let Pruning { outputs, report } = History::new(history).prune(options)?;
+    let Pruning { outputs, report, .. } = History::new(history).prune(options)?;
     Ok(Pruned { messages: outputs.iter().map(|output| output.to_message(history).into_owned()).collect(), report })
 }
 
 /// Answers a call of the recall tool from the whole history. `arguments` are as the model gave them.
 pub fn recall(history: &[Value], arguments: &Value) -> Result<RecallResult> {
-    History::new(history).recall(arguments, &FormatOptions::default())
+    History::new(history).recall(arguments, &RecallOptions::default())
 }
 
 /// The window, prices and cache of a model, with `overrides` on top. An unknown id gets cautious defaults.

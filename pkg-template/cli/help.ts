@@ -63,8 +63,10 @@ read as by "secateur prune". Prints { found, text, images, page, pages } as JSON
 
 Options:
   --id ID          the id that a stub or the digest gave
-  --query TEXT     search everything
+  --query TEXT     the passages that match best; with --id, in that original
+  --lines A-B      with --id: only these lines, from 1
   --page N         default: 1
+  --max-tokens N   the most that a page may take, from 100
   ${FORMAT}
 
 Exit codes: 0 answered, found or not; 1 unreadable input; 2 bad usage.`,

@@ -53,14 +53,16 @@ export async function recallCommand(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({
 		args,
 		allowPositionals: true,
-		options: { format: text, id: text, query: text, page: text },
+		options: { format: text, id: text, query: text, lines: text, page: text, "max-tokens": text },
 	});
-	const { id, query } = values;
+	const { id, query, lines } = values;
 	if (id === undefined && query === undefined) throw new UsageError("expected --id or --query");
+	if (id === undefined && lines !== undefined) throw new UsageError("--lines needs --id");
+	const maxTokens = wholeNumber("max-tokens", values["max-tokens"]);
 	const page = wholeNumber("page", values.page);
-	const options = plainOptions({ format: historyOptions(values).format });
+	const options = plainOptions({ format: historyOptions(values).format, maxTokens });
 	const { result, fileWarnings } = await withFile(positionals, (wasm, bytes) =>
-		wasm.recallFromFile(bytes, { id, query, page }, options),
+		wasm.recallFromFile(bytes, { id, query, lines, page }, options),
 	);
 	for (const warning of fileWarnings) complain(warning);
 	console.log("%s", JSON.stringify(result));

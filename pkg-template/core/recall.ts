@@ -2,12 +2,13 @@ import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { wholeTape } from "./bridge/tape.ts";
 import { run } from "./engine.ts";
-import type { Format, FormatOptions, RecallResult } from "./types.ts";
+import type { Format, RecallOptions, RecallResult } from "./types.ts";
 
 /** A type, not an interface, so that it fits the SDKs' index signatures. */
 export type RecallSchema = {
 	type: "object";
 	properties: Record<"id" | "query", { type: "string"; description: string }> & {
+		lines?: { type: "string"; description: string };
 		page: { type: "integer"; description: string };
 	};
 };
@@ -36,17 +37,17 @@ export function recallTool<F extends Format = "pi">(options?: {
 }
 
 /**
- * Answers a call of the recall tool from the whole history. `args` is `{ id, query, page }` as the model gave it,
- * or that as JSON text. Bad arguments are no error: the answer says what to do.
+ * Answers a call of the recall tool from the whole history. `args` is `{ id, query, lines, page }` as the model
+ * gave it, or that as JSON text. Bad arguments are no error: the answer says what to do.
  */
-export function recall(history: readonly unknown[], args: unknown, options?: FormatOptions): RecallResult {
+export function recall(history: readonly unknown[], args: unknown, options?: RecallOptions): RecallResult {
 	const [tape, plain] = [wholeTape(readable(args)), plainOptions(options)];
 	return withHistory(history, "read", (it) => it.recall(tape, plain));
 }
 
 function readable(args: unknown): unknown {
 	if (typeof args !== "object" || args === null) return args;
-	const { id, query, page } = args as Record<string, unknown>;
+	const { id, query, lines, page } = args as Record<string, unknown>;
 	const leaf = (value: unknown): unknown => (typeof value === "object" && value !== null ? undefined : value);
-	return { id: leaf(id), query: leaf(query), page: leaf(page) };
+	return { id: leaf(id), query: leaf(query), lines: leaf(lines), page: leaf(page) };
 }

@@ -18,6 +18,7 @@ export type {
 	PruneOptions,
 	PruneReport,
 	RecalledImage,
+	RecallOptions,
 	RecallResult,
 	ValidateOptions,
 	Violation,

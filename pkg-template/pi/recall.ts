@@ -22,10 +22,11 @@ export function registerRecall(session: Session): void {
 }
 
 function lookUp(session: Session, args: unknown, ctx: Context): RecallResult {
-	const result = recall(messagesOf(originals(ctx.sessionManager.getBranch())), args, { format: "pi" });
+	const options = { format: "pi", maxTokens: session.lastSent?.recallTokens } as const;
+	const result = recall(messagesOf(originals(ctx.sessionManager.getBranch())), args, options);
 	if (result.found || !session.lastSent) return result;
 	// An id is a hash of what we were given, and an earlier extension's hook may have changed that.
-	return recall(session.lastSent.history, args, { format: "pi" });
+	return recall(session.lastSent.history, args, options);
 }
 
 function toContent({ text, note, images }: RecallResult): object[] {

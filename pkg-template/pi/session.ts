@@ -24,6 +24,8 @@ export interface View extends PruneResult<Message> {
 	tokens: number;
 	/** The share of that which stands outside the messages. */
 	overheadTokens: number;
+	/** The largest page of a recall that the next request can hold whole. */
+	recallTokens: number;
 }
 
 /** A virtual model has no prices or window of its own, so the one that it last routed to stands for it. */
@@ -103,8 +105,8 @@ export class Session {
 	/** Prunes `history`, by default what the next request would start from. */
 	view(ctx: Context, history = promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())))): View {
 		const request = { ...this.#besideMessages(ctx), messages: history };
-		const { messages, report, overheadTokens } = prepare(request, this.pruneOptions(ctx));
-		return { history, messages, report, tokens: report.tokensAfter + overheadTokens, overheadTokens };
+		const { messages, report, overheadTokens, recallTokens } = prepare(request, this.pruneOptions(ctx));
+		return { history, messages, report, tokens: report.tokensAfter + overheadTokens, overheadTokens, recallTokens };
 	}
 
 	get recallName(): string | false {

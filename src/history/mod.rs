@@ -7,7 +7,7 @@ mod snapshots;
 
 use std::rc::Rc;
 
-pub use options::{DigestOptions, FormatOptions, PruneOptions, ValidateOptions};
+pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
 pub use report::{PruneReport, Warning};
 use serde::Serialize;
@@ -16,7 +16,7 @@ use snapshots::Snapshots;
 use crate::error::Result;
 use crate::formats::{self, Detected, Evidence, Format, Violation};
 use crate::models::{self, Resolved};
-use crate::recall::RecallResult;
+use crate::recall::{self, MaxTokens, RecallResult};
 use crate::transcript::{Clock, Message, Size, Transcript};
 use crate::value::Value;
 
@@ -32,6 +32,8 @@ pub struct History {
     views: Vec<Option<Rc<Message>>>,
     read_as: Option<Format>,
     snapshots: Snapshots,
+    /// Empty until the first search.
+    index: recall::Index,
 }
 
 /// What to send, told in terms of the caller's own messages.
@@ -40,6 +42,9 @@ pub struct History {
 pub struct Pruning {
     pub outputs: Vec<Output>,
     pub report: PruneReport,
+    /// The largest page of a recall that the next request can hold whole.
+    #[serde(skip)]
+    pub recall_tokens: MaxTokens,
 }
 
 impl History {
@@ -81,8 +86,9 @@ impl History {
     }
 
     /// Answers a call of the recall tool. `arguments` come from a model, so a fault in them is answered in words.
-    pub fn recall(&mut self, arguments: &Value, options: &FormatOptions) -> Result<RecallResult> {
-        Ok(crate::recall::recall(&self.transcript(options.format)?, arguments))
+    pub fn recall(&mut self, arguments: &Value, options: &RecallOptions) -> Result<RecallResult> {
+        let bound = options.max_tokens.unwrap_or(MaxTokens::UNBOUNDED);
+        Ok(recall::recall(&self.transcript(options.format)?, &mut self.index, arguments, bound))
     }
 
     /// The digest of the whole history as one text, for a host's own compaction.
@@ -123,7 +129,8 @@ impl History {
             edits,
             warnings: report::warnings(planner, &transcript, model),
         };
-        Ok(Pruning { outputs: written.outputs, report })
+        let recall_tokens = MaxTokens::for_room(planner.room().tokens, &transcript);
+        Ok(Pruning { outputs: written.outputs, report, recall_tokens })
     }
 
     pub(crate) fn values(&self) -> &[Value] {

@@ -6,6 +6,7 @@ use crate::conventions::RecallOffer;
 use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
+use crate::recall::MaxTokens;
 use crate::transcript::{Clock, Size, time_in_ms};
 use crate::value::Value;
 
@@ -60,6 +61,16 @@ fn times<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Option<f64>>,
 pub struct FormatOptions {
     /// Detected from the messages when left out.
     pub format: Option<Format>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct RecallOptions {
+    /// Detected from the messages when left out.
+    pub format: Option<Format>,
+    /// The most that a page may take, its note and its images included. From 100. It never makes a page larger.
+    pub max_tokens: Option<MaxTokens>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]

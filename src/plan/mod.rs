@@ -206,6 +206,11 @@ impl Planner {
         self.carried_chapters > 0
     }
 
+    /// What the limits leave for the messages, beside the system text and the overhead.
+    pub fn room(&self) -> Size {
+        self.capacity.exact_limit
+    }
+
     /// Whether the request is within its limits.
     pub fn fits(&self) -> bool {
         self.capacity.holds(self.layout.size(), &self.settings)

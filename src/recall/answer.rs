@@ -5,6 +5,8 @@ use serde::Serialize;
 use crate::transcript::Media;
 use crate::value::Text;
 
+pub const NO_SUCH_PAGE: &str = "There is no such page.";
+
 /// An image or a file: base64 `data`, or the `url` or `fileId` where the original had only that.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +39,7 @@ impl RecalledImage {
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RecallResult {
     pub found: bool,
-    /// One page of the original, exactly; or the hits of a query; or what to do instead.
+    /// One page of the original, exactly; or the passages that match a query; or what to do instead.
     pub text: Text,
     pub images: Vec<RecalledImage>,
     pub page: usize,
@@ -62,6 +64,6 @@ impl RecallResult {
     }
 
     pub(super) fn past_the_end(pages: usize) -> Self {
-        Self { pages, ..Self::not_found(&format!("There is no such page. Ask for a page from 1 to {pages}.")) }
+        Self { pages, ..Self::not_found(&format!("{NO_SUCH_PAGE} Ask for a page from 1 to {pages}.")) }
     }
 }

@@ -66,6 +66,8 @@ pub struct Prepared {
     pub report: PruneReport,
     /// The tokens of what is sent beside the messages.
     pub overhead_tokens: usize,
+    /// The `maxTokens` for a recall that the reply asks for, so that its page is not clipped in the next request.
+    pub recall_tokens: usize,
     /// A marker for the host to put on the request itself.
     pub request_marker: Option<Value>,
     /// Whether the host should ask the provider to drop reasoning that an edit has voided.
@@ -84,10 +86,17 @@ impl Request<'_> {
             }
             _ => None,
         };
-        let Pruning { mut outputs, report } = pruning;
+        let Pruning { mut outputs, report, recall_tokens } = pruning;
         outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
         let bound_reasoning = model.profile.bound_reasoning;
-        Ok(Prepared { outputs, report, overhead_tokens: overhead.tokens, request_marker, bound_reasoning })
+        Ok(Prepared {
+            outputs,
+            report,
+            overhead_tokens: overhead.tokens,
+            recall_tokens: recall_tokens.get(),
+            request_marker,
+            bound_reasoning,
+        })
     }
 
     /// Puts breakpoints at the end and at the anchor. Returns the marker for the request itself, if it needs one.

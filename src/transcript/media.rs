@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use imagesize::ImageType;
 
 use super::Size;
+use crate::text::one_line;
 use crate::value::{Text, Value};
 
 /// Anthropic's rule for its newest models, the dearest of the large providers: one token for each patch.
@@ -14,6 +15,7 @@ const UNMEASURED_TOKENS: usize = 1568;
 /// A page of a PDF is about 100 kB of base64 and 2,000 tokens. It is a rough figure, so it is capped.
 const FILE_BYTES_PER_TOKEN: usize = 50;
 const MOST_FILE_TOKENS: usize = 30_000;
+const NAME_BYTES: usize = 120;
 
 #[derive(Debug, Clone)]
 pub struct Media {
@@ -23,6 +25,8 @@ pub struct Media {
     pub is_inline: bool,
     pub is_image: bool,
     pub dimensions: Option<(usize, usize)>,
+    /// The file's name or title, or empty. It is no part of a recall id.
+    pub name: Text,
 }
 
 impl Media {
@@ -40,12 +44,23 @@ impl Media {
         let header = if is_image && is_inline { header_of(&source) } else { None };
         let (mime_type, dimensions) =
             header.map_or((mime_type, None), |(sniffed, dimensions)| (sniffed, Some(dimensions)));
-        Self { mime_type: mime_type.into(), source, is_inline, is_image, dimensions }
+        Self { mime_type: mime_type.into(), source, is_inline, is_image, dimensions, name: Text::default() }
     }
 
     /// Something that the provider holds under an id.
     pub fn reference(id: &str, is_image: bool) -> Self {
-        Self { mime_type: Text::default(), source: id.into(), is_inline: false, is_image, dimensions: None }
+        Self {
+            mime_type: Text::default(),
+            source: id.into(),
+            is_inline: false,
+            is_image,
+            dimensions: None,
+            name: Text::default(),
+        }
+    }
+
+    pub fn named(self, name: &Value) -> Self {
+        Self { name: name.as_text().cloned().unwrap_or_default(), ..self }
     }
 
     pub fn size(&self) -> Size {
@@ -62,10 +77,13 @@ impl Media {
     }
 
     pub fn describe(&self) -> String {
-        match self.dimensions {
+        let kind = match self.dimensions {
             Some((width, height)) => format!("image {width}x{height}"),
             None => if self.is_image { "image" } else { "file" }.into(),
-        }
+        };
+        // A name is someone else's text, and stands inside our markers, which brackets would close.
+        let name = one_line(&self.name, NAME_BYTES).replace('[', "(").replace(']', ")");
+        if name.is_empty() { kind } else { format!("{kind} {name}") }
     }
 }
 

@@ -43,7 +43,7 @@ pub fn prune_file(bytes: &[u8], #[wasm_bindgen(unchecked_param_type = "PruneOpti
 pub fn recall_from_file(
     bytes: &[u8],
     #[wasm_bindgen(unchecked_param_type = "unknown")] call: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "FormatOptions")] options: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "RecallOptions")] options: JsValue,
 ) -> JsResult {
     to_js(&command::recall_from_file(bytes, &read_value(call)?, read_options(options)?)?)
 }

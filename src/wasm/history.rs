@@ -86,7 +86,7 @@ impl History {
     pub fn recall(
         &mut self,
         tape: &[u8],
-        #[wasm_bindgen(unchecked_param_type = "FormatOptions | undefined")] options: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "RecallOptions | undefined")] options: JsValue,
     ) -> JsResult {
         let [arguments] = from_tape(tape)?;
         to_js(&self.0.recall(&arguments, &read_options(options)?)?)

@@ -10,6 +10,8 @@ export type Text = string;
 
 export type Path = (string | number)[];
 
+export type MaxTokens = number;
+
 export type ToolName = string;
 
 /** `true` if the recall tool is offered as `recall_history`, or its name. */

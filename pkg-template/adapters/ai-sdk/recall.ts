@@ -2,6 +2,7 @@ import { jsonSchema, type Tool, type ToolResultPart } from "ai";
 import { recall, recallTool } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
 import { fieldsOf } from "../fields.ts";
+import { takeMaxTokens } from "../page-bounds.ts";
 import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 import type { PromptMessage } from "./prompt.ts";
 
@@ -21,7 +22,11 @@ export function recallTools<Name extends string = "recall_history">(
 		inputSchema: jsonSchema(inputSchema),
 		execute: (input, call) => {
 			const isVersion6 = "experimental_context" in call;
-			return outputOf(recall(call.messages, input, { format }), isVersion6 ? legacyPart : storedPart);
+			const maxTokens = takeMaxTokens(call.toolCallId, input);
+			const output = outputOf(recall(call.messages, input, { format, maxTokens }), isVersion6 ? legacyPart : storedPart);
+			if (output.type !== "error-text" || !fieldsOf(input).id || maxTokens === undefined) return output;
+			// `answerMissedRecalls` tries again on every later request, and must come to the same page each time.
+			return { ...output, providerOptions: { secateur: { maxTokens } } };
 		},
 		toModelOutput: ({ output }) => output,
 	};
@@ -41,7 +46,8 @@ export function answerMissedRecalls(prompt: PromptMessage[], name: string | unde
 			if (part?.type === "tool-call" && part.toolName === name) inputs.set(part.toolCallId, part.input);
 			if (part?.type !== "tool-result" || part.toolName !== name || part.output?.type !== "error-text") continue;
 			const input = inputs.get(part.toolCallId);
-			const result = fieldsOf(input).id ? recall(answered.slice(0, index), input, { format }) : undefined;
+			const maxTokens = part.output.providerOptions?.secateur?.maxTokens as number | undefined;
+			const result = fieldsOf(input).id ? recall(answered.slice(0, index), input, { format, maxTokens }) : undefined;
 			if (!result?.found) continue;
 			const content: unknown[] = [...(answered[index]?.content ?? [])];
 			content[position] = { ...part, output: outputOf(result, filePart) };

@@ -4,6 +4,7 @@ import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { type AgentMiddleware, createMiddleware, type ModelRequest } from "langchain";
 import { fieldsOf } from "../fields.ts";
 import type { AdapterOptions } from "../options.ts";
+import { expectRecall } from "../page-bounds.ts";
 import { Pruner } from "../pruner.ts";
 import { continuesOnServer, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
 import { createRecallTool, withImagesShown } from "./recall.ts";
@@ -16,15 +17,28 @@ export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware
 	return createMiddleware({
 		name: "SecateurPruningMiddleware",
 		tools: pruner.recallName === undefined ? [] : [createRecallTool(pruner.recallName)],
-		wrapModelCall: (request, handler) => handler(pruner.guard(request, () => pruneRequest(pruner, request))),
+		wrapModelCall: async (request, handler) => {
+			const { sent, recallTokens } = pruner.guard<Pruned<typeof request>>({ sent: request }, () => pruneRequest(pruner, request));
+			const reply = await handler(sent);
+			for (const { name, id, args } of reply?.tool_calls ?? []) {
+				if (name === pruner.recallName && recallTokens !== undefined) expectRecall(id, args, recallTokens);
+			}
+			return reply;
+		},
 	});
 }
 
-function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, request: R): R {
-	const model = modelInUse(request);
-	if (continuesOnServer(model)) return request;
+interface Pruned<R> {
+	sent: R;
+	/** The largest page of a recall that the reply can ask for. */
+	recallTokens?: number;
+}
 
-	const { messages, requestMarker, boundReasoning } = pruner.prepare({
+function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, request: R): Pruned<R> {
+	const model = modelInUse(request);
+	if (continuesOnServer(model)) return { sent: request };
+
+	const { messages, requestMarker, boundReasoning, recallTokens } = pruner.prepare({
 		system: request.systemMessage?.content,
 		tools: request.tools.map(definitionOf),
 		messages: request.messages,
@@ -35,7 +49,7 @@ function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, reque
 	const instances = messages.map((message) => coerceMessageLikeToMessage(message));
 	const pruned: R = { ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) };
 	if (requestMarker) pruned.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
-	return boundReasoning ? withMismatchesDropped(pruned, model) : pruned;
+	return { sent: boundReasoning ? withMismatchesDropped(pruned, model) : pruned, recallTokens };
 }
 
 /** A tool as it is sent. Its `extras` can hold a cache marker. */

@@ -2,13 +2,15 @@ import { type BaseMessage, type ContentBlock, HumanMessage, ToolMessage } from "
 import { type ClientTool, type ToolRuntime, tool } from "@langchain/core/tools";
 import { recall, recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
+import { takeMaxTokens } from "../page-bounds.ts";
 import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 
 const format = "langchain";
 
 export function createRecallTool(name: string): ClientTool {
-	const answer = (input: unknown, { state }: ToolRuntime<{ messages: BaseMessage[] }>) => {
-		const { text, images } = shownOf(recall(state.messages, input, { format }));
+	const answer = (input: unknown, { state, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
+		const maxTokens = takeMaxTokens(toolCallId, input);
+		const { text, images } = shownOf(recall(state.messages, input, { format, maxTokens }));
 		if (images.length === 0) return text;
 		return [...(text ? [{ type: "text", text }] : []), ...images.map(blockOf)];
 	};

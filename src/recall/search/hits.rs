@@ -1,0 +1,115 @@
+//! Picks what to show from the ranked passages: whole phrases first, and nothing twice.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::escapes::unescape;
+use super::query::Query;
+use super::rank::{Ranked, rank};
+use super::source::Source;
+use crate::digest::describe_call;
+use crate::transcript::{PartKind, RecallId};
+
+/// Several pages. What ranks lower is better found with other words.
+const MOST_HITS: usize = 80;
+/// How many passages that have all the words are read for the phrase.
+const MOST_PHRASE_TRIES: usize = 300;
+
+/// A stretch of a source's text.
+#[derive(Clone)]
+pub struct Hit<'a> {
+    pub source: &'a Source<'a>,
+    pub bytes: Range<usize>,
+    /// The line that it starts on, from 1.
+    pub line: usize,
+    fingerprint: u64,
+}
+
+impl<'a> Hit<'a> {
+    fn new(source: &'a Source, passage: usize) -> Self {
+        let passage = &source.indexed.passages[passage];
+        Self { source, bytes: passage.bytes.clone(), line: passage.line, fingerprint: passage.fingerprint }
+    }
+
+    pub fn raw_text(&self) -> &'a str {
+        &self.source.text()[self.bytes.clone()]
+    }
+
+    /// The text that its terms were taken from.
+    pub fn searched_text(&self) -> Cow<'a, str> {
+        unescape(self.raw_text(), self.source.indexed.is_json)
+    }
+
+    /// Its two sides of a cut, `at` bytes from its start.
+    pub fn split(&self, at: usize) -> (Self, Self) {
+        let (cut, line) = (self.bytes.start + at, self.line + self.raw_text()[..at].matches('\n').count());
+        (Self { bytes: self.bytes.start..cut, ..*self }, Self { bytes: cut..self.bytes.end, line, ..*self })
+    }
+}
+
+/// Best first.
+pub fn best<'a>(sources: &'a [Source], query: &Query) -> Vec<Hit<'a>> {
+    let ranked = phrases_first(rank(sources, query), sources, query);
+    let (mut hits, mut shown) = (Vec::new(), Shown::default());
+    for Ranked { source, passage, .. } in ranked {
+        let hit = result_in_place_of(sources, source).unwrap_or_else(|| Hit::new(&sources[source], passage));
+        if shown.add(&hit) {
+            hits.push(hit);
+        }
+        if hits.len() == MOST_HITS {
+            break;
+        }
+    }
+    hits
+}
+
+fn phrases_first(ranked: Vec<Ranked>, sources: &[Source], query: &Query) -> Vec<Ranked> {
+    let (mut phrases, mut others) = (Vec::new(), Vec::new());
+    let mut tries = 0;
+    for it in ranked {
+        tries += usize::from(it.may_be_phrase);
+        let is_phrase = it.may_be_phrase
+            && tries <= MOST_PHRASE_TRIES
+            && query.is_phrase_in(&Hit::new(&sources[it.source], it.passage).searched_text());
+        if is_phrase { phrases.push(it) } else { others.push(it) }
+    }
+    phrases.append(&mut others);
+    phrases
+}
+
+/// If the source is a call that the line above its result tells in full, the start of that result. It says more.
+fn result_in_place_of<'a>(sources: &'a [Source], source: usize) -> Option<Hit<'a>> {
+    let call = sources[source].original;
+    let result = call.result().filter(|_| sources[source].indexed.passages.len() == 1)?;
+    let (description, mut is_told) = (describe_call(call.part()), true);
+    call.part().tool.arguments.each_string(&mut |text| is_told &= description.contains(&**text));
+    let found = sources.get(sources.partition_point(|it| it.original.item < result.item))?;
+    (is_told && found.original.item == result.item).then(|| Hit::new(found, 0))
+}
+
+/// Hashes of the passages that have been picked, and of their lines.
+#[derive(Default)]
+struct Shown(FxHashSet<u64>);
+
+impl Shown {
+    /// Whether the hit has a line that is new. Two reads of a file are cut at different places, so lines are compared.
+    fn add(&mut self, hit: &Hit) -> bool {
+        let Source { original, indexed, lists_attachments, .. } = hit.source;
+        // The same "ok" from two calls is two facts, and two images of one size are two images.
+        let is_own_fact = *lists_attachments || original.part().kind == PartKind::Result && indexed.passages.len() == 1;
+        let seed =
+            if is_own_fact { FxBuildHasher.hash_one(RecallId::of(original.transcript, original.item)) } else { 0 };
+        if !self.0.insert(!hit.fingerprint ^ seed) {
+            return false;
+        }
+        let mut is_new = is_own_fact;
+        for line in hit.raw_text().lines().map(str::trim).filter(|line| !line.is_empty()) {
+            is_new |= self.0.insert(xxh3_64(line.as_bytes()));
+        }
+        is_new
+    }
+}

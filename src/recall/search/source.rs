@@ -1,0 +1,128 @@
+//! What is searched: the text of each item, and a line for each thing attached to it.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::index::{Index, Indexed};
+use super::own_calls::is_own;
+use crate::conventions::host_texts;
+use crate::digest::{describe_attachment, describe_call};
+use crate::recall::original::{Original, text_of};
+use crate::text::one_line;
+use crate::transcript::{IndexRange, ItemIndex, Media, Part, PartKind, Role, Transcript};
+use crate::value::Text;
+
+/// What was said is denser in facts than what tools printed.
+const CONVERSATION_WEIGHT: f32 = 1.4;
+/// An attachment has only a few words to be found by, and they are common ones.
+const ATTACHMENT_WEIGHT: f32 = 2.0;
+const MOST_URL_BYTES: usize = 200;
+
+pub struct Source<'a> {
+    pub original: Original<'a>,
+    /// Whether its text is our list of what is attached, rather than the original's own.
+    pub lists_attachments: bool,
+    pub indexed: Rc<Indexed>,
+    /// What it is also found by: a result's tool and arguments, or the words that came with an attachment.
+    pub context: Vec<Rc<Indexed>>,
+    text: OnceCell<Text>,
+}
+
+/// Oldest first. The leading system text is left out, since it is never set aside.
+pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Vec<Source<'a>> {
+    let mut sources = Vec::new();
+    for item in (ItemIndex(0)..transcript.end()).each() {
+        let original = Original { transcript, item };
+        if item < transcript.head_end && transcript.items[item].role == Role::System || is_own(original, query) {
+            continue;
+        }
+        let part = original.part();
+        let context = context_of(original, index);
+        let is_attached = !part.media.is_empty() || part.kind == PartKind::Attachment;
+        if is_attached {
+            sources.push(Source { context: context.clone(), ..Source::of_attachments(original, index) });
+        }
+        if !part.text.is_empty() || !is_attached && matches!(part.kind, PartKind::Call | PartKind::Result) {
+            sources.push(Source { context, ..Source::of_text(original, index) });
+        }
+    }
+    index.forget_unused();
+    sources
+}
+
+impl<'a> Source<'a> {
+    pub fn of_text(original: Original<'a>, index: &mut Index) -> Self {
+        let indexed = indexed(original.part(), index);
+        Self { original, lists_attachments: false, indexed, context: Vec::new(), text: OnceCell::new() }
+    }
+
+    fn of_attachments(original: Original<'a>, index: &mut Index) -> Self {
+        let part = original.part();
+        let mut lines: Vec<_> = part.media.iter().map(|(media, _)| attachment_line(media)).collect();
+        if lines.is_empty() {
+            lines.push(format!("attachment: {}", describe_attachment(part)));
+        }
+        let text = Text::from(lines.join("\n").as_str());
+        let indexed = index.of_text(&text);
+        Self { original, lists_attachments: true, indexed, context: Vec::new(), text: text.into() }
+    }
+
+    /// A call's text has to be written out, so that is done only for those that are read.
+    pub fn text(&self) -> &str {
+        self.text.get_or_init(|| self.original.text())
+    }
+
+    pub fn weight(&self) -> f32 {
+        match (self.original.part().kind, self.role()) {
+            (PartKind::Attachment, _) if self.lists_attachments => ATTACHMENT_WEIGHT,
+            (PartKind::Text, Role::User | Role::Model | Role::Summary) => CONVERSATION_WEIGHT,
+            _ => 1.0,
+        }
+    }
+
+    /// Whose words these are.
+    pub fn describe(&self) -> String {
+        let Original { transcript, item } = self.original;
+        let part = self.original.part();
+        match (part.kind, self.role()) {
+            (PartKind::Result, _) => {
+                let failed = if part.tool.failed { "failed " } else { "" };
+                format!("{failed}result of {}", describe_call(transcript.call_of(item)))
+            }
+            (PartKind::Call, _) => format!("arguments of {}", describe_call(part)),
+            (PartKind::Attachment, _) => "attached".into(),
+            (PartKind::Reasoning(_), _) => "reasoning".into(),
+            (PartKind::Text, Role::User) if !host_texts::is_notice(&part.text) => "user".into(),
+            (PartKind::Text, Role::Model) => "assistant".into(),
+            (_, Role::Summary) => "summary".into(),
+            _ => "note".into(),
+        }
+    }
+
+    fn role(&self) -> Role {
+        self.original.transcript.items[self.original.item].role
+    }
+}
+
+fn indexed(part: &Part, index: &mut Index) -> Rc<Indexed> {
+    // A call's hash is the same however its arguments are spelt, but its passages are not.
+    index.get(part.hash ^ part.tool.spelling, &|| text_of(part))
+}
+
+fn context_of(original: Original, index: &mut Index) -> Vec<Rc<Indexed>> {
+    if let Some(call) = original.call() {
+        vec![index.of_text(&call.part().tool.name), indexed(call.part(), index)]
+    } else if original.part().kind == PartKind::Call {
+        vec![index.of_text(&original.part().tool.name)]
+    } else if original.part().kind == PartKind::Attachment {
+        let beside = original.transcript.message_of(original.item).parts.iter();
+        beside.filter(|part| part.kind == PartKind::Text).map(|part| indexed(part, index)).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+fn attachment_line(media: &Media) -> String {
+    let url = if media.is_inline { String::new() } else { one_line(&media.source, MOST_URL_BYTES) };
+    format!("attachment: {} {} {url}", media.describe(), one_line(&media.mime_type, 80)).trim_end().into()
+}
