@@ -44,6 +44,13 @@ impl<'a> Hit<'a> {
         unescape(self.raw_text(), self.source.indexed.is_json)
     }
 
+    /// The two as one, if one goes on where the other ends.
+    pub fn joined(&self, other: &Self) -> Option<Self> {
+        let (first, second) = if self.bytes.start < other.bytes.start { (self, other) } else { (other, self) };
+        let are_neighbours = std::ptr::eq(self.source, other.source) && first.bytes.end == second.bytes.start;
+        are_neighbours.then_some(Self { bytes: first.bytes.start..second.bytes.end, ..*first })
+    }
+
     /// Its two sides of a cut, `at` bytes from its start.
     pub fn split(&self, at: usize) -> (Self, Self) {
         let (cut, line) = (self.bytes.start + at, self.line + self.raw_text()[..at].matches('\n').count());

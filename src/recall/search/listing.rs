@@ -19,21 +19,37 @@ const SHORT_ORIGINAL_BYTES: usize = 3000;
 /// `bound` is the caller's, which also decides how an original is paged.
 pub fn page(hits: Vec<Hit>, query: &Query, number: usize, bound: MaxTokens, page_tokens: usize) -> RecallResult {
     let room = bound.at_most(page_tokens).beside_note() - tokens::count(HEADING);
-    let (mut text, mut pages, mut taken) = (HEADING.to_owned(), 1, 0);
+    let mut pages = vec![Vec::new()];
     for hit in hits {
         let entry = Entry::fitting(hit, query, room);
-        if taken > 0 && taken + entry.tokens > room {
-            (pages, taken) = (pages + 1, 0);
-        }
-        taken += entry.tokens;
-        if pages == number {
-            text += &format!("\n\n{}{}:{}", entry.label, entry.page_hint(bound), entry.quotation);
+        if let Some(left_over) = pages.last_mut().and_then(|page| place(entry, page, room)) {
+            pages.push(vec![left_over]);
         }
     }
-    if number > pages {
-        return RecallResult::past_the_end(pages);
+    let Some(entries) = pages.get(number - 1) else { return RecallResult::past_the_end(pages.len()) };
+    let mut text = HEADING.to_owned();
+    for entry in entries {
+        text += &format!("\n\n{}{}:{}", entry.label, entry.page_hint(bound), entry.quotation);
     }
-    RecallResult::page(text.as_str().into(), Vec::new(), number, pages)
+    RecallResult::page(text.as_str().into(), Vec::new(), number, pages.len())
+}
+
+/// Puts the entry on the page, as one with its neighbour in the original if that is there. Gives it back if it does not fit.
+fn place<'a>(entry: Entry<'a>, page: &mut Vec<Entry<'a>>, room: usize) -> Option<Entry<'a>> {
+    let free = room.saturating_sub(page.iter().map(|entry| entry.tokens).sum());
+    for placed in page.iter_mut() {
+        let Some(hit) = placed.hit.joined(&entry.hit) else { continue };
+        let joined = Entry::new(hit, &entry.hit.source.describe());
+        if joined.tokens <= placed.tokens + free {
+            *placed = joined;
+            return None;
+        }
+    }
+    if entry.tokens > free && !page.is_empty() {
+        return Some(entry);
+    }
+    page.push(entry);
+    None
 }
 
 struct Entry<'a> {
@@ -94,10 +110,10 @@ fn better_side<'a>(hit: &Hit<'a>, query: &Query) -> Hit<'a> {
     if query.terms_in(&tail.searched_text()) > query.terms_in(&head.searched_text()) { tail } else { head }
 }
 
-/// Nothing if the hit is the whole text.
+/// Nothing if the hit is the whole text, or the text is one line.
 fn lines_of(hit: &Hit) -> String {
-    let text = hit.raw_text();
-    if hit.source.lists_attachments || text.len() == hit.source.text().len() {
+    let (text, whole) = (hit.raw_text(), hit.source.text());
+    if hit.source.lists_attachments || text.len() == whole.len() || !whole.trim_end().contains('\n') {
         return String::new();
     }
     let first = hit.line + text.len() - text.trim_start_matches('\n').len();

@@ -12,6 +12,7 @@ const PASSAGE_BYTES: usize = 600;
 const LEAST_REST_BYTES: usize = 150;
 /// Where to cut, best first: after a paragraph, a line, a line inside JSON, a sentence, a record, a clause, a word.
 const BREAKS: [&str; 11] = ["\n\n", "\n", "\\n", ". ", "。", "},", ", ", "，", "、", " ", ","];
+const LONGEST_HEADING: usize = 120;
 /// `\ud83c\udf3f`.
 const LONGEST_ESCAPE: usize = 12;
 
@@ -31,7 +32,7 @@ pub fn cut(text: &str) -> Vec<Range<usize>> {
 pub fn break_before(text: &str, limit: usize) -> usize {
     let window = &text.as_bytes()[limit / 2..limit];
     for mark in BREAKS {
-        if let Some(at) = memmem::rfind(window, mark.as_bytes()) {
+        if let Some(at) = memmem::rfind_iter(window, mark).find(|at| !ends_in_heading(&text[..limit / 2 + at])) {
             return limit / 2 + at + mark.len();
         }
     }
@@ -40,4 +41,11 @@ pub fn break_before(text: &str, limit: usize) -> usize {
         Some(at) => near_end + at,
         None => cut_before(text, limit),
     }
+}
+
+/// Whether the last line is a heading, or introduces a list. It belongs with what follows it.
+fn ends_in_heading(text: &str) -> bool {
+    let near_end = text.as_bytes()[text.len().saturating_sub(LONGEST_HEADING)..].trim_ascii_end();
+    let line = memchr::memrchr(b'\n', near_end).map(|at| &near_end[at + 1..]);
+    line.is_some_and(|line| line.starts_with(b"#") || line.ends_with(b":"))
 }

@@ -14,16 +14,23 @@ use crate::value::Text;
 
 /// What was said is denser in facts than what tools printed.
 const CONVERSATION_WEIGHT: f32 = 1.4;
+/// What the user typed is densest of all, and is stated only once. A longer message is mostly pasted or injected.
+const TYPED_WEIGHT: f32 = 1.8;
+const MOST_TYPED_PASSAGES: usize = 2;
 /// An attachment has only a few words to be found by, and they are common ones.
 const ATTACHMENT_WEIGHT: f32 = 2.0;
 const MOST_URL_BYTES: usize = 200;
+
+const USER: &str = "user";
+const ASSISTANT: &str = "assistant";
+const SUMMARY: &str = "summary";
 
 pub struct Source<'a> {
     pub original: Original<'a>,
     /// Whether its text is our list of what is attached, rather than the original's own.
     pub lists_attachments: bool,
     pub indexed: Rc<Indexed>,
-    /// What it is also found by: a result's tool and arguments, or the words that came with an attachment.
+    /// What it is also found by: a result's tool and arguments, the words that came with an attachment, or "user".
     pub context: Vec<Rc<Indexed>>,
     text: OnceCell<Text>,
 }
@@ -73,9 +80,10 @@ impl<'a> Source<'a> {
     }
 
     pub fn weight(&self) -> f32 {
-        match (self.original.part().kind, self.role()) {
-            (PartKind::Attachment, _) if self.lists_attachments => ATTACHMENT_WEIGHT,
-            (PartKind::Text, Role::User | Role::Model | Role::Summary) => CONVERSATION_WEIGHT,
+        match speaker(self.original) {
+            _ if self.lists_attachments && self.original.part().kind == PartKind::Attachment => ATTACHMENT_WEIGHT,
+            USER if self.indexed.passages.len() <= MOST_TYPED_PASSAGES => TYPED_WEIGHT,
+            USER | ASSISTANT | SUMMARY => CONVERSATION_WEIGHT,
             _ => 1.0,
         }
     }
@@ -84,23 +92,26 @@ impl<'a> Source<'a> {
     pub fn describe(&self) -> String {
         let Original { transcript, item } = self.original;
         let part = self.original.part();
-        match (part.kind, self.role()) {
-            (PartKind::Result, _) => {
+        match part.kind {
+            PartKind::Result => {
                 let failed = if part.tool.failed { "failed " } else { "" };
                 format!("{failed}result of {}", describe_call(transcript.call_of(item)))
             }
-            (PartKind::Call, _) => format!("arguments of {}", describe_call(part)),
-            (PartKind::Attachment, _) => "attached".into(),
-            (PartKind::Reasoning(_), _) => "reasoning".into(),
-            (PartKind::Text, Role::User) if !host_texts::is_notice(&part.text) => "user".into(),
-            (PartKind::Text, Role::Model) => "assistant".into(),
-            (_, Role::Summary) => "summary".into(),
-            _ => "note".into(),
+            PartKind::Call => format!("arguments of {}", describe_call(part)),
+            _ => speaker(self.original).into(),
         }
     }
+}
 
-    fn role(&self) -> Role {
-        self.original.transcript.items[self.original.item].role
+fn speaker(original: Original) -> &'static str {
+    let part = original.part();
+    match (part.kind, original.transcript.items[original.item].role) {
+        (PartKind::Attachment, _) => "attached",
+        (PartKind::Reasoning(_), _) => "reasoning",
+        (PartKind::Text, Role::User) if !host_texts::is_notice(&part.text) => USER,
+        (PartKind::Text, Role::Model) => ASSISTANT,
+        (_, Role::Summary) => SUMMARY,
+        _ => "note",
     }
 }
 
@@ -117,6 +128,8 @@ fn context_of(original: Original, index: &mut Index) -> Vec<Rc<Indexed>> {
     } else if original.part().kind == PartKind::Attachment {
         let beside = original.transcript.message_of(original.item).parts.iter();
         beside.filter(|part| part.kind == PartKind::Text).map(|part| indexed(part, index)).collect()
+    } else if speaker(original) == USER {
+        vec![index.of_text(&USER.into())]
     } else {
         Vec::new()
     }
