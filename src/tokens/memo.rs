@@ -58,7 +58,7 @@ impl Memo {
         (self.words[slot][1] >> COUNT_SHIFT) as usize
     }
 
-    /// Puts a word in its slot. The one that stood there moves next door, so two that collide do not evict each other.
+    /// Puts a word in its slot. The old word moves to the paired slot, so two that collide do not evict each other.
     #[inline(never)]
     fn fetch_word(&mut self, slot: usize, low: u64, high: u64, merges: &Table) {
         if self.words[slot] != [0; 2] {

@@ -19,14 +19,17 @@ pub fn count(piece: &[u8], merges: &Table) -> usize {
 }
 
 fn count_exactly(piece: &[u8], merges: &Table) -> usize {
-    let mut run = Run { cells: piece.iter().map(|&byte| Cell::new(byte.into(), 1)).collect(), ..Run::default() };
+    let mut merging = LongPiece {
+        cells: piece.iter().map(|&byte| PackedToken::new(byte.into(), 1)).collect(),
+        ..LongPiece::default()
+    };
     for (at, pair) in piece.windows(2).enumerate() {
-        run.propose(merges.of_bytes(pair[0], pair[1]), at);
+        merging.propose(merges.of_bytes(pair[0], pair[1]), at);
     }
     let mut count = piece.len();
-    while let Some(Reverse(token)) = run.ranks.pop() {
-        for at in run.positions.remove(&token).unwrap_or_default() {
-            count -= usize::from(run.join(at as usize, token, merges));
+    while let Some(Reverse(token)) = merging.ranks.pop() {
+        for at in merging.positions.remove(&token).unwrap_or_default() {
+            count -= usize::from(merging.join(at as usize, token, merges));
         }
     }
     count
@@ -34,9 +37,9 @@ fn count_exactly(piece: &[u8], merges: &Table) -> usize {
 
 /// A token and its length in bytes. It stands at the token's first byte; the last byte has the length alone.
 #[derive(Clone, Copy)]
-struct Cell(u32);
+struct PackedToken(u32);
 
-impl Cell {
+impl PackedToken {
     fn new(token: u32, len: usize) -> Self {
         Self(token << 8 | len as u32)
     }
@@ -50,15 +53,16 @@ impl Cell {
     }
 }
 
+/// A piece that is being merged, with one cell for each of its bytes.
 #[derive(Default)]
-struct Run {
-    cells: Vec<Cell>,
+struct LongPiece {
+    cells: Vec<PackedToken>,
     /// Where each token could be made. An entry goes stale when either half joins something else first.
     positions: FxHashMap<u32, Vec<u32>>,
     ranks: BinaryHeap<Reverse<u32>>,
 }
 
-impl Run {
+impl LongPiece {
     fn propose(&mut self, token: u32, at: usize) {
         if token != NO_TOKEN {
             let positions = self.positions.entry(token).or_default();
@@ -81,9 +85,9 @@ impl Run {
         if made != token {
             return false;
         }
-        self.cells[at + left.len()] = Cell::new(NO_TOKEN, len);
-        self.cells[at + len - 1] = Cell::new(NO_TOKEN, len);
-        self.cells[at] = Cell::new(token, len);
+        self.cells[at + left.len()] = PackedToken::new(NO_TOKEN, len);
+        self.cells[at + len - 1] = PackedToken::new(NO_TOKEN, len);
+        self.cells[at] = PackedToken::new(token, len);
         if at > 0 {
             let before = at - self.cells[at - 1].len();
             self.propose(merges.of_tokens(self.cells[before].token(), token), before);

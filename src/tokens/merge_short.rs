@@ -11,7 +11,8 @@ pub struct Parts {
     pub token: [u32; 256],
     pub next: [u8; 256],
     previous: [u8; 256],
-    /// What a part and the next would make, above the part's position: the least is the leftmost best merge.
+    /// The token that a part and the next would make, with the part's position in the low byte.
+    /// So the least candidate is the best merge, and the leftmost among equals.
     candidate: [u32; 256],
 }
 

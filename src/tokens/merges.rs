@@ -26,7 +26,8 @@ pub struct Table {
     pilots: &'static [u8; BUCKETS],
     /// Left, right and merged token in one word.
     slots: Box<[u64; SLOTS]>,
-    /// A shortcut for pairs of bytes, which every piece starts with: the token XOR `NO_TOKEN`, so zero is none.
+    /// Every piece starts as bytes, so pairs of bytes have a table of their own.
+    /// It holds the token XOR `NO_TOKEN`, so that an entry left at zero means no merge.
     of_bytes: Box<[u32; 1 << 16]>,
 }
 

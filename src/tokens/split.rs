@@ -45,7 +45,8 @@ fn read(text: &[u8], at: usize) -> (u8, usize) {
     }
 }
 
-/// A length above a class, since wasm would return a pair through memory.
+/// Reads a character that is not ASCII. The low byte of the answer is its class and the rest is its length in bytes,
+/// because wasm would return a pair through memory.
 #[inline(never)]
 fn read_wide(text: &[u8], at: usize) -> usize {
     let Some(text @ [_, ..]) = text.get(at..) else { return 0 };
