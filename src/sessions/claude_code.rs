@@ -5,14 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::field;
 use super::session::{Compaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
+use super::take_field;
 use crate::transcript::time_in_ms;
-use crate::value::object;
-use crate::value::{Text, Value};
+use crate::value::{Text, Value, object};
 
 #[derive(Default)]
-pub struct ClaudeCode {
+pub struct ClaudeCodeReader {
     main: Thread,
     /// A subagent's lines. They are the session only in a file that has no others.
     side: Thread,
@@ -20,15 +19,26 @@ pub struct ClaudeCode {
     seen: FxHashSet<Rc<str>>,
 }
 
-impl ClaudeCode {
+impl ClaudeCodeReader {
     pub fn recognises(record: &Value) -> bool {
         matches!(record.str("type"), "user" | "assistant") && record.get("message").has("content")
     }
 
     pub fn add(&mut self, record: Value, line: usize) {
-        if Self::recognises(&record) && record.get("uuid").as_str().is_none_or(|uuid| self.seen.insert(uuid.into())) {
-            let thread = if record.get("isSidechain").is_true() { &mut self.side } else { &mut self.main };
-            if record.str("type") == "user" { thread.add_user(record, line) } else { thread.add_reply(record, line) }
+        if !Self::recognises(&record) {
+            return;
+        }
+        if let Some(uuid) = record.get("uuid").as_str() {
+            let is_new = self.seen.insert(uuid.into());
+            if !is_new {
+                return;
+            }
+        }
+        let thread = if record.get("isSidechain").is_true() { &mut self.side } else { &mut self.main };
+        if record.str("type") == "user" {
+            thread.add_user(record, line);
+        } else {
+            thread.add_reply(record, line);
         }
     }
 
@@ -39,7 +49,7 @@ impl ClaudeCode {
             let message = object! { "role": if is_reply { "assistant" } else { "user" }, "content": blocks };
             session.entries.push(RecordedMessage { message, ..entry });
         }
-        session.warnings.extend(super::left_behind(thread.left_behind));
+        session.warn_of_abandoned(thread.abandoned);
         if !thread.early_results.is_empty() {
             session.warnings.push(format!("tool results without a call, skipped: {}", thread.early_results.len()));
         }
@@ -47,10 +57,11 @@ impl ClaudeCode {
     }
 }
 
+/// One message, as far as its lines have been joined.
 struct Turn {
     is_reply: bool,
     blocks: Vec<Value>,
-    /// A reply's id, or the line that a prompt answers.
+    /// A reply's id, or the id of an ask's parent line. It is empty for any other turn.
     key: Rc<str>,
     entry: RecordedMessage,
 }
@@ -63,55 +74,67 @@ struct Thread {
     calls: FxHashSet<Rc<str>>,
     /// A fast tool's result can be written before its call.
     early_results: FxHashMap<Rc<str>, (Value, RecordedMessage)>,
-    /// The turn of the prompt under each parent line.
-    prompts: FxHashMap<Rc<str>, usize>,
-    left_behind: usize,
+    /// The turn of the ask under each parent line.
+    asks: FxHashMap<Rc<str>, usize>,
+    abandoned: usize,
 }
 
 impl Thread {
     fn add_reply(&mut self, record: Value, line: usize) {
         let time = time_in_ms(record.get("timestamp"));
-        let message = field(record, "message");
+        let message = take_field(record, "message");
         // The host's own notices, such as API errors, are never sent.
         if message.str("model") == "<synthetic>" {
             return;
         }
-        let key: Rc<str> = message.str("id").into();
-        let index = self.last_reply.filter(|&last| !key.is_empty() && self.turns[last].key == key);
-        let index = index.unwrap_or_else(|| {
-            let entry = RecordedMessage {
-                line,
-                time,
-                model: message.get("model").as_str().map(Rc::from),
-                ..RecordedMessage::default()
-            };
-            self.turns.push(Turn { is_reply: true, blocks: Vec::new(), key, entry });
-            self.turns.len() - 1
-        });
+        let index = self.find_or_start_reply(&message, line, time);
         self.last_reply = Some(index);
-        let entry = &mut self.turns[index].entry;
-        entry.usage = usage(message.get("usage")).reported().or(entry.usage);
-        for block in blocks(field(message, "content")) {
-            let call: Option<Rc<str>> = (block.str("type") == "tool_use").then(|| block.str("id").into());
+        if let Some(usage) = usage(message.get("usage")).reported() {
+            self.turns[index].entry.usage = Some(usage);
+        }
+        for block in blocks(take_field(message, "content")) {
+            if block.str("type") != "tool_use" {
+                self.turns[index].blocks.push(block);
+                continue;
+            }
+            let call: Rc<str> = block.str("id").into();
             self.turns[index].blocks.push(block);
-            if let Some((result, entry)) = call.as_ref().and_then(|call| self.early_results.remove(call)) {
+            if let Some((result, entry)) = self.early_results.remove(&call) {
                 self.add_result(result, entry);
             }
-            self.calls.extend(call);
+            self.calls.insert(call);
         }
+    }
+
+    /// The turn that a line of a reply belongs to. All lines of one reply carry the same id.
+    fn find_or_start_reply(&mut self, message: &Value, line: usize, time: Option<f64>) -> usize {
+        let key: Rc<str> = message.str("id").into();
+        if let Some(last) = self.last_reply
+            && !key.is_empty()
+            && self.turns[last].key == key
+        {
+            return last;
+        }
+        let model = message.get("model").as_str().map(Rc::from);
+        let entry = RecordedMessage { line, time, model, ..RecordedMessage::default() };
+        self.turns.push(Turn { is_reply: true, blocks: Vec::new(), key, entry });
+        self.turns.len() - 1
     }
 
     fn add_user(&mut self, record: Value, line: usize) {
         let entry = RecordedMessage { line, time: time_in_ms(record.get("timestamp")), ..RecordedMessage::default() };
         let is_summary = record.get("isCompactSummary").is_true();
         let parent: Rc<str> = if record.get("isMeta").is_true() { "" } else { record.str("parentUuid") }.into();
-        let blocks = blocks(field(field(record, "message"), "content"));
+        let blocks = blocks(take_field(take_field(record, "message"), "content"));
         if is_summary {
             let texts: Vec<Text> = blocks.iter().filter_map(|block| block.get("text").as_text().cloned()).collect();
             let at = self.turns.len();
-            return self.compactions.push(Compaction { at, kept_from: at, summary: Text::join(&texts, "\n") });
+            self.compactions.push(Compaction { at, kept_from: at, summary: Text::join(&texts, "\n") });
+            return;
         }
-        let (results, rest): (Vec<_>, Vec<_>) = blocks.into_iter().partition(|it| it.str("type") == "tool_result");
+        let (results, rest): (Vec<_>, Vec<_>) =
+            blocks.into_iter().partition(|block| block.str("type") == "tool_result");
+        // Text that comes with results is not an ask, so it cannot start a branch.
         let key = if results.is_empty() { parent } else { "".into() };
         for result in results {
             if self.calls.contains(result.str("tool_use_id")) {
@@ -138,20 +161,21 @@ impl Thread {
         }
     }
 
-    /// Two prompts under one parent mean that the user went back. Following parents from the last line would not
-    /// do, since parallel results fork too.
+    /// Two asks under one parent mean that the user went back, so the first is dropped with all that followed it.
+    /// The branch cannot be found by following parents from the last line, since parallel results fork too.
     fn rewind_to_sibling(&mut self, parent: &Rc<str>) {
         if parent.is_empty() {
             return;
         }
-        let sibling = self.prompts.get(parent).copied();
-        if let Some(sibling) = sibling.filter(|&at| self.turns.get(at).is_some_and(|turn| turn.key == *parent)) {
-            self.left_behind += self.turns.len() - sibling;
+        if let Some(&sibling) = self.asks.get(parent)
+            && self.turns.get(sibling).is_some_and(|turn| turn.key == *parent)
+        {
+            self.abandoned += self.turns.len() - sibling;
             self.turns.truncate(sibling);
             while self.compactions.pop_if(|compaction| compaction.at > sibling).is_some() {}
             self.last_reply = None;
         }
-        self.prompts.insert(parent.clone(), self.turns.len());
+        self.asks.insert(parent.clone(), self.turns.len());
     }
 }
 

@@ -2,27 +2,27 @@
 
 use std::rc::Rc;
 
-use super::field;
 use super::session::{Compaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
+use super::take_field;
 use crate::conventions::host_texts;
 use crate::transcript::time_in_ms;
 use crate::value::Value;
 
 #[derive(Default)]
-pub struct Codex {
+pub struct CodexReader {
     session: Session,
     model: Option<Rc<str>>,
     /// The first item of the newest reply, until its usage comes.
-    unbilled: Option<usize>,
+    awaiting_usage: Option<usize>,
     in_reply: bool,
-    /// The usage event is repeated when only the rate limits change.
+    /// The last running total. It reveals a usage event that is repeated because the rate limits changed.
     total_usage: Value,
     /// The entries that the user typed.
-    prompts: Vec<usize>,
-    left_behind: usize,
+    asks: Vec<usize>,
+    abandoned: usize,
 }
 
-impl Codex {
+impl CodexReader {
     pub fn recognises(record: &Value) -> bool {
         matches!(record.str("type"), "session_meta" | "response_item" | "turn_context") && record.has("payload")
     }
@@ -38,36 +38,43 @@ impl Codex {
                 let at = self.session.entries.len();
                 let summary = payload.get("message").as_text().cloned().unwrap_or_default();
                 self.session.compactions.push(Compaction { at, kept_from: at, summary });
-                self.unbilled = None;
+                self.awaiting_usage = None;
             }
             ("response_item", "" | "ghost_snapshot") => {}
-            ("response_item", _) => self.add_item(time_in_ms(record.get("timestamp")), field(record, "payload"), line),
+            ("response_item", _) => {
+                self.add_item(time_in_ms(record.get("timestamp")), take_field(record, "payload"), line)
+            }
             _ => {}
         }
     }
 
     fn add_item(&mut self, time: Option<f64>, message: Value, line: usize) {
-        let (at, kind, role) = (self.session.entries.len(), message.str("type"), message.str("role"));
-        let by_model = role == "assistant" || kind == "reasoning" || kind.ends_with("_call");
-        let starts_reply = by_model && !self.in_reply;
-        self.in_reply = by_model;
+        let at = self.session.entries.len();
+        let kind = message.str("type");
+        let role = message.str("role");
+        let is_by_model = role == "assistant" || kind == "reasoning" || kind.ends_with("_call");
+        let starts_reply = is_by_model && !self.in_reply;
+        self.in_reply = is_by_model;
         if starts_reply {
-            self.unbilled = Some(at);
+            self.awaiting_usage = Some(at);
         }
         let text = message.get("content").elements().last().map_or("", |part| part.str("text"));
         if role == "user" && !host_texts::is_written_by_codex(text) {
-            self.prompts.push(at);
+            self.asks.push(at);
         }
-        let model = self.model.clone().filter(|_| starts_reply);
+        let model = if starts_reply { self.model.clone() } else { None };
         self.session.entries.push(RecordedMessage { message, line, time, model, usage: None });
     }
 
     fn add_usage(&mut self, info: &Value) {
-        let (total, last) = (info.get("total_token_usage"), info.get("last_token_usage"));
+        let total = info.get("total_token_usage");
         if !total.is_null() && *total == self.total_usage {
             return;
         }
-        let (input, cached) = (token_count(last, "input_tokens"), token_count(last, "cached_input_tokens"));
+        let last = info.get("last_token_usage");
+        // Codex counts the cached tokens among the input tokens.
+        let input = token_count(last, "input_tokens");
+        let cached = token_count(last, "cached_input_tokens");
         let usage = RecordedUsage {
             input: (input - cached).max(0.0),
             cache_read: cached,
@@ -76,24 +83,26 @@ impl Codex {
         };
         if let Some(usage) = usage.reported() {
             self.total_usage = total.clone();
-            if let Some(entry) = self.unbilled.take().and_then(|at| self.session.entries.get_mut(at)) {
+            if let Some(entry) = self.awaiting_usage.take().and_then(|at| self.session.entries.get_mut(at)) {
                 entry.usage = Some(usage);
             }
         }
     }
 
-    fn roll_back(&mut self, turns: usize) {
-        let kept = self.prompts.len().saturating_sub(turns);
-        if let Some(&at) = self.prompts.get(kept) {
-            self.left_behind += self.session.entries.len() - at;
+    /// Drops the newest asks, with all that followed them.
+    fn roll_back(&mut self, ask_count: usize) {
+        let kept = self.asks.len().saturating_sub(ask_count);
+        if let Some(&at) = self.asks.get(kept) {
+            self.abandoned += self.session.entries.len() - at;
             self.session.rewind(at);
-            self.prompts.truncate(kept);
-            (self.unbilled, self.in_reply) = (None, false);
+            self.asks.truncate(kept);
+            self.awaiting_usage = None;
+            self.in_reply = false;
         }
     }
 
     pub fn finish(mut self) -> Session {
-        self.session.warnings.extend(super::left_behind(self.left_behind));
+        self.session.warn_of_abandoned(self.abandoned);
         Session { source: Source::Codex, ..self.session }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::field;
-use super::records::Lines;
+use super::records::FaultyLines;
 use super::session::{RecordedMessage, Session, Source};
+use super::take_field;
 use crate::transcript::time_in_ms;
 use crate::value::Value;
 
@@ -14,13 +14,17 @@ const SYSTEM_FIELDS: [&str; 4] = ["system", "instructions", "systemInstruction",
 
 pub fn is_message(value: &Value) -> bool {
     let kind = value.str("type");
-    value.get("role").as_str().is_some()
-        || value.get("parts").is_array()
-        || value.has("lc") && value.has("kwargs")
-        || matches!(kind, "human" | "ai" | "system" | "tool") && (value.has("content") || value.has("data"))
-        || matches!(kind, "reasoning" | "item_reference" | "compaction" if !value.has("timestamp"))
-        || kind.ends_with("_call")
-        || kind.ends_with("_output")
+    let has_role = value.get("role").as_str().is_some();
+    let is_gemini = value.get("parts").is_array();
+    let is_serialised_langchain = value.has("lc") && value.has("kwargs");
+    let is_plain_langchain =
+        matches!(kind, "human" | "ai" | "system" | "tool") && (value.has("content") || value.has("data"));
+    let is_responses_item = match kind {
+        // A host's own record can have one of these types too, but it has a timestamp.
+        "reasoning" | "item_reference" | "compaction" => !value.has("timestamp"),
+        _ => kind.ends_with("_call") || kind.ends_with("_output"),
+    };
+    has_role || is_gemini || is_serialised_langchain || is_plain_langchain || is_responses_item
 }
 
 /// The field that holds a body's messages: a provider's own, or else the longest array of messages.
@@ -28,55 +32,67 @@ pub fn history_field(body: &Value) -> Option<&str> {
     if is_message(body) {
         return None;
     }
-    let messages = |value: &Value| value.elements().iter().filter(|element| is_message(element)).count();
-    let longest = || body.entries().iter().max_by_key(|(_, value)| messages(value)).filter(|it| messages(&it.1) > 0);
-    HISTORY_FIELDS.into_iter().find(|&name| body.get(name).is_array()).or_else(|| longest().map(|(key, _)| &**key))
+    if let Some(name) = HISTORY_FIELDS.into_iter().find(|&name| body.get(name).is_array()) {
+        return Some(name);
+    }
+    let (name, longest) = body.entries().iter().max_by_key(|(_, value)| count_messages(value))?;
+    if count_messages(longest) > 0 { Some(name) } else { None }
+}
+
+fn count_messages(array: &Value) -> usize {
+    array.elements().iter().filter(|element| is_message(element)).count()
+}
+
+/// The first of these fields that a body has. Gemini's SDK keeps them one level down, in `config`.
+fn body_setting(body: &Value, names: &[&str]) -> Value {
+    match body.first_of(names) {
+        Value::Null => body.get("config").first_of(names).clone(),
+        found => found.clone(),
+    }
 }
 
 #[derive(Default)]
-pub struct Messages {
+pub struct MessagesReader {
     session: Session,
-    /// Arrays and bodies that held messages.
+    /// How many arrays and bodies held messages.
     pub conversations: usize,
-    others: Lines,
+    non_messages: FaultyLines,
 }
 
-impl Messages {
+impl MessagesReader {
     pub fn add(&mut self, value: Value, line: usize) {
         if let Some(name) = history_field(&value).map(String::from) {
-            // Gemini's SDK keeps these one level down.
-            let beside = |names: &[&str]| match value.first_of(names) {
-                Value::Null => value.get("config").first_of(names).clone(),
-                found => found.clone(),
-            };
-            (self.session.system, self.session.tools) = (beside(&SYSTEM_FIELDS), beside(&["tools"]));
+            self.session.system = body_setting(&value, &SYSTEM_FIELDS);
+            self.session.tools = body_setting(&value, &["tools"]);
             let model = value.get("model").as_str().map(Rc::from);
-            self.add_conversation(field(value, &name), line, model);
+            self.add_conversation(take_field(value, &name), line, model);
         } else if value.elements().iter().any(is_message) {
             self.add_conversation(value, line, None);
         } else if is_message(&value) {
             self.add_message(value, line, None);
         } else {
-            self.others.add(line);
+            self.non_messages.add(line);
         }
     }
 
     fn add_conversation(&mut self, messages: Value, line: usize, model: Option<Rc<str>>) {
         self.conversations += 1;
         if let Value::Array(messages) = messages {
-            messages.into_iter().for_each(|message| self.add_message(message, line, model.clone()));
+            for message in messages {
+                self.add_message(message, line, model.clone());
+            }
         }
     }
 
     fn add_message(&mut self, message: Value, line: usize, model: Option<Rc<str>>) {
         let time = time_in_ms(message.get("timestamp"));
         let model = model.or_else(|| message.get("model").as_str().map(Rc::from));
-        let usage = super::pi::usage(message.get("usage")).reported().filter(|_| message.str("role") == "assistant");
+        let usage = super::pi::usage_of(&message);
         self.session.entries.push(RecordedMessage { message, line, time, model, usage });
     }
 
     pub fn finish(mut self) -> Session {
-        self.session.warnings.extend(self.others.warning("not a message, skipped"));
+        self.non_messages.warn("not a message, skipped", &mut self.session.warnings);
         Session { source: Source::Messages, ..self.session }
     }
 }

@@ -8,35 +8,35 @@ mod records;
 mod session;
 mod verbatim;
 
-use claude_code::ClaudeCode;
-use codex::Codex;
-use messages::Messages;
-use pi::Pi;
-use records::{Lines, Records};
+use claude_code::ClaudeCodeReader;
+use codex::CodexReader;
+use messages::MessagesReader;
+use pi::PiReader;
+use records::{FaultyLines, RecordSplitter};
+pub use session::{RecordedMessage, RecordedUsage, Session, Source};
 pub use verbatim::Verbatim;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::value::Value;
-pub use session::{RecordedUsage, Session, Source};
 
-/// Takes a file's UTF-8 in pieces of any size.
+/// Takes a file's UTF-8 in chunks of any size.
 #[derive(Default)]
 pub struct Reader {
-    records: Records,
+    records: RecordSplitter,
     host: HostReader,
     /// Records that hold a message under a type we do not know.
-    strange: Lines,
+    unknown_records: FaultyLines,
 }
 
 impl Reader {
     pub fn push(&mut self, bytes: &[u8]) {
-        self.records.push(bytes, &mut |value, line| self.host.add(value, line, &mut self.strange));
+        self.records.push(bytes, &mut |value, line| self.host.add(value, line, &mut self.unknown_records));
     }
 
     /// The session has no entries where the file is sound but holds no message.
     pub fn finish(self) -> Result<Session> {
-        let Self { mut records, mut host, mut strange } = self;
-        records.finish(&mut |value, line| host.add(value, line, &mut strange));
+        let Self { mut records, mut host, mut unknown_records } = self;
+        records.finish(&mut |value, line| host.add(value, line, &mut unknown_records));
         let mut session = match host {
             HostReader::Pi(pi) => pi.finish(),
             HostReader::ClaudeCode(claude_code) => claude_code.finish(),
@@ -52,46 +52,50 @@ impl Reader {
         {
             return Err(unreadable(format!("not valid JSON: {error}")));
         }
-        session.warnings.extend(records.damaged.warning("cut off or not JSON, skipped"));
-        session.warnings.extend(strange.warning("a message in a record of unknown type, skipped"));
-        session.warnings.extend(records.not_utf8.warning("bytes that are not UTF-8, read as U+FFFD"));
+        records.damaged.warn("cut off or not JSON, skipped", &mut session.warnings);
+        unknown_records.warn("a message in a record of unknown type, skipped", &mut session.warnings);
+        records.not_utf8.warn("bytes that are not UTF-8, read as U+FFFD", &mut session.warnings);
         Ok(session)
     }
 }
 
+/// A file is read as bare messages until one of its records shows which host wrote it.
 enum HostReader {
-    Unknown(Messages),
-    Pi(Pi),
-    ClaudeCode(ClaudeCode),
-    Codex(Codex),
+    Unknown(MessagesReader),
+    Pi(PiReader),
+    ClaudeCode(ClaudeCodeReader),
+    Codex(CodexReader),
 }
 
 impl Default for HostReader {
     fn default() -> Self {
-        Self::Unknown(Messages::default())
+        Self::Unknown(MessagesReader::default())
     }
 }
 
 impl HostReader {
-    fn add(&mut self, value: Value, line: usize, strange: &mut Lines) {
+    fn add(&mut self, value: Value, line: usize, unknown_records: &mut FaultyLines) {
         if value.get("message").has("role") && !is_host_record(&value) {
-            strange.add(line);
+            unknown_records.add(line);
+        }
+        // The whole file may have been turned into one array, as by `jq --slurp`.
+        let is_array_of_records = value.elements().iter().any(is_host_record);
+        if is_array_of_records && let Value::Array(records) = value {
+            for record in records {
+                self.add(record, line, unknown_records);
+            }
+            return;
+        }
+        if matches!(self, Self::Unknown(_)) {
+            if PiReader::recognises(&value) {
+                *self = Self::Pi(PiReader::default());
+            } else if CodexReader::recognises(&value) {
+                *self = Self::Codex(CodexReader::default());
+            } else if ClaudeCodeReader::recognises(&value) {
+                *self = Self::ClaudeCode(ClaudeCodeReader::default());
+            }
         }
         match self {
-            // A session file turned into one array, as by `jq --slurp`.
-            _ if value.elements().iter().any(is_host_record) => {
-                if let Value::Array(records) = value {
-                    records.into_iter().for_each(|record| self.add(record, line, strange));
-                }
-            }
-            Self::Unknown(_) if is_host_record(&value) => {
-                *self = match () {
-                    () if Pi::recognises(&value) => Self::Pi(Pi::default()),
-                    () if Codex::recognises(&value) => Self::Codex(Codex::default()),
-                    () => Self::ClaudeCode(ClaudeCode::default()),
-                };
-                self.add(value, line, strange);
-            }
             Self::Unknown(messages) => messages.add(value, line),
             Self::Pi(pi) => pi.add(value, line),
             Self::ClaudeCode(claude_code) => claude_code.add(value, line),
@@ -101,7 +105,7 @@ impl HostReader {
 }
 
 fn is_host_record(value: &Value) -> bool {
-    Pi::recognises(value) || ClaudeCode::recognises(value) || Codex::recognises(value)
+    PiReader::recognises(value) || ClaudeCodeReader::recognises(value) || CodexReader::recognises(value)
 }
 
 fn unreadable(message: String) -> Error {
@@ -109,11 +113,7 @@ fn unreadable(message: String) -> Error {
 }
 
 /// Takes one field out of an object, without copying it.
-fn field(object: Value, key: &str) -> Value {
+fn take_field(object: Value, key: &str) -> Value {
     let Value::Object(entries) = object else { return Value::Null };
     entries.into_iter().find(|(name, _)| &**name == key).map(|(_, value)| value).unwrap_or_default()
-}
-
-fn left_behind(messages: usize) -> Option<String> {
-    (messages > 0).then(|| format!("messages on abandoned branches, skipped: {messages}"))
 }

@@ -4,13 +4,18 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::field;
 use super::session::{Compaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
+use super::take_field;
 use crate::transcript::time_in_ms;
-use crate::value::Value;
-use crate::value::object;
+use crate::value::{Value, object};
 
-enum Content {
+/// One record of the file. Nodes are known by their position in it.
+struct Node {
+    content: NodeContent,
+    parent: Option<usize>,
+}
+
+enum NodeContent {
     Message(RecordedMessage),
     /// `kept_from` is a node.
     Compaction {
@@ -24,14 +29,14 @@ enum Content {
 }
 
 #[derive(Default)]
-pub struct Pi {
-    /// Each record's content and parent, in file order.
-    nodes: Vec<(Content, Option<usize>)>,
+pub struct PiReader {
+    nodes: Vec<Node>,
     by_id: FxHashMap<Rc<str>, usize>,
+    /// The last message or compaction, which ends the branch that is kept.
     leaf: Option<usize>,
 }
 
-impl Pi {
+impl PiReader {
     pub fn recognises(record: &Value) -> bool {
         match record.str("type") {
             "session" => record.has("id"),
@@ -42,72 +47,98 @@ impl Pi {
 
     pub fn add(&mut self, record: Value, line: usize) {
         let node = self.nodes.len();
-        let is_root = record.entries().iter().any(|(key, value)| &**key == "parentId" && value.is_null());
-        // Where the parent is unknown, as after a damaged line, the record before stands in for it.
-        let parent = self.by_id.get(record.str("parentId")).copied().or(node.checked_sub(1)).filter(|_| !is_root);
+        let parent = self.parent_of(&record);
         if let Some(id) = record.get("id").as_str() {
             self.by_id.insert(id.into(), node);
         }
         let content = self.content(record, line);
-        if matches!(content, Content::Message(_) | Content::Compaction { .. }) {
+        if matches!(content, NodeContent::Message(_) | NodeContent::Compaction { .. }) {
             self.leaf = Some(node);
         }
-        self.nodes.push((content, parent));
+        self.nodes.push(Node { content, parent });
     }
 
-    fn content(&self, record: Value, line: usize) -> Content {
+    fn parent_of(&self, record: &Value) -> Option<usize> {
+        // Only an explicit null marks a root. Records of version 1 lack the field.
+        let is_root = record.entries().iter().any(|(key, value)| &**key == "parentId" && value.is_null());
+        if is_root {
+            return None;
+        }
+        match self.by_id.get(record.str("parentId")) {
+            Some(&parent) => Some(parent),
+            // Where the parent is unknown, as after a damaged line, the record before stands in for it.
+            None => self.nodes.len().checked_sub(1),
+        }
+    }
+
+    fn content(&self, record: Value, line: usize) -> NodeContent {
         let time = time_in_ms(record.get("message").get("timestamp")).or(time_in_ms(record.get("timestamp")));
         let timestamp = time.map_or(Value::Null, Value::Number);
         let copy = |key| record.get(key).clone();
         let message = match record.str("type") {
-            "message" if record.get("message").has("role") => field(record, "message"),
+            "message" if record.get("message").has("role") => take_field(record, "message"),
             "custom_message" => object! {
                 "role": "custom", "customType": copy("customType"), "content": copy("content"), "timestamp": timestamp,
             },
             "branch_summary" => object! { "role": "branchSummary", "summary": copy("summary"), "timestamp": timestamp },
-            "compaction" if record.str("summary").contains("<session-digest") => return Content::Pruned,
+            "compaction" if record.str("summary").contains("<session-digest") => return NodeContent::Pruned,
             "compaction" => {
                 let by_index = record.get("firstKeptEntryIndex").as_number().map(|index| index as usize);
                 let kept_from = self.by_id.get(record.str("firstKeptEntryId")).copied().or(by_index);
-                return Content::Compaction { kept_from, summary: copy("summary") };
+                return NodeContent::Compaction { kept_from, summary: copy("summary") };
             }
-            "usage" if record.str("kind") == "cache_warm" => return time.map_or(Content::Other, Content::CacheWarmed),
-            "context_edit" if record.has("replacement") => return Content::Pruned,
-            _ => return Content::Other,
+            "usage" if record.str("kind") == "cache_warm" => {
+                return time.map_or(NodeContent::Other, NodeContent::CacheWarmed);
+            }
+            "context_edit" if record.has("replacement") => return NodeContent::Pruned,
+            _ => return NodeContent::Other,
         };
         let is_reply = message.str("role") == "assistant";
-        let model = message.get("model").as_str().filter(|_| is_reply).map(Rc::from);
-        let usage = usage(message.get("usage")).reported().filter(|_| is_reply);
-        Content::Message(RecordedMessage { message, line, time, model, usage })
+        let model = if is_reply { message.get("model").as_str().map(Rc::from) } else { None };
+        let usage = usage_of(&message);
+        NodeContent::Message(RecordedMessage { message, line, time, model, usage })
+    }
+
+    /// Whether each node lies on the way from the root to the leaf.
+    fn kept_branch(&self) -> Vec<bool> {
+        let mut is_on_branch = vec![false; self.nodes.len()];
+        let mut next = self.leaf;
+        // A parent always stands earlier in the file, so this ends.
+        while let Some(node) = next {
+            is_on_branch[node] = true;
+            next = self.nodes[node].parent;
+        }
+        is_on_branch
     }
 
     pub fn finish(self) -> Session {
-        let mut on_branch = vec![false; self.nodes.len()];
-        // A parent always stands earlier in the file, so this ends.
-        for node in std::iter::successors(self.leaf, |&node| self.nodes[node].1) {
-            on_branch[node] = true;
-        }
+        let is_on_branch = self.kept_branch();
         let mut session = Session::new(Source::Pi);
+        // A compaction names a node, and this turns the node into a position among the entries.
         let mut entries_before = Vec::with_capacity(self.nodes.len());
-        let mut left_behind = 0;
-        for ((content, _), on_branch) in self.nodes.into_iter().zip(on_branch) {
+        let mut abandoned = 0;
+        for (index, node) in self.nodes.into_iter().enumerate() {
             let at = session.entries.len();
             entries_before.push(at);
-            match content {
-                Content::Message(_) if !on_branch => left_behind += 1,
-                _ if !on_branch => {}
-                Content::Message(entry) => session.entries.push(entry),
-                Content::Compaction { kept_from, summary } => session.compactions.push(Compaction {
+            if !is_on_branch[index] {
+                if matches!(node.content, NodeContent::Message(_)) {
+                    abandoned += 1;
+                }
+                continue;
+            }
+            match node.content {
+                NodeContent::Message(entry) => session.entries.push(entry),
+                NodeContent::Compaction { kept_from, summary } => session.compactions.push(Compaction {
                     at,
                     kept_from: kept_from.and_then(|node| entries_before.get(node).copied()).unwrap_or(at),
                     summary: summary.as_text().cloned().unwrap_or_default(),
                 }),
-                Content::CacheWarmed(time) => session.warmed_at.push(time),
-                Content::Pruned => session.was_pruned = true,
-                Content::Other => {}
+                NodeContent::CacheWarmed(time) => session.warmed_at.push(time),
+                NodeContent::Pruned => session.was_pruned = true,
+                NodeContent::Other => {}
             }
         }
-        session.warnings.extend(super::left_behind(left_behind));
+        session.warn_of_abandoned(abandoned);
         if session.was_pruned {
             session.warnings.push("recorded with pruning on; the originals are replayed".into());
         }
@@ -115,12 +146,18 @@ impl Pi {
     }
 }
 
-pub fn usage(usage: &Value) -> RecordedUsage {
-    RecordedUsage {
+/// The usage that pi stores in a reply.
+pub fn usage_of(message: &Value) -> Option<RecordedUsage> {
+    if message.str("role") != "assistant" {
+        return None;
+    }
+    let usage = message.get("usage");
+    let recorded = RecordedUsage {
         input: token_count(usage, "input"),
         cache_read: token_count(usage, "cacheRead"),
         cache_write: token_count(usage, "cacheWrite"),
         cache_write_hour: token_count(usage, "cacheWrite1h"),
         output: token_count(usage, "output"),
-    }
+    };
+    recorded.reported()
 }

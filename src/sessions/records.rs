@@ -8,7 +8,7 @@ use crate::value::Value;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// How pi, Claude Code and Codex start a record.
 const RECORD_STARTS: [&str; 3] = [r#"{"type":"#, r#"{"parentUuid":"#, r#"{"timestamp":"#];
-/// Keeps the search for a record inside a damaged line linear.
+/// This keeps the search for a record inside a damaged line linear.
 const MOST_CANDIDATES: usize = 256;
 
 /// Takes a value and the line it starts on.
@@ -16,50 +16,53 @@ pub type Sink<'a> = &'a mut dyn FnMut(Value, usize);
 
 /// The lines that share a fault.
 #[derive(Default)]
-pub struct Lines {
+pub struct FaultyLines {
     pub count: usize,
     pub first: usize,
 }
 
-impl Lines {
+impl FaultyLines {
     pub fn add(&mut self, line: usize) {
-        self.first = if self.count == 0 { line } else { self.first };
+        if self.count == 0 {
+            self.first = line;
+        }
         self.count += 1;
     }
 
-    pub fn warning(&self, what: &str) -> Option<String> {
+    /// Adds one warning for all the lines, if there are any.
+    pub fn warn(&self, fault: &str, warnings: &mut Vec<String>) {
         match self.count {
-            0 => None,
-            1 => Some(format!("line {}: {what}", self.first)),
-            count => Some(format!("line {} and {} more: {what}", self.first, count - 1)),
+            0 => {}
+            1 => warnings.push(format!("line {}: {fault}", self.first)),
+            count => warnings.push(format!("line {} and {} more: {fault}", self.first, count - 1)),
         }
     }
 }
 
 #[derive(Default, PartialEq)]
-enum Layout {
+enum FileLayout {
     #[default]
     Unknown,
-    /// A record to a line. Only the line being read is held.
+    /// Each record has a line of its own. Only the line being read is held.
     Lines,
     /// The first value does not end on its line, so the file is held until it ends.
     Indented,
 }
 
 #[derive(Default)]
-pub struct Records {
-    layout: Layout,
+pub struct RecordSplitter {
+    layout: FileLayout,
     pending: Vec<u8>,
     line: usize,
-    pub damaged: Lines,
-    pub not_utf8: Lines,
+    pub damaged: FaultyLines,
+    pub not_utf8: FaultyLines,
     /// Why and where the JSON first broke.
     pub first_error: Option<String>,
 }
 
-impl Records {
+impl RecordSplitter {
     pub fn push(&mut self, mut bytes: &[u8], sink: Sink) {
-        while self.layout != Layout::Indented
+        while self.layout != FileLayout::Indented
             && let Some(end) = memchr::memchr(b'\n', bytes)
         {
             self.pending.extend_from_slice(&bytes[..=end]);
@@ -70,10 +73,11 @@ impl Records {
     }
 
     pub fn finish(&mut self, sink: Sink) {
-        if self.layout != Layout::Indented {
+        if self.layout != FileLayout::Indented {
             self.end_line(sink);
         }
-        if self.layout == Layout::Indented {
+        // Ending the line may have shown that the file is indented, so this is not an `else`.
+        if self.layout == FileLayout::Indented {
             self.end_indented(sink);
         }
     }
@@ -82,13 +86,15 @@ impl Records {
         let bytes = std::mem::take(&mut self.pending);
         let text = readable(&bytes);
         let mut parsed = parse(&text);
-        if self.layout == Layout::Unknown {
+        if self.layout == FileLayout::Unknown {
             if parsed.values.is_empty() && parsed.error.as_ref().is_some_and(serde_json::Error::is_eof) {
-                self.layout = Layout::Indented;
+                self.layout = FileLayout::Indented;
                 self.pending = bytes;
                 return;
             }
-            self.layout = if text.trim().is_empty() { Layout::Unknown } else { Layout::Lines };
+            if !text.trim().is_empty() {
+                self.layout = FileLayout::Lines;
+            }
         }
         self.line += 1;
         if str::from_utf8(&bytes).is_err() {
@@ -99,7 +105,9 @@ impl Records {
             self.first_error.get_or_insert_with(|| describe(error, self.line));
             parsed.values.extend(after_torn_record(&text[parsed.end..]));
         }
-        parsed.values.into_iter().for_each(|(value, _)| sink(value, self.line));
+        for (value, _) in parsed.values {
+            sink(value, self.line);
+        }
     }
 
     fn end_indented(&mut self, sink: Sink) {
@@ -108,54 +116,72 @@ impl Records {
         let parsed = parse(&text);
         if let Some(error) = &parsed.error {
             self.first_error = Some(describe(error, self.line + error.line()));
-            // Where a session's first record is torn, its second line is a whole one.
-            let second = text.lines().skip(1).find(|line| !line.trim().is_empty()).unwrap_or("");
-            if Value::from_json(second).is_ok_and(|record| !second.starts_with(' ') && record.has("type")) {
-                self.layout = Layout::Lines;
+            // A session whose first record is torn only looks indented, so it is read again line by line.
+            if has_record_on_second_line(&text) {
+                self.layout = FileLayout::Lines;
                 self.push(&bytes, sink);
-                return self.end_line(sink);
+                self.end_line(sink);
+                return;
             }
             self.damaged.add(self.line + error.line());
         }
         if let Err(error) = str::from_utf8(&bytes) {
             self.not_utf8.add(self.line + 1 + line_breaks(&bytes[..error.valid_up_to()]));
         }
-        let (mut line, mut counted) = (self.line + 1, 0);
+        let mut line = self.line + 1;
+        let mut counted_until = 0;
         for (value, start) in parsed.values {
-            line += line_breaks(&text.as_bytes()[counted..start]);
-            counted = start;
+            line += line_breaks(&text.as_bytes()[counted_until..start]);
+            counted_until = start;
             sink(value, line);
         }
     }
 }
 
-struct Parsed {
-    /// Each with the offset at which it starts.
+fn has_record_on_second_line(text: &str) -> bool {
+    let Some(second) = text.lines().skip(1).find(|line| !line.trim().is_empty()) else { return false };
+    !second.starts_with(' ') && Value::from_json(second).is_ok_and(|record| record.has("type"))
+}
+
+struct ParsedText {
+    /// Each value comes with the offset at which it starts.
     values: Vec<(Value, usize)>,
     /// Where the values end, and the error if they do so early.
     end: usize,
     error: Option<serde_json::Error>,
 }
 
-fn parse(text: &str) -> Parsed {
+fn parse(text: &str) -> ParsedText {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let mut values = Vec::new();
     loop {
         let start = text.len() - text[stream.byte_offset()..].trim_ascii_start().len();
         match stream.next() {
             Some(Ok(value)) => values.push((value, start)),
-            Some(Err(error)) => return Parsed { values, end: start, error: Some(error) },
-            None => return Parsed { values, end: start, error: None },
+            Some(Err(error)) => return ParsedText { values, end: start, error: Some(error) },
+            None => return ParsedText { values, end: start, error: None },
         }
     }
 }
 
 /// A host that died in the middle of a record appends its next one to the same line.
 fn after_torn_record(torn: &str) -> Vec<(Value, usize)> {
-    let starts = memchr::memchr_iter(b'{', torn.as_bytes()).map(|start| &torn[start..]);
-    let candidates = starts.filter(|rest| RECORD_STARTS.iter().any(|start| rest.starts_with(start)));
-    let is_whole = |it: &Parsed| it.error.is_none() && it.values.iter().any(|(value, _)| is_host_record(value));
-    candidates.take(MOST_CANDIDATES).map(parse).find(is_whole).map(|parsed| parsed.values).unwrap_or_default()
+    let mut tried = 0;
+    for brace in memchr::memchr_iter(b'{', torn.as_bytes()) {
+        let rest = &torn[brace..];
+        if !RECORD_STARTS.iter().any(|start| rest.starts_with(start)) {
+            continue;
+        }
+        let parsed = parse(rest);
+        if parsed.error.is_none() && parsed.values.iter().any(|(value, _)| is_host_record(value)) {
+            return parsed.values;
+        }
+        tried += 1;
+        if tried == MOST_CANDIDATES {
+            break;
+        }
+    }
+    Vec::new()
 }
 
 fn describe(error: &serde_json::Error, line: usize) -> String {
@@ -172,7 +198,7 @@ fn line_breaks(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
 }
 
-/// The text without what may pad a line, and with U+FFFD for what is no character.
+/// Decodes the bytes and trims their padding. Anything that is not a character becomes U+FFFD.
 fn readable(bytes: &[u8]) -> Cow<'_, str> {
     fn trim(text: &str) -> &str {
         // A crash can leave a run of NULs where the file had grown.
@@ -184,10 +210,11 @@ fn readable(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// `JSON.stringify` writes half an emoji as an escape that serde_json refuses.
+/// `JSON.stringify` writes half an emoji as an escape that serde_json refuses, so such escapes become U+FFFD.
 pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended = Cow::Borrowed(json);
+    // A backslash before this offset is part of an escape that has been read.
     let mut next = 0;
     for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
         if at < next {

@@ -2,10 +2,15 @@
 
 use std::rc::Rc;
 
+use serde::Serialize;
+
 use crate::formats::Format;
 use crate::value::{Text, Value};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+/// The tool that wrote a session file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub enum Source {
     Pi,
     ClaudeCode,
@@ -47,13 +52,14 @@ pub struct RecordedUsage {
 }
 
 impl RecordedUsage {
+    /// All the input of the request.
     pub fn context(&self) -> f64 {
         self.input + self.cache_read + self.cache_write
     }
 
     /// Hosts write zeros for a request that was never answered.
     pub fn reported(self) -> Option<Self> {
-        (self.context() > 0.0).then_some(self)
+        if self.context() > 0.0 { Some(self) } else { None }
     }
 }
 
@@ -110,17 +116,25 @@ impl Session {
         while self.compactions.pop_if(|compaction| compaction.at > len).is_some() {}
     }
 
-    /// The model that answered most often.
+    pub(super) fn warn_of_abandoned(&mut self, messages: usize) {
+        if messages > 0 {
+            self.warnings.push(format!("messages on abandoned branches, skipped: {messages}"));
+        }
+    }
+
+    /// The model that answered most often. In a tie, it is the one that reached that count first.
     pub fn model(&self) -> Option<Rc<str>> {
         let mut replies = rustc_hash::FxHashMap::<&Rc<str>, usize>::default();
-        let mut most = (0, None);
+        let mut leader = None;
+        let mut most_replies = 0;
         for model in self.entries.iter().filter_map(|entry| entry.model.as_ref()) {
             let count = replies.entry(model).or_default();
             *count += 1;
-            if *count > most.0 {
-                most = (*count, Some(model));
+            if *count > most_replies {
+                most_replies = *count;
+                leader = Some(model);
             }
         }
-        most.1.cloned()
+        leader.cloned()
     }
 }

@@ -22,18 +22,28 @@ impl<'a> Verbatim<'a> {
     pub fn cut(json: &'a str) -> Option<Self> {
         let json = json.trim_start_matches('\u{feff}').trim_ascii();
         let value = Value::from_json(&without_lone_surrogates(json)).ok()?;
-        let array = match history_field(&value) {
-            Some(name) => serde_json::from_str::<HashMap<String, &RawValue>>(json).ok()?.remove(name)?.get(),
-            None if value.get("input").as_str().or(value.get("contents").as_str()).is_some() => {
-                return Some(Self { before: json, messages: Vec::new(), after: None });
-            }
-            None if value.elements().iter().any(is_host_record) => return None,
-            None if value.elements().is_empty() || value.elements().iter().any(is_message) => json,
-            None => return None,
+        let array = if let Some(name) = history_field(&value) {
+            let mut fields: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+            fields.remove(name)?.get()
+        } else if value.get("input").as_str().is_some() || value.get("contents").as_str().is_some() {
+            return Some(Self { before: json, messages: Vec::new(), after: None });
+        } else if could_be_history(value.elements()) {
+            json
+        } else {
+            return None;
         };
-        let messages = serde_json::from_str::<Vec<&RawValue>>(array).ok()?.into_iter().map(RawValue::get).collect();
+        // This also turns away any value that is not an array.
+        let raw_messages: Vec<&RawValue> = serde_json::from_str(array).ok()?;
+        let messages = raw_messages.into_iter().map(RawValue::get).collect();
         // `array` is a slice of `json`.
         let start = array.as_ptr().addr() - json.as_ptr().addr();
         Some(Self { before: &json[..start], messages, after: Some(&json[start + array.len()..]) })
     }
+}
+
+fn could_be_history(elements: &[Value]) -> bool {
+    if elements.iter().any(is_host_record) {
+        return false;
+    }
+    elements.is_empty() || elements.iter().any(is_message)
 }
