@@ -17,7 +17,7 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 	const reader = run((wasm) => new wasm.SessionReader());
 	try {
 		for await (const chunk of utf8Of(file)) run(() => reader.push(chunk));
-		const replayed = run(() => reader.replay(settings, onProgress)) as Omit<SessionReplay, "name"> | undefined;
+		const replayed = run(() => reader.replay(settings, onProgress));
 		if (replayed === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
 		return { name, ...replayed };
 	} finally {

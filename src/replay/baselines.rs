@@ -1,12 +1,11 @@
 //! A host without Secateur: it may mask old results, and it has a model summarise the history when that is too long.
 
-use super::pieces::{Origin, Pieces};
+use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
-use super::walk::{Sending, Strategy};
-use crate::transcript::ItemIndex;
-use crate::transcript::PartKind;
+use super::walk::{SimulatedRequest, Strategy};
+use crate::transcript::{IndexRange, ItemIndex, PartKind};
 
-/// What pi keeps after its summary.
+/// pi keeps this many of the newest tokens after its summary.
 const KEPT_TOKENS: f64 = 20_000.0;
 const MASK: &str = "[cleared]";
 const MASK_TOKENS: f64 = 6.0;
@@ -20,90 +19,117 @@ pub struct Masking {
 
 pub struct Baseline<'a> {
     recording: &'a Recording,
-    /// With none, the host also summarises wherever the file says that it did.
+    /// A host that does not mask also summarises wherever the file says that it did.
     masking: Option<Masking>,
     limit: f64,
-    sent: Vec<usize>,
-    /// How many items it has taken in.
-    taken: usize,
+    sent: Vec<PieceIndex>,
+    /// The first item that it has not yet taken in.
+    next_item: ItemIndex,
     /// The places in `sent` of the results that are still whole.
     whole_results: Vec<usize>,
 }
 
 impl<'a> Baseline<'a> {
     pub fn new(recording: &'a Recording, masking: Option<Masking>, limit: f64) -> Self {
-        Self { recording, masking, limit, sent: Vec::new(), taken: 0, whole_results: Vec::new() }
+        Self { recording, masking, limit, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
     }
 
-    fn size(&self, pieces: &Pieces) -> f64 {
+    fn size(&self, pieces: &PieceStore) -> f64 {
         self.recording.overhead + pieces.tokens(&self.sent)
     }
 
-    fn mask(&mut self, keep: usize, pieces: &mut Pieces) -> bool {
+    /// Adds the items that came since the last request.
+    fn take_in(&mut self, end: ItemIndex) {
+        for item in (self.next_item..end).each() {
+            if !self.recording.is_sent[item] {
+                continue;
+            }
+            if self.is_result(item) {
+                self.whole_results.push(self.sent.len());
+            }
+            self.sent.push(PieceIndex::of_whole(item));
+        }
+        self.next_item = end;
+    }
+
+    /// Masks all results but the newest `keep`, and says whether that changed anything.
+    fn mask(&mut self, keep: usize, pieces: &mut PieceStore) -> bool {
         let old = self.whole_results.len().saturating_sub(keep);
         for place in self.whole_results.drain(..old) {
-            self.sent[place] = pieces.stand_in(Origin::Stub(self.sent[place]), MASK, MASK_TOKENS);
+            if let Some(item) = pieces.item(self.sent[place]) {
+                self.sent[place] = pieces.stand_in(Origin::Stub(item), MASK, MASK_TOKENS);
+            }
         }
         old > 0
     }
 
     /// The first item of the newest steps that a summary leaves, unless that leaves nothing to summarise.
-    fn cut(&self, pieces: &Pieces) -> Option<usize> {
+    fn find_cut(&self, pieces: &PieceStore) -> Option<ItemIndex> {
         let transcript = &self.recording.transcript;
-        let mut room = KEPT_TOKENS.min(self.limit / 4.0);
-        let oldest_kept = self.sent.iter().rfind(|&&piece| {
-            room -= pieces.all[piece].tokens;
-            room < 0.0
-        });
-        let step = transcript.items.raw[pieces.item(*oldest_kept?)?].step;
-        let cut = transcript.step_items(step).start.0;
-        let goes = |&piece: &usize| pieces.item(piece).is_some_and(|item| (transcript.head_end.0..cut).contains(&item));
-        self.sent.iter().any(goes).then_some(cut)
+        let oldest_kept = pieces.item(self.oldest_kept_piece(pieces)?)?;
+        let cut = transcript.step_items(transcript.items[oldest_kept].step).start;
+        let summarised = transcript.head_end..cut;
+        let mut sent_items = self.sent.iter().filter_map(|&piece| pieces.item(piece));
+        if sent_items.any(|item| summarised.contains(&item)) { Some(cut) } else { None }
     }
 
-    fn summarise(&mut self, kept_from: usize, summary: usize, pieces: &Pieces) {
-        let head = self.recording.transcript.head_end.0;
-        let stays = |piece: usize| pieces.item(piece).is_some_and(|item| item < head || item >= kept_from);
-        self.sent.retain(|&piece| stays(piece));
-        self.sent.insert(head.min(self.sent.len()), summary);
-        self.whole_results = (0..self.sent.len()).filter(|&place| self.is_whole_result(self.sent[place])).collect();
+    /// Counts back from the newest piece to the one that uses up the tokens kept after a summary.
+    fn oldest_kept_piece(&self, pieces: &PieceStore) -> Option<PieceIndex> {
+        let mut tokens_left = KEPT_TOKENS.min(self.limit / 4.0);
+        for &piece in self.sent.iter().rev() {
+            tokens_left -= pieces[piece].tokens;
+            if tokens_left < 0.0 {
+                return Some(piece);
+            }
+        }
+        None
     }
 
-    fn is_whole_result(&self, piece: usize) -> bool {
-        let transcript = &self.recording.transcript;
-        piece < transcript.items.len() && transcript.part(ItemIndex(piece)).kind == PartKind::Result
+    /// Puts `summary` in the place of everything between the head and `kept_from`.
+    fn summarise(&mut self, kept_from: ItemIndex, summary: PieceIndex, pieces: &PieceStore) {
+        let head_end = self.recording.transcript.head_end;
+        self.sent.retain(|&piece| pieces.item(piece).is_some_and(|item| item < head_end || item >= kept_from));
+        let after_head = usize::from(head_end).min(self.sent.len());
+        self.sent.insert(after_head, summary);
+
+        self.whole_results.clear();
+        for (place, &piece) in self.sent.iter().enumerate() {
+            if let Origin::Item(item) = pieces[piece].origin
+                && self.is_result(item)
+            {
+                self.whole_results.push(place);
+            }
+        }
+    }
+
+    fn is_result(&self, item: ItemIndex) -> bool {
+        self.recording.transcript.part(item).kind == PartKind::Result
     }
 }
 
 impl Strategy for Baseline<'_> {
-    fn next(&mut self, request: &RecordedRequest, pieces: &mut Pieces) -> Sending {
-        for item in (self.taken..request.reply.start).filter(|&item| self.recording.is_sent[item]) {
-            if self.is_whole_result(item) {
-                self.whole_results.push(self.sent.len());
-            }
-            self.sent.push(item);
-        }
-        self.taken = request.reply.start;
+    fn prepare(&mut self, request: &RecordedRequest, pieces: &mut PieceStore) -> SimulatedRequest {
+        self.take_in(request.reply.start);
 
-        let mut sending = Sending::default();
-        let origin = Origin::Summary(request.boundary);
-        match (self.masking, &request.summary) {
-            (Some(Masking { above, keep }), _) => {
-                sending.is_batch = self.size(pieces) > above && self.mask(keep, pieces)
+        let mut sending = SimulatedRequest::default();
+        let origin = Origin::Summary { boundary: request.boundary };
+        if let Some(masking) = self.masking {
+            if self.size(pieces) > masking.above {
+                sending.is_batch = self.mask(masking.keep, pieces);
             }
-            (None, Some(summary)) => {
-                self.summarise(summary.kept_from, pieces.stand_in(origin, &summary.text, summary.tokens), pieces);
-                sending.is_summarised = true;
-            }
-            (None, None) => {}
+        } else if let Some(recorded) = &request.summary {
+            let summary = pieces.stand_in(origin, &recorded.text, recorded.tokens);
+            self.summarise(recorded.kept_from, summary, pieces);
+            sending.is_summarised = true;
         }
         if self.size(pieces) > self.limit
-            && let Some(cut) = self.cut(pieces)
+            && let Some(cut) = self.find_cut(pieces)
         {
             let summary = pieces.stand_in(origin, "(The host would have a model write this.)", SUMMARY_TOKENS);
             self.summarise(cut, summary, pieces);
             sending.is_summarised = true;
         }
-        Sending { pieces: self.sent.clone(), ..sending }
+        sending.pieces = self.sent.clone();
+        sending
     }
 }

@@ -1,10 +1,12 @@
 //! Replays a recorded session under each policy, and bills it. `docs/replay.md` gives the method.
 //!
-//! File → `sessions` → `recording` → a `walk` for each policy → figures, and the report's `detail`.
+//! `sessions` reads the file, and `recording` finds its requests. `walk` sends them once for each policy. The figures
+//! go into an `outcome`, and what the report draws into its `detail`.
 
 mod baselines;
 mod cache;
 mod detail;
+mod outcome;
 mod pieces;
 mod presets;
 mod quotes;
@@ -12,8 +14,8 @@ mod recording;
 mod tariff;
 mod walk;
 
-pub use crate::sessions::{Reader, Session};
 use baselines::{Baseline, Masking};
+pub use outcome::{BillCheck, Outcome, SessionReplay};
 use presets::Pruner;
 use recording::Recording;
 use serde::Deserialize;
@@ -24,8 +26,8 @@ use crate::error::Result;
 use crate::formats::Format;
 use crate::models::{self, Model, Profile, Resolved};
 use crate::plan::Preset;
+pub use crate::sessions::{Reader, Session, Source};
 use crate::value::Value;
-use crate::value::object;
 
 const BASELINES: [(&str, Option<Masking>); 3] = [
     ("none", None),
@@ -37,6 +39,7 @@ const PRESETS: [(&str, Preset); 3] =
 const REPLY_TOKENS: f64 = crate::plan::REPLY_TOKENS as f64;
 /// A session that was compacted before it reached this size was compacted by its user, not for want of room.
 const SMALLEST_HOST_LIMIT: f64 = 100_000.0;
+const REQUESTS_PER_PROGRESS_CALL: usize = 256;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,93 +53,108 @@ pub struct ReplaySettings {
     pub detail: Option<bool>,
 }
 
-/// The `SessionReplay` of the public interface, or `None` if the session has no reply to replay.
+/// Replays the session under every policy. Gives `None` if it has no reply to replay.
 pub fn replay(
     mut session: Session,
     options: &ReplaySettings,
     on_progress: &mut dyn FnMut(f64),
-) -> Result<Option<Value>> {
-    let (format, in_detail) = (options.format, options.detail.unwrap_or(true));
-    let as_recorded = options.model.is_none();
+) -> Result<Option<SessionReplay>> {
+    let in_detail = options.detail.unwrap_or(true);
+    let uses_recorded_model = options.model.is_none();
     let model = options.model.clone().or_else(|| session.model().as_deref().map(Model::from));
-    let profile = profile(model.as_ref(), as_recorded, &mut session)?;
+    let mut profile = find_profile(model.as_ref(), &mut session.warnings);
+    if uses_recorded_model {
+        tariff::follow_recorded_lifetime(&mut profile, &session);
+    }
     if session.entries.is_empty() {
         return Ok(None);
     }
-    let recording = Recording::new(&mut session, format)?;
+    let recording = Recording::new(&mut session, options.format)?;
     if recording.requests.is_empty() {
         return Ok(None);
     }
 
-    let limit = limit(&recording, &profile, as_recorded && !session.was_pruned);
+    let limit = request_limit(&recording, &profile, uses_recorded_model && !session.was_pruned);
     let mut walker = Walker::new(&recording, &profile, &session.warmed_at);
-    let (mut done, all) = (0, recording.requests.len() * (BASELINES.len() + PRESETS.len()));
+    let total = recording.requests.len() * (BASELINES.len() + PRESETS.len());
+    let mut done = 0;
     let mut on_request = || {
         done += 1;
-        if done % 256 == 0 || done == all {
-            on_progress(done as f64 / all as f64);
+        if done % REQUESTS_PER_PROGRESS_CALL == 0 || done == total {
+            on_progress(done as f64 / total as f64);
         }
     };
     let mut runs = Vec::new();
     for (name, masking) in BASELINES {
         let mut host = Baseline::new(&recording, masking, limit);
-        runs.push((name, walker.walk(&mut host, in_detail && masking.is_none(), &mut on_request)));
+        let keeps_views = in_detail && masking.is_none();
+        runs.push((name, walker.walk(&mut host, keeps_views, &mut on_request)));
     }
     for (name, preset) in PRESETS {
         let mut pruner = Pruner::new(&recording, &profile, preset, limit);
         runs.push((name, walker.walk(&mut pruner, in_detail, &mut on_request)));
     }
 
-    Ok(Some(object! {
-        "source": session.source.name(),
-        "format": recording.format.name(),
-        "model": model.as_ref().and_then(Model::id),
-        "profile": Value::from(serde_json::to_value(&profile).unwrap_or_default()),
-        "requests": recording.requests.len(),
-        "outcomes": Value::Object(runs.iter().map(|(name, run)| ((*name).into(), outcome(run))).collect()),
-        "check": check(&recording, &profile, &runs[0].1),
-        "warnings": session.warnings.into_iter().map(Value::from).collect::<Vec<_>>(),
-        "detail": in_detail.then(|| detail::detail(&recording, &walker.pieces, &runs)),
+    let (_, unpruned) = &runs[0];
+    let check = check_bill(&recording, &profile, unpruned);
+    let detail = if in_detail { detail::detail(&recording, &walker.pieces, &runs) } else { Value::Null };
+    Ok(Some(SessionReplay {
+        source: session.source,
+        format: recording.format,
+        model: model.as_ref().and_then(Model::id).map(String::from),
+        profile,
+        requests: recording.requests.len(),
+        outcomes: runs.iter().map(|(name, run)| (*name, outcome_of(run))).collect(),
+        check,
+        warnings: session.warnings,
+        detail,
     }))
 }
 
-fn profile(model: Option<&Model>, as_recorded: bool, session: &mut Session) -> Result<Profile> {
-    let Resolved { mut profile, unknown_id, .. } = models::resolve(model);
+fn find_profile(model: Option<&Model>, warnings: &mut Vec<String>) -> Profile {
+    let Resolved { profile, unknown_id, .. } = models::resolve(model);
     if let Some(id) = unknown_id {
-        session.warnings.push(format!("no prices are known for model \"{id}\", so default prices are used"));
+        warnings.push(format!("no prices are known for model \"{id}\", so default prices are used"));
     } else if model.is_none() {
-        session.warnings.push("the file names no model, so default prices are used".into());
+        warnings.push("the file names no model, so default prices are used".into());
     }
-    if as_recorded {
-        tariff::follow_recorded_lifetime(&mut profile, session.entries.iter().filter_map(|entry| entry.usage.as_ref()));
-    }
-    Ok(profile)
+    profile
 }
 
 /// The largest request that any policy may send. What the host was seen to do counts for more than the catalogue.
-fn limit(recording: &Recording, profile: &Profile, as_recorded: bool) -> f64 {
-    // Half a token more, so that rounding cannot put the peak itself over the limit.
-    let (window, peak) = (profile.context_window as f64, recording.peak + 0.5);
-    let by_window = window - REPLY_TOKENS.min(window / 4.0);
+fn request_limit(recording: &Recording, profile: &Profile, is_as_recorded: bool) -> f64 {
+    let window = profile.context_window as f64;
+    // Half a token is added, so that rounding cannot put the peak itself over the limit.
+    let peak = recording.peak + 0.5;
+    let mut limit = window - REPLY_TOKENS.min(window / 4.0);
+
     let was_compacted = recording.requests.iter().any(|request| request.summary.is_some());
-    let by_host = if was_compacted { by_window.min(peak.max(SMALLEST_HOST_LIMIT)) } else { by_window };
-    let was_accepted = as_recorded && recording.requests.iter().any(|request| request.usage.is_some());
-    if was_accepted { by_host.max(peak) } else { by_host }
+    if was_compacted {
+        limit = limit.min(peak.max(SMALLEST_HOST_LIMIT));
+    }
+    // Recorded usage shows that the provider accepted these requests.
+    if is_as_recorded && recording.requests.iter().any(|request| request.usage.is_some()) {
+        limit = limit.max(peak);
+    }
+    limit
 }
 
-fn outcome(run: &Run) -> Value {
-    object! {
-        "bill": run.bill,
-        "peakTokens": run.peak.round(),
-        "batches": run.batches.len(),
-        "summaries": run.summaries,
-        "missedQuotes": run.missed_quotes,
+fn outcome_of(run: &Run) -> Outcome {
+    Outcome {
+        bill: run.bill,
+        peak_tokens: run.peak.round(),
+        batches: run.batches.len(),
+        summaries: run.summaries,
+        missed_quotes: run.missed_quotes,
     }
 }
 
-fn check(recording: &Recording, profile: &Profile, unpruned: &Run) -> Value {
-    let usages = || recording.requests.iter().filter_map(|request| request.usage.as_ref());
-    let recorded: f64 = usages().map(|usage| Tariff(profile).recorded_input(usage)).sum();
-    let check = object! { "requests": usages().count(), "recorded": recorded, "replayed": unpruned.checked_input };
-    Value::from(usages().next().map(|_| check))
+fn check_bill(recording: &Recording, profile: &Profile, unpruned: &Run) -> Option<BillCheck> {
+    let tariff = Tariff { profile };
+    let mut check = BillCheck { requests: 0, recorded: 0.0, replayed: unpruned.checked_input };
+    for usage in recording.requests.iter().filter_map(|request| request.usage) {
+        check.requests += 1;
+        check.recorded += tariff.recorded_input(&usage);
+    }
+    if check.requests > 0 { Some(check) } else { None }
 }

@@ -1,64 +1,87 @@
-//! Everything that any policy sends, stored once. A request is a list of indexes into it.
+//! Everything that any policy sends, stored once. A request is a list of indexes into the store.
+
+use std::ops::Index;
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::transcript::ItemIndex;
-use crate::transcript::Transcript;
+use crate::transcript::{ItemIndex, Transcript, index_type};
 use crate::value::Text;
+
+index_type! {
+    /// A piece's position in the `PieceStore`.
+    PieceIndex
+}
+
+impl PieceIndex {
+    /// The piece that is this item, unedited. The store begins with the transcript's items, in order.
+    pub fn of_whole(item: ItemIndex) -> Self {
+        Self(item.into())
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// An item of the transcript, whole.
-    Item(usize),
+    Item(ItemIndex),
     /// Text in the place of this item.
-    Stub(usize),
+    Stub(ItemIndex),
     Chapter,
-    /// A host's summary, made for this request.
-    Summary(usize),
+    /// A host's summary, made for the request at this boundary.
+    Summary {
+        boundary: usize,
+    },
 }
 
-pub struct Piece {
+pub struct StoredPiece {
     pub origin: Origin,
-    /// As the provider would count them.
+    /// Its size as the provider would count it.
     pub tokens: f64,
-    /// Empty for a whole item, whose text is in the transcript.
+    /// This is empty for a whole item, whose text is in the transcript.
     pub text: Text,
 }
 
-/// The first pieces are the transcript's items, in order.
-pub struct Pieces {
-    pub all: Vec<Piece>,
-    stand_ins: FxHashMap<(Origin, u64), usize>,
+pub struct PieceStore {
+    pub all: TiVec<PieceIndex, StoredPiece>,
+    /// The pieces that are not whole items, by their origin and the hash of their text.
+    stand_ins: FxHashMap<(Origin, u64), PieceIndex>,
 }
 
-impl Pieces {
+impl PieceStore {
     pub fn new(transcript: &Transcript, scale: f64) -> Self {
-        let whole = |item| Piece {
-            origin: Origin::Item(item),
-            tokens: transcript.part(ItemIndex(item)).size.tokens as f64 * scale,
-            text: Text::default(),
-        };
-        Self { all: (0..transcript.items.len()).map(whole).collect(), stand_ins: FxHashMap::default() }
+        let mut all = TiVec::with_capacity(transcript.items.len());
+        for item in transcript.items.keys() {
+            let tokens = transcript.part(item).size.tokens as f64 * scale;
+            all.push(StoredPiece { origin: Origin::Item(item), tokens, text: Text::default() });
+        }
+        Self { all, stand_ins: FxHashMap::default() }
     }
 
-    /// The same text in the same place is the same piece, as it is to a provider's cache.
-    pub fn stand_in(&mut self, origin: Origin, text: &str, tokens: f64) -> usize {
-        *self.stand_ins.entry((origin, xxh3_64(text.as_bytes()))).or_insert_with(|| {
-            self.all.push(Piece { origin, tokens, text: text.into() });
-            self.all.len() - 1
-        })
+    /// Finds or adds a piece. The same text in the same place is the same piece, as it is to a provider's cache.
+    pub fn stand_in(&mut self, origin: Origin, text: &str, tokens: f64) -> PieceIndex {
+        let key = (origin, xxh3_64(text.as_bytes()));
+        let add = || self.all.push_and_get_key(StoredPiece { origin, tokens, text: text.into() });
+        *self.stand_ins.entry(key).or_insert_with(add)
     }
 
-    pub fn tokens(&self, sent: &[usize]) -> f64 {
-        sent.iter().map(|&piece| self.all[piece].tokens).sum()
+    pub fn tokens(&self, sent: &[PieceIndex]) -> f64 {
+        sent.iter().map(|&piece| self[piece].tokens).sum()
     }
 
     /// The item that a piece is, or stands for.
-    pub fn item(&self, piece: usize) -> Option<usize> {
-        match self.all[piece].origin {
+    pub fn item(&self, piece: PieceIndex) -> Option<ItemIndex> {
+        match self[piece].origin {
             Origin::Item(item) | Origin::Stub(item) => Some(item),
-            Origin::Chapter | Origin::Summary(_) => None,
+            Origin::Chapter | Origin::Summary { .. } => None,
         }
+    }
+}
+
+impl Index<PieceIndex> for PieceStore {
+    type Output = StoredPiece;
+
+    fn index(&self, piece: PieceIndex) -> &StoredPiece {
+        &self.all[piece]
     }
 }

@@ -6,63 +6,77 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::REPLY_TOKENS;
-use super::pieces::{Origin, Pieces};
+use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording};
-use super::walk::{Sending, Strategy};
+use super::walk::{SimulatedRequest, Strategy};
 use crate::conventions::RecallOffer;
 use crate::models::{Family, Profile};
 use crate::plan::{Piece, Planner, Preset, Settings};
-use crate::transcript::{ItemIndex, Size};
+use crate::transcript::Size;
 
 pub struct Pruner<'a> {
     recording: &'a Recording,
     planner: Planner,
-    /// The piece for each of the planner's texts, by address, so that no text is hashed twice.
-    /// Holding the text keeps its address from being used again.
-    known: FxHashMap<usize, (Rc<dyn Any>, usize)>,
+    known: KnownTexts,
 }
 
 impl<'a> Pruner<'a> {
     pub fn new(recording: &'a Recording, profile: &Profile, preset: Preset, limit: f64) -> Self {
-        // The window that leaves `limit`, so that the planner keeps its usual margin.
+        // The planner takes its usual margin off the window, so it is given a window that leaves `limit`.
         let context_window = (limit + REPLY_TOKENS.min(limit / 3.0)).round() as usize;
-        // The profile only prices the session. Whose thinking it holds is for its own messages to say.
+        // The profile only prices the session. The messages themselves say which family wrote their reasoning.
         let profile = Profile { context_window, family: Family::default(), ..profile.clone() };
         let settings = Settings {
             recall: RecallOffer::Offered,
             overhead: Size { tokens: (recording.overhead / recording.scale.max(1.0)) as usize, ..Size::default() },
             ..Settings::new(profile, preset, &Default::default(), Default::default())
         };
-        Self { recording, planner: Planner::new(Rc::new(settings)), known: FxHashMap::default() }
+        Self { recording, planner: Planner::new(Rc::new(settings)), known: KnownTexts::default() }
     }
 }
 
 impl Strategy for Pruner<'_> {
-    fn next(&mut self, request: &RecordedRequest, pieces: &mut Pieces) -> Sending {
+    fn prepare(&mut self, request: &RecordedRequest, pieces: &mut PieceStore) -> SimulatedRequest {
         let Recording { transcript, is_sent, scale, .. } = self.recording;
-        let mut sending = Sending::default();
+        let mut sending = SimulatedRequest::default();
         while self.planner.boundaries_passed() <= request.boundary {
             sending.is_batch |= self.planner.advance(transcript);
         }
-        let sent = self.planner.outgoing(transcript);
-        sending.pieces.reserve(sent.pieces.len());
-        for (place, piece) in sent.pieces.iter().enumerate() {
-            let mut stand_in = |owner: Rc<dyn Any>, origin, text| {
-                let made = self.known.entry(Rc::as_ptr(&owner).addr());
-                made.or_insert_with(|| (owner, pieces.stand_in(origin, text, piece.size().tokens as f64 * scale))).1
-            };
-            sending.pieces.extend(match *piece {
-                Piece::Item { item: ItemIndex(item), .. } if !is_sent[item] => None,
-                Piece::Item { item: ItemIndex(item), rewrite: None, .. } => Some(item),
-                Piece::Item { item: ItemIndex(item), rewrite: Some(it), .. } => {
-                    Some(stand_in(it.clone(), Origin::Stub(item), &it.text))
+        let outgoing = self.planner.outgoing(transcript);
+        sending.pieces.reserve(outgoing.pieces.len());
+        for (place, piece) in outgoing.pieces.iter().enumerate() {
+            let tokens = piece.size().tokens as f64 * scale;
+            match *piece {
+                Piece::Item { item, .. } if !is_sent[item] => {}
+                Piece::Item { item, rewrite: None, .. } => sending.pieces.push(PieceIndex::of_whole(item)),
+                Piece::Item { item, rewrite: Some(rewrite), .. } => {
+                    let store = || pieces.stand_in(Origin::Stub(item), &rewrite.text, tokens);
+                    sending.pieces.push(self.known.piece_for(rewrite.clone(), store));
                 }
-                Piece::Chapter(it) => Some(stand_in(it.clone(), Origin::Chapter, &it.text)),
-            });
-            if place + 1 == sent.anchored {
+                Piece::Chapter(chapter) => {
+                    let store = || pieces.stand_in(Origin::Chapter, &chapter.text, tokens);
+                    sending.pieces.push(self.known.piece_for(chapter.clone(), store));
+                }
+            }
+            if place + 1 == outgoing.anchored {
                 sending.anchor = Some(sending.pieces.len());
             }
         }
         sending
+    }
+}
+
+/// Remembers the piece for each of the planner's stubs and chapters, so that no text is hashed twice.
+#[derive(Default)]
+struct KnownTexts {
+    /// Each entry holds on to the stub or chapter, which keeps its address from being used again.
+    by_address: FxHashMap<usize, (Rc<dyn Any>, PieceIndex)>,
+}
+
+impl KnownTexts {
+    fn piece_for(&mut self, owner: Rc<dyn Any>, store: impl FnOnce() -> PieceIndex) -> PieceIndex {
+        let address = Rc::as_ptr(&owner).addr();
+        let (_, piece) = self.by_address.entry(address).or_insert_with(|| (owner, store()));
+        *piece
     }
 }

@@ -1,35 +1,42 @@
-//! Dollars for tokens.
+//! Turns token counts into dollars, at one model's prices.
 
 use crate::cost::{HOUR_SECONDS, Rates, with_long_cache};
 use crate::models::Profile;
-use crate::sessions::RecordedUsage;
+use crate::sessions::{RecordedUsage, Session};
 
-pub struct Tariff<'a>(pub &'a Profile);
+pub struct Tariff<'a> {
+    pub profile: &'a Profile,
+}
 
 impl Tariff<'_> {
-    fn at(&self, request_tokens: f64) -> Rates {
-        Rates::new(self.0, request_tokens).per_token()
+    fn rates_at(&self, request_tokens: f64) -> Rates {
+        Rates::new(self.profile, request_tokens).per_token()
     }
 
     pub fn input(&self, cached: f64, written: f64) -> f64 {
-        let prices = self.at(cached + written);
-        cached * prices.read + written * prices.write
+        let rates = self.rates_at(cached + written);
+        cached * rates.read + written * rates.write
     }
 
     pub fn output(&self, context: f64, tokens: f64) -> f64 {
-        tokens * self.at(context).output
+        tokens * self.rates_at(context).output
     }
 
     pub fn recorded_input(&self, usage: &RecordedUsage) -> f64 {
-        let prices = self.at(usage.context());
-        usage.input * prices.input + usage.cache_read * prices.read + usage.cache_write * prices.write
+        let rates = self.rates_at(usage.context());
+        usage.input * rates.input + usage.cache_read * rates.read + usage.cache_write * rates.write
     }
 }
 
-/// Claude ErrorCode, and pi on request, pay more for a cache that lives an hour. The usage shows it.
-pub fn follow_recorded_lifetime<'a>(profile: &mut Profile, usages: impl Iterator<Item = &'a RecordedUsage>) {
-    let (hour, all) = usages.fold((0.0, 0.0), |(hour, all), it| (hour + it.cache_write_hour, all + it.cache_write));
-    if hour * 2.0 > all {
+/// Claude Code pays more for a cache that lives an hour, and pi can be set to. The recorded usage shows whether it did.
+pub fn follow_recorded_lifetime(profile: &mut Profile, session: &Session) {
+    let mut written = 0.0;
+    let mut written_for_an_hour = 0.0;
+    for usage in session.entries.iter().filter_map(|entry| entry.usage) {
+        written += usage.cache_write;
+        written_for_an_hour += usage.cache_write_hour;
+    }
+    if written_for_an_hour * 2.0 > written {
         *profile = with_long_cache(profile.clone(), HOUR_SECONDS);
     }
 }

@@ -21,15 +21,6 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pi => "pi",
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Messages => "messages",
-        }
-    }
-
     pub fn format(self) -> Option<Format> {
         match self {
             Self::Pi => Some(Format::Pi),

@@ -21,15 +21,18 @@ impl SessionReader {
         self.0.push(bytes);
     }
 
-    /// Ends the file and replays it.
-    #[wasm_bindgen(unchecked_return_type = "unknown")]
+    /// Ends the file and replays it. Gives `undefined` if it has no reply to replay.
+    #[wasm_bindgen(unchecked_return_type = "SessionReplay | undefined")]
     pub fn replay(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "ReplaySettings")] options: JsValue,
         #[wasm_bindgen(unchecked_param_type = "(share: number) => void")] on_progress: &js_sys::Function,
     ) -> JsResult {
         let session = std::mem::take(&mut self.0).finish()?;
-        let mut on_progress = |share: f64| drop(on_progress.call1(&JsValue::NULL, &share.into()));
+        let mut on_progress = |share: f64| {
+            // A callback that throws must not stop the replay.
+            let _ = on_progress.call1(&JsValue::NULL, &share.into());
+        };
         to_js(&replay(session, &read_options(options)?, &mut on_progress)?)
     }
 }

@@ -1,0 +1,74 @@
+//! What a replay gives back.
+
+use serde::{Serialize, Serializer};
+
+use crate::formats::Format;
+use crate::models::Profile;
+use crate::sessions::Source;
+use crate::value::Value;
+
+/// What one session would have cost under each policy.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct SessionReplay {
+    pub source: Source,
+    pub format: Format,
+    /// The id whose prices were used, if there was one.
+    #[serde(serialize_with = "none_as_null")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "string | null"))]
+    pub model: Option<String>,
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelProfile"))]
+    pub profile: Profile,
+    pub requests: usize,
+    /// The outcome of each policy, under the policy's name.
+    #[serde(serialize_with = "pairs_as_object")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Record<"none" | "last-10" | "clear-100k" | Preset, Outcome>"#))]
+    pub outcomes: Vec<(&'static str, Outcome)>,
+    /// There is no check if the file recorded no usage.
+    #[serde(serialize_with = "none_as_null")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "BillCheck | null"))]
+    pub check: Option<BillCheck>,
+    pub warnings: Vec<String>,
+    /// For `reportHtml` alone. Its shape may change in any release.
+    #[cfg_attr(target_arch = "wasm32", tsify(optional))]
+    pub detail: Value,
+}
+
+/// How the session went under one policy.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Outcome {
+    /// Dollars.
+    pub bill: f64,
+    pub peak_tokens: f64,
+    /// Requests for which the policy edited the history.
+    pub batches: usize,
+    /// Times that the host had a model summarise the history.
+    pub summaries: usize,
+    /// Replies with an edit that quoted lines which the policy had set aside.
+    pub missed_quotes: usize,
+}
+
+/// Shows how close the simulated cache comes to the provider's, over the requests with recorded usage.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct BillCheck {
+    pub requests: usize,
+    /// Dollars of input, as recorded.
+    pub recorded: f64,
+    /// Dollars of input, as replayed without pruning.
+    pub replayed: f64,
+}
+
+/// A plain `None` reaches JS as `undefined`, which `JSON.stringify` would leave out.
+fn none_as_null<T: Serialize, S: Serializer>(option: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
+    match option {
+        Some(value) => value.serialize(serializer),
+        None => Value::Null.serialize(serializer),
+    }
+}
+
+fn pairs_as_object<S: Serializer>(pairs: &[(&str, Outcome)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().copied())
+}
