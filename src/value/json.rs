@@ -1,6 +1,7 @@
 //! `Value` to and from JSON text.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -44,6 +45,7 @@ impl Value {
         for at in (0..bytes.len()).step_by(scan::WIDTH) {
             let control = scan::mask(bytes, at, &[0..=0x1f]);
             let short = scan::mask(bytes, at, &[b'\t'..=b'\n', b'\r'..=b'\r', b'"'..=b'"', b'\\'..=b'\\']);
+            // A short escape such as `\n` adds one byte, and one such as `\u0001` adds five.
             length += (short.count_ones() + 5 * (control & !short).count_ones()) as usize;
         }
         length
@@ -55,31 +57,41 @@ impl Value {
             Self::Number(number) if number.is_finite() => write_number(json, *number),
             Self::String(text) => write_text(json, text),
             Self::Bytes(bytes) => write_text(json, &BASE64_STANDARD.encode(bytes).as_str().into()),
-            Self::Array(elements) => {
-                json.push('[');
-                for (index, element) in elements.iter().enumerate() {
-                    json.push_str(if index > 0 { "," } else { "" });
-                    element.write_json(json, sorted);
-                }
-                json.push(']');
-            }
-            Self::Object(entries) => {
-                let mut entries: Vec<_> = entries.iter().filter(|(_, value)| *value != Self::Opaque).collect();
-                if sorted {
-                    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-                }
-                json.push('{');
-                for (index, (key, value)) in entries.into_iter().enumerate() {
-                    json.push_str(if index > 0 { ",\"" } else { "\"" });
-                    write_escaped(json, key);
-                    json.push_str("\":");
-                    value.write_json(json, sorted);
-                }
-                json.push('}');
-            }
+            Self::Array(elements) => write_array(json, elements, sorted),
+            Self::Object(entries) => write_object(json, entries, sorted),
             _ => json.push_str("null"),
         }
     }
+}
+
+fn write_array(json: &mut String, elements: &[Value], sorted: bool) {
+    json.push('[');
+    for (index, element) in elements.iter().enumerate() {
+        if index > 0 {
+            json.push(',');
+        }
+        element.write_json(json, sorted);
+    }
+    json.push(']');
+}
+
+fn write_object(json: &mut String, entries: &[(Rc<str>, Value)], sorted: bool) {
+    // `JSON.stringify` leaves out a field that holds a function.
+    let mut entries: Vec<_> = entries.iter().filter(|(_, value)| *value != Value::Opaque).collect();
+    if sorted {
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    }
+    json.push('{');
+    for (index, (key, value)) in entries.into_iter().enumerate() {
+        if index > 0 {
+            json.push(',');
+        }
+        json.push('"');
+        write_escaped(json, key);
+        json.push_str("\":");
+        value.write_json(json, sorted);
+    }
+    json.push('}');
 }
 
 fn write_number(json: &mut String, number: f64) {

@@ -47,27 +47,30 @@ impl Keys {
 fn select(value: &Value, keys: Option<&Keys>) -> Value {
     match value {
         Value::Array(elements) => Value::Array(elements.iter().map(|element| select(element, keys)).collect()),
-        Value::Object(entries) => {
-            let mut selected: Vec<(Rc<str>, Value)> = Vec::new();
-            for (key, field) in entries {
-                let keys_inside = match keys.map(|keys| keys.0.get(&**key)) {
-                    Some(None) => continue,
-                    Some(Some(false)) => keys,
-                    Some(Some(true)) | None => None,
-                };
-                // JS lists the keys that are whole numbers first. The order enters the recall id of a JSON result.
-                let position = match as_array_index(key) {
-                    Some(index) => {
-                        selected.partition_point(|(other, _)| as_array_index(other).is_some_and(|it| it < index))
-                    }
-                    None => selected.len(),
-                };
-                selected.insert(position, (key.clone(), select(field, keys_inside)));
-            }
-            Value::Object(selected)
-        }
+        Value::Object(entries) => Value::Object(select_fields(entries, keys)),
         other => other.clone(),
     }
+}
+
+fn select_fields(entries: &[(Rc<str>, Value)], keys: Option<&Keys>) -> Vec<(Rc<str>, Value)> {
+    let mut selected = Vec::new();
+    for (key, field) in entries {
+        let mut keys_inside = None;
+        if let Some(keys) = keys {
+            let Some(&is_data) = keys.0.get(&**key) else { continue };
+            if !is_data {
+                keys_inside = Some(keys);
+            }
+        }
+        selected.insert(position_in_js(&selected, key), (key.clone(), select(field, keys_inside)));
+    }
+    selected
+}
+
+/// Where JS would put a new key: whole numbers come first, in order. The order enters the recall id of a JSON result.
+fn position_in_js(entries: &[(Rc<str>, Value)], key: &str) -> usize {
+    let Some(index) = as_array_index(key) else { return entries.len() };
+    entries.partition_point(|(other, _)| as_array_index(other).is_some_and(|other| other < index))
 }
 
 fn as_array_index(key: &str) -> Option<u32> {

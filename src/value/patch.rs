@@ -70,8 +70,14 @@ impl Patch {
         // Removing comes last and goes from back to front, so that no step moves what a later one names.
         removals.sort_unstable_by(|a, b| b.cmp(a));
         removals.dedup();
-        let sets = sets.into_iter().map(|(path, value)| PatchStep::Set { path, value });
-        Self(sets.chain(removals.into_iter().map(|path| PatchStep::Remove { path })).collect())
+        let mut steps = Vec::new();
+        for (path, value) in sets {
+            steps.push(PatchStep::Set { path, value });
+        }
+        for path in removals {
+            steps.push(PatchStep::Remove { path });
+        }
+        Self(steps)
     }
 
     /// Adds changes whose paths are into the message as this patch leaves it.

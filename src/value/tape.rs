@@ -1,5 +1,7 @@
 //! Reads the bytes that `pkg-template/core/bridge/tape.ts` writes: a tag, then a little-endian payload.
 
+use std::rc::Rc;
+
 use super::{Text, Value};
 use crate::error::{Error, ErrorCode, Result};
 
@@ -23,10 +25,10 @@ impl Value {
     pub(crate) fn from_tape(mut tape: &[u8]) -> Result<Vec<Self>> {
         let (mut values, mut words) = (Vec::new(), Vec::new());
         while !tape.is_empty() {
-            values.push(
-                value(&mut tape, &mut words)
-                    .ok_or_else(|| Error::new(ErrorCode::Internal, "a value was damaged in transit"))?,
-            );
+            let Some(value) = value(&mut tape, &mut words) else {
+                return Err(Error::new(ErrorCode::Internal, "a value was damaged in transit"));
+            };
+            values.push(value);
         }
         Ok(values)
     }
@@ -37,26 +39,40 @@ fn value(tape: &mut &[u8], words: &mut Vec<Value>) -> Option<Value> {
         NULL => Value::Null,
         FALSE => false.into(),
         TRUE => true.into(),
-        NUMBER => f64::from_le_bytes(tape.split_off(..8)?.try_into().ok()?).into(),
+        NUMBER => f64::from_le_bytes(take(tape)?).into(),
         UTF8 => str::from_utf8(payload(tape)?).ok()?.into(),
         WORD => {
             words.push(str::from_utf8(payload(tape)?).ok()?.into());
             words.last()?.clone()
         }
-        REPEAT => words.get(usize::from(u16::from_le_bytes(tape.split_off(..2)?.try_into().ok()?)))?.clone(),
-        UTF16 => Text::from_code_units(payload(tape)?.as_chunks().0.iter().copied().map(u16::from_le_bytes)).into(),
+        REPEAT => {
+            let number = u16::from_le_bytes(take(tape)?);
+            words.get(usize::from(number))?.clone()
+        }
+        UTF16 => {
+            let (units, _) = payload(tape)?.as_chunks();
+            Text::from_code_units(units.iter().copied().map(u16::from_le_bytes)).into()
+        }
         BYTES => Value::Bytes(payload(tape)?.into()),
         ARRAY => Value::Array(until_end(tape, |tape| value(tape, words))?),
-        OBJECT => {
-            Value::Object(until_end(tape, |tape| Some((value(tape, words)?.as_text()?.shared(), value(tape, words)?)))?)
-        }
+        OBJECT => Value::Object(until_end(tape, |tape| field(tape, words))?),
         OPAQUE => Value::Opaque,
         _ => return None,
     })
 }
 
+fn field(tape: &mut &[u8], words: &mut Vec<Value>) -> Option<(Rc<str>, Value)> {
+    let key = value(tape, words)?.as_text()?.shared();
+    Some((key, value(tape, words)?))
+}
+
+fn take<const N: usize>(tape: &mut &[u8]) -> Option<[u8; N]> {
+    tape.split_off(..N)?.try_into().ok()
+}
+
+/// Bytes that follow their own length.
 fn payload<'a>(tape: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = u32::from_le_bytes(tape.split_off(..4)?.try_into().ok()?);
+    let length = u32::from_le_bytes(take(tape)?);
     tape.split_off(..length as usize)
 }
 

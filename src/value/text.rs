@@ -16,7 +16,8 @@ pub struct Text {
 
 impl Text {
     fn new(utf8: &str, lone: Vec<(usize, u16)>) -> Self {
-        Self { utf8: utf8.into(), lone: (!lone.is_empty()).then(|| Rc::new(lone)) }
+        let lone = if lone.is_empty() { None } else { Some(Rc::new(lone)) };
+        Self { utf8: utf8.into(), lone }
     }
 
     pub fn from_code_units(units: impl IntoIterator<Item = u16>) -> Self {
@@ -43,7 +44,9 @@ impl Text {
         }
         let (mut utf8, mut lone) = (String::new(), Vec::new());
         for (index, text) in texts.iter().enumerate() {
-            utf8.push_str(if index > 0 { separator } else { "" });
+            if index > 0 {
+                utf8.push_str(separator);
+            }
             lone.extend(text.lone_surrogates().iter().map(|&(offset, unit)| (utf8.len() + offset, unit)));
             utf8.push_str(text);
         }
