@@ -1,32 +1,43 @@
 //! What the formats have in common: content that is a string or a list of typed blocks.
 
-use super::Read;
+use crate::formats::Read;
 use crate::transcript::{Media, Part, PartKind, Role, Slot};
-use crate::value::object;
-use crate::value::{KeyList, Path, Value};
+use crate::value::{KeyList, Path, Value, object};
 
 pub const KEYS: KeyList =
     KeyList { structure: &["role", "type", "content", "text", "id", "name", "data", "url", "timestamp"], data: &[] };
 
-/// Reads the content at `path`. `block` gives `None` for a kind of block that it does not know.
-pub fn parts(content: &Value, path: Path, block: &dyn Fn(&Value, &Path) -> Option<Part>) -> Read<Vec<Part>> {
-    match content {
-        Value::Null => Ok(Vec::new()),
-        Value::String(_) => Ok(vec![Part::text(content, Slot::String(path))]),
-        Value::Array(blocks) => Ok(blocks
-            .iter()
-            .enumerate()
-            .map(|(index, value)| {
-                let block_path = path.index(index);
-                block(value, &block_path).unwrap_or_else(|| Part::unknown(value)).at(block_path)
-            })
-            .collect()),
-        _ => Err(format!("its content must be a string or an array, not {}", content.describe())),
-    }
+/// Reads the block at a path. It gives `None` for a kind of block that it does not know.
+type BlockReader<'a> = &'a dyn Fn(&Value, &Path) -> Option<Part>;
+
+/// Reads the content in one field of a message.
+pub fn parts_in(message: &Value, key: &'static str, read_block: BlockReader) -> Read<Vec<Part>> {
+    parts(message.get(key), Path::to(key), read_block)
 }
 
+/// Reads content that stands at `path` in its message.
+pub fn parts(content: &Value, path: Path, read_block: BlockReader) -> Read<Vec<Part>> {
+    let blocks = match content {
+        Value::Null => return Ok(Vec::new()),
+        Value::String(_) => return Ok(vec![Part::text(content, Slot::String(path))]),
+        Value::Array(blocks) => blocks,
+        _ => return Err(format!("its content must be a string or an array, not {}", content.describe())),
+    };
+    let mut parts = Vec::with_capacity(blocks.len());
+    for (index, block) in blocks.iter().enumerate() {
+        let block_path = path.index(index);
+        let part = read_block(block, &block_path).unwrap_or_else(|| Part::unknown(block));
+        parts.push(part.at(block_path));
+    }
+    Ok(parts)
+}
+
+/// Reads a text block, or gives `None` if its `text` is no string.
 pub fn text(block: &Value, path: &Path) -> Option<Part> {
-    block.get("text").as_text().map(|_| Part::text(block.get("text"), Slot::Field(path.clone(), "text")))
+    match block.get("text") {
+        text @ Value::String(_) => Some(Part::text(text, Slot::Field(path.clone(), "text"))),
+        _ => None,
+    }
 }
 
 pub fn text_block(text: &str) -> Value {
@@ -37,7 +48,7 @@ pub fn user_blocks(text: &str) -> Value {
     object! { "role": "user", "content": vec![text_block(text)] }
 }
 
-/// An image or a file that gives way to a text block.
+/// An image or a file. A text block takes its place when it is set aside.
 pub fn attachment(media: Media, path: &Path) -> Part {
     Part::attachment(media, Slot::Swap(path.clone(), text_block))
 }
@@ -47,9 +58,9 @@ pub fn document(text: &Value, slot: Slot) -> Part {
     Part::text(text, slot).of_kind(PartKind::Attachment)
 }
 
-/// The first of these fields that is there.
-pub fn first_of<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
-    value.first_of(keys)
+/// A document that holds its own text. A text block takes its place when it is set aside.
+pub fn inline_document(text: &Value, path: &Path) -> Part {
+    document(text, Slot::Swap(path.clone(), text_block))
 }
 
 /// The roles that OpenAI named and most formats took over.

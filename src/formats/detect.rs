@@ -1,9 +1,8 @@
 //! Tells the format from the messages.
 
-use super::{Format, ai_sdk, content};
 use crate::error::{Error, ErrorCode, Result};
-use crate::value::Value;
-use crate::value::object;
+use crate::formats::{Format, ai_sdk, content};
+use crate::value::{Value, object};
 
 /// How strongly a message points to a format, weakest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +22,7 @@ pub enum Evidence {
     /// A role and content, as in every format but Gemini's.
     Plain,
     Of(Format, Clue),
+    /// The AI SDK's message for display, which must be converted before it is sent.
     UiMessage,
 }
 
@@ -31,8 +31,15 @@ impl Evidence {
         if ai_sdk::is_ui_message(message) {
             return Self::UiMessage;
         }
-        let clues = Format::ALL.into_iter().filter_map(|format| Some((format, format.dialect().clue(message)?)));
-        match clues.max_by_key(|&(_, clue)| clue) {
+        let mut strongest: Option<(Format, Clue)> = None;
+        for format in Format::ALL {
+            let Some(clue) = format.dialect().clue(message) else { continue };
+            // Of two clues that are equally strong, the later format's wins.
+            if strongest.is_none_or(|(_, best)| clue >= best) {
+                strongest = Some((format, clue));
+            }
+        }
+        match strongest {
             Some((format, clue)) => Self::Of(format, clue),
             None if message.has("content") && content::role(message.str("role")).is_some() => Self::Plain,
             None => Self::None,
@@ -56,58 +63,106 @@ pub fn detect<'a>(messages: impl IntoIterator<Item = &'a Value>, named: Option<F
 
 /// The format of a history, checked against the one that the caller `named`.
 pub fn settle(evidence: &[Evidence], named: Option<Format>) -> Result<Detected> {
-    if let Some(index) = evidence.iter().position(|&it| it == Evidence::UiMessage) {
-        let message =
-            format!("message {index} is a UIMessage; pass the result of convertToModelMessages(messages) instead");
-        return Err(Error::new(ErrorCode::UnsupportedFormat, message).in_message(index));
+    refuse_ui_messages(evidence)?;
+    if let Some(format) = named {
+        if let Some((index, other)) = first_misfit(evidence, format) {
+            let message =
+                format!("message {index} is in {other} format, but the format given is \"{}\"", format.name());
+            return Err(Error::new(ErrorCode::MixedFormats, message).in_message(index));
+        }
+        return Ok(Detected { format, is_plain: false, doubt: None });
     }
-    let clues = |weakest: Clue| {
-        evidence.iter().enumerate().filter_map(move |(index, evidence)| match *evidence {
-            Evidence::Of(format, clue) if clue >= weakest => Some((index, format)),
-            _ => None,
-        })
-    };
-    let strongest =
-        [Clue::Wrapper, Clue::Structure, Clue::Hint].map(|clue| clues(clue).next()).into_iter().flatten().next();
-    let Some(format) = named.or(strongest.map(|(_, format)| format)) else {
+
+    let Some(strongest) = strongest_sighting(evidence) else {
         return Ok(Detected { format: Format::OpenAiChat, is_plain: true, doubt: None });
     };
-    let conflict = |code, index: usize, other: &str| {
-        let (name, first) = (format.name(), strongest.map_or(0, |(index, _)| index));
-        let message = match (named, code) {
-            (Some(_), _) => format!("message {index} is in {other} format, but the format given is \"{name}\""),
-            (None, ErrorCode::MixedFormats) => {
-                format!("mixed formats: message {first} is {name}, but message {index} is {other}")
-            }
-            (None, _) => format!("message {first} looks like {name} and message {index} like {other}; pass `format`"),
-        };
-        Error::new(code, message).in_message(index)
-    };
-    // LangChain takes OpenAI's plain objects among its own.
-    let fits = |other| other == format || (format, other) == (Format::LangChain, Format::OpenAiChat);
-    if let Some((index, other)) = clues(Clue::Structure).find(|&(_, other)| !fits(other)) {
-        return Err(conflict(ErrorCode::MixedFormats, index, other.name()));
+    let Sighting { index: first, format, .. } = strongest;
+    if let Some((index, other)) = first_misfit(evidence, format) {
+        let message = format!("mixed formats: message {first} is {}, but message {index} is {other}", format.name());
+        return Err(Error::new(ErrorCode::MixedFormats, message).in_message(index));
     }
-    if let Some(index) = evidence.iter().position(|&it| format == Format::Gemini && it == Evidence::Plain) {
-        return Err(conflict(ErrorCode::MixedFormats, index, "a role-and-content"));
-    }
-    let is_guess = named.is_none() && clues(Clue::Structure).next().is_none();
-    let rival = clues(Clue::Hint).find(|&(_, other)| is_guess && other != format);
-    Ok(Detected {
-        format,
-        is_plain: false,
-        doubt: rival.map(|(index, other)| conflict(ErrorCode::AmbiguousFormat, index, other.name())),
+    Ok(Detected { format, is_plain: false, doubt: doubt_about(strongest, evidence) })
+}
+
+/// A clue, with the index of the message that gave it.
+#[derive(Clone, Copy)]
+struct Sighting {
+    index: usize,
+    format: Format,
+    clue: Clue,
+}
+
+fn sightings(evidence: &[Evidence]) -> impl Iterator<Item = Sighting> {
+    evidence.iter().enumerate().filter_map(|(index, evidence)| match *evidence {
+        Evidence::Of(format, clue) => Some(Sighting { index, format, clue }),
+        _ => None,
     })
+}
+
+fn refuse_ui_messages(evidence: &[Evidence]) -> Result<()> {
+    let Some(index) = evidence.iter().position(|&it| it == Evidence::UiMessage) else { return Ok(()) };
+    let message =
+        format!("message {index} is a UIMessage; pass the result of convertToModelMessages(messages) instead");
+    Err(Error::new(ErrorCode::UnsupportedFormat, message).in_message(index))
+}
+
+/// Of several clues that are equally strong, the earliest message's wins.
+fn strongest_sighting(evidence: &[Evidence]) -> Option<Sighting> {
+    let mut strongest: Option<Sighting> = None;
+    for sighting in sightings(evidence) {
+        if strongest.is_none_or(|best| sighting.clue > best.clue) {
+            strongest = Some(sighting);
+        }
+    }
+    strongest
+}
+
+/// The index of a message that cannot be read as `format`, and what an error should call its own format.
+fn first_misfit(evidence: &[Evidence], format: Format) -> Option<(usize, &'static str)> {
+    for other in sightings(evidence) {
+        // LangChain takes OpenAI's plain objects among its own.
+        let fits = other.format == format || (format == Format::LangChain && other.format == Format::OpenAiChat);
+        if other.clue >= Clue::Structure && !fits {
+            return Some((other.index, other.format.name()));
+        }
+    }
+    // Gemini is the one format in which a plain message has no place.
+    if format == Format::Gemini {
+        let index = evidence.iter().position(|&it| it == Evidence::Plain)?;
+        return Some((index, "a role-and-content"));
+    }
+    None
+}
+
+/// A format is in doubt when it rests on hints alone, and another hint points elsewhere.
+fn doubt_about(chosen: Sighting, evidence: &[Evidence]) -> Option<Error> {
+    if chosen.clue > Clue::Hint {
+        return None;
+    }
+    let rival = sightings(evidence).find(|other| other.format != chosen.format)?;
+    let message = format!(
+        "message {} looks like {} and message {} like {}; pass `format`",
+        chosen.index,
+        chosen.format.name(),
+        rival.index,
+        rival.format.name()
+    );
+    Some(Error::new(ErrorCode::AmbiguousFormat, message).in_message(rival.index))
 }
 
 impl Detected {
     /// A user turn that holds `text`, in the form of its neighbour `like`.
     pub fn user_message(&self, text: &str, like: &Value) -> Value {
-        match (self.is_plain, like.get("content").is_array()) {
-            (false, _) => self.format.dialect().user_message(text, like),
-            (true, _) if like.get("timestamp").as_number().is_some() => Format::Pi.dialect().user_message(text, like),
-            (true, true) => content::user_blocks(text),
-            (true, false) => object! { "role": "user", "content": text },
+        if !self.is_plain {
+            return self.format.dialect().user_message(text, like);
+        }
+        // The format is not known, so the neighbour is the only guide. pi needs a timestamp on every message.
+        if like.get("timestamp").as_number().is_some() {
+            Format::Pi.dialect().user_message(text, like)
+        } else if like.get("content").is_array() {
+            content::user_blocks(text)
+        } else {
+            object! { "role": "user", "content": text }
         }
     }
 

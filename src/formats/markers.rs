@@ -65,7 +65,10 @@ impl Marker {
 
 /// The markers anywhere in a message, a system prompt or a tool definition, in order.
 pub fn markers_in(value: &Value) -> Vec<&Value> {
-    let mut found: Vec<_> = value.elements().iter().flat_map(markers_in).collect();
+    let mut found = Vec::new();
+    for element in value.elements() {
+        found.extend(markers_in(element));
+    }
     for (key, field) in value.entries() {
         if MARKER_KEYS.contains(&&**key) && field.is_object() {
             found.push(field);
@@ -76,7 +79,7 @@ pub fn markers_in(value: &Value) -> Vec<&Value> {
     found
 }
 
-/// Thinking and empty text cannot carry a marker. A plain string becomes a block, to have somewhere to put it.
+/// Sets `key` to `marker` on the last block that can carry it, in the content at `path`.
 pub fn mark_last_block(
     message: &Value,
     path: Path,
@@ -85,13 +88,18 @@ pub fn mark_last_block(
     marker: Value,
 ) -> Option<Patch> {
     let content = path.follow(message);
-    if let Some(text) = content.as_text().filter(|text| !text.is_empty()) {
+    // A plain string has nowhere to put a marker, so it becomes a block of `text_type`.
+    if let Some(text) = content.as_text()
+        && !text.is_empty()
+    {
         let block = object! { "type": text_type, "text": text.clone() }.with(key, marker);
         return Some(Patch::setting(path, vec![block]));
     }
-    let is_markable = |block: &Value| {
-        block.is_object() && !block.str("type").contains("thinking") && block.get("text").as_str() != Some("")
-    };
-    let last = content.elements().iter().rposition(is_markable)?;
+    let last = content.elements().iter().rposition(can_carry_marker)?;
     Some(Patch::setting(path.index(last).key(key), marker))
+}
+
+/// Providers refuse a marker on thinking and on empty text.
+fn can_carry_marker(block: &Value) -> bool {
+    block.is_object() && !block.str("type").contains("thinking") && block.get("text").as_str() != Some("")
 }

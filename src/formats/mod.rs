@@ -1,5 +1,10 @@
-//! The message formats. Each folder is one format: its keys, its reader, its new messages, its cache markers and the
-//! rules of its provider. The files beside the folders hold what the formats share.
+//! The message formats. Each folder is one format, and all have the same shape:
+//!
+//! - `mod.rs` has its keys, its clue for detection, its new messages, its cache markers and the shape of its tools.
+//! - `read.rs` turns one of its messages into the neutral view, unless the reader is short enough for `mod.rs`.
+//! - `rules.rs` says what its provider refuses, if it has one provider.
+//!
+//! The files beside the folders hold what the formats share.
 
 mod ai_sdk;
 mod anthropic;
@@ -16,14 +21,15 @@ mod validate;
 mod write;
 
 pub use detect::{Detected, Evidence, detect, settle};
-use markers::Marker;
 pub use pi::is_failed_turn;
 use serde::{Deserialize, Serialize};
-use validate::Check;
 pub use validate::{Violation, validate};
 pub use write::MessageEdit;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::formats::detect::Clue;
+use crate::formats::markers::Marker;
+use crate::formats::validate::Check;
 use crate::transcript::{Message, Role, time_in_ms};
 use crate::value::{KeyList, Keys, Patch, Value, object};
 
@@ -54,7 +60,7 @@ trait Dialect {
     fn keys(&self) -> KeyList;
 
     /// What a message shows of being in this format.
-    fn clue(&self, message: &Value) -> Option<detect::Clue>;
+    fn clue(&self, message: &Value) -> Option<Clue>;
 
     fn read(&self, message: &Value) -> Read<Message>;
 
@@ -143,7 +149,9 @@ impl Format {
 
     /// Whether the model wrote the message. It works on a malformed message too, since it leaves the content unread.
     pub(crate) fn is_reply(self, message: &Value) -> bool {
-        let (role, kind) = (message.get("role").clone(), message.get("type").clone());
+        let role = message.get("role").clone();
+        let kind = message.get("type").clone();
+        // Gemini's reader knows no message without `parts`.
         let outline = object! { "role": role, "type": kind, "parts": Vec::new() };
         self.dialect().read(&outline).is_ok_and(|outline| outline.role == Role::Model)
     }

@@ -3,8 +3,8 @@
 
 use serde::Serialize;
 
-use super::markers::markers_in;
-use super::{Dialect, Format};
+use crate::formats::markers::markers_in;
+use crate::formats::{Dialect, Format};
 use crate::models::{Family, Profile, Vendor};
 use crate::transcript::{Delivery, IndexRange, ItemIndex, Message, MessageIndex, Part, PartKind, Role, Transcript};
 use crate::value::Value;
@@ -95,18 +95,21 @@ impl<'a> Check<'a> {
                 (PartKind::Result, None) => {
                     self.report("orphan-result", item.message, &format!("has a result ({}) with no call", name()));
                 }
-                (PartKind::Result, Some(call)) => {
-                    // A provider answers its own tools when it likes, inside the model's turn.
-                    let may_be_late = item.role == Role::Model || dialect.takes_late_results();
-                    let is_first_result = transcript.items[call].partner == Some(index);
-                    if is_first_result && !may_be_late && transcript.step_answered_late(index).is_some() {
-                        let fault = format!("has a result ({}) that does not directly follow its call", name());
-                        self.report("late-result", item.message, &fault);
-                    }
+                (PartKind::Result, Some(call)) if !dialect.takes_late_results() && self.is_late(index, call) => {
+                    let fault = format!("has a result ({}) that does not directly follow its call", name());
+                    self.report("late-result", item.message, &fault);
                 }
                 _ => {}
             }
         }
+    }
+
+    fn is_late(&self, result: ItemIndex, call: ItemIndex) -> bool {
+        let transcript = self.transcript;
+        // A provider answers its own tools when it likes, inside the model's turn.
+        let is_from_provider = transcript.items[result].role == Role::Model;
+        let is_first_result = transcript.items[call].partner == Some(result);
+        is_first_result && !is_from_provider && transcript.step_answered_late(result).is_some()
     }
 
     fn may_wait_for_result(&self, call: ItemIndex) -> bool {
@@ -119,7 +122,8 @@ impl<'a> Check<'a> {
     }
 
     fn limits(&mut self, dialect: &dyn Dialect, profile: Option<&Profile>) {
-        let (window, limits) = (profile.map(|it| it.context_window), profile.map(|it| it.limits).unwrap_or_default());
+        let window = profile.map(|profile| profile.context_window);
+        let limits = profile.map(|profile| profile.limits).unwrap_or_default();
         self.limit("too-many-tokens", "the model's window", window, |message, _| message.size().tokens);
         self.limit("too-many-bytes", "the provider's size limit", limits.bytes, |message, _| message.size().bytes);
         self.limit("too-many-images", "the provider's limit on images", limits.images, |it, _| it.size().images);
@@ -152,10 +156,12 @@ impl<'a> Check<'a> {
         self.no_thinking_alone();
     }
 
+    /// Claude needs a user turn first. Only its older versions take their own turn last.
     pub fn claudes_first_and_last(&mut self) {
         self.opens_with_user();
         let is_older = self.family.version.is_some_and(|version| version < FIRST_CLAUDE_WITHOUT_PREFILL);
-        if !(self.family.vendor == Vendor::Anthropic && is_older) {
+        let takes_prefill = self.family.vendor == Vendor::Anthropic && is_older;
+        if !takes_prefill {
             self.ends_without_model();
         }
     }

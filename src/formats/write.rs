@@ -1,6 +1,6 @@
 //! Writes new text in the place of a part, by the slots that its reader left.
 
-use super::markers::MARKER_KEYS;
+use crate::formats::markers::MARKER_KEYS;
 use crate::transcript::{Part, Slot};
 use crate::value::{Patch, Path, Value};
 
@@ -26,7 +26,9 @@ impl MessageEdit {
     }
 
     pub fn leave_out(&mut self, part: &Part) {
-        self.removals.extend(part.path.clone());
+        if let Some(path) = &part.path {
+            self.removals.push(path.clone());
+        }
     }
 
     pub fn into_patch(self) -> Patch {
@@ -38,7 +40,8 @@ impl MessageEdit {
             Slot::String(path) => self.sets.push((path.clone(), text.into())),
             Slot::Field(path, key) => self.sets.push((path.key(key), text.into())),
             Slot::Swap(path, build) => {
-                self.sets.push((path.clone(), with_markers_of(path.follow(message), build(text))))
+                let block = with_markers_of(path.follow(message), build(text));
+                self.sets.push((path.clone(), block));
             }
             Slot::Removable(_) | Slot::Fixed => self.empty(slot),
         }
@@ -54,7 +57,16 @@ impl MessageEdit {
 }
 
 /// A block that takes another's place keeps the caller's cache markers.
-fn with_markers_of(old: &Value, new: Value) -> Value {
-    let markers = MARKER_KEYS.iter().chain(&["providerOptions"]).filter(|key| old.has(key) && old.has("type"));
-    markers.fold(new, |new, key| new.with(key, old.get(key).clone()))
+fn with_markers_of(old: &Value, mut new: Value) -> Value {
+    // A value with no `type` may be a tool's own data, in which a marker's name means nothing.
+    if !old.has("type") {
+        return new;
+    }
+    // The AI SDK keeps its markers inside `providerOptions`.
+    for key in MARKER_KEYS.into_iter().chain(["providerOptions"]) {
+        if old.has(key) {
+            new = new.with(key, old.get(key).clone());
+        }
+    }
+    new
 }

@@ -13,7 +13,8 @@ pub fn check(check: &mut Check) {
         message.parts.iter().all(|part| part.kind == PartKind::Filler)
     });
     check.rule("text-before-result", "must put its tool results first", |message| {
-        message.role == Role::User && !message.parts.is_sorted_by_key(|part| part.kind != PartKind::Result)
+        let mut after_results = message.parts.iter().skip_while(|part| part.kind == PartKind::Result);
+        message.role == Role::User && after_results.any(|part| part.kind == PartKind::Result)
     });
     check.rule("empty-text", "has an empty text block in a tool result", |message| {
         any_block(message.value, |result| any_block(result, |block| block.get("text").as_str() == Some("")))
@@ -35,8 +36,9 @@ fn check_breakpoints(check: &mut Check) {
         any_block(message.value, |block| block.str("type").contains("thinking") && block.has("cache_control"))
     });
     let is_long = |marker: &Value| marker.str("ttl") == "1h";
-    let first_short = check.values.iter().position(|value| !markers_in(value).into_iter().all(is_long));
+    let has_short = |message: &Value| markers_in(message).into_iter().any(|marker| !is_long(marker));
+    let Some(first_short) = check.values.iter().position(has_short) else { return };
     check.rule("breakpoint-order", "has a 1h breakpoint after a 5m one", |message| {
-        first_short.is_some_and(|first| first < message.index.0) && markers_in(message.value).into_iter().any(is_long)
+        message.index.0 > first_short && markers_in(message.value).into_iter().any(is_long)
     });
 }

@@ -1,6 +1,6 @@
 //! What Gemini refuses.
 
-use super::signature_of;
+use super::read::signature_of;
 use crate::formats::validate::Check;
 use crate::models::Vendor;
 use crate::transcript::{Message, PartKind, Role};
@@ -29,9 +29,10 @@ fn check_signatures(check: &mut Check) {
     let is_user_text = |message: &Message| message.role == Role::User && holds(message, PartKind::Text);
     let last_user_text = check.transcript.messages.rposition(|message| is_user_text(message));
     check.rule("missing-signature", "lacks the thoughtSignature of its first call", |message| {
-        let position = message.parts.iter().position(|part| part.kind == PartKind::Call);
-        let first_call = position.and_then(|position| message.value.get("parts").elements().get(position));
-        Some(message.index) > last_user_text && first_call.is_some_and(|call| signature_of(call).is_null())
+        let Some(first_call) = message.parts.iter().position(|part| part.kind == PartKind::Call) else { return false };
+        let Some(call) = message.value.get("parts").elements().get(first_call) else { return false };
+        let is_in_current_turn = last_user_text.is_none_or(|last| message.index > last);
+        is_in_current_turn && signature_of(call).is_null()
     });
 }
 

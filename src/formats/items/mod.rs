@@ -1,11 +1,9 @@
 //! Plain `{ role, type, content }` items. Calls and results have no ids, so they pair by position.
 
-use super::content;
-use super::detect::Clue;
-use super::{Dialect, Read};
+use crate::formats::detect::Clue;
+use crate::formats::{Dialect, Read, content};
 use crate::transcript::{Message, Part, Role, Signature, Slot, Tool};
-use crate::value::object;
-use crate::value::{KeyList, Path, Value};
+use crate::value::{KeyList, Path, Value, object};
 
 pub struct Items;
 
@@ -15,7 +13,10 @@ impl Dialect for Items {
     }
 
     fn clue(&self, item: &Value) -> Option<Clue> {
-        matches!(item.str("type"), "tool_call" | "tool_result").then_some(Clue::Structure)
+        match item.str("type") {
+            "tool_call" | "tool_result" => Some(Clue::Structure),
+            _ => None,
+        }
     }
 
     fn read(&self, item: &Value) -> Read<Message> {

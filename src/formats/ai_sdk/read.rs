@@ -1,0 +1,103 @@
+//! Reads one of the AI SDK's messages.
+
+use crate::formats::{Read, content};
+use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::value::{Path, Value, object};
+
+pub fn message(message: &Value) -> Read<Message> {
+    let role = match content::role(message.str("role")) {
+        Some(Role::User) if message.get("summary").is_true() => Role::Summary,
+        Some(role) => role,
+        None => return Ok(Message::unknown(message)),
+    };
+    Ok(Message::new(role, content::parts_in(message, "content", &signed_part)?))
+}
+
+/// Gemini can sign a part of any kind.
+fn signed_part(value: &Value, path: &Path) -> Option<Part> {
+    let google = value.get("providerOptions").first_of(&["google", "vertex"]);
+    Some(part(value, path)?.signed(google.get("thoughtSignature")))
+}
+
+fn part(part: &Value, path: &Path) -> Option<Part> {
+    match part.str("type") {
+        "text" => content::text(part, path),
+        "reasoning" => Some(reasoning(part)),
+        "custom" if is_bookkeeping(part) => Some(Part::filler()),
+        "tool-call" => Some(Part::call(tool_of(part), part.first_of(&["input", "args"]))),
+        "tool-result" if part.has("output") => result(part, path),
+        "tool-result" => Some(bare_result(part, path)),
+        "tool-approval-request" | "tool-approval-response" => Some(Part::approval(part.get("approvalId"))),
+        "image" | "file" | "media" | "reasoning-file" => Some(attachment(part, path)),
+        kind if kind.starts_with("image-") || kind.starts_with("file-") => Some(attachment(part, path)),
+        _ => None,
+    }
+}
+
+/// Whether a custom part is only a provider's record, such as `anthropic.message_start`. Its summary is more than
+/// that, and must stay.
+fn is_bookkeeping(part: &Value) -> bool {
+    part.has("kind") && !part.str("kind").ends_with(".compaction")
+}
+
+fn tool_of(part: &Value) -> Tool {
+    Tool::new(part.get("toolCallId"), part.get("toolName"))
+}
+
+fn reasoning(part: &Value) -> Part {
+    let options = part.get("providerOptions");
+    let claude = options.first_of(&["anthropic", "bedrock", "amazonBedrock"]);
+    let signature = claude.first_of(&["signature", "redactedData"]);
+    if !signature.is_null() {
+        return Part::reasoning(part.get("text"), signature, Signature::Removable);
+    }
+    let openai = options.first_of(&["openai", "azure"]);
+    let signature = openai.first_of(&["reasoningEncryptedContent", "itemId"]);
+    Part::reasoning(part.get("text"), signature, Signature::Fixed)
+}
+
+fn attachment(part: &Value, path: &Path) -> Part {
+    let data = part.first_of(&["data", "image", "url"]);
+    if data.str("type") == "text" {
+        return content::inline_document(data.get("text"), path);
+    }
+    // The data is either bare, or wrapped in an object that says what kind it is.
+    let mut source = if data.has("type") { data.first_of(&["data", "url", "reference"]) } else { data };
+    if source.is_null() {
+        source = part;
+    }
+    let is_image = part.str("type").starts_with("image");
+    content::attachment(Media::new(source, part.str("mediaType"), is_image), path)
+}
+
+fn result(part: &Value, path: &Path) -> Option<Part> {
+    let output = part.get("output");
+    let path = path.key("output");
+    let kind = output.str("type");
+    let value = output.get("value");
+    let blocks = match kind {
+        "text" | "error-text" => vec![Part::text(value, Slot::String(path.key("value")))],
+        "json" => vec![Part::text(value, Slot::Swap(path, text_output))],
+        "error-json" => vec![Part::text(value, Slot::Swap(path, error_output))],
+        "execution-denied" => vec![Part::text(output.get("reason"), Slot::Fixed)],
+        "content" => content::parts(value, path.key("value"), &self::part).ok()?,
+        _ => vec![Part::unknown(output)],
+    };
+    let failed = kind.starts_with("error") || kind == "execution-denied";
+    Some(Part::result(tool_of(part).failed_if(failed), blocks))
+}
+
+/// AI SDK 4 has the bare value in `result`, and no `output`.
+fn bare_result(part: &Value, path: &Path) -> Part {
+    let tool = tool_of(part).failed_if(part.get("isError").is_true());
+    let text = Part::text(part.get("result"), Slot::String(path.key("result")));
+    Part::result(tool, vec![text])
+}
+
+fn text_output(text: &str) -> Value {
+    object! { "type": "text", "value": text }
+}
+
+fn error_output(text: &str) -> Value {
+    object! { "type": "error-text", "value": text }
+}

@@ -1,0 +1,122 @@
+//! Reads one of LangChain's messages. Its content can hold the blocks of the provider that wrote it.
+
+use crate::formats::{Read, anthropic, content, openai_chat};
+use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::value::{Path, Value};
+
+/// Each kind of message: its `type`, its class and its role.
+const ROLES: [(&str, &str, Role); 5] = [
+    ("system", "SystemMessage", Role::System),
+    ("human", "HumanMessage", Role::User),
+    ("ai", "AIMessage", Role::Model),
+    ("tool", "ToolMessage", Role::Tool),
+    ("function", "FunctionMessage", Role::Tool),
+];
+
+pub fn message(message: &Value) -> Read<Message> {
+    let Some(mut role) = role_of(message) else { return Ok(Message::unknown(message)) };
+    let fields = fields_path(message).follow(message);
+    if role == Role::User && fields.get("additional_kwargs").str("lc_source") == "summarization" {
+        role = Role::Summary;
+    }
+
+    let path = content_path(message);
+    let blocks = content::parts(path.follow(message), path, &block)?;
+    let parts = match role {
+        Role::Tool => vec![result(fields, blocks)],
+        Role::Model => reply_parts(fields, blocks),
+        _ => blocks,
+    };
+
+    let model = fields.get("response_metadata").first_of(&["model", "model_name"]).as_str().unwrap_or("");
+    let input_tokens = fields.get("usage_metadata").get("input_tokens").as_number().unwrap_or(0.0);
+    Ok(Message::new(role, parts).written_by(model, input_tokens))
+}
+
+pub fn role_of(message: &Value) -> Option<Role> {
+    // A serialised message names its class in the last element of `id`.
+    let class = message.get("id").elements().last().and_then(Value::as_str).unwrap_or("");
+    let class = class.trim_end_matches("Chunk");
+    let kind = message.get("role").as_str().unwrap_or(message.str("type"));
+    for (known_kind, known_class, role) in ROLES {
+        if kind == known_kind || class == known_class {
+            return Some(role);
+        }
+    }
+    content::role(message.str("role"))
+}
+
+/// The serialised forms keep a message's fields one level down.
+fn fields_path(message: &Value) -> Path {
+    for key in ["kwargs", "data"] {
+        if message.get(key).is_object() {
+            return Path::to(key);
+        }
+    }
+    Path::default()
+}
+
+pub fn content_path(message: &Value) -> Path {
+    let fields = fields_path(message);
+    if fields.follow(message).has("content") { fields.key("content") } else { fields.key("content_blocks") }
+}
+
+fn result(fields: &Value, blocks: Vec<Part>) -> Part {
+    let tool = Tool::new(fields.get("tool_call_id"), fields.get("name"));
+    Part::result(tool.failed_if(fields.str("status") == "error"), blocks)
+}
+
+fn reply_parts(fields: &Value, blocks: Vec<Part>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let thinking = fields.get("additional_kwargs").get("reasoning_content");
+    if thinking.as_text().is_some() {
+        parts.push(Part::reasoning(thinking, &Value::Null, Signature::None));
+    }
+    parts.extend(blocks);
+    for call in calls_of(fields) {
+        parts.push(openai_chat::call(call));
+    }
+    parts
+}
+
+/// The same call can stand in three places at once, so only the first place that has any calls is read.
+fn calls_of(fields: &Value) -> Vec<&Value> {
+    let valid = fields.get("tool_calls").elements();
+    let invalid = fields.get("invalid_tool_calls").elements();
+    if !valid.is_empty() || !invalid.is_empty() {
+        return valid.iter().chain(invalid).collect();
+    }
+    let raw = fields.get("additional_kwargs").get("tool_calls").elements();
+    if !raw.is_empty() {
+        return raw.iter().collect();
+    }
+    let blocks = fields.first_of(&["content", "content_blocks"]).elements();
+    blocks.iter().filter(|block| matches!(block.str("type"), "tool_use" | "tool_call")).collect()
+}
+
+fn block(block: &Value, path: &Path) -> Option<Part> {
+    match block.str("type") {
+        // `calls_of` finds the calls, so reading them here would count them twice.
+        "tool_use" | "tool_call" | "tool_call_chunk" | "invalid_tool_call" | "input_json_delta" | "functionCall" => {
+            Some(Part::filler())
+        }
+        "reasoning" => Some(Part::reasoning(block.get("reasoning"), block.get("signature"), Signature::Removable)),
+        "text-plain" if block.has("text") => Some(content::inline_document(block.get("text"), path)),
+        // A block with `source` is Anthropic's, and one with `file` is OpenAI's.
+        "image" | "file" | "audio" | "video" | "media" if !block.has("source") && !block.has("file") => {
+            Some(content::attachment(media(block)?, path))
+        }
+        _ => anthropic::block(block, path).or_else(|| openai_chat::block(block, path)),
+    }
+}
+
+fn media(block: &Value) -> Option<Media> {
+    let is_image = block.str("type") == "image";
+    let source = block.first_of(&["data", "url"]);
+    if source.is_null() {
+        let id = block.first_of(&["fileId", "id"]).as_str()?;
+        return Some(Media::reference(id, is_image));
+    }
+    let mime_type = block.first_of(&["mimeType", "mime_type"]).as_str().unwrap_or("");
+    Some(Media::new(source, mime_type, is_image))
+}

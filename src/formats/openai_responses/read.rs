@@ -1,0 +1,122 @@
+//! Reads one item of the Responses API. Each item is one message to us.
+
+use super::input_text;
+use crate::formats::{Read, content};
+use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::value::{Path, Text, Value};
+
+pub fn message(item: &Value) -> Read<Message> {
+    let (role, parts) = match item.str("type") {
+        "" | "message" => match content::role(item.str("role")) {
+            Some(role) => (role, content::parts_in(item, "content", &block)?),
+            None => return Ok(Message::unknown(item)),
+        },
+        "reasoning" => (Role::Model, vec![reasoning(item)]),
+        "compaction" => (Role::Summary, vec![Part::filler().signed(item.get("encrypted_content"))]),
+        "additional_tools" | "configuration_update" => (Role::System, vec![Part::filler()]),
+        "mcp_approval_request" => (Role::Model, vec![Part::approval(item.get("id"))]),
+        "mcp_approval_response" => (Role::Tool, vec![Part::approval(item.get("approval_request_id"))]),
+        kind if kind.ends_with("_output") => (Role::Tool, vec![result(item)]),
+        kind if kind.ends_with("_call") || kind == "program" => (Role::Model, call_parts(item)),
+        _ => return Ok(Message::unknown(item)),
+    };
+    Ok(Message::new(role, parts))
+}
+
+fn block(block: &Value, path: &Path) -> Option<Part> {
+    match block.str("type") {
+        "input_text" | "output_text" | "text" => content::text(block, path),
+        "refusal" => Some(Part::text(block.get("refusal"), Slot::Fixed)),
+        "input_image" | "input_file" => Some(Part::attachment(media(block), Slot::Swap(path.clone(), input_text))),
+        _ => None,
+    }
+}
+
+fn media(block: &Value) -> Media {
+    let is_image = block.str("type") == "input_image";
+    let source = block.first_of(&["image_url", "file_data", "file_url"]);
+    if source.is_null() {
+        return Media::reference(block.str("file_id"), is_image);
+    }
+    Media::new(source, "", is_image)
+}
+
+fn reasoning(item: &Value) -> Part {
+    let mut texts = Vec::new();
+    for block in item.get("summary").elements().iter().chain(item.get("content").elements()) {
+        if let Some(text) = block.get("text").as_text() {
+            texts.push(text.clone());
+        }
+    }
+    let text = Value::from(Text::join(&texts, "\n"));
+    Part::reasoning(&text, item.first_of(&["encrypted_content", "id"]), Signature::Fixed)
+}
+
+fn call_id(item: &Value) -> &Value {
+    item.first_of(&["call_id", "id"])
+}
+
+/// The call, and also its result if the item carries one.
+fn call_parts(item: &Value) -> Vec<Part> {
+    let kind = item.str("type");
+    let name = item.get("name").as_str().unwrap_or(kind.trim_end_matches("_call"));
+    let tool = Tool::new(call_id(item), &name.into());
+    let arguments = item.first_of(&["arguments", "input", "action", "operation", "queries", "code"]);
+    let mut parts = vec![Part::call(tool.clone(), arguments)];
+
+    // A tool that the provider runs has no `call_id`, and carries its own result.
+    let is_hosted = !item.has("call_id") && !matches!(kind, "function_call" | "custom_tool_call" | "tool_search_call");
+    if is_hosted {
+        parts.push(Part::result(tool, vec![fixed_output(item)]));
+    }
+    parts
+}
+
+fn result(item: &Value) -> Part {
+    let (id, blocks) = match item.str("type") {
+        "function_call_output" | "custom_tool_call_output" => (call_id(item), function_output(item)),
+        // This result makes a deferred tool callable. Reading it as unknown keeps it in the request.
+        "tool_search_output" => (item.get("call_id"), vec![Part::unknown(item)]),
+        _ => (call_id(item), built_in_output(item)),
+    };
+    Part::result(Tool::new(id, &Value::Null), blocks)
+}
+
+fn function_output(item: &Value) -> Vec<Part> {
+    content::parts_in(item, "output", &block).unwrap_or_else(|_| vec![fixed_output(item)])
+}
+
+/// A built-in tool's output can take a stub only where it is a plain string, or a shell's streams.
+fn built_in_output(item: &Value) -> Vec<Part> {
+    let output = Path::to("output");
+    let mut places = Vec::new();
+    for run in 0..item.get("output").elements().len() {
+        places.push(output.index(run).key("stdout"));
+        places.push(output.index(run).key("stderr"));
+    }
+    places.push(output);
+
+    let mut parts = Vec::new();
+    for path in places {
+        let value = path.follow(item);
+        if value.as_str().is_some_and(|text| !text.is_empty()) {
+            parts.push(Part::text(value, Slot::String(path)));
+        }
+    }
+    if parts.is_empty() {
+        parts.push(fixed_output(item));
+    }
+    parts
+}
+
+/// The provider checks the shape of this output, so no stub can stand in it.
+fn fixed_output(item: &Value) -> Part {
+    let image = match item.str("type") {
+        "image_generation_call" => item.get("result"),
+        _ => item.get("output").get("image_url"),
+    };
+    if image.as_text().is_some() {
+        return Part::attachment(Media::new(image, "", true), Slot::Fixed);
+    }
+    Part::text(item.first_of(&["output", "result", "results", "outputs", "error"]), Slot::Fixed)
+}
