@@ -1,7 +1,7 @@
 //! Reads one of LangChain's messages. Its content can hold the blocks of the provider that wrote it.
 
 use crate::formats::{Read, anthropic, content, openai_chat};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::transcript::{Media, Message, Part, Role, Signature, Tool};
 use crate::value::{Path, Value};
 
 /// Each kind of message: its `type`, its class and its role.
