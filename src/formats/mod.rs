@@ -17,6 +17,10 @@ pub mod markers;
 mod openai_chat;
 mod openai_responses;
 mod pi;
+#[cfg(test)]
+mod samples;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod write;
 
@@ -56,7 +60,8 @@ type Read<T> = std::result::Result<T, String>;
 
 /// All that is particular to one format.
 trait Dialect {
-    /// The fields that it reads, beyond those of `content` and `markers`. No other field reaches it.
+    /// The fields that it reads, beyond those of `content` and `markers`.
+    /// A field that no list has never arrives from JS, so `tests.rs` checks this one against what is read.
     fn keys(&self) -> KeyList;
 
     /// What a message shows of being in this format.

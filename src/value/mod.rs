@@ -5,6 +5,8 @@ mod json;
 mod keys;
 pub mod options;
 mod patch;
+#[cfg(test)]
+pub mod probe;
 pub mod scan;
 mod serde_impls;
 #[cfg(target_arch = "wasm32")]
@@ -48,6 +50,8 @@ pub(crate) use object;
 impl Value {
     /// The field, or `Null` when this is no object or lacks it.
     pub fn get(&self, key: &str) -> &Value {
+        #[cfg(test)]
+        probe::note(self, key);
         self.entries().iter().find(|(name, _)| &**name == key).map_or(NULL, |(_, value)| value)
     }
 

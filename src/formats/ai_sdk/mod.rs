@@ -35,8 +35,10 @@ impl Dialect for AiSdk {
                 "redactedData",
                 "itemId",
                 "reasoningEncryptedContent",
+                "isError",
+                "parts",
             ],
-            data: &["input", "output", "result", "reference"],
+            data: &["input", "args", "output", "result", "reference"],
         }
     }
 

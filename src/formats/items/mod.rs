@@ -9,7 +9,7 @@ pub struct Items;
 
 impl Dialect for Items {
     fn keys(&self) -> KeyList {
-        KeyList::default()
+        KeyList { structure: &["call_id"], data: &[] }
     }
 
     fn clue(&self, item: &Value) -> Option<Clue> {

@@ -33,8 +33,30 @@ impl Dialect for LangChain {
                 "mime_type",
                 "fileId",
                 "signature",
+                // Anthropic's blocks can stand in the content.
+                "tool_use_id",
+                "is_error",
+                "source",
+                "media_type",
+                "file_id",
+                "thinking",
+                "title",
+                "stdout",
+                "stderr",
+                "encrypted_content",
+                // So can OpenAI's, and its calls in `additional_kwargs`.
+                "refusal",
+                "image_url",
+                "input_audio",
+                "file",
+                "file_data",
+                "function",
+                "custom",
+                "extra_content",
+                "google",
+                "thought_signature",
             ],
-            data: &["args"],
+            data: &["args", "arguments", "input"],
         }
     }
 

@@ -39,8 +39,20 @@ impl Dialect for OpenAiChat {
                 "extra_content",
                 "google",
                 "thought_signature",
+                "summary",
+                // `thinking_blocks` goes through Anthropic's reader, which takes any of its blocks.
+                "thinking",
+                "tool_use_id",
+                "is_error",
+                "status",
+                "source",
+                "media_type",
+                "title",
+                "stdout",
+                "stderr",
+                "encrypted_content",
             ],
-            data: &["arguments", "input"],
+            data: &["arguments", "input", "args"],
         }
     }
 
