@@ -1,0 +1,315 @@
+//! What must hold in every format, tested on one generated conversation that is written in each of them.
+#![cfg(test)]
+#![cfg(not(target_arch = "wasm32"))]
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use secateur::{
+    ErrorCode, Format, History, LimitOptions, MarkCacheOptions, Output, PruneOptions, RecallOffer, ValidateOptions,
+    Value, mark_cache, prune, recall,
+};
+use serde_json::{Value as Json, json};
+
+const MODEL: &str = "claude-opus-4-5";
+const LIMIT: usize = 4000;
+/// A field that no format reads.
+const PRIVATE: &str = "callersOwn";
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+/// One call and its result.
+#[derive(Debug, Clone)]
+struct Step {
+    tool: &'static str,
+    word: String,
+    lines: usize,
+    is_followed_by_user: bool,
+}
+
+impl Step {
+    fn output(&self, number: usize) -> String {
+        (0..self.lines).map(|line| format!("step {number}, line {line}: \"{}\" is well\n", self.word)).collect()
+    }
+}
+
+/// Even the shortest of these is over `LIMIT`.
+fn conversation() -> impl Strategy<Value = Vec<Step>> {
+    let tool = prop::sample::select(vec!["bash", "grep", "fetch"]);
+    let step = (tool, "[a-zé😀]{1,6}", 50..90_usize, prop::bool::weighted(0.2))
+        .prop_map(|(tool, word, lines, is_followed_by_user)| Step { tool, word, lines, is_followed_by_user });
+    prop::collection::vec(step, 8..14)
+}
+
+fn user(format: Format, text: &str) -> Json {
+    match format {
+        Format::Gemini => json!({ "role": "user", "parts": [{ "text": text }] }),
+        Format::LangChain => json!({ "type": "human", "content": text }),
+        Format::Items | Format::OpenAiResponses => json!({ "type": "message", "role": "user", "content": text }),
+        _ => json!({ "role": "user", "content": [{ "type": "text", "text": text }] }),
+    }
+}
+
+fn call(format: Format, id: &str, name: &str, input: &Json) -> Json {
+    let reply = |block: Json| json!({ "role": "assistant", "content": [block] });
+    let text = input.to_string();
+    match format {
+        Format::Pi => reply(json!({ "type": "toolCall", "id": id, "name": name, "arguments": input })),
+        Format::AiSdk => reply(json!({ "type": "tool-call", "toolCallId": id, "toolName": name, "input": input })),
+        Format::Anthropic => reply(json!({ "type": "tool_use", "id": id, "name": name, "input": input })),
+        Format::OpenAiChat => {
+            let call = json!({ "id": id, "type": "function", "function": { "name": name, "arguments": text } });
+            json!({ "role": "assistant", "content": null, "tool_calls": [call] })
+        }
+        Format::OpenAiResponses => json!({ "type": "function_call", "call_id": id, "name": name, "arguments": text }),
+        Format::Gemini => json!({ "role": "model", "parts": [{ "functionCall": { "name": name, "args": input } }] }),
+        Format::LangChain => json!({ "type": "ai", "tool_calls": [{ "id": id, "name": name, "args": input }] }),
+        Format::Items => json!({ "role": "assistant", "type": "tool_call", "name": name, "content": text }),
+    }
+}
+
+/// Each block that holds a result carries a private field.
+fn result(format: Format, id: &str, name: &str, text: &str) -> Json {
+    match format {
+        Format::Pi => {
+            let block = json!({ "type": "text", "text": text, PRIVATE: id });
+            json!({ "role": "toolResult", "toolCallId": id, "toolName": name, "content": [block] })
+        }
+        Format::AiSdk => {
+            let output = json!({ "type": "text", "value": text });
+            let block =
+                json!({ "type": "tool-result", "toolCallId": id, "toolName": name, "output": output, PRIVATE: id });
+            json!({ "role": "tool", "content": [block] })
+        }
+        Format::Anthropic => {
+            let block = json!({ "type": "tool_result", "tool_use_id": id, "content": text, PRIVATE: id });
+            json!({ "role": "user", "content": [block] })
+        }
+        Format::OpenAiChat => json!({ "role": "tool", "tool_call_id": id, "content": text }),
+        Format::OpenAiResponses => json!({ "type": "function_call_output", "call_id": id, "output": text }),
+        Format::Gemini => {
+            let part = json!({ "functionResponse": { "name": name, "response": { "output": text } }, PRIVATE: id });
+            json!({ "role": "user", "parts": [part] })
+        }
+        Format::LangChain => json!({ "type": "tool", "tool_call_id": id, "content": text }),
+        Format::Items => json!({ "role": "tool", "type": "tool_result", "content": text }),
+    }
+}
+
+/// The conversation in one format. Every message carries a private field.
+fn written_in(format: Format, steps: &[Step]) -> Vec<Value> {
+    let mut messages = vec![user(format, "Why does the build fail?")];
+    for (number, step) in steps.iter().enumerate() {
+        let id = format!("call_{number}");
+        messages.push(call(format, &id, step.tool, &json!({ "command": format!("make {number}") })));
+        messages.push(result(format, &id, step.tool, &step.output(number)));
+        if step.is_followed_by_user {
+            messages.push(user(format, "Go on."));
+        }
+    }
+    messages.into_iter().map(|message| Value::from(message).with(PRIVATE, json!({ "kept": [1, 2] }))).collect()
+}
+
+fn limited_to(tokens: usize) -> PruneOptions {
+    PruneOptions {
+        model: Some(MODEL.into()),
+        recall: RecallOffer::Offered,
+        limits: LimitOptions { tokens: Some(tokens), ..Default::default() },
+        ..Default::default()
+    }
+}
+
+fn broken_rules(format: Format, messages: &[Value]) -> Vec<&'static str> {
+    let options = ValidateOptions { format: Some(format), model: Some(MODEL.into()) };
+    History::new(messages).validate(&options).unwrap().iter().map(|violation| violation.rule).collect()
+}
+
+fn as_json(messages: &[Value]) -> String {
+    Value::from(messages.to_vec()).to_json()
+}
+
+fn recall_ids(text: &str) -> BTreeSet<String> {
+    let is_id = |word: &&str| word.len() == 13 && word.starts_with('r') && word[1..].parse::<u64>().is_ok();
+    text.replace("\\n", " ").split(|c: char| !c.is_ascii_alphanumeric()).filter(is_id).map(String::from).collect()
+}
+
+/// The values of one field, at any depth.
+fn fields_named(name: &str, value: &Value) -> Vec<Value> {
+    let mut found = Vec::new();
+    for element in value.elements() {
+        found.extend(fields_named(name, element));
+    }
+    for (key, field) in value.entries() {
+        if &**key == name {
+            found.push(field.clone());
+        }
+        found.extend(fields_named(name, field));
+    }
+    found
+}
+
+fn count_markers(messages: &[Value]) -> usize {
+    let all = Value::from(messages.to_vec());
+    fields_named("cache_control", &all).len() + fields_named("cacheControl", &all).len()
+}
+
+/// Random keys would never get past a reader's first line, so keys and strings are mostly the formats' own words.
+fn arbitrary_message() -> impl Strategy<Value = Json> {
+    let one_of = |words: &'static str| prop::sample::select(words.split_whitespace().collect::<Vec<_>>());
+    let key = one_of(
+        "role type content text id name data parts tool_calls tool_call_id call_id output input arguments source \
+         functionCall functionResponse response kwargs summary providerOptions cache_control timestamp usage",
+    );
+    let role = one_of("user assistant tool system model toolResult bashExecution");
+    let kind = one_of(
+        "text image document thinking reasoning tool_use tool_result tool-call tool-result toolCall tool_call \
+         function_call function_call_output shell_call_output web_search_call message human ai",
+    );
+    let leaf = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<f64>().prop_map(Json::from),
+        ".{0,12}".prop_map(Json::from),
+        kind.clone().prop_map(Json::from),
+    ];
+    leaf.prop_recursive(4, 40, 4, move |inner| {
+        let fields = prop::collection::vec((key.clone(), inner.clone()), 0..4);
+        let object = (prop::option::of(role.clone()), prop::option::of(kind.clone()), fields);
+        let object = object.prop_map(|(role, kind, fields)| {
+            let mut object = json!({ "role": role, "type": kind });
+            for (key, value) in fields {
+                object[key] = value;
+            }
+            object
+        });
+        prop_oneof![1 => prop::collection::vec(inner, 0..4).prop_map(Json::from), 2 => object]
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn a_conversation_is_detected_and_valid_in_every_format(steps in conversation()) {
+        for format in Format::ALL {
+            let history = written_in(format, &steps);
+            assert_eq!(prune(&history, &PruneOptions::default()).unwrap().report.format, format);
+            assert_eq!(broken_rules(format, &history), [""; 0], "{format:?}");
+        }
+    }
+
+    #[test]
+    fn a_result_without_its_call_is_invalid_in_every_format(steps in conversation()) {
+        for format in Format::ALL {
+            let mut history = written_in(format, &steps);
+            history.remove(1);
+            assert_eq!(broken_rules(format, &history), ["orphan-result"], "{format:?}");
+        }
+    }
+
+    #[test]
+    fn a_pruned_conversation_fits_and_is_still_valid(steps in conversation(), limit in 1500..LIMIT) {
+        for format in Format::ALL {
+            let pruned = prune(&written_in(format, &steps), &limited_to(limit)).unwrap();
+            assert!(pruned.report.tokens_before > limit && pruned.report.tokens_after <= limit, "{format:?}");
+            assert_eq!(broken_rules(format, &pruned.messages), [""; 0], "{format:?}");
+        }
+    }
+
+    #[test]
+    fn recall_ids_are_the_same_in_every_format(steps in conversation()) {
+        let ids_in = |history: &[Value]| recall_ids(&as_json(&prune(history, &limited_to(LIMIT)).unwrap().messages));
+        let expected = ids_in(&written_in(Format::Anthropic, &steps));
+        for format in Format::ALL {
+            let history = written_in(format, &steps);
+            assert_eq!(ids_in(&history), expected, "{format:?}");
+            let original = |id: &String| recall(&history, &json!({ "id": id }).into()).unwrap().text.to_string();
+            assert!(expected.iter().map(original).any(|text| text == steps[0].output(0)), "{format:?}");
+        }
+    }
+
+    #[test]
+    fn unknown_fields_survive_a_patch(mut steps in conversation()) {
+        // The last result cannot be folded, so one that is over the limit has to be edited in place.
+        let last = steps.last_mut().unwrap();
+        (last.lines, last.is_followed_by_user) = (600, false);
+        for format in Format::ALL {
+            let history = written_in(format, &steps);
+            let outputs = History::new(&history).prune(&limited_to(LIMIT)).unwrap().outputs;
+            assert!(matches!(outputs.last(), Some(Output::Edited { .. })), "{format:?}");
+            for output in outputs {
+                let Output::Edited { index, patch } = output else { continue };
+                let edited = patch.apply(&history[index]);
+                assert!(edited.to_json().len() < history[index].to_json().len(), "{format:?}");
+                assert_eq!(fields_named(PRIVATE, &edited), fields_named(PRIVATE, &history[index]), "{format:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn marking_again_and_again_never_makes_a_fifth_marker(steps in conversation(), used in 0..6_usize) {
+        for format in Format::ALL {
+            // A user turn after each step gives every format more places for a marker than it may use.
+            let steps: Vec<_> = steps.iter().map(|step| Step { is_followed_by_user: true, ..step.clone() }).collect();
+            let mut messages = written_in(format, &steps);
+            let options = MarkCacheOptions { model: Some(MODEL.into()), used, ..Default::default() };
+            for anchor in 0..messages.len() {
+                for marked in mark_cache(&messages, Some(anchor), &options).unwrap() {
+                    messages[marked.index] = marked.patch.apply(&messages[marked.index]);
+                }
+            }
+            let takes_markers = !matches!(format, Format::Pi | Format::Gemini | Format::Items);
+            let expected = if takes_markers { 4_usize.saturating_sub(used) } else { 0 };
+            assert_eq!(count_markers(&messages), expected, "{format:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn arbitrary_json_is_pruned_or_the_message_at_fault_is_named(
+        messages in prop::collection::vec(arbitrary_message(), 0..5),
+    ) {
+        let messages: Vec<Value> = messages.into_iter().map(Value::from).collect();
+        for format in Format::ALL.map(Some).into_iter().chain([None]) {
+            let checked = History::new(&messages).validate(&ValidateOptions { format, model: None });
+            let _ = mark_cache(&messages, Some(0), &MarkCacheOptions { format, ..Default::default() });
+            match prune(&messages, &PruneOptions { format, ..limited_to(20) }) {
+                Ok(pruned) => {
+                    assert_eq!(pruned.report.format, format.unwrap_or(pruned.report.format));
+                    assert!(checked.unwrap().iter().all(|violation| violation.message_index < messages.len()));
+                }
+                Err(error) => {
+                    assert!(error.message_index.unwrap() < messages.len());
+                    // Doubt about the format stops only an edit. Any other fault stops `validate` too.
+                    if error.code != ErrorCode::AmbiguousFormat {
+                        assert_eq!(checked, Err(error));
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_digest_is_written_in_the_format_of_the_history() {
+    let steps = vec![Step { tool: "bash", word: "all".into(), lines: 60, is_followed_by_user: false }; 30];
+    for format in Format::ALL {
+        let pruned = prune(&written_in(format, &steps), &limited_to(LIMIT)).unwrap();
+        assert!(pruned.messages[0].to_json().contains("<session-digest"), "{format:?}");
+        assert_eq!(prune(&pruned.messages, &PruneOptions::default()).unwrap().report.format, format);
+    }
+}
+
+#[test]
+fn a_name_is_the_one_that_serde_uses() {
+    for format in Format::ALL {
+        assert_eq!(serde_json::to_value(format).unwrap(), format.name());
+        assert_eq!(serde_json::from_value::<Format>(format.name().into()).unwrap(), format);
+    }
+}
