@@ -1,0 +1,198 @@
+//! A whole request: its overhead, its cache markers, its fallback, and what a host needs around it.
+#![cfg(test)]
+#![cfg(not(target_arch = "wasm32"))]
+
+mod common;
+
+use common::*;
+use secateur::{
+    BilledRequest, ErrorCode, History, HostOptions, Landmark, MessagePatch, Model, Output, PayloadOptions, Prepared,
+    PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload, model_profile, prune, savings,
+};
+use serde_json::{Value as Json, json};
+
+fn prepare(system: Json, tools: Json, history: &[Value], options: &PruneOptions, host: Json) -> Result<Prepared> {
+    let host: HostOptions = Value::from(host).to_options()?;
+    Request { system: &system.into(), tools: &tools.into(), messages: &mut History::new(history) }
+        .prepare(options, &host)
+}
+
+fn sent(prepared: &Prepared, history: &[Value]) -> Vec<Value> {
+    prepared.outputs.iter().map(|output| output.to_message(history).into_owned()).collect()
+}
+
+fn with_limit(tokens: usize) -> PruneOptions {
+    options(json!({ "model": "claude-opus-4-5", "limits": { "tokens": tokens } }))
+}
+
+/// A system prompt with this many cache markers.
+fn marked_system(markers: usize) -> Json {
+    vec![json!({ "type": "text", "text": "Be brief.", "cache_control": { "type": "ephemeral" } }); markers].into()
+}
+
+/// The index of each message that has a cache marker.
+fn marked(messages: &[Value]) -> Vec<usize> {
+    (0..messages.len()).filter(|&index| messages[index].to_json().contains("cache_control")).collect()
+}
+
+#[test]
+fn the_system_prompt_and_the_tools_count_against_the_limit() {
+    let history = session(10, 500);
+    let (system, tools) = (output(0, 700), json!([{ "name": "bash", "description": output(1, 900) }]));
+    let overhead = count_tokens(&system) + count_tokens(&Value::from(tools.clone()).to_json());
+    let limit = tokens_of(&history) + overhead - 1;
+    let with = |system: Json, tools: Json| prepare(system, tools, &history, &with_limit(limit), json!({})).unwrap();
+
+    assert_eq!(sent(&with(json!(system), Json::Null), &history), history);
+    assert_eq!(sent(&with(Json::Null, tools.clone()), &history), history);
+    let both = with(json!(system), tools);
+    assert_eq!(both.overhead_tokens, overhead);
+    assert!(tokens_of(&sent(&both, &history)) + overhead <= limit);
+}
+
+#[test]
+fn the_callers_overhead_replaces_the_measured_one() {
+    let options = options(json!({ "overhead": { "tokens": 42 } }));
+    let prepared = prepare(json!(output(0, 700)), Json::Null, &session(1, 10), &options, json!({})).unwrap();
+    assert_eq!(prepared.overhead_tokens, 42);
+}
+
+#[test]
+fn the_end_is_marked_first_then_the_anchor_and_there_is_never_a_fifth_marker() {
+    let history = session(10, 500);
+    let tool = json!({ "name": "bash", "cache_control": { "type": "ephemeral" } });
+    for (on_system, on_tools, spare) in [(0, 0, 2), (1, 1, 2), (3, 0, 1), (2, 1, 1), (3, 1, 0), (4, 0, 0), (4, 1, 0)] {
+        let (system, tools) = (marked_system(on_system), vec![tool.clone(); on_tools].into());
+        let prepared = prepare(system, tools, &history, &with_limit(4000), json!({ "markers": {} })).unwrap();
+        let messages = sent(&prepared, &history);
+        let anchor_and_end = [prepared.report.cache_anchor.unwrap(), messages.len() - 1];
+        assert_eq!(marked(&messages), anchor_and_end[2 - spare..], "{on_system} and {on_tools} in use");
+    }
+}
+
+#[test]
+fn a_marker_on_the_request_is_one_of_the_four() {
+    let history = session(10, 500);
+    let with = |on_system: usize, markers: Json| {
+        let host = json!({ "markers": markers });
+        let prepared = prepare(marked_system(on_system), Json::Null, &history, &with_limit(4000), host).unwrap();
+        (marked(&sent(&prepared, &history)).len(), prepared.request_marker)
+    };
+    let marker = json!({ "type": "ephemeral" });
+    assert_eq!(with(2, json!({ "onRequest": marker })), (1, None));
+    assert_eq!(with(3, json!({ "onRequest": marker })), (0, None));
+    assert_eq!(with(3, json!({ "endsOnRequest": true })), (0, Some(marker.into())));
+    assert_eq!(with(4, json!({ "endsOnRequest": true })), (0, None));
+}
+
+#[test]
+fn a_malformed_message_gives_the_last_good_request_and_what_came_since() {
+    let (good, options) = (session(10, 500), with_limit(4000));
+    let [call, _] = command(10, "");
+    let since = [call, json!({ "role": "user", "content": 7 }).into()];
+    let history = [&good[..], &since].concat();
+
+    let error = prepare(Json::Null, Json::Null, &history, &options, json!({})).unwrap_err();
+    assert_eq!(error.code, ErrorCode::InvalidMessage);
+
+    let prepared = prepare(Json::Null, Json::Null, &history, &options, json!({ "fallsBack": true })).unwrap();
+    let last_good = prune(&good, &options).unwrap().messages;
+    assert!(is_chapter(&last_good[0]));
+    assert_eq!(sent(&prepared, &history), [&last_good[..], &since].concat());
+    assert!(prepared.report.edits.iter().all(|edit| !edit.is_new));
+    assert_eq!(Vec::from_iter(prepared.report.warnings.iter().map(|warning| warning.code)), ["prune-failed"]);
+}
+
+#[test]
+fn a_patch_changes_the_result_and_keeps_the_fields_that_are_never_read() {
+    let result = |text: &str| -> Value {
+        let block = json!({ "type": "tool_result", "tool_use_id": "c0", "content": text, "trace": [1, 2] });
+        json!({ "role": "user", "content": [block], "savedBy": "host" }).into()
+    };
+    let mut history = session(1, 10);
+    history[2] = result(&output(0, 9000));
+
+    let outputs = History::new(&history).prune(&with_limit(4000)).unwrap().outputs;
+    let [Output::Original(0), Output::Original(1), Output::Edited { index: 2, patch }] = &outputs[..] else {
+        panic!("only the result should be edited: {outputs:?}");
+    };
+    let patched = patch.apply(&history[2]);
+    assert_eq!(patched, result(text_of(&patched)));
+    assert_eq!(recall_pages(&history, ids_in(text_of(&patched))[0]).concat(), output(0, 9000));
+}
+
+fn text_message(role: &str, text: &str, marker: Option<&Json>) -> Value {
+    let mut block = json!({ "type": "text", "text": text });
+    if let Some(marker) = marker {
+        block["cache_control"] = marker.clone();
+    }
+    json!({ "role": role, "content": [block] }).into()
+}
+
+/// Three asks in the same words, with `marker` on the messages at `indexes`.
+fn payload(indexes: &[usize], marker: &Json) -> Vec<Value> {
+    let turns = [("user", "Go on."), ("assistant", "Done.")].into_iter().cycle().take(5).enumerate();
+    turns.map(|(index, (role, text))| text_message(role, text, indexes.contains(&index).then_some(marker))).collect()
+}
+
+fn with_payload_marked(system: Json, mut messages: Vec<Value>, options: &PayloadOptions) -> Vec<Value> {
+    let request = Request { system: &system.into(), tools: &Value::Null, messages: &mut History::new(&messages) };
+    for MessagePatch { index, patch } in mark_payload(&request, options) {
+        // A patch adds its key last, and `json!` sorts the keys. Going through serde_json sorts these too.
+        messages[index] = serde_json::from_str::<Json>(&patch.apply(&messages[index]).to_json()).unwrap().into();
+    }
+    messages
+}
+
+#[test]
+fn a_payload_is_marked_at_the_landmark_with_the_hosts_lifetime() {
+    let hour = json!({ "type": "ephemeral", "ttl": "1h" });
+    let options = PayloadOptions { anchor: Landmark::at_end_of(&payload(&[], &hour)[..3]), ..Default::default() };
+    assert_eq!(with_payload_marked(Json::Null, payload(&[4], &hour), &options), payload(&[2, 4], &hour));
+    // The host has used all four, or has caching off.
+    assert_eq!(with_payload_marked(marked_system(3), payload(&[4], &hour), &options), payload(&[4], &hour));
+    assert_eq!(with_payload_marked(Json::Null, payload(&[], &hour), &options), payload(&[], &hour));
+}
+
+#[test]
+fn a_marker_that_the_host_left_on_the_first_message_moves_to_the_end() {
+    let marker = json!({ "type": "ephemeral" });
+    let options = PayloadOptions { moves_marker_to_end: true, ..Default::default() };
+    assert_eq!(with_payload_marked(Json::Null, payload(&[0], &marker), &options), payload(&[4], &marker));
+}
+
+#[test]
+fn a_commit_keeps_whole_steps_and_must_remove_a_quarter() {
+    let history = session(10, 1000);
+    let cut = |kept_tokens| commit_cut(&mut History::new(&history), None, kept_tokens).unwrap();
+    let three_steps = tokens_of(&history[15..]);
+    assert_eq!(cut(three_steps), Some(15));
+    assert_eq!(cut(three_steps - 1), Some(17));
+    assert_eq!(cut(0), Some(19));
+    assert_eq!(cut(tokens_of(&history[7..])), Some(7));
+    assert_eq!(cut(tokens_of(&history[5..])), None);
+}
+
+#[test]
+fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
+    let model = Model::Described(Value::from(model()).to_options().unwrap());
+    let profile = model_profile(Some(&model), &Default::default());
+    let billed = |cache_read, cache_write, tokens_set_aside, has_batch| BilledRequest {
+        usage: Usage { input: 1000.0, output: 500.0, cache_read, cache_write },
+        tokens_set_aside,
+        has_batch,
+    };
+    let requests = [
+        billed(0.0, 19_000.0, 50_000.0, true),
+        billed(20_000.0, 0.0, 50_000.0, false),
+        // Only 170,000 of these would have fitted the window.
+        billed(29_000.0, 0.0, 900_000.0, false),
+    ];
+
+    let total = savings(&requests, &profile);
+    assert_eq!((total.requests, total.input_tokens, total.cached_tokens), (3, 71_000.0, 49_000.0));
+    assert_eq!(total.tokens_not_sent, 270_000.0);
+    // 270,000 reads at $0.30 a million, less 20,000 writes at $3.45 more than a read.
+    assert!((total.dollars - 0.012).abs() < 1e-12, "{}", total.dollars);
+    assert!((savings(&requests[..1], &profile).dollars + 0.054).abs() < 1e-12);
+}
