@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { prune, recall } from "secateur";
 import { filler, step, user, work } from "./support/chat.mjs";
+import { textOf } from "./support/read.mjs";
+import { play } from "./support/session.mjs";
+import * as turns from "./support/turns.mjs";
 
 const format = "openai-chat";
 const limits = { tokens: 20_000 };
@@ -75,6 +78,26 @@ test("only a write that replaced the file supersedes its read", () => {
 		[false, true, true],
 	);
 });
+
+for (const format of ["pi", "ai-sdk", "anthropic", "gemini", "langchain"]) {
+	test(`${format}: a write that is flagged as failed supersedes nothing, whatever its words`, () => {
+		const file = turns.prose("contents", 900);
+		const afterWrite = (isError) => {
+			const session = turns.timed([
+				turns.user("Go."),
+				...turns.steps(7, 900),
+				...turns.step({ id: "r", name: "read", args: { path: "a.ts" }, text: file }),
+				// The words are the same with and without the flag, and give no hint of a failure.
+				...turns.step({ id: "w", name: "write", args: { path: "a.ts", content: "x" }, text: "a.ts, 1 line", isError }),
+				{ ...turns.user("More."), pause: 3_600_000 },
+			]);
+			const { messages, report } = play(format, session, { model: turns.profile(16_000) }).at(-1);
+			return { isReadSent: textOf(messages).includes(file), reasons: report.edits.map((edit) => edit.reason) };
+		};
+		assert.deepEqual(afterWrite(true), { isReadSent: true, reasons: ["cold-cache"] });
+		assert.deepEqual(afterWrite(false), { isReadSent: false, reasons: ["cold-cache", "superseded"] });
+	});
+}
 
 test("timeOf is in ms, whatever its clock started from", () => {
 	const { report } = prune([user("Go."), ...work(60)], { format, timeOf: (_, index) => 2e9 + index * 1000 });
