@@ -1,23 +1,13 @@
-// What `prune` promises of every request of a session. Each check takes a request, the one before, and all of them.
+// What `prune` promises of every request of a session. Each check takes a request and the one before.
 
 import assert from "node:assert/strict";
-import { countMessage, validate } from "secateur";
+import { validate } from "secateur";
 import { assertAccepted, isSent } from "./provider.mjs";
-import { imagesOf, isChapter, partsOf, read, textOf } from "./read.mjs";
-import { newEdits, sharedPrefix } from "./session.mjs";
+import { imagesOf, isAsk, isChapter, partsOf, read, textOf } from "./read.mjs";
+import { assertReasonsTrue } from "./reasons.mjs";
+import { newEdits, sharedPrefix, sum, tokensOf, total } from "./session.mjs";
 
-const counted = new WeakMap();
-
-function tokensOf(message, format) {
-	if (!counted.has(message)) counted.set(message, countMessage(message, { format }));
-	return counted.get(message);
-}
-
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const total = (messages, format) => sum(messages.map((message) => tokensOf(message, format)));
 const covers = (edit, index) => edit.start <= index && index < edit.end;
-const isAsk = (message) => read(message).role === "user" && partsOf([message], "result").length === 0;
-const pathOf = (call) => JSON.parse(call.args).path;
 const isPressed = (report) => report.edits.some((edit) => edit.reason === "limit");
 const wire = (messages) => JSON.stringify(messages, (key, value) => (key in OURS ? undefined : value));
 const OURS = Object.assign(Object.create(null), { origin: true, turn: true });
@@ -65,12 +55,12 @@ export const PROMISES = {
 		}
 	},
 
-	"system text and the current request are sent, and the order is kept"({ history, messages, report }) {
+	"system text and the current ask are sent, and the order is kept"({ history, messages, report }) {
 		const origins = messages.map((message) => message.origin).filter((origin) => origin !== undefined);
 		for (const message of history.filter((it) => read(it).role === "system")) assert.ok(messages.includes(message));
 		const ask = history.findLast(isAsk);
 		const sent = messages.find((message) => message.origin === ask.origin);
-		assert.ok(sent, "the current request is sent");
+		assert.ok(sent, "the current ask is sent");
 		assert.ok(messages.indexOf(sent) > messages.findLastIndex(isChapter), "it follows the digest");
 		if (!isPressed(report)) assert.equal(read(sent).parts[0].text, read(ask).parts[0].text);
 		const talk = origins.filter((origin) => read(history[origin]).role !== "system");
@@ -190,34 +180,7 @@ export const PROMISES = {
 		}
 	},
 
-	"the reason given for an edit is true"(request, previous) {
-		const { history, options } = request;
-		const { limits = {}, overhead = {}, timeOf = (message) => message.timestamp } = options;
-		const grown = [...(previous?.messages ?? []), ...history.slice(previous?.history.length)];
-		const [calls, results] = [partsOf(history, "call"), partsOf(history, "result")];
-		const isSuperseded = (result) => {
-			const at = results.indexOf(result);
-			const rewrites = (call) => ["read", "write"].includes(call.name) && pathOf(call) === pathOf(calls[at]);
-			return results.some(
-				(it, later) => later !== at && (it.text === result.text || (later > at && rewrites(calls[later]))),
-			);
-		};
-		const CHECKS = {
-			limit: () =>
-				total(grown, options.format) + (overhead.tokens ?? 0) >
-					0.7 * (limits.tokens ?? 0.75 * options.model.contextWindow) ||
-				imagesOf(grown).length > (limits.images ?? Infinity) ||
-				limits.bytes !== undefined ||
-				history.some((message) => message.usage?.input > 0),
-			"cold-cache": () =>
-				timeOf(history.at(-1)) - timeOf(previous.history.at(-1)) > options.model.cache.ttlSeconds * 1000,
-			superseded: ({ start }) => partsOf([history[start]], "result").some(isSuperseded),
-			"voided-reasoning": () => options.model.boundReasoning,
-			"spent-reasoning": ({ end }) => end <= history.findLast(isAsk).origin || options.model.boundReasoning,
-			"failed-turn": ({ start, end }) => !history.slice(start, end).some(isSent),
-		};
-		for (const edit of newEdits(request)) assert.ok(CHECKS[edit.reason]?.(edit) ?? true, JSON.stringify(edit));
-	},
+	"the reason given for an edit is true": assertReasonsTrue,
 
 	"the recall tool is named only when it is offered"({ messages, options }) {
 		const ours = textOf(messages.filter((message, at) => message.origin !== at));

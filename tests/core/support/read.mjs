@@ -98,5 +98,6 @@ export const textOf = (messages) =>
 		.join("\n");
 
 export const imagesOf = (messages) => partsOf(messages).flatMap((part) => part.images ?? part.data ?? []);
+export const isAsk = (message) => read(message).role === "user" && partsOf([message], "result").length === 0;
 export const isChapter = (message) => message.origin === undefined && textOf([message]).startsWith("<session-digest");
 export const idsIn = (text) => text.match(/\br\d{12}\b/g) ?? [];

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { prune, recall, SecateurError } from "secateur";
+import { countMessage, prune, recall, SecateurError } from "secateur";
 import * as slim from "secateur/slim";
 import { deepFreeze, write } from "./write.mjs";
 
@@ -40,6 +40,16 @@ export function sharedPrefix(before, after) {
 	const differs = before.findIndex((message, at) => message !== after[at] && !isDeepStrictEqual(message, after[at]));
 	return differs < 0 ? before.length : differs;
 }
+
+const counted = new WeakMap();
+
+export function tokensOf(message, format) {
+	if (!counted.has(message)) counted.set(message, countMessage(message, { format }));
+	return counted.get(message);
+}
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+export const total = (messages, format) => sum(messages.map((message) => tokensOf(message, format)));
 
 export const newEdits = ({ report }) => report.edits.filter((edit) => edit.isNew);
 export const batches = (requests) => requests.filter((request) => newEdits(request).length > 0);
