@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawnSync, spawn as start } from "node:child_process";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -18,6 +18,34 @@ export function run(command, args, options) {
 /** Like `run`, but on stderr: stdout belongs to `npm pack --json` and `npm start -- --json`. */
 export function runAside(command, args, options) {
 	run(command, args, { stdio: ["ignore", 2, 2], ...options });
+}
+
+/** Runs named `[command, args]` at once. It prints a line for each, then the output of those that failed, and fails too. */
+export async function runSideBySide(commands) {
+	const started = performance.now();
+	const results = await Promise.all(
+		Object.entries(commands).map(async ([name, [command, args]]) => {
+			const { passed, printed } = await collect(command, args);
+			console.log(`${name}: ${passed ? "passed" : "FAILED"} in ${Math.round((performance.now() - started) / 1000)} s`);
+			return { name, passed, printed };
+		}),
+	);
+	const failures = results.filter(({ passed }) => !passed);
+	if (failures.length === 0) return;
+	for (const { name, printed } of failures) console.error(`\n${name}:\n${printed}`);
+	console.error(`error: ${failures.map(({ name }) => name).join(" and ")} failed`);
+	// `process.exit` could cut a long output short.
+	process.exitCode = 1;
+}
+
+function collect(command, args) {
+	const child = start(command, args, { cwd: root, stdio: ["ignore", "pipe", "pipe"] });
+	const chunks = [];
+	for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => chunks.push(chunk));
+	return new Promise((resolve) => {
+		child.on("error", (error) => resolve({ passed: false, printed: `could not run ${command}: ${error.message}` }));
+		child.on("close", (status) => resolve({ passed: status === 0, printed: Buffer.concat(chunks).toString() }));
+	});
 }
 
 /** What a command prints, or undefined if it is missing or fails. */
