@@ -7,7 +7,7 @@ import { NATIVE_TESTS, nodeTests } from "./lib/tests.mjs";
 
 await buildPackage({ dev: true });
 await runSideBySide({
-	lint: [process.execPath, ["scripts/lint.mjs"]],
+	lint: [process.execPath, ["scripts/lint.mjs", "--no-build"]],
 	"native tests": NATIVE_TESTS,
 	"JS tests": nodeTests(["tests/core", "tests/rules"], { concurrency: availableParallelism() }),
 });
