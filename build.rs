@@ -1,4 +1,5 @@
 //! Writes the token counter's tables: o200k's merges, from tiktoken-rs, and Unicode's classes, from regex-syntax.
+//! Also writes the table with which a search takes accents off, from unicode-normalization.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use regex_syntax::hir::{self, HirKind};
+use unicode_normalization::UnicodeNormalization;
 
 // The tables are written by the code that reads them, so the two cannot drift apart.
 #[path = "src/tokens/class.rs"]
@@ -30,7 +32,20 @@ fn main() -> Result<()> {
     let (index, blocks) = class_tables()?;
     fs::write(out.join("class_index.bin"), index)?;
     fs::write(out.join("class_blocks.bin"), blocks)?;
+    fs::write(out.join("base_letters.bin"), base_letters())?;
     Ok(())
+}
+
+/// Each accented letter and its base, in order, as two big-endian `u16`. The library's own tables hold much else.
+fn base_letters() -> Vec<u8> {
+    let mut table = Vec::new();
+    // Latin to Arabic, the further Latin and Greek letters, and kana.
+    for letter in ('\u{c0}'..='\u{6ff}').chain('\u{1e00}'..='\u{1fff}').chain('\u{3040}'..='\u{30ff}') {
+        if let Some(base) = letter.nfd().next().filter(|&base| base != letter && !letter.is_uppercase()) {
+            table.extend([letter, base].iter().flat_map(|&c| (c as u16).to_be_bytes()));
+        }
+    }
+    table
 }
 
 /// The two earlier tokens that each token is made of.

@@ -59,10 +59,6 @@ impl Media {
         }
     }
 
-    pub fn named(self, name: &Value) -> Self {
-        Self { name: name.as_text().cloned().unwrap_or_default(), ..self }
-    }
-
     pub fn size(&self) -> Size {
         let tokens = match self.dimensions {
             Some((width, height)) => {

@@ -78,6 +78,7 @@ impl Message {
             (self.role, self.reported_input, self.delivery, self.is_by_claude).hash(&mut hasher);
             (part.kind, part.size, part.holds_unknown, part.is_rewritable()).hash(&mut hasher);
             (&*tool.id, &*tool.name, tool.spelling, tool.failed, tool.is_running).hash(&mut hasher);
+            part.media.iter().for_each(|(media, _)| media.name.hash(&mut hasher));
             let hashes = [part.hash, hasher.finish()].map(u64::to_le_bytes);
             fingerprint = xxh3_64_with_seed(hashes.as_flattened(), fingerprint);
         }

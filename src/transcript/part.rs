@@ -57,6 +57,8 @@ pub struct Part {
     pub text: Text,
     pub text_slots: Vec<Slot>,
     pub media: Vec<(Media, Slot)>,
+    /// The name of a document that holds its own text. An image or a file has its name in `media`.
+    pub title: Text,
     pub tool: Tool,
     /// Where it stands, if the rest of the message can be sent without it.
     pub path: Option<Path>,
@@ -78,7 +80,19 @@ impl Part {
         let frame = Size { tokens: if is_blank { 0 } else { FRAME.tokens }, ..FRAME };
         let size = frame + text_size + media.iter().map(|(media, _)| media.size()).sum();
         let holds_unknown = kind == PartKind::Unknown;
-        Self { kind, text, text_slots, media, tool: Tool::default(), path: None, size, text_size, holds_unknown, hash }
+        Self {
+            kind,
+            text,
+            text_slots,
+            media,
+            title: Text::default(),
+            tool: Tool::default(),
+            path: None,
+            size,
+            text_size,
+            holds_unknown,
+            hash,
+        }
     }
 
     /// `content` is a string, or a value that the model reads as JSON.
@@ -153,6 +167,16 @@ impl Part {
 
     pub fn of_kind(self, kind: PartKind) -> Self {
         Self { kind, ..self }
+    }
+
+    /// Gives an attachment its file's name, which enters neither its size nor its id.
+    pub fn named(mut self, name: &Value) -> Self {
+        let name = name.as_text().cloned().unwrap_or_default();
+        match self.media.first_mut() {
+            Some((media, _)) => media.name = name,
+            None => self.title = name,
+        }
+        self
     }
 
     pub fn at(self, path: Path) -> Self {

@@ -71,7 +71,7 @@ describe("recall", () => {
 		assert.equal(recallWhole(history, longId).text, long);
 	});
 
-	test("searches the user's words, calls and results, in any case, and lists ids", () => {
+	test("searches the user's words, calls and results, in any case, and gives ids", () => {
 		const found = (query) => recallWhole(history, idsIn(recall(history, { query }).text)[0]).text;
 		assert.equal(found("zebra"), "Mind the Zebra crossing");
 		assert.equal(found("crossing ZEBRA"), "Mind the Zebra crossing");
@@ -83,7 +83,7 @@ describe("recall", () => {
 	test("pages the hits of a search", () => {
 		const { pages } = recall(history, { query: "make part" });
 		const texts = Array.from({ length: pages }, (_, at) => recall(history, { query: "make part", page: at + 1 }).text);
-		assert.ok(pages > 1 && texts.every((text) => countTokens(text) < 4000));
+		assert.ok(pages > 1 && texts.every((text) => countTokens(text) < 2000));
 		assert.equal(new Set(texts.flatMap(idsIn)).size, 70);
 	});
 
@@ -132,7 +132,10 @@ test("a stub says what it was, its size, its id and some names, and the call sta
 test("the recall tool is defined in each SDK's own shape", () => {
 	const { name, description, parameters } = recallTool();
 	assert.equal(name, "recall_history");
-	assert.deepEqual([parameters.type, ...Object.keys(parameters.properties)], ["object", "id", "query", "page"]);
+	assert.deepEqual(
+		[parameters.type, ...Object.keys(parameters.properties)],
+		["object", "id", "query", "lines", "page"],
+	);
 	const named = { name: "look_back", description };
 	const shapes = {
 		pi: { ...named, parameters },

@@ -54,3 +54,20 @@ test("a command that the user kept from the model stays out of commits and of re
 	assert.doesNotMatch(machine.server.requests.map(textOf).join(), /private-word/);
 	assert.doesNotMatch(entries.map(({ summary }) => summary).join(), /private-word/);
 });
+
+test("under a small limit a page is cut to fit, and is sent whole", async (t) => {
+	const text = Array.from({ length: 900 }, (_, n) => `row ${n}: ${n * 7919}`).join("\n");
+	const recallClipped = (request) => ({
+		call: "recall_history",
+		input: { id: resultIn(request)[0].match(/r\d{12}/)[0] },
+	});
+	const reply = inOrder({ call: "read", input: { path: "rows.txt" } }, recallClipped, DONE);
+	const machine = await setUp(t, { settings: { secateur: { limits: { tokens: 5000 } } }, reply });
+	writeFileSync(join(machine.cwd, "rows.txt"), text);
+	const agent = await machine.start();
+	await agent.prompt(REQUEST);
+	await agent.stop();
+	const [page, note] = resultIn(machine.server.requests.at(-1));
+	assert.ok(page.length > 500 && text.startsWith(page));
+	assert.match(note, /Page 1 of/);
+});

@@ -108,6 +108,8 @@ test("bad usage exits with 2 and names the cause; help and version exit with 0",
 		[["prune", "-", "--preset", "harsh"], /preset.*"harsh"/],
 		[["prune", "-", "--max-tokens", "10k"], /--max-tokens must be a whole number/],
 		[["recall", "-"], /--id or --query/],
+		[["recall", "-", "--query", "a", "--lines", "1-2"], /--lines needs --id/],
+		[["recall", "-", "--query", "a", "--max-tokens", "5"], /from 100/],
 	];
 	for (const [args, message] of cases) {
 		const { status, stdout, stderr } = secateur(args, { input: PI });
@@ -133,6 +135,10 @@ test("prune prints what the library gives, and recall brings back what went", ()
 	assert.ok(!stdout.includes(JSON.stringify(LONG[2])));
 	const [id] = stdout.match(/r\d{12}/);
 	assert.equal(JSON.parse(secateur(["recall", "-", "--id", id], { input }).stdout).text, LONG[2].content[0].content);
+
+	const recalled = (...flags) => JSON.parse(secateur(["recall", "-", "--id", id, ...flags], { input }).stdout);
+	assert.equal(recalled("--lines", "2-3").text, `${LONG[2].content[0].content.split("\n").slice(1, 3).join("\n")}\n`);
+	assert.ok(recalled("--max-tokens", "200").pages > recalled().pages);
 });
 
 test("a body keeps its other fields and its untouched messages byte for byte", () => {

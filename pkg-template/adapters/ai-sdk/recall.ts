@@ -23,7 +23,10 @@ export function recallTools<Name extends string = "recall_history">(
 		execute: (input, call) => {
 			const isVersion6 = "experimental_context" in call;
 			const maxTokens = takeMaxTokens(call.toolCallId, input);
-			const output = outputOf(recall(call.messages, input, { format, maxTokens }), isVersion6 ? legacyPart : storedPart);
+			const output = outputOf(
+				recall(call.messages, input, { format, maxTokens }),
+				isVersion6 ? legacyPart : storedPart,
+			);
 			if (output.type !== "error-text" || !fieldsOf(input).id || maxTokens === undefined) return output;
 			// `answerMissedRecalls` tries again on every later request, and must come to the same page each time.
 			return { ...output, providerOptions: { secateur: { maxTokens } } };

@@ -18,7 +18,9 @@ export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware
 		name: "SecateurPruningMiddleware",
 		tools: pruner.recallName === undefined ? [] : [createRecallTool(pruner.recallName)],
 		wrapModelCall: async (request, handler) => {
-			const { sent, recallTokens } = pruner.guard<Pruned<typeof request>>({ sent: request }, () => pruneRequest(pruner, request));
+			const { sent, recallTokens } = pruner.guard<Pruned<typeof request>>({ sent: request }, () =>
+				pruneRequest(pruner, request),
+			);
 			const reply = await handler(sent);
 			for (const { name, id, args } of reply?.tool_calls ?? []) {
 				if (name === pruner.recallName && recallTokens !== undefined) expectRecall(id, args, recallTokens);

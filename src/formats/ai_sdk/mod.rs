@@ -21,6 +21,7 @@ impl Dialect for AiSdk {
                 "kind",
                 "image",
                 "mediaType",
+                "filename",
                 "summary",
                 "providerOptions",
                 "anthropic",

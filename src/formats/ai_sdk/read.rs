@@ -28,8 +28,10 @@ fn part(part: &Value, path: &Path) -> Option<Part> {
         "tool-result" if part.has("output") => result(part, path),
         "tool-result" => Some(bare_result(part, path)),
         "tool-approval-request" | "tool-approval-response" => Some(Part::approval(part.get("approvalId"))),
-        "image" | "file" | "media" | "reasoning-file" => Some(attachment(part, path)),
-        kind if kind.starts_with("image-") || kind.starts_with("file-") => Some(attachment(part, path)),
+        "image" | "file" | "media" | "reasoning-file" => Some(attachment(part, path).named(part.get("filename"))),
+        kind if kind.starts_with("image-") || kind.starts_with("file-") => {
+            Some(attachment(part, path).named(part.get("filename")))
+        }
         _ => None,
     }
 }

@@ -22,8 +22,10 @@ pub fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "text" => content::text(block, path),
         "image" => Some(content::attachment(media(block.get("source"), true), path)),
-        "document" => document(block.get("source"), path),
-        "search_result" => Some(content::inline_document(&text_of(block.get("content"))?, path)),
+        "document" => Some(document(block.get("source"), path)?.named(block.get("title"))),
+        "search_result" => {
+            Some(content::inline_document(&text_of(block.get("content"))?, path).named(block.get("title")))
+        }
         "thinking" => Some(Part::reasoning(block.get("thinking"), block.get("signature"), Signature::Removable)),
         "redacted_thinking" => Some(Part::reasoning(&Value::Null, block.get("data"), Signature::Removable)),
         "tool_use" | "server_tool_use" | "mcp_tool_use" => {

@@ -31,6 +31,8 @@ impl Dialect for Gemini {
                 "file_uri",
                 "mimeType",
                 "mime_type",
+                "displayName",
+                "display_name",
                 "executableCode",
                 "code",
                 "codeExecutionResult",

@@ -64,7 +64,8 @@ fn media(part: &Value) -> Option<Media> {
         return None;
     }
     let mime_type = blob.first_of(&["mimeType", "mime_type"]).as_str().unwrap_or("");
-    Some(Media::new(blob.first_of(&["data", "fileUri", "file_uri"]), mime_type, false))
+    let name = blob.first_of(&["displayName", "display_name"]).as_text().cloned().unwrap_or_default();
+    Some(Media { name, ..Media::new(blob.first_of(&["data", "fileUri", "file_uri"]), mime_type, false) })
 }
 
 fn result(answer: &Value, path: &Path) -> Part {

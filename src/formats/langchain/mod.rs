@@ -32,6 +32,8 @@ impl Dialect for LangChain {
                 "mimeType",
                 "mime_type",
                 "fileId",
+                "metadata",
+                "filename",
                 "signature",
                 // Anthropic's blocks can stand in the content.
                 "tool_use_id",

@@ -101,12 +101,22 @@ fn block(block: &Value, path: &Path) -> Option<Part> {
             Some(Part::filler())
         }
         "reasoning" => Some(Part::reasoning(block.get("reasoning"), block.get("signature"), Signature::Removable)),
-        "text-plain" if block.has("text") => Some(content::inline_document(block.get("text"), path)),
+        "text-plain" if block.has("text") => {
+            Some(content::inline_document(block.get("text"), path).named(name_of(block)))
+        }
         // A block with `source` is Anthropic's, and one with `file` is OpenAI's.
         "image" | "file" | "audio" | "video" | "media" if !block.has("source") && !block.has("file") => {
-            Some(content::attachment(media(block)?, path))
+            Some(content::attachment(media(block)?, path).named(name_of(block)))
         }
         _ => anthropic::block(block, path).or_else(|| openai_chat::block(block, path)),
+    }
+}
+
+/// Each provider's package looks for the name in a place of its own.
+fn name_of(block: &Value) -> &Value {
+    match block.get("metadata").first_of(&["filename", "name", "title"]) {
+        Value::Null => block.first_of(&["filename", "title"]),
+        name => name,
     }
 }
 

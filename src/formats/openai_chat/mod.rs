@@ -28,6 +28,7 @@ impl Dialect for OpenAiChat {
                 "file",
                 "file_data",
                 "file_id",
+                "filename",
                 "input_audio",
                 "refusal",
                 "reasoning",

@@ -45,7 +45,7 @@ pub fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "text" => content::text(block, path),
         "refusal" => Some(Part::text(block.get("refusal"), Slot::Fixed)),
-        _ => Some(content::attachment(media(block)?, path)),
+        _ => Some(content::attachment(media(block)?, path).named(block.get("file").get("filename"))),
     }
 }
 

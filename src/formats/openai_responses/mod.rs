@@ -24,6 +24,7 @@ impl Dialect for OpenAiResponses {
                 "file_id",
                 "file_data",
                 "file_url",
+                "filename",
                 "refusal",
                 "approval_request_id",
                 "code",

@@ -27,7 +27,9 @@ fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "input_text" | "output_text" | "text" => content::text(block, path),
         "refusal" => Some(Part::text(block.get("refusal"), Slot::Fixed)),
-        "input_image" | "input_file" => Some(Part::attachment(media(block), Slot::Swap(path.clone(), input_text))),
+        "input_image" | "input_file" => {
+            Some(Part::attachment(media(block), Slot::Swap(path.clone(), input_text)).named(block.get("filename")))
+        }
         _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! What a character is to a search: part of a word or not, and which plain letter it stands for.
 
-use unicode_normalization::char::decompose_canonical;
+static BASE_LETTERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/base_letters.bin"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Script {
@@ -58,7 +58,8 @@ fn push_beyond_ascii(folded: &mut String, c: char) {
     if is_word_alone(c) {
         return folded.push(c);
     }
-    decompose_canonical(c.to_lowercase().next().unwrap_or(c), |base| match base {
+    let base = base_of(c.to_lowercase().next().unwrap_or(c));
+    match base {
         // Unicode does not take these apart.
         'ß' => folded.push_str("ss"),
         'æ' => folded.push_str("ae"),
@@ -75,7 +76,17 @@ fn push_beyond_ascii(folded: &mut String, c: char) {
         '\u{966}'..='\u{96f}' => folded.push(char::from(b'0' + (base as u8 & 0xf) - 6)),
         _ if is_optional(base) => {}
         _ => folded.push(base),
-    });
+    }
+}
+
+/// A small letter without its accents.
+fn base_of(letter: char) -> char {
+    let (pairs, _) = BASE_LETTERS.as_chunks::<4>();
+    let code = |high, low| u32::from(u16::from_be_bytes([high, low]));
+    match pairs.binary_search_by_key(&u32::from(letter), |pair| code(pair[0], pair[1])) {
+        Ok(at) => char::from_u32(code(pairs[at][2], pairs[at][3])).unwrap_or(letter),
+        Err(_) => letter,
+    }
 }
 
 /// The whole text in lower case and without accents.

@@ -19,7 +19,7 @@ const TYPED_WEIGHT: f32 = 1.8;
 const MOST_TYPED_PASSAGES: usize = 2;
 /// An attachment has only a few words to be found by, and they are common ones.
 const ATTACHMENT_WEIGHT: f32 = 2.0;
-const MOST_URL_BYTES: usize = 200;
+const MOST_NAME_BYTES: usize = 200;
 
 const USER: &str = "user";
 const ASSISTANT: &str = "assistant";
@@ -45,7 +45,7 @@ pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Ve
         }
         let part = original.part();
         let context = context_of(original, index);
-        let is_attached = !part.media.is_empty() || part.kind == PartKind::Attachment;
+        let is_attached = !part.media.is_empty() || !part.title.is_empty();
         if is_attached {
             sources.push(Source { context: context.clone(), ..Source::of_attachments(original, index) });
         }
@@ -67,7 +67,7 @@ impl<'a> Source<'a> {
         let part = original.part();
         let mut lines: Vec<_> = part.media.iter().map(|(media, _)| attachment_line(media)).collect();
         if lines.is_empty() {
-            lines.push(format!("attachment: {}", describe_attachment(part)));
+            lines.push(format!("attachment: {} {}", describe_attachment(part), one_line(&part.title, MOST_NAME_BYTES)));
         }
         let text = Text::from(lines.join("\n").as_str());
         let indexed = index.of_text(&text);
@@ -136,6 +136,6 @@ fn context_of(original: Original, index: &mut Index) -> Vec<Rc<Indexed>> {
 }
 
 fn attachment_line(media: &Media) -> String {
-    let url = if media.is_inline { String::new() } else { one_line(&media.source, MOST_URL_BYTES) };
+    let url = if media.is_inline { String::new() } else { one_line(&media.source, MOST_NAME_BYTES) };
     format!("attachment: {} {} {url}", media.describe(), one_line(&media.mime_type, 80)).trim_end().into()
 }

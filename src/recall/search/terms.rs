@@ -223,10 +223,13 @@ mod tests {
 
     #[test]
     fn spellings_of_one_word_have_the_same_terms() {
-        let groups: [&[&str]; 9] = [
+        let groups: [&[&str]; 12] = [
             &["Łódź", "LODZ", "Lo\u{301}dz\u{301}", "Łodzi"],
             &["Straße", "STRASSE"],
             &["İstanbul", "ıstanbul", "ｉｓｔａｎｂｕｌ"],
+            &["Việt", "VIET"],
+            &["Ελλάδα", "ΕΛΛΑΔΑ"],
+            &["パン", "ハ\u{309a}ン"],
             &["log", "logs", "logged", "logging"],
             &["retry", "retries", "retried"],
             &["цена", "Цены", "цену"],
