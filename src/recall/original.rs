@@ -151,8 +151,9 @@ fn page_from(text: &str, start: usize, bound: MaxTokens) -> Range<usize> {
     let most_tokens = bound.beside_note().min(PAGE_TOKENS);
     let mut bytes = PAGE_BYTES.min(most_tokens * MOST_BYTES_PER_TOKEN).min(text.len() - start);
     loop {
-        let mut end = cut_before(text, start + bytes);
-        if end <= start {
+        // Only the rest is looked at: in a row of flags, finding a boundary means counting back to the row's start.
+        let mut end = start + cut_before(&text[start..], bytes);
+        if end == start {
             // A pile of combining marks can be larger than a small page.
             end = (start..=start + bytes).rfind(|&at| text.is_char_boundary(at)).unwrap_or(start);
         }

@@ -207,6 +207,13 @@ describe("maxTokens", () => {
 		assert.match(recall(shots, { id, page: 2 }, { maxTokens: 100 }).text, /5 attached cannot be shown/);
 	});
 
+	test("pages a long row of flags in time near linear", () => {
+		const flags = write("pi", ran("cat", `${"🇯🇵".repeat(100_000)} heron`));
+		const start = performance.now();
+		assert.match(recall(flags, { query: "heron" }, { maxTokens: 100 }).text, /heron/);
+		assert.ok(performance.now() - start < 10_000);
+	});
+
 	test("must leave room for something", () => {
 		for (const maxTokens of [99, -1, Number.NaN, "500"])
 			assertRefused(() => recall(history, { query: "a" }, { maxTokens }), "invalid-option", /maxTokens/);

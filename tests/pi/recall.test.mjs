@@ -67,7 +67,7 @@ test("under a small limit a page is cut to fit, and is sent whole", async (t) =>
 	const agent = await machine.start();
 	await agent.prompt(REQUEST);
 	await agent.stop();
-	const [page, note] = resultIn(machine.server.requests.at(-1));
+	const [page, note] = resultIn(machine.server.requests.at(-1))[0].split("\n[");
 	assert.ok(page.length > 500 && text.startsWith(page));
 	assert.match(note, /Page 1 of/);
 });

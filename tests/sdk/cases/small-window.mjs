@@ -68,8 +68,12 @@ test("LangChain: a page fits the window", async () => {
 	const converse = async (contextWindow) => {
 		let results;
 		class Scripted extends BaseChatModel {
-			_llmType = () => "scripted";
-			bindTools = () => this;
+			_llmType() {
+				return "scripted";
+			}
+			bindTools() {
+				return this;
+			}
 			async _generate(messages) {
 				results = messages.filter(({ type }) => type === "tool").map(({ text }) => text);
 				const [name, args] = nextCall(results) ?? [];
