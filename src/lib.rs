@@ -70,7 +70,7 @@ mod value;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
-pub use conventions::{RecallOffer, ToolName};
+pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
 pub use cost::{BilledRequest, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
 pub use formats::markers::MarkerStyle;

@@ -1,7 +1,7 @@
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
-import { optionsWithTimes } from "./bridge/times.ts";
+import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import type {
 	DigestOptions,
 	MarkCacheOptions,
@@ -17,7 +17,7 @@ import type {
  * previous one plus the new messages. The history is never changed, and an untouched message is the same object.
  */
 export function prune<M>(history: readonly M[], options?: PruneOptions<NoInfer<M>>): PruneResult<M> {
-	const plain = optionsWithTimes(history, options);
+	const plain = optionsWithAnswers(history, options);
 	const { outputs, report } = withHistory(history, "prune", (it) => it.prune(plain));
 	return { messages: outputs.map((output) => materialise(output, history)), report };
 }
@@ -35,8 +35,8 @@ export function markCache<M>(
 }
 
 /** The digest of these messages as text, for a host's own compaction. `maxTokens` defaults to 16,000. */
-export function digest(messages: readonly unknown[], options?: DigestOptions): string {
-	const plain = plainOptions(options);
+export function digest<M>(messages: readonly M[], options?: DigestOptions<NoInfer<M>>): string {
+	const plain = optionsWithAnswers(messages, options);
 	return withHistory(messages, "read", (it) => it.digest(plain));
 }
 

@@ -5,7 +5,7 @@ import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
 import { wholeTape } from "./bridge/tape.ts";
-import { optionsWithTimes } from "./bridge/times.ts";
+import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import type { PruneOptions } from "./types.ts";
 
 export type { MarkerOptions } from "generated:types";
@@ -34,7 +34,7 @@ export function prepare<M>(
 	const onUnreadable = (index: number, error: Error): void => {
 		if (!unreadable || index < unreadable.index) unreadable = { index, cause: error.message };
 	};
-	const plain = optionsWithTimes(request.messages, options, onUnreadable);
+	const plain = optionsWithAnswers(request.messages, options, onUnreadable);
 	const [tape, plainHost] = [tapeBeside(request), plainOptions(host)];
 	const { outputs, ...prepared } = withHistory(
 		request.messages,

@@ -20,6 +20,7 @@ export type {
 	RecalledImage,
 	RecallOptions,
 	RecallResult,
+	ToolKind,
 	ValidateOptions,
 	Violation,
 	Warning,

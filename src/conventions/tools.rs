@@ -1,104 +1,146 @@
-//! What a tool does, as far as its name and its arguments show.
+//! The table of tools: what those of pi, Claude Code, Codex, opencode and the providers do.
 
-use crate::value::Value;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
-/// The arguments that name a call's file.
-const PATH_ARGUMENTS: [&str; 7] = ["path", "file_path", "filePath", "file", "filename", "notebook_path", "target_file"];
-/// The arguments that say what a call is about.
-const SUBJECT_ARGUMENTS: [&str; 7] = ["command", "cmd", "pattern", "query", "url", "description", "id"];
-/// With one of these arguments, a write may add to the file rather than replace it.
-const APPEND_ARGUMENTS: [&str; 2] = ["mode", "append"];
-
-/// Tool names, in lower case and with nothing but their letters.
-const KINDS: [(ToolKind, &[&str]); 4] = [
-    (ToolKind::Read, &["read", "readfile", "view", "viewfile"]),
-    (ToolKind::Write, &["write", "writefile", "createfile", "writetofile"]),
-    (ToolKind::Edit, &["edit", "editfile", "multiedit", "strreplace", "replace", "replaceinfile"]),
-    (ToolKind::Plan, &["plan", "updateplan", "writeplan", "setplan", "exitplanmode"]),
-];
-/// A name with "todo" in it sets the to-do list, unless it also holds one of these.
-const NOT_SETTING_TODOS: [&str; 5] = ["read", "get", "search", "listtodo", "todoist"];
+use super::{arguments, files, shell};
+use crate::value::{Text, Value};
 
 /// What a tool does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub enum ToolKind {
+    /// Shows a file. A later read or write of that file supersedes the result.
     Read,
     /// Replaces a whole file.
     Write,
+    /// Changes part of a file.
     Edit,
-    /// Sets the to-do list or the plan.
+    /// Runs a command.
+    Shell,
+    /// Sets the to-do list, or proposes a plan. The newest stays.
     Plan,
+    /// Gives instructions to follow, such as a skill. The newest copy of each stays whole.
+    Rules,
+    /// Asks the user. The answer stays, like the user's other words.
+    Question,
+    /// Gives a subagent's findings. They stay, like the model's own answers.
+    Report,
     /// Nothing is assumed of it.
     #[default]
     Other,
+    /// Looks through files, and can simply be run again. Only our own table has this kind.
+    #[serde(skip)]
+    Search,
 }
 
-pub fn kind_of(name: &str, arguments: &Value) -> ToolKind {
-    let name: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
-    let listed = KINDS.iter().find(|(_, names)| names.contains(&name.as_str())).map(|&(kind, _)| kind);
-    let sets_todos = name.contains("todo") && !NOT_SETTING_TODOS.iter().any(|word| name.contains(word));
-    match listed {
-        Some(ToolKind::Plan) => ToolKind::Plan,
-        Some(on_a_file) if path_in(arguments).is_some() => on_a_file,
-        _ if sets_todos => ToolKind::Plan,
-        _ => ToolKind::Other,
+/// Names in lower case, with nothing but their letters, and without an MCP server's prefix.
+#[rustfmt::skip]
+const TABLE: [(ToolKind, &[&str]); 9] = [
+    (ToolKind::Read, &["read", "readfile", "readtextfile", "view", "viewfile", "notebookread"]),
+    (ToolKind::Write, &["write", "writefile", "createfile", "writetofile"]),
+    (ToolKind::Edit, &[
+        "edit", "editfile", "multiedit", "notebookedit", "strreplace", "replace", "replaceinfile", "applypatch",
+        "patch", "applydiff",
+    ]),
+    (ToolKind::Shell, &[
+        "bash", "shell", "localshell", "shellcommand", "execcommand", "executecommand", "runshellcommand",
+        "runterminalcmd", "runcommand", "powershell", "writestdin", "bashoutput", "bashcodeexecution",
+    ]),
+    (ToolKind::Plan, &[
+        "plan", "updateplan", "writeplan", "setplan", "exitplanmode", "todo", "todos", "todowrite", "writetodos",
+        "settodos", "updatetodos", "updatetodolist", "managetodolist",
+    ]),
+    (ToolKind::Rules, &["skill", "loadskill", "useskill", "readskill", "activateskill"]),
+    (ToolKind::Question, &[
+        "ask", "askuser", "askuserquestion", "askhuman", "askfollowupquestion", "question", "questionnaire",
+        "requestuserinput",
+    ]),
+    (ToolKind::Report, &["task", "agent", "subagent", "taskoutput", "waitagent", "delegatetask"]),
+    (ToolKind::Search, &[
+        "grep", "glob", "find", "ls", "list", "listdir", "listdirectory", "listfiles", "searchfiles", "findfile",
+        "todoread", "tasklist", "toolsearch", "recallhistory",
+    ]),
+];
+
+/// Anthropic's editor and memory tools. Their `command` argument says what each call does.
+const EDITORS: [&str; 5] =
+    ["strreplacebasededittool", "strreplaceeditor", "texteditor", "texteditorcodeexecution", "memory"];
+
+/// The caller's own kinds for some tools, by their exact names. They win over the table.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ToolKinds(pub Vec<(String, ToolKind)>);
+
+impl ToolKinds {
+    pub fn get(&self, name: &str) -> Option<ToolKind> {
+        self.0.iter().find(|(listed, _)| listed == name).map(|&(_, kind)| kind)
     }
 }
 
-/// The file that a call names.
-pub fn path_in(arguments: &Value) -> Option<&str> {
-    PATH_ARGUMENTS.iter().find_map(|key| arguments.get(key).as_str())
-}
-
-/// The texts that say what a call was aimed at: its command or pattern and its file, or else all its strings.
-pub fn targets_in(arguments: &Value) -> Vec<&str> {
-    let (subject, path) = (arguments.first_of(&SUBJECT_ARGUMENTS), path_in(arguments));
-    let mut targets = Vec::new();
-    let described_by = if subject.is_null() && path.is_none() { arguments } else { subject };
-    described_by.each_string(&mut |text| targets.push(&**text));
-    targets.extend(path);
-    match targets.first() {
-        Some(patch) if patch.starts_with("*** Begin Patch") => patch.lines().filter_map(patched_file).collect(),
-        _ => targets,
-    }
-}
-
-/// The file in a line such as `*** Update File: src/a.ts`.
-fn patched_file(line: &str) -> Option<&str> {
-    let (_, path) = line.strip_prefix("*** ")?.split_once("File: ")?;
-    Some(path)
-}
-
-/// Whether a write left the file with just its new content. Some formats have no flag for a failure.
-pub fn replaced_the_file(arguments: &Value, result: &str) -> bool {
-    let mut opening = result.as_bytes().windows(5).take(40);
-    let has_failed = opening.any(|word| word.eq_ignore_ascii_case(b"error"));
-    !has_failed && !APPEND_ARGUMENTS.iter().any(|key| arguments.has(key))
-}
-
-/// Calls `visit` on each line that an edit quotes from its file.
-///
-/// Edit tools call the text to replace `old_string`, `oldText` and the like. A patch has it as its old side.
-pub fn each_quoted_line<'a>(arguments: &'a Value, visit: &mut dyn FnMut(&'a str)) {
-    visit_quoted_lines(arguments, false, visit);
-}
-
-fn visit_quoted_lines<'a>(value: &'a Value, is_old_text: bool, visit: &mut dyn FnMut(&'a str)) {
-    match value {
-        Value::String(text) if is_old_text => text.lines().for_each(visit),
-        Value::String(text) if text.contains("*** Update File") => {
-            text.lines().filter_map(|line| line.strip_prefix('-')).for_each(visit);
+impl<'de> Deserialize<'de> for ToolKinds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let kinds = crate::value::options::expect(deserializer, "an object that gives each tool's kind", |value| {
+            value.is_object().then(|| value.clone())
+        })?;
+        let mut list = Vec::new();
+        for (name, kind) in kinds.entries() {
+            list.push((name.to_string(), kind.to_option(&format!("tools.{name}")).map_err(Error::custom)?));
         }
-        Value::Array(elements) => {
-            for element in elements {
-                visit_quoted_lines(element, is_old_text, visit);
+        Ok(Self(list))
+    }
+}
+
+/// What one call does. That can be more than its tool's kind says: a read of `AGENTS.md` gives rules.
+#[derive(Debug, Clone, Default)]
+pub struct Meaning {
+    pub kind: ToolKind,
+    /// The file that it reads or changes. Of several, the first.
+    pub file: Option<Text>,
+}
+
+impl Meaning {
+    pub fn from_table(name: &str, arguments: &Value) -> Self {
+        let meaning = Self::of_kind(kind_in_table(name, arguments), arguments);
+        // Names as plain as "read" and "replace" can be anything's. It is the file that shows them to be a file tool's.
+        let needs_file = matches!(meaning.kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
+        if needs_file && meaning.file.is_none() { Self::default() } else { meaning }
+    }
+
+    pub fn of_kind(kind: ToolKind, arguments: &Value) -> Self {
+        let file = match kind {
+            ToolKind::Shell => return Self::of_command(&shell::command_in(arguments)),
+            ToolKind::Read | ToolKind::Write | ToolKind::Edit | ToolKind::Rules => {
+                arguments::files_in(arguments).first().copied()
             }
-        }
-        Value::Object(entries) => {
-            for (key, field) in entries {
-                visit_quoted_lines(field, key.starts_with("old"), visit);
-            }
-        }
-        _ => {}
+            _ => None,
+        };
+        let gives_rules = kind == ToolKind::Read && file.is_some_and(files::holds_rules);
+        Self { kind: if gives_rules { ToolKind::Rules } else { kind }, file: file.map(Text::from) }
     }
+
+    /// Codex has no tool for reading, and uses `cat` or `sed` instead.
+    fn of_command(command: &str) -> Self {
+        let printed = shell::files_printed(command);
+        if let Some(&rules) = printed.files.iter().find(|file| files::holds_rules(file)) {
+            return Self { kind: ToolKind::Rules, file: Some(rules.into()) };
+        }
+        match printed.files[..] {
+            [file] if printed.does_nothing_else => Self { kind: ToolKind::Read, file: Some(file.into()) },
+            _ => Self { kind: ToolKind::Shell, file: None },
+        }
+    }
+}
+
+fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {
+    let own_name = name.rsplit_once("__").map_or(name, |(_, own_name)| own_name);
+    let name: String = own_name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    if EDITORS.contains(&name.as_str()) {
+        return match arguments.str("command") {
+            "view" => ToolKind::Read,
+            "create" => ToolKind::Write,
+            _ => ToolKind::Edit,
+        };
+    }
+    TABLE.iter().find(|(_, names)| names.contains(&name.as_str())).map_or(ToolKind::Other, |&(kind, _)| kind)
 }

@@ -1,123 +1,210 @@
-//! What the digest says of each item.
+//! The lines that a chapter is made of, and how each is written.
 
+use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::conventions::host_texts;
-use crate::text::{fence, head_and_tail, one_line};
-use crate::transcript::{Delivery, IndexRange, Part, PartKind, Role, Transcript};
-use crate::transcript::{ItemIndex, RecallId};
+use crate::text::{self, fence, harmless};
+use crate::tokens;
+use crate::transcript::RecallId;
+use crate::value::Text;
 
-const VERBATIM_CHARACTERS: usize = 2000;
-const PASTE_BYTES: usize = 900;
-const TARGET_BYTES: usize = 80;
-const PATH_BYTES: usize = 48;
-const ANSWER_BYTES: usize = 240;
-const NOTE_BYTES: usize = 120;
+/// A longer quote shows its id even while it is whole, so that it can still be abridged after it has been read back.
+const QUOTE_WITH_ID_TOKENS: usize = 150;
+/// About what the tags around a quote take, and what an id takes.
+const TAG_TOKENS: usize = 6;
+const ID_TOKENS: usize = 8;
+pub const ASSISTANT_PREFIX: &str = "assistant: ";
+pub const GAP_PREFIX: &str = "(left out: ";
 
-/// In the order in which they give way.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a line tells of. Under pressure the topics give way in about this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    Call,
+    /// A look at files or a change to one, which the files themselves still show. Also a remark that only announces it.
+    Routine,
+    /// A command, with what came of it.
+    Command,
+    /// A call of any other tool. It may have acted on the world, and may not be repeatable.
+    Action,
+    /// What the model wrote beside its calls.
+    Narration,
+    /// What the model answered, or a subagent reported.
     Answer,
-    /// The user's words, or a summary that stands for many steps.
-    Ask,
+    /// A short text in the user's turn that we take for the host's. The guess may be wrong, so price never cuts it.
+    Notice,
+    /// The user's words, or a summary that stands for many of them.
+    User,
+    /// Rules, a plan, or something pinned.
+    Governing,
+    /// An attachment, or the name and id of something governing that had to go.
+    Permanent,
+    /// It tells what is left out.
+    Gap,
+}
+
+impl Topic {
+    pub const COUNT: usize = Self::Gap as usize + 1;
+}
+
+/// Whose words a quote holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tag {
+    User,
+    Host,
+    Summary,
+    Assistant,
+    /// The user's words as a tool passed them on.
+    Reply,
+    Report,
+    Rules,
+    Plan,
+    Todo,
+    Pinned,
+}
+
+impl Tag {
+    pub const NAMES: [(Self, &str); 10] = [
+        (Self::User, "user"),
+        (Self::Host, "host"),
+        (Self::Summary, "earlier-summary"),
+        (Self::Assistant, "assistant"),
+        (Self::Reply, "reply"),
+        (Self::Report, "report"),
+        (Self::Rules, "rules"),
+        (Self::Plan, "plan"),
+        (Self::Todo, "todo"),
+        (Self::Pinned, "pinned"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+
+    /// Text from the user's turn stands word for word. Any other is first made harmless.
+    fn is_verbatim(self) -> bool {
+        matches!(self, Self::User | Self::Host | Self::Summary)
+    }
+}
+
+/// Somebody's own words.
+#[derive(Debug, Clone)]
+pub struct Quote {
+    pub tag: Tag,
+    /// Where it came from, such as a file or a tool. Rules from the same source replace each other.
+    pub source: Rc<str>,
+    pub body: Text,
+    pub is_abridged: bool,
+}
+
+/// How many things of each kind a gap stands for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Gap {
+    pub calls: usize,
+    pub remarks: usize,
+    pub user_messages: usize,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    /// A line of ours that tells of this many calls or attachments.
+    Record {
+        text: Rc<str>,
+        count: usize,
+    },
+    Quote(Quote),
+    Gap(Gap),
 }
 
 #[derive(Debug, Clone)]
 pub struct Line {
     pub topic: Topic,
-    pub text: Rc<str>,
+    pub content: Content,
+    /// The ids of the first and the last item that it stands for. A line that was read back may have none.
+    pub ids: Option<(RecallId, RecallId)>,
+    /// About how many tokens it takes.
     pub tokens: usize,
 }
 
 impl Line {
-    pub fn new(topic: Topic, text: &str) -> Self {
-        Self { topic, text: text.into(), tokens: crate::tokens::count(text) + 1 }
+    pub fn record(topic: Topic, text: &str, count: usize, ids: Option<(RecallId, RecallId)>) -> Self {
+        Self { topic, content: Content::Record { text: text.into(), count }, ids, tokens: tokens::count(text) + 1 }
     }
 
-    /// `horizon` is the first item that is yet to happen.
-    pub fn of(transcript: &Transcript, item: ItemIndex, horizon: ItemIndex) -> Option<Self> {
-        let (part, at) = (transcript.part(item), transcript.items[item]);
-        let id = || RecallId::of(transcript, item);
-        let (topic, text) = match (part.kind, at.role) {
-            (PartKind::Result, _) => {
-                let failed = if part.tool.failed { " FAILED" } else { "" };
-                (Topic::Call, format!("- {}{failed} {}", describe_call(transcript.call_of(item)), id()))
-            }
-            (PartKind::Call, _) if at.partner.is_none_or(|result| result >= horizon) => {
-                (Topic::Call, format!("- {} UNANSWERED {}", describe_call(part), id()))
-            }
-            (PartKind::Attachment, _) => (Topic::Call, format!("- ({}) {}", describe_attachment(part), id())),
-            (PartKind::Text | PartKind::Unknown, _) if part.text.trim().is_empty() => return None,
-            (PartKind::Unknown, _) => (Topic::Call, format!("- (other content) {}", id())),
-            (PartKind::Text, Role::User) => (
-                Topic::Ask,
-                verbatim(if host_texts::is_notice(&part.text) { "notice" } else { "user" }, &part.text, id()),
-            ),
-            (PartKind::Text, Role::Summary) => (Topic::Ask, fence("earlier-summary", &part.text)),
-            (PartKind::Text, Role::Model) if is_answer(transcript, item) => {
-                (Topic::Answer, clipped("assistant", &part.text, ANSWER_BYTES, id()))
-            }
-            (PartKind::Text, Role::Note | Role::System) => {
-                (Topic::Answer, clipped("note", &part.text, NOTE_BYTES, id()))
-            }
-            _ => return None,
+    /// `body_tokens` is passed in, since the transcript has already counted most texts.
+    pub fn quote(topic: Topic, tag: Tag, source: &str, body: Text, body_tokens: usize, id: Option<RecallId>) -> Self {
+        let id_tokens = if body_tokens >= QUOTE_WITH_ID_TOKENS { ID_TOKENS } else { 0 };
+        let tokens = body_tokens + TAG_TOKENS + id_tokens + source.len().div_ceil(3);
+        let quote = Quote { tag, source: source.replace(['"', '>'], "'").into(), body, is_abridged: false };
+        Self { topic, content: Content::Quote(quote), ids: id.map(|id| (id, id)), tokens }
+    }
+
+    pub fn gap(gap: Gap, ids: Option<(RecallId, RecallId)>) -> Self {
+        Self { topic: Topic::Gap, content: Content::Gap(gap), ids, tokens: 12 + 2 * ID_TOKENS }
+    }
+
+    pub fn as_quote(&self) -> Option<&Quote> {
+        if let Content::Quote(quote) = &self.content { Some(quote) } else { None }
+    }
+
+    pub fn id(&self) -> Option<RecallId> {
+        self.ids.map(|(first, _)| first)
+    }
+
+    /// Leaves out the middle of a quote, by whole sentences, so that about this many tokens stay at each end.
+    pub fn abridge(&mut self, opening_tokens: usize, ending_tokens: usize) {
+        let marker = self.id().map_or("[…]".into(), |id| format!("[… {id} …]"));
+        let Content::Quote(quote) = &mut self.content else { return };
+        // Nothing is gained unless more goes than the marker takes.
+        if self.tokens <= opening_tokens + ending_tokens + 2 * (TAG_TOKENS + ID_TOKENS) {
+            return;
+        }
+        let body = &*quote.body;
+        let bytes = |tokens: usize| (body.len() as f64 * tokens as f64 / self.tokens as f64) as usize;
+        let (opening, ending) = (text::opening(body, bytes(opening_tokens)), text::ending(body, bytes(ending_tokens)));
+        let abridged = format!("{opening}\n{marker}\n{ending}");
+        quote.body = abridged.trim().into();
+        quote.is_abridged = true;
+        self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.source.len().div_ceil(3);
+    }
+
+    pub fn write_to(&self, chapter: &mut String) {
+        match &self.content {
+            Content::Record { text, .. } => chapter.push_str(text),
+            Content::Quote(quote) => chapter.push_str(&self.quoted(quote)),
+            Content::Gap(gap) => self.write_gap(*gap, chapter),
+        }
+        chapter.push('\n');
+    }
+
+    fn quoted(&self, quote: &Quote) -> String {
+        let mut attributes = String::new();
+        if !quote.source.is_empty() {
+            let _ = write!(attributes, " from=\"{}\"", quote.source);
+        }
+        if let Some(id) = self.id().filter(|_| self.tokens >= QUOTE_WITH_ID_TOKENS && !quote.is_abridged) {
+            let _ = write!(attributes, " id={id}");
+        }
+        if quote.tag.is_verbatim() {
+            return fence(quote.tag.name(), &attributes, &quote.body);
+        }
+        let body = harmless(quote.body.trim());
+        if quote.tag == Tag::Assistant && attributes.is_empty() && !body.contains('\n') {
+            format!("{ASSISTANT_PREFIX}{body}")
+        } else {
+            fence(quote.tag.name(), &attributes, &body)
+        }
+    }
+
+    fn write_gap(&self, gap: Gap, chapter: &mut String) {
+        let counts = [(gap.calls, "call"), (gap.remarks, "remark"), (gap.user_messages, "user message")];
+        let mut separator = GAP_PREFIX;
+        for (count, name) in counts.into_iter().filter(|(count, _)| *count > 0) {
+            let _ = write!(chapter, "{separator}{count} {name}{}", if count == 1 { "" } else { "s" });
+            separator = ", ";
+        }
+        let _ = match self.ids {
+            Some((first, last)) if first != last => write!(chapter, "; {first}..{last})"),
+            Some((only, _)) => write!(chapter, "; {only})"),
+            None => write!(chapter, ")"),
         };
-        Some(Self::new(topic, &text))
     }
-
-    /// About how many tokens `of` will take, for deciding whether a fold pays before writing it.
-    pub fn estimate(part: &Part, role: Role) -> usize {
-        match (part.kind, role) {
-            (PartKind::Text, Role::User) if part.text.len() <= 3 * VERBATIM_CHARACTERS => part.size.tokens + 4,
-            (PartKind::Text, Role::User) => PASTE_BYTES / 3,
-            (PartKind::Text, _) => part.size.tokens.min(30),
-            (PartKind::Result | PartKind::Attachment, _) => 24,
-            _ => 0,
-        }
-    }
-}
-
-pub fn describe_call(call: &Part) -> String {
-    let name = if call.tool.name.is_empty() { "tool" } else { &call.tool.name };
-    one_line(&format!("{} {}", one_line(name, 64), shorten_target(&call.tool.target())), 200)
-}
-
-/// Leaves out what every call repeats: a leading `cd`, and the start of a deep path.
-fn shorten_target(target: &str) -> String {
-    let after_cd =
-        target.strip_prefix("cd /").and_then(|rest| rest.split_once(" && ")).filter(|(dir, _)| !dir.contains(' '));
-    let words = after_cd.map_or(target, |(_, command)| command).split_whitespace().take(TARGET_BYTES);
-    let shorten = |word: &str| {
-        let slashes = word.match_indices('/').map(|(at, _)| at);
-        match slashes.filter(|_| word.starts_with('/')).find(|at| word.len() - at <= PATH_BYTES) {
-            Some(at @ 8..) => format!("…{}", &word[at..]),
-            _ => word.to_owned(),
-        }
-    };
-    one_line(&words.map(shorten).collect::<Vec<_>>().join(" "), TARGET_BYTES)
-}
-
-pub fn describe_attachment(part: &Part) -> String {
-    part.media.first().map_or_else(|| "text".into(), |(media, _)| media.describe())
-}
-
-/// What the model says between calls is narration. Its answer is what it says when it stops calling.
-fn is_answer(transcript: &Transcript, item: ItemIndex) -> bool {
-    let step = transcript.step_items(transcript.items[item].step);
-    transcript.message_of(item).delivery != Delivery::Failed
-        && !(item..step.end).each().any(|later| transcript.part(later).kind == PartKind::Call)
-}
-
-fn verbatim(speaker: &str, text: &str, id: RecallId) -> String {
-    if text.chars().nth(VERBATIM_CHARACTERS).is_none() {
-        return fence(speaker, text);
-    }
-    let (head, tail) = head_and_tail(text, PASTE_BYTES);
-    fence(speaker, &format!("{head}\n[… the whole text is {id} …]\n{tail}"))
-}
-
-fn clipped(speaker: &str, text: &str, bytes: usize, id: RecallId) -> String {
-    let line = one_line(text, bytes);
-    if line.ends_with('…') { format!("{speaker}: {line} {id}") } else { format!("{speaker}: {line}") }
 }

@@ -1,32 +1,44 @@
 //! What the model reads in place of what went. No model writes it.
+//!
+//! The conversation is kept in its own words, and the work is folded to what came of it:
+//!
+//! - `subject` says what each item is to the digest, and `record` turns items into lines (`line`).
+//! - `call` and `outcome` word a call's line.
+//! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
+//! - `chapter` writes the text, and `parse` reads it back.
+//! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
 
+mod call;
 mod chapter;
 mod line;
 mod names;
+mod outcome;
+mod parse;
+mod record;
+mod shrink;
 mod standalone;
 mod stub;
+mod subject;
 
 use std::rc::Rc;
 
+pub use call::{describe_attachment, describe_call};
 use chapter::Material;
-pub use chapter::{Allowance, Chapter};
-use line::Topic;
-pub use line::{Line, describe_attachment, describe_call};
+pub use chapter::{Chapter, Originals};
 use names::Ranking;
 pub use names::Shown;
+pub use record::{Coverage, Passage};
+pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};
 pub use stub::{clip, stub, stub_estimate};
+pub use subject::Subject;
 
-use crate::conventions::RecallOffer;
-use crate::transcript::{ItemIndex, RecallId, Size, Transcript};
+use crate::transcript::Size;
 
-/// A text this long that the user sends again is recorded once.
-const REPEAT_TOKENS: usize = 40;
-/// A name met this long before the end of its chapter counts half.
-const HALF_FRESH_TOKENS: f32 = 30_000.0;
 /// What a chapter's names count, against those of the chapter after it.
 const CHAPTER_FADE: f32 = 0.6;
 
+/// The chapters, oldest first. They are only appended to between rewrites, so that the older ones stay cached.
 #[derive(Debug, Clone, Default)]
 pub struct Digest {
     pub chapters: Vec<Rc<Chapter>>,
@@ -37,54 +49,46 @@ impl Digest {
         self.chapters.iter().map(|chapter| chapter.size).sum()
     }
 
-    /// The tokens of everything but the user's words.
-    pub fn detail_tokens(&self) -> usize {
-        self.chapters.iter().map(|chapter| chapter.detail_tokens()).sum()
+    /// About how many tokens `condense` would remove with this allowance.
+    pub fn excess_tokens(&self, allowance: &Allowance) -> usize {
+        let mut totals = shrink::Totals::default();
+        for chapter in &self.chapters {
+            totals.add(&chapter.totals);
+        }
+        totals.excess(allowance)
     }
 
-    /// Adds a chapter on `items`, which stand before `horizon`.
+    /// Adds a chapter on a passage of the history.
     #[inline(never)]
-    pub fn append(
-        &mut self,
-        transcript: &Transcript,
-        items: &[ItemIndex],
-        horizon: ItemIndex,
-        allowance: Allowance,
-        recall: &RecallOffer,
-    ) {
-        let (mut lines, mut ranking) = (Vec::new(), Ranking::default());
-        let end = items.last().map_or(0, |&last| transcript.tokens_before(last));
-        for &item in items {
-            let age = (end - transcript.tokens_before(item)) as f32;
-            ranking.add_part(transcript.part(item), transcript.items[item].role, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
-            let Some(line) = Line::of(transcript, item, horizon) else { continue };
-            let earlier = || self.chapters.iter().flat_map(|chapter| &chapter.material.lines).chain(&lines);
-            if line.topic == Topic::Ask && line.tokens > REPEAT_TOKENS && earlier().any(|it| it.text == line.text) {
-                let id = RecallId::of(transcript, item);
-                lines.push(Line::new(Topic::Answer, &format!("(the user repeats an earlier text) {id}")));
-            } else {
-                lines.push(line);
-            }
-        }
-        let material = Material { lines, names: ranking.finish(), left_out: [0; 3] };
-        self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, recall)));
+    pub fn append(&mut self, passage: &Passage, allowance: Allowance, originals: Originals) {
+        let material = record::record(passage, &self.chapters);
+        self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, originals)));
     }
 
     /// Makes one shorter chapter of all that there are.
     #[inline(never)]
-    pub fn condense(&mut self, allowance: Allowance, recall: &RecallOffer) {
-        let chapters = std::mem::take(&mut self.chapters);
-        let (mut material, mut ranking) = (Material::default(), Ranking::default());
-        let mut freshness = 1.0;
-        for chapter in chapters.iter().rev() {
-            ranking.add_ranked(&chapter.material.names, freshness);
-            freshness *= CHAPTER_FADE;
+    pub fn condense(&mut self, allowance: Allowance, originals: Originals) {
+        if !self.chapters.is_empty() {
+            let material = merged(&self.chapters.iter().map(|chapter| &chapter.material).collect::<Vec<_>>());
+            self.chapters = vec![Rc::new(Chapter::write(material, allowance, &[], originals))];
         }
-        for Material { lines, left_out, .. } in chapters.iter().map(|chapter| &chapter.material) {
-            material.lines.extend_from_slice(lines);
-            material.left_out.iter_mut().zip(left_out).for_each(|(total, count)| *total = total.saturating_add(*count));
-        }
-        material.names = ranking.finish();
-        self.chapters.extend((!chapters.is_empty()).then(|| Rc::new(Chapter::write(material, allowance, &[], recall))));
     }
+}
+
+/// The material of several chapters, oldest first, as that of one.
+fn merged(materials: &[&Material]) -> Material {
+    let mut all = Material::default();
+    for material in materials {
+        all.lines.extend_from_slice(&material.lines);
+        for file in &material.changed_files {
+            all.note_changed(file);
+        }
+    }
+    let (mut ranking, mut freshness) = (Ranking::default(), 1.0);
+    for material in materials.iter().rev() {
+        ranking.add_ranked(&material.names, freshness);
+        freshness *= CHAPTER_FADE;
+    }
+    all.names = ranking.finish();
+    all
 }

@@ -1,63 +1,80 @@
 //! The digest as one text, for a host's own compaction.
 
-use std::rc::Rc;
-
-use super::{Allowance, Chapter, Digest};
+use super::chapter::{Chapter, Material, Originals};
+use super::line::{Line, Tag, Topic};
+use super::record::{Coverage, Passage, record};
+use super::shrink::Allowance;
+use super::subject::Subject;
 use crate::conventions::{RecallOffer, ToolKind};
-use crate::text::defuse;
-use crate::transcript::{IndexRange, ItemIndex, PartKind, Role, Transcript};
+use crate::tokens;
+use crate::transcript::{FRAME, IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
+use crate::value::Text;
 
 /// How the `Compactor`'s summary starts. Its digest follows on the next line.
 pub const SUMMARY_OPENING: &str = "[summary of ";
-const PLAN_OPENING: &str = "\nThe newest plan: ";
+/// In the first version of the format, the to-do list followed the chapter.
+const FIRST_VERSION_TODO: &str = "\nThe newest plan: ";
 
 /// At most `max_tokens` long, and empty when not even its frame fits. Earlier digests among the items are carried on.
 pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffer) -> String {
-    let (mut digest, mut rest, mut plan) = (Digest::default(), Vec::new(), String::new());
-    let end = transcript.end();
-    for item in (ItemIndex(0)..end).each() {
+    let mut carried = Vec::new();
+    let mut passage = Passage { transcript, items: Vec::new(), horizon: transcript.end() };
+    for item in (ItemIndex(0)..transcript.end()).each() {
         let (part, role) = (transcript.part(item), transcript.items[item].role);
         // A host's summary comes first, and the `Compactor`'s after the first item.
-        let may_be_ours = (rest.is_empty() || part.text.starts_with(SUMMARY_OPENING))
-            && part.kind == PartKind::Text
-            && role != Role::Model;
-        if let Some((chapter, its_plan)) = may_be_ours.then(|| embedded_chapter(&part.text)).flatten() {
-            digest.chapters.push(Rc::new(chapter));
-            plan = its_plan.into();
+        let stands_where_ours_would = passage.items.is_empty() || part.text.starts_with(SUMMARY_OPENING);
+        let may_be_ours = stands_where_ours_would && part.kind == PartKind::Text && role != Role::Model;
+        if let Some(chapter) = may_be_ours.then(|| embedded_chapter(&part.text)).flatten() {
+            carried.push(chapter.into());
         } else if role != Role::System || item >= transcript.head_end {
-            rest.push(item);
-        }
-        let call = transcript.call_of(item);
-        if part.kind == PartKind::Result && call.tool.kind == ToolKind::Plan && !part.tool.failed {
-            plan = format!("{PLAN_OPENING}{}", defuse(&call.tool.arguments.to_json()));
+            passage.items.push((item, Coverage::Whole));
         }
     }
-    if rest.is_empty() && digest.chapters.is_empty() {
+    if passage.items.is_empty() && carried.is_empty() {
         return String::new();
     }
-    if crate::tokens::count(&plan) > max_tokens / 2 {
-        plan.clear();
-    }
-    let whole = Allowance { calls: usize::MAX, answers: usize::MAX, names: 0, total: usize::MAX };
-    digest.append(transcript, &rest, end, whole, recall);
-    let tokens = transcript.tokens_before(end);
-    let mut total = max_tokens - crate::tokens::count(&plan);
-    loop {
-        let mut attempt = digest.clone();
-        attempt.condense(Allowance { names: (total / 6).min(tokens / 20 + 100), total, ..whole }, recall);
-        let text =
-            attempt.chapters.iter().map(|chapter| chapter.text.as_str()).chain([plan.as_str()]).collect::<String>();
-        match crate::tokens::count(&text).checked_sub(max_tokens) {
-            None | Some(0) => return text,
-            Some(_) if total == 0 => return String::new(),
-            Some(excess) => total = total.saturating_sub(excess + total / 16),
-        }
-    }
+
+    let mut new = record(&passage, &carried);
+    new.lines.extend(newest_todo_list(transcript));
+    let materials: Vec<&Material> = carried.iter().map(|chapter| &chapter.material).chain([&new]).collect();
+    // This text is written once and not kept up, so price plays no part. Only its total holds the topics back.
+    let allowance = Allowance {
+        routine: usize::MAX,
+        commands: usize::MAX,
+        actions: usize::MAX,
+        talk: usize::MAX,
+        governing: max_tokens / 2,
+        names: (max_tokens / 12).min(transcript.tokens() / 40 + 100),
+        abridges_pastes: false,
+        total: max_tokens.saturating_add(FRAME.tokens),
+    };
+    let originals = recall.tool_name().map_or(Originals::NotOffered, Originals::Recalled);
+    let chapter = Chapter::write(super::merged(&materials), allowance, &[], originals);
+    if chapter.size.tokens <= allowance.total { chapter.text } else { String::new() }
 }
 
-/// The chapter in a text that `digest_of` or the `Compactor` wrote, and the plan after it.
-pub fn embedded_chapter(text: &str) -> Option<(Chapter, &str)> {
+/// In a request the newest to-do list stays as a step of its own. Here the digest is all that stays.
+fn newest_todo_list(transcript: &Transcript) -> Option<Line> {
+    let sets_list = |&item: &ItemIndex| {
+        transcript.call_of(item).tool.meaning.kind == ToolKind::Plan
+            && !transcript.part(item).tool.failed
+            && Subject::of(transcript, item) == Subject::Work
+    };
+    let item = (ItemIndex(0)..transcript.end()).each().rfind(sets_list)?;
+    Some(todo_line(transcript.call_of(item).tool.arguments_text(), Some(RecallId::of(transcript, item))))
+}
+
+fn todo_line(list: Text, id: Option<RecallId>) -> Line {
+    let list_tokens = tokens::count(&list);
+    Line::quote(Topic::Governing, Tag::Todo, "the newest to-do list", list, list_tokens, id)
+}
+
+/// The chapter in a text that `digest_of` or the `Compactor` wrote.
+pub fn embedded_chapter(text: &str) -> Option<Chapter> {
     let text = if text.starts_with(SUMMARY_OPENING) { text.split_once('\n')?.1 } else { text };
-    let plan = text.rfind('\n').filter(|&at| text[at..].starts_with(PLAN_OPENING)).unwrap_or(text.len());
-    Some((Chapter::parse(&text[..plan], None)?, &text[plan..]))
+    let last_line = text.rfind('\n').unwrap_or(0);
+    let Some(list) = text[last_line..].strip_prefix(FIRST_VERSION_TODO) else { return Chapter::parse(text, None) };
+    let mut chapter = Chapter::parse(&text[..last_line], None)?;
+    chapter.material.lines.push(todo_line(list.into(), None));
+    Some(chapter)
 }

@@ -1,8 +1,9 @@
 //! What stands in the place of an evicted or clipped result.
 
-use super::line::describe_attachment;
+use super::call::describe_attachment;
+use super::chapter::Originals;
 use super::names::{self, Ranking, Shown};
-use crate::conventions::RecallOffer;
+use super::outcome::outcome_of;
 use crate::text::{head_and_tail, one_line};
 use crate::transcript::{ItemIndex, RecallId};
 use crate::transcript::{PartKind, Transcript};
@@ -10,10 +11,17 @@ use crate::transcript::{PartKind, Transcript};
 /// A stub spends one token on names for this many that it replaces, up to a bound.
 const TOKENS_PER_NAME_TOKEN: usize = 30;
 const MOST_NAME_TOKENS: usize = 150;
+const MOST_OUTCOME_TOKENS: usize = 80;
+/// Less than this would be only the stump of an outcome.
+const SHORTEST_OUTCOME_BYTES: usize = 8;
 
 /// About what `stub` takes.
 pub fn stub_estimate(tokens: usize) -> usize {
-    28 + name_tokens(tokens)
+    28 + name_tokens(tokens) + outcome_tokens(tokens) / 2
+}
+
+fn outcome_tokens(tokens: usize) -> usize {
+    (tokens / 6).min(MOST_OUTCOME_TOKENS)
 }
 
 fn name_tokens(tokens: usize) -> usize {
@@ -22,13 +30,22 @@ fn name_tokens(tokens: usize) -> usize {
 
 /// The call stays beside it, so the stub need not repeat the target, nor a name that is `shown` already.
 #[inline(never)]
-pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, recall: &RecallOffer) -> String {
+pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, originals: Originals) -> String {
     let (part, call) = (transcript.part(item), transcript.call_of(item));
     let what = match (part.kind, part.media.len()) {
         (PartKind::Result, 0) => format!("{} result", one_line(&call.tool.name, 64)),
         (PartKind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
         _ => describe_attachment(part),
     };
+    let outcome = (part.kind == PartKind::Result).then(|| outcome_of(part, &call.tool).text).unwrap_or_default();
+    // The outcome takes no more than a small share of what the stub replaces.
+    let outcome = one_line(&outcome, outcome_tokens(part.text_size.tokens) * 3);
+    let outcome = if outcome.len() < SHORTEST_OUTCOME_BYTES {
+        String::new()
+    } else {
+        format!(". It said: {}", outcome.replace(']', ")"))
+    };
+    shown.add(&outcome);
     let mut ranking = Ranking::default();
     ranking.add_part(part, transcript.items[item].role, 1.0);
     call.tool.arguments.each_string(&mut |text| shown.add(text));
@@ -36,16 +53,16 @@ pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, recall:
     shown.add(&names);
     let label = if names.is_empty() { "" } else { ". Names:" };
     format!(
-        "[Set aside: {}, {} tokens, {}{label}{names}]",
+        "[Set aside: {}, {} tokens, {}{outcome}{label}{names}]",
         what.trim(),
         part.size.tokens,
-        reference(transcript, item, recall)
+        reference(transcript, item, originals)
     )
 }
 
 /// The head and tail of the text, about `bytes` in all, without the first `media_gone` attachments.
-pub fn clip(transcript: &Transcript, item: ItemIndex, bytes: usize, media_gone: usize, recall: &RecallOffer) -> String {
-    let (text, reference) = (&*transcript.part(item).text, reference(transcript, item, recall));
+pub fn clip(transcript: &Transcript, item: ItemIndex, bytes: usize, media_gone: usize, originals: Originals) -> String {
+    let (text, reference) = (&*transcript.part(item).text, reference(transcript, item, originals));
     let media = if media_gone > 0 {
         format!("\n[Set aside: the first {media_gone} attached, {reference}]")
     } else {
@@ -61,7 +78,7 @@ pub fn clip(transcript: &Transcript, item: ItemIndex, bytes: usize, media_gone: 
     )
 }
 
-fn reference(transcript: &Transcript, item: ItemIndex, recall: &RecallOffer) -> String {
-    let tool = recall.tool_name().map(|tool| format!("{tool} ")).unwrap_or_default();
+fn reference(transcript: &Transcript, item: ItemIndex, originals: Originals) -> String {
+    let tool = if let Originals::Recalled(tool) = originals { format!("{tool} ") } else { String::new() };
     format!("{tool}id {}", RecallId::of(transcript, item))
 }

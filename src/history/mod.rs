@@ -7,17 +7,19 @@ mod snapshots;
 
 use std::rc::Rc;
 
+use options::Reading;
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
 pub use report::{PruneReport, Warning};
 use serde::Serialize;
 use snapshots::Snapshots;
 
+use crate::conventions::ToolKinds;
 use crate::error::Result;
 use crate::formats::{self, Detected, Evidence, Format, Violation};
 use crate::models::{self, Resolved};
 use crate::recall::{self, MaxTokens, RecallResult};
-use crate::transcript::{Clock, Message, Size, Transcript};
+use crate::transcript::{Message, Size, Transcript};
 use crate::value::Value;
 
 const DEFAULT_DIGEST_TOKENS: usize = 16_000;
@@ -28,9 +30,9 @@ pub struct History {
     /// Each message, cut down to the fields that are read.
     values: Vec<Value>,
     evidence: Vec<Evidence>,
-    /// Each message as the format in `read_as` sees it, once it has been read.
+    /// Each message as it reads with the format and the tools in `read_as`, once it has been read.
     views: Vec<Option<Rc<Message>>>,
-    read_as: Option<Format>,
+    read_as: Option<(Format, ToolKinds)>,
     snapshots: Snapshots,
     /// Empty until the first search.
     index: recall::Index,
@@ -94,12 +96,16 @@ impl History {
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        Ok(crate::digest::digest_of(&self.transcript(options.format)?, max_tokens, &options.recall))
+        let DigestOptions { format, tools, protect, .. } = options;
+        let reading =
+            Reading { format: *format, tools: tools.clone(), pinned: &protect.messages, ..Reading::default() };
+        let (_, transcript) = self.read(self.len(), reading)?;
+        Ok(crate::digest::digest_of(&transcript, max_tokens, &options.recall))
     }
 
     /// Why a provider would refuse these messages.
     pub fn validate(&mut self, options: &ValidateOptions) -> Result<Vec<Violation>> {
-        let (detected, transcript) = self.read(self.len(), options.format, &Clock::default())?;
+        let (detected, transcript) = self.read(self.len(), Reading { format: options.format, ..Reading::default() })?;
         let model = models::resolve(options.model.as_ref());
         let known_profile = (options.model.is_some() && model.unknown_id.is_none()).then_some(&model.profile);
         Ok(formats::validate(detected.format, &self.values, &transcript, model.profile.family, known_profile))
@@ -113,7 +119,7 @@ impl History {
         model: &Resolved,
         measured_overhead: Size,
     ) -> Result<Pruning> {
-        let (detected, transcript) = self.read(length, options.format, &options.clock())?;
+        let (detected, transcript) = self.read(length, options.reading())?;
         let planner = self.snapshots.plan(&transcript, options.settings(model.profile.clone(), measured_overhead));
         let edits = planner.edits(&transcript);
         if let Some(doubt) = detected.doubt.as_ref().filter(|_| !edits.is_empty()) {
@@ -139,24 +145,33 @@ impl History {
 
     /// The whole history in the neutral view, with no regard to time.
     pub(crate) fn transcript(&mut self, named: Option<Format>) -> Result<Transcript> {
-        let (_, transcript) = self.read(self.len(), named, &Clock::default())?;
+        let (_, transcript) = self.read(self.len(), Reading { format: named, ..Reading::default() })?;
         Ok(transcript)
     }
 
     /// Reads the first `length` messages.
-    fn read(&mut self, length: usize, named: Option<Format>, clock: &Clock) -> Result<(Detected, Transcript)> {
-        let detected = formats::settle(&self.evidence[..length], named)?;
-        if self.read_as.replace(detected.format) != Some(detected.format) {
+    fn read(&mut self, length: usize, reading: Reading) -> Result<(Detected, Transcript)> {
+        let detected = formats::settle(&self.evidence[..length], reading.format)?;
+        let read_as = (detected.format, reading.tools);
+        if self.read_as.as_ref() != Some(&read_as) {
             self.views.fill(None);
         }
+        let (format, tools) = self.read_as.insert(read_as);
+
         let mut messages = Vec::with_capacity(length);
         for (index, view) in self.views[..length].iter_mut().enumerate() {
             let message = match view {
                 Some(message) => message,
-                None => view.insert(Rc::new(detected.format.read(&self.values[index], index)?)),
+                None => view.insert(Rc::new(format.read(&self.values[index], index)?.with_tool_kinds(tools))),
             };
             messages.push(message.clone());
         }
-        Ok((detected, Transcript::new(&messages, clock)))
+        for &index in reading.pinned {
+            // This edits a copy, so the view that is kept stays unpinned.
+            if let Some(message) = messages.get_mut(index) {
+                Rc::make_mut(message).is_pinned = true;
+            }
+        }
+        Ok((detected, Transcript::new(&messages, &reading.clock)))
     }
 }

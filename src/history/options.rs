@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::conventions::RecallOffer;
+use crate::conventions::{RecallOffer, ToolKinds};
 use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
@@ -23,7 +23,10 @@ pub struct PruneOptions {
     pub preset: Preset,
     /// Whether the recall tool is offered, or the name that it is offered under. By default no text mentions it.
     pub recall: RecallOffer,
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
+    /// What your tools do, where our own table does not know them or is wrong.
+    pub tools: ToolKinds,
     pub limits: LimitOptions,
     pub overhead: OverheadOptions,
     /// Each message's time in ms, for formats that carry none. With no times the cache is never cold.
@@ -44,9 +47,20 @@ impl PruneOptions {
         }
     }
 
-    pub(crate) fn clock(&self) -> Clock {
-        Clock { times: self.time_of.clone(), warmed_at: self.warmed_at.clone() }
+    pub(super) fn reading(&self) -> Reading<'_> {
+        let clock = Clock { times: self.time_of.clone(), warmed_at: self.warmed_at.clone() };
+        Reading { format: self.format, tools: self.tools.clone(), pinned: &self.protect.messages, clock }
     }
+}
+
+/// What the caller says of a history, beyond what its messages do.
+#[derive(Default)]
+pub(super) struct Reading<'a> {
+    pub format: Option<Format>,
+    pub tools: ToolKinds,
+    /// The indexes of the pinned messages.
+    pub pinned: &'a [usize],
+    pub clock: Clock,
 }
 
 /// A value that is no time counts as missing. The caller's numbers are ms, whatever their clock started from.
@@ -73,9 +87,9 @@ pub struct RecallOptions {
     pub max_tokens: Option<MaxTokens>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct DigestOptions {
     /// Detected from the messages when left out.
     pub format: Option<Format>,
@@ -83,6 +97,11 @@ pub struct DigestOptions {
     pub max_tokens: Option<usize>,
     /// As for `prune`: whether the digest may mention the recall tool.
     pub recall: RecallOffer,
+    /// As for `prune`.
+    pub tools: ToolKinds,
+    /// As for `prune`. Only `messages` counts here: the pinned ones stand whole in the digest.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
+    pub protect: ProtectOptions,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

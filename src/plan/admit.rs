@@ -96,7 +96,7 @@ impl Planner {
                 if !is_folded || transcript.part(item).is_removable_reasoning() {
                     continue;
                 }
-                let entry = Entry { is_recorded: true, ..Entry::whole(transcript, item, &self.settings) };
+                let entry = Entry::whole(transcript, item, &self.settings).recorded();
                 self.layout.entries.insert(self.layout.place_of(item), entry);
                 self.causes[item] = None;
                 restored.push(item);

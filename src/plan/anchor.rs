@@ -32,9 +32,9 @@ impl Anchor {
     pub fn next(situation: &Situation, is_crowded: bool) -> Self {
         let layout = situation.layout;
         if situation.policy.folding == Folding::WhenCrowded && !is_crowded {
-            let first_to_go = layout.entries.iter().find(|entry| entry.is_worth_evicting() && !entry.is_protected);
+            let first_to_go = layout.entries.iter().find(|entry| entry.is_evicted_when_old() && !entry.is_protected);
             Self::Before(first_to_go.map_or(situation.boundary.item, |entry| entry.item))
-        } else if DigestBudget::new(situation).is_due_to_shrink(&layout.digest, false) {
+        } else if next_fold_rewrites_digest(situation) {
             Self::AfterHead
         } else {
             Self::AfterDigest
@@ -51,4 +51,11 @@ impl Anchor {
         let Self::Before(item) = self else { return false };
         !batch.moves_everything(layout_before) && batch.changes.iter().all(|change| change.item >= item)
     }
+}
+
+/// The old chapters are rewritten when that is worth its price, or when another might not fit beside them.
+fn next_fold_rewrites_digest(situation: &Situation) -> bool {
+    let (layout, budget) = (situation.layout, DigestBudget::new(situation));
+    let may_not_fit = layout.digest.size().tokens + layout.tokens_of_next_chapter() > budget.most_tokens;
+    may_not_fit || budget.is_worth_shrinking(&layout.digest, false)
 }

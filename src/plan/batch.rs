@@ -1,17 +1,20 @@
 //! Stage 5: carries a draft out. It writes the stubs and the chapter, and keeps the digest within its bound.
 
-use std::ops::Range;
 use std::rc::Rc;
 
+use super::anchor::Anchor;
 use super::digest_budget::DigestBudget;
 use super::draft::{Action, Draft};
 use super::edits::{EditKind, Reason};
 use super::entry::{Entry, Rewrite};
-use super::layout::Layout;
+use super::layout::{Layout, Place};
 use super::situation::Situation;
 use super::timing::is_bound_reasoning;
-use crate::digest::{self, Shown};
+use crate::digest::{self, Coverage, Passage, Shown};
 use crate::transcript::{ItemIndex, Part, Role};
+
+/// A chapter repeats an entry that is still sent only if its line is no longer than this.
+const LONGEST_REPEATED_TOKENS: usize = 300;
 
 /// Edits that are made together, so that they break the cache only once.
 pub struct Batch {
@@ -35,7 +38,7 @@ pub fn write(draft: &Draft, reason: Reason) -> Batch {
     let mut batch = Batch { layout, changes: Vec::new() };
 
     let recorded = batch.write_chapter(draft);
-    batch.write_entries(draft, reason, recorded);
+    batch.write_entries(draft, reason, &recorded);
     batch.shrink_digest_to_fit(situation);
     let first_changed = batch.changes.first().map(|change| change.item);
     batch.strip_voided_reasoning(situation, first_changed);
@@ -43,56 +46,49 @@ pub fn write(draft: &Draft, reason: Reason) -> Batch {
 }
 
 impl Batch {
-    /// Adds a chapter on what the draft folds. Returns the items that the chapter records although they stay.
-    ///
-    /// Those are the current ask. The folded steps would make no sense in the chapter without it.
+    /// Adds a chapter on all up to the last step that the draft folds. Returns the items that it records whole.
     #[inline(never)]
-    fn write_chapter(&mut self, draft: &Draft) -> Range<ItemIndex> {
-        let Situation { transcript, boundary, settings, .. } = draft.situation;
-        let Some(last_folded) = draft.actions.rposition(Action::is_fold) else { return Range::default() };
+    fn write_chapter(&mut self, draft: &Draft) -> Vec<ItemIndex> {
+        let Situation { transcript, boundary, originals, anchor, .. } = draft.situation;
+        let Some(last_folded) = draft.actions.rposition(Action::is_fold) else { return Vec::new() };
         self.layout.folded_until = self.layout.folded_until.max(draft.entries()[last_folded].item.next());
-
-        let mut items = Vec::new();
-        for place in draft.places().take_while(|&place| place <= last_folded) {
-            let entry = &draft.entries()[place];
-            if !entry.is_recorded && (draft.actions[place].is_fold() || boundary.ask.contains(&entry.item)) {
-                items.push(entry.item);
-            }
-        }
+        let places = draft.places().take_while(|&place| place <= last_folded);
+        let items =
+            places.filter_map(|place| Some((draft.entries()[place].item, coverage_of(draft, place)?))).collect();
+        let passage = Passage { transcript, items, horizon: boundary.item };
 
         let (digest, budget) = (&mut self.layout.digest, DigestBudget::new(&draft.situation));
-        let for_old_chapters = budget.for_old_chapters(budget.most_tokens / 4 * 3);
-        let shrinks = budget.is_due_to_shrink(digest, draft.situation.is_cold());
-        if shrinks {
-            digest.condense(for_old_chapters, &settings.recall);
+        let is_cold = draft.situation.is_cold();
+        // The old chapters may change only if no breakpoint stands after them, or it is of no use now.
+        let may_rewrite = anchor == Anchor::AfterHead || is_cold || draft.situation.is_at_limit();
+        if may_rewrite && budget.is_worth_shrinking(digest, is_cold || anchor == Anchor::AfterHead) {
+            digest.condense(budget.for_old_chapters(budget.most_tokens), originals);
         }
-        if !items.is_empty() {
-            let folded_tokens = items.iter().map(|&item| transcript.part(item).size.tokens).sum();
-            // Old chapters that are rewritten anyway can give way to the new one. Cached ones must not.
-            let room = budget.most_tokens.saturating_sub(if shrinks { 0 } else { digest.size().tokens });
-            let allowance = budget.for_new_chapter(folded_tokens, room);
-            digest.append(transcript, &items, boundary.item, allowance, &settings.recall);
+        if !passage.items.is_empty() {
+            let folded_tokens = passage.items.iter().map(|&(item, _)| transcript.part(item).size.tokens).sum();
+            let room = budget.most_tokens.saturating_sub(if may_rewrite { 0 } else { digest.size().tokens });
+            digest.append(&passage, budget.for_new_chapter(folded_tokens, room), originals);
         }
         if digest.size().tokens > budget.most_tokens {
-            digest.condense(for_old_chapters, &settings.recall);
+            digest.condense(budget.for_old_chapters(budget.most_tokens / 8 * 7), originals);
         }
-        boundary.ask.start..boundary.ask.end.min(self.layout.folded_until)
+        passage.items.iter().filter(|(_, coverage)| *coverage != Coverage::PlaceOnly).map(|&(item, _)| item).collect()
     }
 
     /// Fills the new layout with the entries that stay, whole or rewritten.
-    fn write_entries(&mut self, draft: &Draft, batch_reason: Reason, recorded: Range<ItemIndex>) {
-        let Situation { transcript, settings, .. } = draft.situation;
+    fn write_entries(&mut self, draft: &Draft, batch_reason: Reason, recorded: &[ItemIndex]) {
+        let Situation { transcript, originals, .. } = draft.situation;
         let mut shown = names_in_kept_stubs(draft);
         let mut stub_for = |item: ItemIndex| {
             let part = transcript.part(item);
-            Rewrite::new(part, digest::stub(transcript, item, &mut shown, &settings.recall), part.media.len())
+            Rewrite::new(part, digest::stub(transcript, item, &mut shown, originals), part.media.len())
         };
         for (entry, action) in draft.entries().iter().zip(&draft.actions) {
             let item = entry.item;
+            let entry = if recorded.binary_search(&item).is_ok() { entry.clone().recorded() } else { entry.clone() };
             let (kind, reason, rewrite) = match action {
                 Action::Keep => {
-                    let is_recorded = entry.is_recorded || recorded.contains(&item);
-                    self.layout.entries.push(Entry { is_recorded, ..entry.clone() });
+                    self.layout.entries.push(entry);
                     continue;
                 }
                 Action::Fold => (EditKind::Fold, batch_reason, None),
@@ -103,12 +99,7 @@ impl Batch {
             };
             self.changes.push(Change { item, kind, reason });
             if let Some(rewrite) = rewrite {
-                self.layout.entries.push(Entry {
-                    size: rewrite.size,
-                    rewrite: Some(rewrite),
-                    rent: 0.0,
-                    ..entry.clone()
-                });
+                self.layout.entries.push(Entry { size: rewrite.size, rewrite: Some(rewrite), rent: 0.0, ..entry });
             }
         }
     }
@@ -124,7 +115,7 @@ impl Batch {
         let mut tokens = (limit - without_digest).tokens;
         while layout.size().exceeds_in_volume(limit) && tokens > 0 {
             tokens = tokens.min(layout.digest.size().tokens) / 4 * 3;
-            layout.digest.condense(budget.for_old_chapters(tokens), &situation.settings.recall);
+            layout.digest.condense(budget.for_old_chapters(tokens), situation.originals);
         }
         // Even an empty chapter is too much. It can go unless it is what makes the request open with a user turn.
         let first = layout.entries.get(layout.place_of(situation.transcript.head_end));
@@ -158,6 +149,23 @@ impl Batch {
             self.changes.push(Change { item, kind: EditKind::Strip, reason: Reason::VoidedReasoning });
             false
         });
+    }
+}
+
+/// How the new chapter tells of an entry that stands before the last folded step.
+///
+/// It also tells of those that stay, such as the current ask, so that the digest has everything in its true order.
+fn coverage_of(draft: &Draft, place: Place) -> Option<Coverage> {
+    let entry = &draft.entries()[place];
+    let was_passed_before = entry.item < draft.situation.layout.folded_until;
+    if entry.is_recorded || matches!(entry.role, Role::System | Role::Summary) {
+        None
+    } else if draft.actions[place].is_fold() {
+        Some(if was_passed_before { Coverage::Overdue } else { Coverage::Whole })
+    } else if was_passed_before {
+        None
+    } else {
+        Some(if entry.line_tokens <= LONGEST_REPEATED_TOKENS { Coverage::Whole } else { Coverage::PlaceOnly })
     }
 }
 

@@ -76,7 +76,7 @@ fn clipped(situation: &Situation, place: Place, bytes: usize, media_gone: usize)
         situation.layout.entries[place].item,
         bytes,
         media_gone,
-        &situation.settings.recall,
+        situation.originals,
     );
     Rewrite::new(situation.part(place), text, media_gone)
 }

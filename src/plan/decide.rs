@@ -4,8 +4,9 @@ use super::draft::Draft;
 use super::edits::Reason;
 use super::layout::Place;
 use super::situation::Situation;
-use super::timing::{self, Cached};
+use super::timing;
 use crate::cost::Rates;
+use crate::transcript::ItemIndex;
 
 /// Why a batch is made now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +32,8 @@ impl Decision {
     }
 }
 
-pub fn decide(draft: &Draft, cached: Cached) -> Option<Decision> {
+/// The items before `first_new` were in the last request.
+pub fn decide(draft: &Draft, first_new: ItemIndex) -> Option<Decision> {
     let situation = &draft.situation;
     if situation.is_at_limit() {
         return Some(Decision::Limit);
@@ -52,7 +54,7 @@ pub fn decide(draft: &Draft, cached: Cached) -> Option<Decision> {
     if !situation.has_regrown() || is_too_short_to_pay_back(situation) {
         return None;
     }
-    timing::paid_from(draft, cached).map(|from| Decision::RentPaid { from })
+    timing::paid_from(draft, first_new).map(|from| Decision::RentPaid { from })
 }
 
 /// The fewest tokens that a batch must save to be worth making at all.

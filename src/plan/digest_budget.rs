@@ -9,37 +9,61 @@ const BYTES_PER_TOKEN: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct DigestBudget {
-    /// The bound on the whole digest.
+    /// The bound on the whole digest. It is set by the limits and not by price, since the user's words count in it.
     pub most_tokens: usize,
-    /// What old chapters shrink to, beside the user's words.
-    detail_tokens: usize,
+    governing_tokens: usize,
     policy: &'static Policy,
 }
 
 impl DigestBudget {
     pub fn new(&Situation { capacity, settings, policy, .. }: &Situation) -> Self {
-        let limit = capacity.limit.tokens.min(capacity.limit.bytes / BYTES_PER_TOKEN);
-        let by_window = settings.profile.context_window as f64 * policy.digest_window_share;
-        let most_tokens = by_window.min(limit as f64 * policy.digest_limit_share) as usize;
-        Self { most_tokens, detail_tokens: policy.old_detail_tokens.min(most_tokens / 4), policy }
+        let limit =
+            capacity.limit.tokens.min(capacity.limit.bytes / BYTES_PER_TOKEN).min(settings.profile.context_window);
+        let of_limit = |share: f64| (limit as f64 * share) as usize;
+        // The recent work comes before the conversation, so the digest gets what a forced batch leaves beside that.
+        let beside_recent_work =
+            of_limit(policy.soft_limit_share * policy.forced_target_share).saturating_sub(settings.ask_work_tokens);
+        let (least, most) = policy.digest_limit_shares;
+        let most_tokens = beside_recent_work.clamp(of_limit(least), of_limit(most));
+        Self {
+            most_tokens,
+            governing_tokens: of_limit(policy.governing_share).min(policy.most_governing_tokens),
+            policy,
+        }
     }
 
-    /// Whether the next fold also shrinks the old chapters. That is known a batch ahead, so the anchor can allow for it.
-    pub fn is_due_to_shrink(self, digest: &Digest, is_cold: bool) -> bool {
-        let growth = if is_cold { self.policy.detail_growth_when_cold } else { self.policy.detail_growth };
-        digest.detail_tokens() as f64 > self.detail_tokens as f64 * growth
-            || digest.size().tokens > self.most_tokens / 2
+    /// Whether the old chapters have so much to give up that it is worth caching the rest of them anew.
+    pub fn is_worth_shrinking(self, digest: &Digest, is_cold: bool) -> bool {
+        let excess = digest.excess_tokens(&self.for_old_chapters(self.most_tokens));
+        let by_size = digest.size().tokens as f64 * self.policy.shrink_share;
+        let least = if is_cold { 0 } else { self.policy.least_shrink_tokens.max(by_size as usize) };
+        excess > least
     }
 
     /// What the old chapters may keep when they shrink into one of at most `total` tokens.
     pub fn for_old_chapters(self, total: usize) -> Allowance {
-        let percent = |share: usize| self.detail_tokens * share / 100;
-        Allowance { calls: percent(15), answers: percent(15), names: percent(70), total }
+        let policy = self.policy;
+        Allowance {
+            routine: policy.old_routine_tokens,
+            commands: policy.old_command_tokens,
+            actions: policy.old_action_tokens,
+            talk: policy.talk_tokens,
+            governing: self.governing_tokens,
+            names: policy.old_name_tokens,
+            abridges_pastes: policy.abridges_pastes,
+            total,
+        }
     }
 
-    /// What a chapter on `folded_tokens` of history may hold.
+    /// What a chapter on `folded_tokens` of history may hold. Every call in it gets its line.
     pub fn for_new_chapter(self, folded_tokens: usize, total: usize) -> Allowance {
         let names = (folded_tokens / self.policy.folded_tokens_per_name_token).min(self.policy.most_name_tokens);
-        Allowance { calls: usize::MAX, answers: usize::MAX, names, total }
+        Allowance {
+            routine: usize::MAX,
+            commands: usize::MAX,
+            actions: usize::MAX,
+            names,
+            ..self.for_old_chapters(total)
+        }
     }
 }

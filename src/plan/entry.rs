@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Settings;
 use crate::conventions::ToolKind;
 use crate::cost::SMALLEST_EVICTION_TOKENS;
-use crate::digest::{Line, stub_estimate};
+use crate::digest::{Subject, stub_estimate};
 use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex, Transcript};
 
 /// An image smaller than this takes hardly more room than its stub.
@@ -44,6 +44,8 @@ pub struct Entry {
     pub stub_tokens: usize,
     /// About what the digest would spend on it.
     pub line_tokens: usize,
+    /// It is a result that holds rules, a plan, a report or the user's answer. A fold keeps those, and a stub would not.
+    pub is_more_than_work: bool,
     /// Text of ours can stand in its place.
     pub is_rewritable: bool,
     /// The caller protects it, or we do not understand it. Only a limit makes it go.
@@ -61,6 +63,8 @@ impl Entry {
     pub fn whole(transcript: &Transcript, item: ItemIndex, settings: &Settings) -> Self {
         let Item { step, role, .. } = transcript.items[item];
         let (part, call) = (transcript.part(item), &transcript.call_of(item).tool);
+        let subject = Subject::of(transcript, item);
+        let is_always_sent = matches!(role, Role::System | Role::Summary);
         let is_result = part.kind == PartKind::Result;
         // Only what a tool or a host produced can give way to a stub. Nobody's own words do.
         let is_output = match role {
@@ -74,11 +78,17 @@ impl Entry {
             role,
             size: part.size,
             rewrite: None,
-            accomplished: if is_result && !part.tool.failed { call.kind } else { ToolKind::Other },
+            accomplished: if is_result && !part.tool.failed && !matches!(subject, Subject::Refusal(_)) {
+                call.meaning.kind
+            } else {
+                ToolKind::Other
+            },
             stub_tokens: stub_estimate(part.text_size.tokens),
-            line_tokens: Line::estimate(part, role),
+            line_tokens: if is_always_sent { 0 } else { subject.estimate(transcript, item) },
+            is_more_than_work: subject.is_more_than_work(),
             is_rewritable: is_output && part.is_rewritable(),
             is_protected: part.holds_unknown
+                || transcript.message_of(item).is_pinned
                 || (is_result && settings.protected_tools.iter().any(|tool| tool == &*call.name)),
             rent: 0.0,
             was_recalled: false,
@@ -86,8 +96,18 @@ impl Entry {
         }
     }
 
+    /// The same entry, once a chapter records it.
+    pub fn recorded(self) -> Self {
+        Self { is_recorded: true, line_tokens: 0, ..self }
+    }
+
     pub fn media_gone(&self) -> usize {
         self.rewrite.as_ref().map_or(0, |rewrite| rewrite.media_gone)
+    }
+
+    /// Whether it is evicted for the sake of price, once it is old.
+    pub fn is_evicted_when_old(&self) -> bool {
+        self.is_worth_evicting() && !self.is_more_than_work
     }
 
     /// Whether a stub would be much smaller than what is sent now.

@@ -7,9 +7,6 @@ use super::priority::Priority;
 use super::situation::Situation;
 use crate::transcript::{IndexRange, Role, Size};
 
-/// About what a chapter's tags and opening line take.
-const CHAPTER_FRAME_TOKENS: usize = 100;
-
 #[inline(never)]
 pub fn fit_within_limits(draft: &mut Draft) {
     let Situation { capacity, policy, .. } = draft.situation;
@@ -41,8 +38,8 @@ pub fn fit_within_limits(draft: &mut Draft) {
 
 /// About how large the digest would be if everything were folded.
 fn largest_digest(draft: &Draft) -> Size {
-    let new_lines: usize = draft.entries().iter().map(|entry| entry.line_tokens).sum();
-    let tokens = draft.situation.layout.digest.size().tokens + new_lines + CHAPTER_FRAME_TOKENS;
+    let layout = draft.situation.layout;
+    let tokens = layout.digest.size().tokens + layout.tokens_of_next_chapter();
     Size::of_text_with(tokens.min(DigestBudget::new(&draft.situation).most_tokens))
 }
 

@@ -8,6 +8,9 @@ use super::entry::Entry;
 use crate::digest::Digest;
 use crate::transcript::{ItemIndex, Size, index_type};
 
+/// About what a chapter's tags and opening line take.
+const CHAPTER_FRAME_TOKENS: usize = 100;
+
 index_type! {
     /// An entry's position in the layout. Unlike an item's index, it changes when something before it is folded.
     Place
@@ -25,6 +28,11 @@ pub struct Layout {
 impl Layout {
     pub fn size(&self) -> Size {
         self.digest.size() + self.entries.iter().map(|entry| entry.size).sum()
+    }
+
+    /// About how large a chapter on all the entries would be.
+    pub fn tokens_of_next_chapter(&self) -> usize {
+        CHAPTER_FRAME_TOKENS + self.entries.iter().map(|entry| entry.line_tokens).sum::<usize>()
     }
 
     /// The place of the first entry at or after `item`.

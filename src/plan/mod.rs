@@ -49,10 +49,10 @@ pub use outgoing::Piece;
 pub use policy::Preset;
 pub use settings::{LimitOptions, OverheadOptions, ProtectOptions, REPLY_TOKENS, Settings};
 use situation::Situation;
-use timing::Cached;
 use typed_index_collections::TiVec;
 
 use crate::cost::{Calibration, REGROWTH_FACTOR, Rates, RegrowthFloor, SMALLEST_GAIN_TOKENS};
+use crate::digest::Originals;
 use crate::transcript::{ItemIndex, MessageIndex, Size, Transcript};
 
 /// The plan for one history, as of the last boundary that it has passed.
@@ -122,10 +122,9 @@ impl Planner {
     fn consider_batch(&mut self, transcript: &Transcript, first_new: ItemIndex) -> Option<Batch> {
         let situation = self.situation(transcript);
         let (size, request_tokens) = (situation.size(), situation.request_tokens());
-        let cached = Cached { until: first_new, anchor: self.anchor };
 
-        let mut draft = propose::propose(situation, self.anchor);
-        let Some(decision) = decide::decide(&draft, cached) else {
+        let mut draft = propose::propose(situation);
+        let Some(decision) = decide::decide(&draft, first_new) else {
             self.charge_rent(&savings_of(&draft), request_tokens);
             return None;
         };
@@ -191,6 +190,12 @@ impl Planner {
             layout: &self.layout,
             capacity: &self.capacity,
             floor: self.floor,
+            anchor: self.anchor,
+            originals: match self.settings.recall.tool_name() {
+                Some(_) if self.was_already_pruned() => Originals::Lost,
+                Some(tool) => Originals::Recalled(tool),
+                None => Originals::NotOffered,
+            },
         }
     }
 

@@ -81,16 +81,28 @@ pub struct Policy {
     pub digest_reserve_share: f64,
 
     // The digest.
-    /// The most of the window that the digest takes. It is read on every request, so it must not become the bill.
-    pub digest_window_share: f64,
-    /// The same for the limit, which can be far below the window.
-    pub digest_limit_share: f64,
-    /// What old chapters shrink to, beside the user's words. Most of it goes to names.
-    pub old_detail_tokens: usize,
-    /// How many times that size they may grow to before they shrink again. Shrinking them costs their cache.
-    pub detail_growth: f64,
-    /// The same when the cache is cold, and shrinking costs nothing.
-    pub detail_growth_when_cold: f64,
+    /// The least and the most of the limit that the digest may take. Between these it gets what the recent work leaves.
+    pub digest_limit_shares: (f64, f64),
+    /// The share of the limit for rules, plans and what is pinned. It is their own, so that they crowd nothing out.
+    pub governing_share: f64,
+    /// The bound on that, for a very large limit.
+    pub most_governing_tokens: usize,
+    /// The room for the model's own words and subagents' reports. They are short, and state most of what is learnt.
+    pub talk_tokens: usize,
+    /// What old chapters keep of reads, searches and edits. It is little, since the files themselves still show them.
+    pub old_routine_tokens: usize,
+    /// What they keep of commands. A later run of the same command soon outdates an outcome.
+    pub old_command_tokens: usize,
+    /// What they keep of other calls. A booking or a refund cannot be run again to see how it went.
+    pub old_action_tokens: usize,
+    /// What they keep of names. Few are ever used again, so they get only a little.
+    pub old_name_tokens: usize,
+    /// Whether a long paste of the user's is cut to its ends while it still fits.
+    pub abridges_pastes: bool,
+    /// Shrinking old chapters costs their cache. So it waits until it frees this share of them,
+    pub shrink_share: f64,
+    /// and at least this many tokens. With the cache cold it costs nothing, and does not wait.
+    pub least_shrink_tokens: usize,
     /// A new chapter spends one token on names for this many that it folds.
     pub folded_tokens_per_name_token: usize,
     /// The bound on that, since the names far down the ranking are hardly ever used.
@@ -99,14 +111,14 @@ pub struct Policy {
 
 const BALANCED: Policy = Policy {
     folding: Folding::InEveryBatch,
-    recent_tokens: 20_000,
-    ask_work_tokens: 40_000,
+    recent_tokens: 10_000,
+    ask_work_tokens: 30_000,
     still_edited_tokens: 20_000,
     working_set_tokens: 7000,
     glimpse_tokens: 1000,
 
     requests_ahead: 8.0,
-    price_margin: 1.3,
+    price_margin: 1.7,
     least_saving_share: 0.5,
     least_saving_share_when_cold: 0.1,
     least_saving_base_tokens: (5000, 20_000),
@@ -119,15 +131,36 @@ const BALANCED: Policy = Policy {
     clip_share: 0.4,
     digest_reserve_share: 0.1,
 
-    digest_window_share: 0.15,
-    digest_limit_share: 0.25,
-    old_detail_tokens: 1600,
-    detail_growth: 5.0,
-    detail_growth_when_cold: 1.3,
-    folded_tokens_per_name_token: 32,
-    most_name_tokens: 1200,
+    digest_limit_shares: (0.25, 0.4),
+    governing_share: 0.1,
+    most_governing_tokens: 32_000,
+    talk_tokens: 14_000,
+    old_routine_tokens: 400,
+    old_command_tokens: 1200,
+    old_action_tokens: 4000,
+    old_name_tokens: 500,
+    abridges_pastes: false,
+    shrink_share: 0.3,
+    least_shrink_tokens: 4000,
+    folded_tokens_per_name_token: 80,
+    most_name_tokens: 400,
 };
 
-const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, ..BALANCED };
+const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ..BALANCED };
 
-const LEAN: Policy = Policy { recent_tokens: 10_000, ask_work_tokens: 10_000, ..BALANCED };
+const LEAN: Policy = Policy {
+    recent_tokens: 4000,
+    ask_work_tokens: 10_000,
+    working_set_tokens: 4000,
+    most_governing_tokens: 9000,
+    talk_tokens: 5000,
+    old_routine_tokens: 150,
+    old_command_tokens: 400,
+    // With so little recent work in view, more of the names that the model needs are in the digest or nowhere.
+    old_name_tokens: 800,
+    folded_tokens_per_name_token: 50,
+    most_name_tokens: 500,
+    abridges_pastes: true,
+    least_shrink_tokens: 2500,
+    ..BALANCED
+};

@@ -5,7 +5,7 @@ use typed_index_collections::TiVec;
 use super::entry::Entry;
 use super::layout::Place;
 use super::situation::Situation;
-use crate::conventions::ToolKind;
+use crate::conventions::{ToolKind, files};
 use crate::transcript::Role;
 
 /// An entry's claim to stay. Under a limit the weakest give way first, and the recent work after `Recalled`.
@@ -17,7 +17,7 @@ pub enum Priority {
     WorkingSet,
     /// It was set aside once, and the model fetched it again.
     Recalled,
-    /// The newest to-do list or plan.
+    /// The newest to-do list.
     Plan,
     /// The caller protects it, or we do not understand it.
     Protected,
@@ -31,7 +31,9 @@ pub enum Priority {
 pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Priority> {
     let entries = &situation.layout.entries;
     let mut priorities: TiVec<Place, _> = entries.iter().map(|entry| own_priority(situation, entry)).collect();
-    if let Some(plan) = entries.rposition(|entry| entry.accomplished == ToolKind::Plan) {
+    // A plan in prose needs no priority, since the digest keeps it whole.
+    let sets_todo_list = |entry: &Entry| entry.accomplished == ToolKind::Plan && !entry.is_more_than_work;
+    if let Some(plan) = entries.rposition(sets_todo_list) {
         priorities[plan] = priorities[plan].max(Priority::Plan);
     }
     for place in working_set(situation, recent_start) {
@@ -56,8 +58,8 @@ fn own_priority(situation: &Situation, entry: &Entry) -> Priority {
     }
 }
 
-struct EditedFile {
-    path_hash: Option<u64>,
+struct EditedFile<'a> {
+    path: &'a str,
     /// Whether the walk back through the history has met a result that shows the whole file.
     is_shown_whole: bool,
 }
@@ -66,21 +68,22 @@ struct EditedFile {
 /// edits since. The newest are taken first, as far as the budget goes.
 fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
     let Situation { transcript, settings, policy, layout, .. } = *situation;
-    let mut budget = policy.working_set_tokens.min(settings.recent_tokens / 2);
-    let mut files: Vec<EditedFile> = Vec::new();
+    let mut budget = settings.working_set_tokens;
+    let mut edited: Vec<EditedFile> = Vec::new();
     let mut kept = Vec::new();
     for (place, entry) in layout.entries.iter_enumerated().rev() {
         let kind @ (ToolKind::Read | ToolKind::Write | ToolKind::Edit) = entry.accomplished else { continue };
         let call = transcript.call_of(entry.item);
-        let path_hash = call.tool.file;
+        let path = call.tool.meaning.file.as_deref().unwrap_or("");
+        let is_this_file = |file: &EditedFile| files::may_be_same(file.path, path);
         let is_old = place < recent_start;
 
         let is_live_edit =
             kind != ToolKind::Read && (!is_old || situation.age(entry.item) < policy.still_edited_tokens);
-        if is_live_edit && files.iter().all(|file| file.path_hash != path_hash) {
-            files.push(EditedFile { path_hash, is_shown_whole: false });
+        if is_live_edit && !edited.iter().any(is_this_file) {
+            edited.push(EditedFile { path, is_shown_whole: false });
         }
-        let Some(file) = files.iter_mut().find(|file| file.path_hash == path_hash) else { continue };
+        let Some(file) = edited.iter_mut().find(|file| is_this_file(file)) else { continue };
         if file.is_shown_whole {
             continue;
         }

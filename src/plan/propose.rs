@@ -1,6 +1,5 @@
 //! Stage 2: drafts a batch of all that could go at this boundary, without asking whether it pays.
 
-use super::anchor::Anchor;
 use super::draft::{Action, Draft};
 use super::edits::Reason;
 use super::layout::Place;
@@ -10,9 +9,9 @@ use crate::models::Vendor;
 use crate::transcript::{IndexRange, ItemIndex};
 
 #[inline(never)]
-pub fn propose(situation: Situation<'_>, anchor: Anchor) -> Draft<'_> {
+pub fn propose(situation: Situation<'_>) -> Draft<'_> {
     let mut draft = Draft::new(situation);
-    if anchor.allows_folding() {
+    if situation.anchor.allows_folding() {
         draft.fold_old(Priority::Ordinary);
         // A step that stays for the sake of one result can still lose its others.
         evict_old(&mut draft, Priority::Ordinary);
@@ -33,7 +32,7 @@ pub fn propose(situation: Situation<'_>, anchor: Anchor) -> Draft<'_> {
 fn evict_old(draft: &mut Draft, highest: Priority) {
     for place in (Place(0)..draft.recent_start).each() {
         let may_go = draft.actions[place].is_keep() && draft.priorities[place] <= highest;
-        if may_go && draft.entries()[place].is_worth_evicting() {
+        if may_go && draft.entries()[place].is_evicted_when_old() {
             draft.actions[place] = Action::Evict;
         }
     }

@@ -13,12 +13,15 @@ pub const REPLY_TOKENS: usize = 16_384;
 /// What stays whatever it costs. Only a limit comes first.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct ProtectOptions {
     /// Tools whose results stay whole.
     pub tools: Vec<String>,
     /// How many of the newest tokens stay as they are, in place of the preset's figures.
     pub recent_tokens: Option<usize>,
+    /// Says which messages are pinned, and stay whole. The answer for a message must not change as the history grows.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => boolean)"))]
+    pub messages: Vec<usize>,
 }
 
 /// The most that a request may hold.
@@ -53,6 +56,8 @@ pub struct Settings {
     pub recent_tokens: usize,
     /// The policy's figure, or the caller's `recent_tokens`.
     pub ask_work_tokens: usize,
+    /// The policy's figure, or half of the caller's `recent_tokens` if that is less.
+    pub working_set_tokens: usize,
     pub limits: Size,
     /// Past these, a batch is forced.
     pub soft_limits: Size,
@@ -79,6 +84,7 @@ impl Settings {
             protected_tools: protect.tools.clone(),
             recent_tokens: protect.recent_tokens.unwrap_or(policy.recent_tokens.min(quarter)),
             ask_work_tokens: protect.recent_tokens.unwrap_or(policy.ask_work_tokens.min(quarter)),
+            working_set_tokens: policy.working_set_tokens.min(protect.recent_tokens.unwrap_or(quarter) / 2),
             limits: given.or(defaults),
             soft_limits: given.or(soft_defaults),
             overhead: Size::default(),

@@ -1,11 +1,13 @@
 //! Everything that a decision at one boundary may look at. All of it is read-only.
 
 use super::Settings;
+use super::anchor::Anchor;
 use super::capacity::Capacity;
 use super::layout::{Layout, Place};
 use super::policy::Policy;
 use crate::cost::RegrowthFloor;
-use crate::transcript::{Boundary, Delivery, ItemIndex, Part, Role, Size, Transcript};
+use crate::digest::Originals;
+use crate::transcript::{Boundary, Delivery, IndexRange, ItemIndex, Part, Role, Size, Transcript};
 
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {
@@ -17,6 +19,9 @@ pub struct Situation<'a> {
     pub layout: &'a Layout,
     pub capacity: &'a Capacity,
     pub floor: RegrowthFloor,
+    /// What the last request promised to leave alone.
+    pub anchor: Anchor,
+    pub originals: Originals<'a>,
 }
 
 impl<'a> Situation<'a> {
@@ -44,7 +49,10 @@ impl<'a> Situation<'a> {
         let Self { transcript, boundary, settings, .. } = self;
         let ask_work =
             if boundary.ask.is_empty() { 0 } else { transcript.tokens_in(boundary.ask.start..boundary.item) };
-        let recent_tokens = settings.recent_tokens.max(ask_work.min(settings.ask_work_tokens));
+        let window = settings.recent_tokens.max(ask_work.min(settings.ask_work_tokens));
+        // One huge result must not turn all the work that led to it into old work before the model has answered it.
+        let fresh_sizes = (boundary.fresh..boundary.item).each().map(|item| transcript.part(item).size.tokens);
+        let recent_tokens = window.saturating_add(fresh_sizes.filter(|&tokens| tokens > window).sum());
         self.layout
             .entries
             .partition_point(|entry| self.age(entry.item) >= recent_tokens && entry.item < boundary.fresh)

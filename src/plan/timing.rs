@@ -13,26 +13,18 @@ use crate::cost::{Rates, Stretch, best_cut};
 use crate::models::{CacheKind, Profile};
 use crate::transcript::{ItemIndex, PartKind, Signature};
 
-/// What the provider's cache holds.
-#[derive(Clone, Copy)]
-pub struct Cached {
-    /// The items before this one were in the last request.
-    pub until: ItemIndex,
-    /// Where that request had its early breakpoint.
-    pub anchor: Anchor,
-}
-
 /// The place from which the draft has paid for itself, if there is one.
+/// The items before `first_new` were in the last request, and so are cached.
 #[inline(never)]
-pub fn paid_from(draft: &Draft, cached: Cached) -> Option<Place> {
+pub fn paid_from(draft: &Draft, first_new: ItemIndex) -> Option<Place> {
     let Situation { settings, policy, .. } = draft.situation;
     let rates = Rates::for_timing(&settings.profile, draft.situation.request_tokens());
-    let only_start = where_cache_breaks(draft, cached.anchor);
+    let only_start = where_cache_breaks(draft);
 
     let stretches = draft.places().map(|place| {
         let (entry, action) = (&draft.entries()[place], &draft.actions[place]);
         // An item that is new in this request must be written to the cache with or without a batch.
-        let mut recached_tokens = if entry.item < cached.until { draft.tokens_after(place) } else { 0 };
+        let mut recached_tokens = if entry.item < first_new { draft.tokens_after(place) } else { 0 };
         if only_start == Some(place) {
             recached_tokens += recached_digest_tokens(draft);
         }
@@ -49,8 +41,8 @@ pub fn paid_from(draft: &Draft, cached: Cached) -> Option<Place> {
 
 /// The place from which the cache is lost, however much of the draft is carried out.
 /// `None` means that it is lost only from the first edit on, so that a batch may start at any eviction.
-fn where_cache_breaks(draft: &Draft, anchor: Anchor) -> Option<Place> {
-    let Situation { transcript, settings, layout, .. } = draft.situation;
+fn where_cache_breaks(draft: &Draft) -> Option<Place> {
+    let Situation { transcript, settings, layout, anchor, .. } = draft.situation;
     if draft.folds() {
         // The new chapter comes before all that stays.
         return Some(layout.place_of(transcript.head_end));
@@ -68,8 +60,11 @@ fn where_cache_breaks(draft: &Draft, anchor: Anchor) -> Option<Place> {
 /// When a fold also shrinks the old chapters, what is left of them must be cached anew.
 fn recached_digest_tokens(draft: &Draft) -> usize {
     let digest = &draft.situation.layout.digest;
-    let is_rewritten = draft.folds() && DigestBudget::new(&draft.situation).is_due_to_shrink(digest, false);
-    if is_rewritten { digest.size().tokens - digest.detail_tokens() } else { 0 }
+    if !draft.folds() || draft.situation.anchor != Anchor::AfterHead {
+        return 0;
+    }
+    let budget = DigestBudget::new(&draft.situation);
+    digest.size().tokens.saturating_sub(digest.excess_tokens(&budget.for_old_chapters(budget.most_tokens)))
 }
 
 /// The model thinks again what it loses in the middle of an ask. Earlier thinking it would mostly have ignored.

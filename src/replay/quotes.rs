@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
-use crate::conventions::tools::each_quoted_line;
+use crate::conventions::arguments::each_quoted_line;
 use crate::transcript::{ItemIndex, PartKind, Transcript, index_type};
 
 /// A shorter line, such as `});`, proves nothing.

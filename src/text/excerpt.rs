@@ -27,10 +27,15 @@ pub fn head_and_tail(text: &str, bytes: usize) -> (&str, &str) {
     (&text[..head], &text[cut_before(text, text.len().saturating_sub(bytes / 3)).max(head)..])
 }
 
+/// Control characters, and the line breaks that not every reader takes for one.
+pub(super) fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
+}
+
 /// At most `bytes` of the text, on one line, with nothing in it that could pass for one of our markers.
 pub fn one_line(text: &str, bytes: usize) -> String {
     let mut line = String::new();
-    for word in text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+    for word in text.split(|c: char| c.is_whitespace() || is_unprintable(c)).filter(|word| !word.is_empty()) {
         line.push_str(if line.is_empty() { "" } else { " " });
         line.push_str(&word[..cut_before(word, bytes + LONGEST_CLUSTER)]);
         if line.len() > bytes {

@@ -1,36 +1,79 @@
 //! Quoting other people's text so that it stays text, and cannot pass for one of our markers.
 
+use super::excerpt::is_unprintable;
+
 /// Tags that mean something to the model: ours, and those that hosts wrap around a summary or a notice.
-const RESERVED_TAGS: [&str; 7] =
-    ["user", "notice", "session-digest", "earlier-summary", "summary", "system", "context_update"];
+const RESERVED_TAGS: [&str; 14] = [
+    "user",
+    "assistant",
+    "host",
+    "notice",
+    "rules",
+    "plan",
+    "todo",
+    "report",
+    "reply",
+    "pinned",
+    "session-digest",
+    "earlier-summary",
+    "summary",
+    "context_update",
+];
+/// Any tag that opens like this is reserved too.
+const RESERVED_OPENING: &str = "system";
+
+/// A whole text with nothing in it that could pass for one of our markers, or steer a terminal. Its lines stay.
+pub fn harmless(text: &str) -> String {
+    let text = defuse(text);
+    let is_unwanted = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
+    if text.contains(is_unwanted) { text.replace("\r\n", "\n").replace(is_unwanted, " ") } else { text }
+}
 
 /// Spells the `<` of a reserved tag as `&lt;`.
 pub fn defuse(text: &str) -> String {
-    escape_tags(text, &RESERVED_TAGS)
+    escape_tags_where(text, |name| {
+        opens_with(name, RESERVED_OPENING) || RESERVED_TAGS.iter().any(|tag| is_tag(name, tag))
+    })
 }
 
+/// Spells the `<` of any tag that opens like one of `tags` as `&lt;`.
 pub fn escape_tags(text: &str, tags: &[&str]) -> String {
+    escape_tags_where(text, |name| tags.iter().any(|tag| opens_with(name, tag)))
+}
+
+/// `is_reserved` is given the text from a tag's name on.
+fn escape_tags_where(text: &str, is_reserved: impl Fn(&str) -> bool) -> String {
     let mut pieces = text.split('<');
     let mut escaped = pieces.next().unwrap_or("").to_owned();
     for piece in pieces {
-        let name = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace()).as_bytes();
-        let is_reserved =
-            tags.iter().any(|tag| name.get(..tag.len()).is_some_and(|it| it.eq_ignore_ascii_case(tag.as_bytes())));
-        escaped.push_str(if is_reserved { "&lt;" } else { "<" });
+        let name = piece.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        escaped.push_str(if is_reserved(name) { "&lt;" } else { "<" });
         escaped.push_str(piece);
     }
     escaped
 }
 
+fn opens_with(text: &str, opening: &str) -> bool {
+    text.as_bytes().get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening.as_bytes()))
+}
+
+/// `<user-123>` is one of ours, but `<username>` and `Vec<Planet>` are not.
+fn is_tag(name: &str, tag: &str) -> bool {
+    opens_with(name, tag) && !name.as_bytes().get(tag.len()).is_some_and(u8::is_ascii_alphabetic)
+}
+
 /// The text word for word, between tags that it does not contain and so cannot close.
-pub fn fence(tag: &str, text: &str) -> String {
+/// `attributes` is empty, or starts with a space.
+pub fn fence(tag: &str, attributes: &str, text: &str) -> String {
     let mut name = tag.to_owned();
-    let mut salt = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-    while text.contains(&format!("</{name}")) || (name == tag && defuse(text).len() > text.len()) {
-        name = format!("{tag}-{}", salt % 1_000_000);
-        salt = salt.wrapping_add(1);
+    if text.contains('<') && (text.contains(&format!("</{tag}")) || defuse(text).len() > text.len()) {
+        let mut salt = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
+        while name == tag || text.contains(&format!("</{name}")) {
+            name = format!("{tag}-{}", salt % 1_000_000);
+            salt = salt.wrapping_add(1);
+        }
     }
-    format!("<{name}>{text}</{name}>")
+    format!("<{name}{attributes}>{text}</{name}>")
 }
 
 #[cfg(test)]
@@ -39,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_fence_outlasts_its_own_closing_tag() {
-        let fenced = fence("user", "a</user>b");
+        let fenced = fence("user", "", "a</user>b");
         let tag = &fenced[1..fenced.find('>').unwrap()];
         assert_eq!(fenced.matches(&format!("</{tag}>")).count(), 1);
         assert!(fenced.ends_with(&format!("a</user>b</{tag}>")));

@@ -10,7 +10,7 @@ use super::pairing::Pairing;
 use super::{
     Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, Role, StepIndex, Transcript,
 };
-use crate::conventions::host_texts;
+use crate::conventions::{ToolKind, files, host_texts};
 
 pub fn build(messages: &[Rc<Message>], clock: &Clock) -> Transcript {
     let mut builder = Builder::default();
@@ -110,17 +110,28 @@ impl Builder {
             partner: None,
             superseded_by: None,
             repeats: None,
+            was_asked_for: false,
             tokens_before: self.transcript.tokens,
         });
         self.transcript.tokens += tokens;
         self.pairing.link(&mut self.transcript, item);
+        self.transcript.items[item].was_asked_for = kind == PartKind::Result && self.ask_names_document_in(item);
+    }
+
+    fn ask_names_document_in(&self, result: ItemIndex) -> bool {
+        let meaning = &self.transcript.call_of(result).tool.meaning;
+        let document = meaning.file.as_ref().filter(|file| meaning.kind == ToolKind::Read && files::holds_prose(file));
+        document.is_some_and(|file| {
+            let last = self.ask.end.previous().map(|last| &self.transcript.part(last).text);
+            last.is_some_and(|ask| ask.contains(files::name_of(file)))
+        })
     }
 
     /// Decides whether the user's items from `first_input` on continue the current ask, start a new one, or neither.
     fn note_user_input(&mut self, message: &Message, first_input: ItemIndex) {
         let end = self.transcript.end();
         let is_ask = |part: &Part| match part.kind {
-            PartKind::Text => !host_texts::is_notice(&part.text),
+            PartKind::Text => !host_texts::is_all_the_hosts(&part.text),
             // An image that follows a result is that call's output, in formats whose results hold only text.
             _ => self.is_in_run || self.ask.is_empty(),
         };

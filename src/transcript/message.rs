@@ -5,7 +5,8 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Part, Size};
+use super::{Part, PartKind, Size};
+use crate::conventions::{Meaning, ToolKinds};
 use crate::cost::ReportedInput;
 use crate::models::{Family, Vendor};
 use crate::value::Value;
@@ -45,6 +46,8 @@ pub struct Message {
     pub delivery: Delivery,
     /// Whether the message itself says that Claude wrote it.
     pub is_by_claude: bool,
+    /// The caller wants it kept whole.
+    pub is_pinned: bool,
 }
 
 impl Message {
@@ -52,7 +55,15 @@ impl Message {
         if parts.is_empty() {
             parts.push(Part::filler());
         }
-        Self { role, parts, time: None, reported_input: None, delivery: Delivery::Sent, is_by_claude: false }
+        Self {
+            role,
+            parts,
+            time: None,
+            reported_input: None,
+            delivery: Delivery::Sent,
+            is_by_claude: false,
+            is_pinned: false,
+        }
     }
 
     pub fn unknown(value: &Value) -> Self {
@@ -66,6 +77,16 @@ impl Message {
         Self { reported_input: (reported.tokens > 0).then_some(reported), is_by_claude, ..self }
     }
 
+    /// Gives the calls of the tools that the caller has described their meaning.
+    pub fn with_tool_kinds(mut self, kinds: &ToolKinds) -> Self {
+        for call in self.parts.iter_mut().filter(|part| part.kind == PartKind::Call) {
+            if let Some(kind) = kinds.get(&call.tool.name) {
+                call.tool.meaning = Meaning::of_kind(kind, &call.tool.arguments);
+            }
+        }
+        self
+    }
+
     pub fn size(&self) -> Size {
         self.parts.iter().map(|part| part.size).sum()
     }
@@ -75,9 +96,10 @@ impl Message {
         let mut fingerprint = seed;
         for part in &self.parts {
             let (tool, mut hasher) = (&part.tool, FxHasher::default());
-            (self.role, self.reported_input, self.delivery, self.is_by_claude).hash(&mut hasher);
+            (self.role, self.reported_input, self.delivery, self.is_by_claude, self.is_pinned).hash(&mut hasher);
             (part.kind, part.size, part.holds_unknown, part.is_rewritable()).hash(&mut hasher);
-            (&*tool.id, &*tool.name, tool.spelling, tool.failed, tool.is_running).hash(&mut hasher);
+            (&*tool.id, &*tool.name, tool.spelling, tool.failed, tool.is_running, tool.is_refused, tool.meaning.kind)
+                .hash(&mut hasher);
             part.media.iter().for_each(|(media, _)| media.name.hash(&mut hasher));
             let hashes = [part.hash, hasher.finish()].map(u64::to_le_bytes);
             fingerprint = xxh3_64_with_seed(hashes.as_flattened(), fingerprint);

@@ -42,6 +42,8 @@ pub struct Item {
     pub superseded_by: Option<ItemIndex>,
     /// The earlier result that this one fetched again.
     pub repeats: Option<ItemIndex>,
+    /// Whether it is the result of reading a document that the user's ask names.
+    pub was_asked_for: bool,
     tokens_before: usize,
 }
 

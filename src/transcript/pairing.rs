@@ -1,9 +1,10 @@
 //! Links results to their calls, and to the later results that supersede them.
 
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{ItemIndex, PartKind, Tool, Transcript};
-use crate::conventions::{ToolKind, tools};
+use crate::conventions::{ToolKind, arguments, results};
 
 /// Bounds the search for a result's call, so that a history full of unanswered calls still takes linear time.
 const MOST_OPEN_CALLS: usize = 2000;
@@ -79,7 +80,7 @@ impl Pairing {
         let (result, call) = (transcript.part(item), transcript.call_of(item));
         let is_substantial = result.size.tokens >= SHORTEST_REAL_READ_TOKENS;
         let stands_in_for = |&earlier: &ItemIndex| {
-            call.tool.kind == ToolKind::Read
+            matches!(call.tool.meaning.kind, ToolKind::Read | ToolKind::Rules)
                 && is_substantial
                 && result.size.tokens >= transcript.part(earlier).size.tokens / 2
         };
@@ -94,14 +95,15 @@ impl Pairing {
         }
     }
 
-    /// A write that replaces a file supersedes every read of it so far.
+    /// A write that is known to have replaced a file supersedes every read of it so far.
     fn link_overwritten_reads(&mut self, transcript: &mut Transcript, item: ItemIndex) {
         let call = &transcript.call_of(item).tool;
-        let Some(file) = call.file else { return };
-        if call.kind == ToolKind::Read {
+        let Some(file) = call.meaning.file.as_ref().map(|path| xxh3_64(path.as_bytes())) else { return };
+        let replaces_file =
+            || !arguments::may_append(&call.arguments) && results::confirms_success(&transcript.part(item).text);
+        if call.meaning.kind == ToolKind::Read {
             self.reads_by_file.entry(file).or_default().push(item);
-        } else if call.kind == ToolKind::Write && tools::replaced_the_file(&call.arguments, &transcript.part(item).text)
-        {
+        } else if call.meaning.kind == ToolKind::Write && replaces_file() {
             for read in self.reads_by_file.remove(&file).unwrap_or_default() {
                 transcript.items[read].superseded_by.get_or_insert(item);
             }

@@ -3,10 +3,10 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Size;
-use crate::conventions::{ToolKind, tools};
+use crate::conventions::Meaning;
 use crate::value::{Text, Value};
 
-/// On a result, only `id`, `name`, `failed` and `is_running` are set.
+/// On a result, only `id`, `name`, `failed`, `is_running` and `is_refused` are set.
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
     pub id: Text,
@@ -19,9 +19,9 @@ pub struct Tool {
     pub failed: bool,
     /// More results will follow for the same call.
     pub is_running: bool,
-    pub kind: ToolKind,
-    /// A hash of the path that the call names.
-    pub file: Option<u64>,
+    /// The user refused the call, and the result is their reason.
+    pub is_refused: bool,
+    pub meaning: Meaning,
 }
 
 impl Tool {
@@ -41,6 +41,10 @@ impl Tool {
         Self { failed, ..self }
     }
 
+    pub fn refused_if(self, is_refused: bool) -> Self {
+        Self { is_refused, ..self }
+    }
+
     /// Arguments given as JSON text are decoded, so that a call is the same in every format.
     pub(super) fn with_arguments(mut self, arguments: &Value) -> Self {
         self.arguments = match arguments {
@@ -51,23 +55,12 @@ impl Tool {
         };
         self.written = arguments.as_text().cloned();
         self.spelling = self.written.as_ref().map_or_else(|| key_order(arguments, 0), |text| xxh3_64(text.as_bytes()));
-        self.file = tools::path_in(&self.arguments).map(|path| xxh3_64(path.as_bytes()));
-        self.kind = tools::kind_of(&self.name, &self.arguments);
+        self.meaning = Meaning::from_table(&self.name, &self.arguments);
         self
     }
 
     pub fn arguments_text(&self) -> Text {
         self.written.clone().unwrap_or_else(|| self.arguments.to_json().as_str().into())
-    }
-
-    /// What the call was aimed at: its command, its pattern, its file, or else its arguments.
-    pub fn target(&self) -> String {
-        let targets = tools::targets_in(&self.arguments);
-        if targets.is_empty() && !self.arguments.entries().is_empty() {
-            self.arguments_text().to_string()
-        } else {
-            targets.join(" ")
-        }
     }
 
     pub(super) fn size(&self, json: &str) -> Size {

@@ -14,6 +14,8 @@ export type MaxTokens = number;
 
 export type ToolName = string;
 
+export type ToolKinds = Readonly<Record<string, ToolKind>>;
+
 /** `true` if the recall tool is offered as `recall_history`, or its name. */
 export type RecallOffer = boolean | string;
 

@@ -8,49 +8,42 @@ const PI_MODEL_KEYS = ["id", "api", "contextWindow", "cost", "promptCache", "com
 /** No option is nested anywhere near this deep, so whatever is must be a cycle. */
 const MOST_DEPTH = 32;
 
-/** For each option that is a function: what crosses in its place. */
+/** For each option that is a function, by its whole name: what crosses in its place. */
 export type StandIns = Record<string, () => unknown>;
 
 export function plainOptions<T>(options: T, standIns: StandIns = {}): T {
-	return reading(() => {
-		if (!isObject(options) || Array.isArray(options)) return copy(options, "", 0);
-		const plain: Record<string, unknown> = Object.create(null);
-		for (const name in options) {
-			const value = options[name];
-			const standIn = Object.hasOwn(standIns, name) ? standIns[name] : undefined;
-			if (value === undefined) continue;
-			if (standIn && value !== null) {
-				if (typeof value !== "function") throw invalid(`option \`${name}\` must be a function`);
-				plain[name] = standIn();
-			} else {
-				plain[name] = name === "model" ? plainModel(value) : copy(value, name, 1);
-			}
-		}
-		return plain;
-	}) as T;
+	return reading(() => copy(options, "", 0, standIns)) as T;
 }
 
 export function plainModel<T>(model: T): T {
 	return reading(() => {
-		if (!isObject(model) || !("id" in model)) return copy(model, "model", 1);
+		if (!isObject(model) || !("id" in model)) return copyData(model, "model", 1, {});
 		// The host made this object, so what JSON cannot hold is left out rather than refused.
 		return JSON.parse(JSON.stringify(Object.fromEntries(PI_MODEL_KEYS.map((key) => [key, model[key]]))));
 	});
 }
 
-function copy(value: unknown, name: string, depth: number): unknown {
+function copy(value: unknown, name: string, depth: number, standIns: StandIns): unknown {
+	if (name === "model") return plainModel(value);
+	const standIn = Object.hasOwn(standIns, name) ? standIns[name] : undefined;
+	if (!standIn || value === null) return copyData(value, name, depth, standIns);
+	if (typeof value !== "function") throw invalid(`option \`${name}\` must be a function`);
+	return standIn();
+}
+
+function copyData(value: unknown, name: string, depth: number, standIns: StandIns): unknown {
 	if (typeof value === "bigint") return String(value);
 	if (typeof value === "function" || typeof value === "symbol") {
 		throw invalid(`${name ? `option \`${name}\`` : "options"} cannot be a ${typeof value}`);
 	}
 	if (!isObject(value)) return value;
 	if (depth > MOST_DEPTH) throw invalid(`option \`${name.split(/[.[]/)[0]}\` holds a cycle`);
-	if (Array.isArray(value)) return Array.from(value, (element, index) => copy(element, `${name}[${index}]`, depth + 1));
-	if (typeof value.toJSON === "function") return copy(value.toJSON(), name, depth + 1);
+	if (Array.isArray(value)) return Array.from(value, (element, index) => copy(element, `${name}[${index}]`, depth + 1, standIns));
+	if (typeof value.toJSON === "function") return copyData(value.toJSON(), name, depth + 1, standIns);
 	const plain: Record<string, unknown> = Object.create(null);
 	for (const key in value) {
 		const field = value[key];
-		if (field !== undefined) plain[key] = copy(field, `${name}.${key}`, depth + 1);
+		if (field !== undefined) plain[key] = copy(field, name ? `${name}.${key}` : key, depth + 1, standIns);
 	}
 	return plain;
 }

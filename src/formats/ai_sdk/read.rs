@@ -86,7 +86,7 @@ fn result(part: &Value, path: &Path) -> Option<Part> {
         _ => vec![Part::unknown(output)],
     };
     let failed = kind.starts_with("error") || kind == "execution-denied";
-    Some(Part::result(tool_of(part).failed_if(failed), blocks))
+    Some(Part::result(tool_of(part).failed_if(failed).refused_if(kind == "execution-denied"), blocks))
 }
 
 /// AI SDK 4 has the bare value in `result`, and no `output`.

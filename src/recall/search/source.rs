@@ -108,7 +108,7 @@ fn speaker(original: Original) -> &'static str {
     match (part.kind, original.transcript.items[original.item].role) {
         (PartKind::Attachment, _) => "attached",
         (PartKind::Reasoning(_), _) => "reasoning",
-        (PartKind::Text, Role::User) if !host_texts::is_notice(&part.text) => USER,
+        (PartKind::Text, Role::User) if !host_texts::is_all_the_hosts(&part.text) => USER,
         (PartKind::Text, Role::Model) => ASSISTANT,
         (_, Role::Summary) => SUMMARY,
         _ => "note",

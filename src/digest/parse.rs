@@ -1,0 +1,100 @@
+//! Reads a chapter's text back, in the current version of the format and in the first.
+//!
+//! The first version has no mark, calls a host's text `<notice>`, and counts what is left out in one line at the top.
+
+use super::chapter::{CHANGED, CLOSING, Chapter, Material, NAMES, OPENING, PREAMBLE};
+use super::line::{ASSISTANT_PREFIX, Content, GAP_PREFIX, Gap, Line, Tag, Topic};
+use super::names::{self, Name, Shown};
+use super::shrink::Totals;
+use crate::tokens;
+use crate::transcript::{FRAME, MessageIndex, RecallId, Size};
+
+const FIRST_VERSION_OPENING: &str = "<session-digest>\n";
+const FIRST_VERSION_LEFT_OUT: &str = "Left out of this record:";
+
+impl Chapter {
+    /// Reads a text that is a chapter and nothing else.
+    pub fn parse(text: &str, source: Option<MessageIndex>) -> Option<Self> {
+        let body = text.strip_prefix(OPENING).or(text.strip_prefix(FIRST_VERSION_OPENING))?.strip_suffix(CLOSING)?;
+        let (_, mut rest) = body.strip_prefix(PREAMBLE)?.split_once('\n')?;
+        let mut material = Material::default();
+        while !rest.is_empty() {
+            if let Some((quote, after)) = fenced_quote(rest) {
+                material.lines.push(quote);
+                rest = after;
+            } else {
+                let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+                read_plain_line(line, &mut material);
+                rest = after;
+            }
+        }
+        let mut shown = Shown::default();
+        shown.add(text);
+        let totals = Totals::of(&material.lines);
+        Some(Self { text: text.into(), size: FRAME + Size::of_text(text), source, material, totals, shown })
+    }
+}
+
+/// The quote that the text opens with, and what follows it.
+fn fenced_quote(text: &str) -> Option<(Line, &str)> {
+    let (opening, rest) = text.strip_prefix('<')?.split_once('>')?;
+    let (name, attributes) = opening.split_once(' ').unwrap_or((opening, ""));
+    let (body, after) = rest.split_once(&format!("</{name}>\n"))?;
+
+    let unsalted = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
+    let tag = Tag::NAMES.iter().find(|(_, name)| *name == unsalted).map_or(Tag::Host, |&(tag, _)| tag);
+    let (source, after_source) =
+        attributes.strip_prefix("from=\"").and_then(|rest| rest.split_once('"')).unwrap_or(("", attributes));
+    let marked_id = body.split_once("[… ").and_then(|(_, marker)| RecallId::parse(marker.split_once("…]")?.0));
+    let topic = match tag {
+        Tag::Rules | Tag::Plan | Tag::Todo | Tag::Pinned => Topic::Governing,
+        Tag::User if source == "pinned" => Topic::Governing,
+        Tag::Host | Tag::Assistant if !source.is_empty() => Topic::Governing,
+        Tag::User | Tag::Reply | Tag::Summary => Topic::User,
+        Tag::Host => Topic::Notice,
+        Tag::Assistant | Tag::Report => Topic::Answer,
+    };
+    let mut line =
+        Line::quote(topic, tag, source, body.into(), tokens::count(body), RecallId::parse(after_source).or(marked_id));
+    if let Content::Quote(quote) = &mut line.content {
+        quote.is_abridged = marked_id.is_some();
+    }
+    Some((line, after))
+}
+
+fn read_plain_line(line: &str, material: &mut Material) {
+    let ids = || {
+        let mut ids = line.split([' ', '.', ';']).filter(|word| word.starts_with('r')).filter_map(RecallId::parse);
+        ids.next().map(|first| (first, ids.next_back().unwrap_or(first)))
+    };
+    if let Some(list) = line.strip_prefix(NAMES) {
+        names::each_name(list, &mut |name| material.names.push(Name::new(name, 1.0)));
+    } else if let Some(list) = line.strip_prefix(CHANGED) {
+        for file in list.split(", ").filter(|file| *file != "…") {
+            material.note_changed(&file.into());
+        }
+    } else if let Some(counts) = line.strip_prefix(GAP_PREFIX).or(line.strip_prefix(FIRST_VERSION_LEFT_OUT)) {
+        material.lines.push(Line::gap(gap_in(counts), ids()));
+    } else if let Some(text) = line.strip_prefix(ASSISTANT_PREFIX) {
+        material.lines.push(Line::quote(Topic::Answer, Tag::Assistant, "", text.into(), tokens::count(text), None));
+    } else if !line.is_empty() {
+        // A line in brackets is ours, about an attachment or about rules. The text does not show a call's own topic.
+        let topic = if line.starts_with("- (") { Topic::Permanent } else { Topic::Action };
+        material.lines.push(Line::record(topic, line, 1, ids()));
+    }
+}
+
+/// Reads counts such as `3 calls, 1 user message`.
+fn gap_in(counts: &str) -> Gap {
+    let mut gap = Gap::default();
+    for phrase in counts.split(',') {
+        let Some((count, what)) = phrase.trim().split_once(' ') else { continue };
+        let count = count.parse::<u32>().unwrap_or(0) as usize;
+        match what {
+            _ if what.contains("call") => gap.calls = count,
+            _ if what.contains("user") => gap.user_messages = count,
+            _ => gap.remarks = count,
+        }
+    }
+    gap
+}

@@ -1,0 +1,102 @@
+//! The lines for calls. A run of like calls shares one.
+//!
+//! ```text
+//! - read src/a.ts r481927365018; src/b.ts r902817364550
+//! - bash npm test FAILED → 2 failed, 40 passed r115502938471
+//! ```
+
+use crate::conventions::{ToolKind, shell};
+use crate::digest::call::{name_of, target_of};
+use crate::digest::line::{Line, Topic};
+use crate::digest::outcome::outcome_of;
+use crate::transcript::{ItemIndex, RecallId, Tool, Transcript};
+
+/// A longer run starts a new line, so that it can be given up bit by bit.
+const MOST_ENTRIES_IN_A_LINE: usize = 8;
+
+/// One call, or the same call with the same outcome several times in a row.
+struct Repeated {
+    text: String,
+    times: usize,
+    newest_id: RecallId,
+}
+
+struct Run {
+    tool: String,
+    topic: Topic,
+    first_id: RecallId,
+    entries: Vec<Repeated>,
+    /// A call with an outcome has its line to itself, or it would be hard to tell whose the outcome is.
+    has_outcome: bool,
+}
+
+#[derive(Default)]
+pub struct CallLines<'a> {
+    run: Option<Run>,
+    previous_call: Option<&'a Tool>,
+}
+
+impl<'a> CallLines<'a> {
+    /// Adds the call that `item` answers. A line that this completes goes to `lines`.
+    pub fn add_result(&mut self, transcript: &'a Transcript, item: ItemIndex, lines: &mut Vec<Line>) {
+        let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
+        let previous = self.previous_call.replace(call).filter(|previous| previous.name == call.name);
+        let (tool, id) = (name_of(call), RecallId::of(transcript, item));
+        let outcome = outcome_of(result, call);
+        let has_outcome = outcome.failed || !outcome.text.is_empty();
+        let topic = topic_of(call, has_outcome);
+
+        let mut text = target_of(call, previous);
+        if outcome.failed {
+            text.push_str(" FAILED");
+        }
+        if !outcome.text.is_empty() {
+            text = format!("{text} → {}", outcome.text);
+        }
+        let entry = Repeated { text: text.trim_start().into(), times: 1, newest_id: id };
+
+        if let Some(run) = self.run.as_mut().filter(|run| run.tool == tool && run.topic == topic) {
+            if let Some(last) = run.entries.last_mut().filter(|last| last.text == entry.text) {
+                last.times += 1;
+                last.newest_id = id;
+                return;
+            }
+            if !has_outcome && !run.has_outcome && run.entries.len() < MOST_ENTRIES_IN_A_LINE {
+                return run.entries.push(entry);
+            }
+        }
+        self.finish(lines);
+        self.run = Some(Run { tool, topic, first_id: id, entries: vec![entry], has_outcome });
+    }
+
+    /// Ends the current run.
+    pub fn finish(&mut self, lines: &mut Vec<Line>) {
+        let Some(run) = self.run.take() else { return };
+        let mut text = format!("- {}", run.tool);
+        let (mut count, mut last_id) = (0, run.first_id);
+        for entry in &run.entries {
+            text += if count > 0 { ";" } else { "" };
+            if !entry.text.is_empty() {
+                text += &format!(" {}", entry.text);
+            }
+            if entry.times > 1 {
+                text += &format!(" ({} times)", entry.times);
+            }
+            text += &format!(" {}", entry.newest_id);
+            count += entry.times;
+            last_id = entry.newest_id;
+        }
+        lines.push(Line::record(run.topic, &text, count, Some((run.first_id, last_id))));
+    }
+}
+
+fn topic_of(call: &Tool, has_outcome: bool) -> Topic {
+    match call.meaning.kind {
+        ToolKind::Shell if shell::only_looks(&shell::command_in(&call.arguments)) => Topic::Routine,
+        ToolKind::Shell => Topic::Command,
+        // A write with an outcome is one that may not have happened.
+        ToolKind::Write if has_outcome => Topic::Command,
+        ToolKind::Read | ToolKind::Search | ToolKind::Write | ToolKind::Edit | ToolKind::Plan => Topic::Routine,
+        ToolKind::Rules | ToolKind::Question | ToolKind::Report | ToolKind::Other => Topic::Action,
+    }
+}

@@ -1,0 +1,302 @@
+//! Turns a passage of the history into the lines of a chapter.
+
+mod calls;
+mod proposals;
+
+use std::rc::Rc;
+
+use calls::CallLines;
+
+use super::call::{describe_attachment, describe_call, name_of, path_end, shortened};
+use super::chapter::{Chapter, Material};
+use super::line::{Line, Quote, Tag, Topic};
+use super::names::Ranking;
+use super::subject::{LONG_NOTICE_TOKENS, Subject};
+use crate::conventions::host_texts::HostText;
+use crate::conventions::{ToolKind, arguments, results};
+use crate::text::{one_line, opening};
+use crate::tokens;
+use crate::transcript::{IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
+use crate::value::Text;
+
+/// A text of the user's that is this long is recorded once, however often it is sent.
+const REPEAT_TOKENS: usize = 40;
+/// A text in the user's turn of up to this many characters stays whole, even if we take it for the host's.
+const SHORT_TEXT_CHARACTERS: usize = 2000;
+/// A remark this short that ends in a colon only announces the call after it.
+const ANNOUNCEMENT_BYTES: usize = 100;
+const QUESTION_BYTES: usize = 1200;
+const POINTER_BYTES: usize = 200;
+const SOURCE_BYTES: usize = 120;
+/// A name met this long before the end of its chapter counts half.
+const HALF_FRESH_TOKENS: f32 = 30_000.0;
+
+/// The items that a chapter is written on.
+pub struct Passage<'a> {
+    pub transcript: &'a Transcript,
+    /// In the order of the history.
+    pub items: Vec<(ItemIndex, Coverage)>,
+    /// The first item that is yet to happen.
+    pub horizon: ItemIndex,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Whole,
+    /// The item is long and is still sent, so the chapter only marks its place.
+    PlaceOnly,
+    /// An earlier chapter marked its place, and now it goes.
+    Overdue,
+}
+
+pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
+    let transcript = passage.transcript;
+    let mut recorder = Recorder { passage, earlier, material: Material::default(), calls: CallLines::default() };
+    let mut ranking = Ranking::default();
+    let end = passage.items.last().map_or(0, |&(last, _)| transcript.tokens_before(last));
+    for &(item, coverage) in &passage.items {
+        if coverage == Coverage::PlaceOnly {
+            recorder.mark_place(item);
+            continue;
+        }
+        recorder.add(item, coverage);
+        let age = (end - transcript.tokens_before(item)) as f32;
+        ranking.add_part(transcript.part(item), transcript.items[item].role, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
+    }
+    recorder.calls.finish(&mut recorder.material.lines);
+    Material { names: ranking.finish(), ..recorder.material }
+}
+
+struct Recorder<'a> {
+    passage: &'a Passage<'a>,
+    earlier: &'a [Rc<Chapter>],
+    material: Material,
+    /// The newest calls, which may yet come to share a line.
+    calls: CallLines<'a>,
+}
+
+impl<'a> Recorder<'a> {
+    fn add(&mut self, item: ItemIndex, coverage: Coverage) {
+        let transcript = self.passage.transcript;
+        let part = transcript.part(item);
+        let subject = Subject::of(transcript, item);
+        if transcript.message_of(item).is_pinned && subject != Subject::Attachment {
+            return self.add_pinned(item, subject);
+        }
+        match subject {
+            Subject::UserText => self.add_user_text(item, part.text.clone(), coverage),
+            Subject::Host(kind) => self.add_host_text(item, kind),
+            Subject::Summary => self.quote(item, Topic::User, Tag::Summary, "", part.text.clone()),
+            Subject::ModelText => self.add_model_text(item),
+            Subject::Attachment => self.add_attachment(item),
+            Subject::Rules => self.add_document(item, Topic::Governing, Tag::Rules, unwrapped(&part.text)),
+            Subject::Report => self.add_document(item, Topic::Answer, Tag::Report, unwrapped(&part.text)),
+            Subject::Plan(plan) => {
+                self.note_changed_files(item);
+                self.add_document(item, Topic::Governing, Tag::Plan, unwrapped(plan));
+            }
+            Subject::Reply => self.add_reply(item),
+            Subject::Refusal(reason) => self.add_refusal(item, reason),
+            Subject::Work => {
+                self.note_changed_files(item);
+                self.calls.add_result(transcript, item, &mut self.material.lines);
+            }
+            Subject::Unknown => self.record(item, Topic::Action, "(other content)"),
+            Subject::Nothing => {
+                let is_answered = transcript.items[item].partner.is_some_and(|result| result < self.passage.horizon);
+                if part.kind == PartKind::Call && !is_answered {
+                    self.record(item, Topic::Command, &format!("{} UNANSWERED", describe_call(part)));
+                }
+            }
+        }
+    }
+
+    /// Without the ask, the steps after it would make no sense.
+    fn mark_place(&mut self, item: ItemIndex) {
+        if Subject::of(self.passage.transcript, item) == Subject::UserText {
+            let start = one_line(opening(&self.passage.transcript.part(item).text, POINTER_BYTES), POINTER_BYTES);
+            self.record(
+                item,
+                Topic::Permanent,
+                &format!("(the user's message that opens \"{start}\", in full further on)"),
+            );
+        }
+    }
+
+    fn add_user_text(&mut self, item: ItemIndex, text: Text, coverage: Coverage) {
+        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.has_quoted(&text) {
+            let start = one_line(&text, POINTER_BYTES / 2);
+            return self.record(item, Topic::Notice, &format!("(the user repeats an earlier text: \"{start}\")"));
+        }
+        let source = if coverage == Coverage::Overdue { "further up" } else { "" };
+        self.quote(item, Topic::User, Tag::User, source, text);
+    }
+
+    fn add_host_text(&mut self, item: ItemIndex, kind: HostText) {
+        let text = &self.passage.transcript.part(item).text;
+        let is_short = text.chars().nth(SHORT_TEXT_CHARACTERS).is_none();
+        match kind {
+            HostText::Rules { end, .. } if is_short && !text[end..].trim().is_empty() => {
+                self.add_user_text(item, text.clone(), Coverage::Whole);
+            }
+            HostText::Rules { name, end } => {
+                let source = shortened(name.trim_start_matches("# "), SOURCE_BYTES);
+                let rules = if end == text.len() { text.clone() } else { text.slice(0..end) };
+                if !self.is_newest_copy(Tag::Host, &source, &rules) {
+                    self.quote(item, if is_short { Topic::User } else { Topic::Governing }, Tag::Host, &source, rules);
+                }
+                if !text[end..].trim().is_empty() {
+                    self.quote(item, Topic::User, Tag::User, "", text[end..].trim().into());
+                }
+            }
+            HostText::Notice if self.has_quoted(text) => {}
+            HostText::Notice => {
+                let is_in_users_turn = self.passage.transcript.items[item].role == Role::User;
+                let topic = if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration };
+                self.quote(item, topic, Tag::Host, "", text.clone());
+                if let Some(line) = self.material.lines.last_mut().filter(|_| !is_short) {
+                    line.abridge(LONG_NOTICE_TOKENS * 2 / 3, LONG_NOTICE_TOKENS / 3);
+                }
+            }
+        }
+    }
+
+    fn add_model_text(&mut self, item: ItemIndex) {
+        let (transcript, horizon) = (self.passage.transcript, self.passage.horizon);
+        let text = &transcript.part(item).text;
+        let rest_of_step = item..transcript.step_items(transcript.items[item].step).end;
+        let is_beside_calls = rest_of_step.each().any(|later| transcript.part(later).kind == PartKind::Call);
+        let (topic, source) = if is_beside_calls {
+            let announces = text.len() <= ANNOUNCEMENT_BYTES && text.trim_end().ends_with([':', '：']);
+            (if announces { Topic::Routine } else { Topic::Narration }, "")
+        } else if proposals::is_approved_plan(transcript, item, horizon) {
+            (Topic::Governing, proposals::SOURCE)
+        } else {
+            (Topic::Answer, "")
+        };
+        self.quote(item, topic, Tag::Assistant, source, text.clone());
+    }
+
+    fn add_attachment(&mut self, item: ItemIndex) {
+        let transcript = self.passage.transcript;
+        let (part, message) = (transcript.part(item), transcript.message_of(item));
+        // Where results hold only text, a tool's screenshot comes in a user message with no words, right after them.
+        let before = transcript.items[item].message.previous().map(|before| transcript.messages[before].role);
+        let has_words = message.parts.iter().any(|part| part.kind == PartKind::Text);
+        let is_from_user = message.role == Role::User && (has_words || before != Some(Role::Tool));
+        let start =
+            if part.media.is_empty() { format!(": {}", one_line(&part.text, POINTER_BYTES)) } else { String::new() };
+        let what = format!("(attached {}{start})", describe_attachment(part));
+        self.record(item, if is_from_user { Topic::Permanent } else { Topic::Command }, &what);
+    }
+
+    /// Quotes what a call gave or proposed, unless the digest already holds just that.
+    fn add_document(&mut self, item: ItemIndex, topic: Topic, tag: Tag, body: Text) {
+        let source = one_line(&describe_call(self.passage.transcript.call_of(item)), SOURCE_BYTES);
+        if self.is_newest_copy(tag, &source, &body) {
+            self.record(item, Topic::Routine, &format!("{source} (the same as above)"));
+        } else {
+            self.quote(item, topic, tag, &source, body);
+        }
+    }
+
+    /// An answer means nothing without its question and the choices offered.
+    fn add_reply(&mut self, item: ItemIndex) {
+        let (result, call) = (self.passage.transcript.part(item), &self.passage.transcript.call_of(item).tool);
+        let mut texts = Vec::new();
+        call.arguments.each_string(&mut |text| texts.push(&**text));
+        let exchange = format!("Asked: {}\nAnswer: {}", one_line(&texts.join(" | "), QUESTION_BYTES), &*result.text);
+        self.quote(item, Topic::User, Tag::Reply, &name_of(call), exchange.as_str().into());
+    }
+
+    fn add_refusal(&mut self, item: ItemIndex, reason: &str) {
+        let call = self.passage.transcript.call_of(item);
+        // A plan is often refused only to be amended, and what follows then refers to it.
+        if let Some(plan) =
+            arguments::proposed_plan(&call.tool.arguments).filter(|_| call.tool.meaning.kind == ToolKind::Plan)
+        {
+            self.quote(
+                item,
+                Topic::Governing,
+                Tag::Plan,
+                &format!("{}, not accepted", name_of(&call.tool)),
+                plan.clone(),
+            );
+        }
+        let refused = format!("{} REFUSED by the user", describe_call(call));
+        if reason.trim().is_empty() {
+            self.record(item, Topic::Action, &refused);
+        } else {
+            self.quote(item, Topic::User, Tag::Reply, &refused, reason.into());
+        }
+    }
+
+    fn add_pinned(&mut self, item: ItemIndex, subject: Subject) {
+        let transcript = self.passage.transcript;
+        let (part, call) = (transcript.part(item), transcript.call_of(item));
+        match (part.kind, subject) {
+            (PartKind::Call, _) => {
+                self.quote(item, Topic::Governing, Tag::Pinned, &name_of(&call.tool), call.tool.arguments_text())
+            }
+            (PartKind::Result, _) => {
+                self.quote(item, Topic::Governing, Tag::Pinned, &describe_call(call), part.text.clone())
+            }
+            (_, Subject::Nothing) => {}
+            (_, Subject::UserText) => self.quote(item, Topic::Governing, Tag::User, "pinned", part.text.clone()),
+            (_, Subject::ModelText) => self.quote(item, Topic::Governing, Tag::Pinned, "assistant", part.text.clone()),
+            _ => self.quote(item, Topic::Governing, Tag::Pinned, "host", part.text.clone()),
+        }
+    }
+
+    fn note_changed_files(&mut self, item: ItemIndex) {
+        let (result, call) = (self.passage.transcript.part(item), &self.passage.transcript.call_of(item).tool);
+        // Where a result is in doubt, its call's line shows it, and the list does not claim a change.
+        let succeeded = || !result.tool.failed && (result.text.is_empty() || results::confirms_success(&result.text));
+        if matches!(call.meaning.kind, ToolKind::Write | ToolKind::Edit) && succeeded() {
+            for file in arguments::files_in(&call.arguments) {
+                self.material.note_changed(&path_end(file).into());
+            }
+        }
+    }
+
+    fn quote(&mut self, item: ItemIndex, topic: Topic, tag: Tag, source: &str, body: Text) {
+        let part = self.passage.transcript.part(item);
+        let is_counted = part.kind == PartKind::Text && body.len() == part.text.len();
+        let body_tokens = if is_counted { part.text_size.tokens } else { tokens::count(&body) };
+        let id = RecallId::of(self.passage.transcript, item);
+        self.push(Line::quote(topic, tag, source, body, body_tokens, Some(id)));
+    }
+
+    fn record(&mut self, item: ItemIndex, topic: Topic, what: &str) {
+        let id = RecallId::of(self.passage.transcript, item);
+        self.push(Line::record(topic, &format!("- {what} {id}"), 1, Some((id, id))));
+    }
+
+    fn push(&mut self, line: Line) {
+        self.calls.finish(&mut self.material.lines);
+        self.material.lines.push(line);
+    }
+
+    /// The quotes that the digest holds whole, newest first.
+    fn quotes(&self) -> impl Iterator<Item = &Quote> {
+        let lines = self.earlier.iter().flat_map(|chapter| &chapter.material.lines).chain(&self.material.lines);
+        lines.rev().filter_map(Line::as_quote).filter(|quote| !quote.is_abridged)
+    }
+
+    fn has_quoted(&self, text: &str) -> bool {
+        self.quotes().any(|quote| &*quote.body == text)
+    }
+
+    /// Whether the digest holds this text, and no later text from the same source has replaced it.
+    fn is_newest_copy(&self, tag: Tag, source: &str, text: &str) -> bool {
+        match self.quotes().find(|quote| quote.tag == tag && &*quote.source == source) {
+            Some(newest) => &*newest.body == text,
+            None => self.has_quoted(text),
+        }
+    }
+}
+
+fn unwrapped(result: &Text) -> Text {
+    let body = results::unwrap(result).body;
+    if body.len() == result.len() { result.clone() } else { body.into() }
+}
