@@ -30,7 +30,8 @@ function compile(dev) {
 	installWasmTools();
 	const profile = dev ? ["--profile", "quick"] : ["--release"];
 	const flags = ["--mode", "no-install", "--target", "bundler", "--no-pack", "--no-opt", "--out-dir", bindingsFolder];
-	const rustflags = `target.${WASM_TARGET}.rustflags=${JSON.stringify(pathRemaps())}`;
+	// A dev build is never published, and without these flags other checkouts can reuse what it compiled.
+	const rustflags = `target.${WASM_TARGET}.rustflags=${JSON.stringify(dev ? [] : pathRemaps())}`;
 	runAside("wasm-pack", ["--log-level", "error", "build", ...profile, ...flags, ".", "--config", rustflags], {
 		// Either variable would replace our flags, SIMD included.
 		env: { ...process.env, RUSTFLAGS: undefined, CARGO_ENCODED_RUSTFLAGS: undefined },
