@@ -153,11 +153,11 @@ fn after_pause(pause_ms: f64, history: &[Value], options: &PruneOptions) -> Prun
 
 #[test]
 fn a_batch_is_made_once_the_rent_has_come_to_its_price() {
-    // Four steps stay, and three of them are cached: a price of 3 × (3.75 − 0.3) × 1.3 = 13.5 for each token of a step.
-    // Four old steps have been sent 6 times and have 32 ahead, a rent of 38 × 0.3 = 11.4. Five have 50 × 0.3 = 15.
+    // Four steps stay, and three of them are cached: a price of 3 × (3.75 − 0.3) × 1.7 = 17.6 for each token of a step.
+    // Five old steps have been sent 10 times and have 40 ahead, a rent of 50 × 0.3 = 15. Six have 63 × 0.3 = 18.9.
     let options = options(json!({ "protect": { "recentTokens": 20_000 } }));
-    assert_eq!(edits(&session(8, 5000), &options), []);
-    assert_eq!(edits(&session(9, 5000), &options), [(EditKind::Fold, Reason::RentPaid, 1..11)]);
+    assert_eq!(edits(&session(9, 5000), &options), []);
+    assert_eq!(edits(&session(10, 5000), &options), [(EditKind::Fold, Reason::RentPaid, 1..13)]);
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn each_preset_keeps_its_recent_tokens_and_no_more() {
     let results: Vec<&Value> = mid_ask[2..].iter().step_by(2).collect();
 
     for (preset, kind, kept_mid_ask, kept_at_new_ask) in
-        [("careful", EditKind::Evict, 40, 20), ("balanced", EditKind::Fold, 40, 20), ("lean", EditKind::Fold, 10, 10)]
+        [("careful", EditKind::Evict, 30, 12), ("balanced", EditKind::Fold, 30, 10), ("lean", EditKind::Fold, 10, 4)]
     {
         for (history, kept) in [(&mid_ask, kept_mid_ask), (&new_ask, kept_at_new_ask)] {
             let options = after_pause(HOUR_MS, history, &options(json!({ "model": model, "preset": preset })));

@@ -90,7 +90,8 @@ for (const [name, format, given, original, shape] of RESULTS) {
 		const { history, old } = aged(format, given);
 		assert.equal(old[0], given[0]);
 		assert.match(json(old[1]), shape);
-		assert.ok(json(old[1]).length < 400);
+		// The stub of a failure also gives up to 240 bytes of the error.
+		assert.ok(json(old[1]).length < (name.includes("error") ? 640 : 400));
 		const recalled = recallWhole(history, idsIn(json(old[1]))[0], { format }).text;
 		assert.deepEqual(typeof original === "string" ? recalled : JSON.parse(recalled), original);
 	});

@@ -148,6 +148,12 @@ for (const format of FORMATS) {
 			assertLacks(text, "essay0x", "essay1x");
 		});
 
+		test("the user's words outlast the answers between them", () => {
+			const talk = Array.from({ length: 30 }, (_, n) => [answer(prose(`verdict${n}x`, 40)), user(`Skip bay ${n}.`)]);
+			const text = digestOf(format, [user("Audit."), ...talk.flat()], { maxTokens: 700 });
+			assertShows(text, "<user>Audit.</user>", ...[24, 25, 26, 27, 28, 29].map((n) => `<user>Skip bay ${n}.</user>`));
+		});
+
 		test("everything stands in the order in which it happened, also a step that stayed longer", () => {
 			const turns = [
 				user("First task."),
@@ -190,7 +196,7 @@ for (const format of FORMATS) {
 			const [, calls, range] = digest(history, { format, maxTokens: 500 }).match(/left out: (\d+) calls; (\S+)\)/);
 			const { found, text } = recall(history, { id: range }, { format });
 			assert.ok(found, text);
-			assertShows(text, ...Array.from({ length: Number(calls) }, (_, n) => `- bash make part${n} → out${n}x`));
+			assertShows(text, ...Array.from({ length: Number(calls) }, (_, n) => `- bash make part${n} → out${n}x `));
 			assertLacks(text, `part${calls} `);
 		});
 

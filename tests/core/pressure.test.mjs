@@ -88,7 +88,7 @@ for (const format of ["pi", "ai-sdk", "anthropic", "gemini", "langchain"]) {
 				...turns.steps(7, 900),
 				...turns.step({ id: "r", name: "read", args: { path: "a.ts" }, text: file }),
 				// The words are the same with and without the flag, and give no hint of a failure.
-				...turns.step({ id: "w", name: "write", args: { path: "a.ts", content: "x" }, text: "a.ts, 1 line", isError }),
+				...turns.step({ id: "w", name: "write", args: { path: "a.ts", content: "x" }, text: "Wrote a.ts", isError }),
 				{ ...turns.user("More."), pause: 3_600_000 },
 			]);
 			const { messages, report } = play(format, session, { model: turns.profile(16_000) }).at(-1);

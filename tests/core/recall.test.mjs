@@ -162,18 +162,18 @@ describe("digest", () => {
 	const opening = [system("rules"), user(words), ...step([READ, failing]), answer(prose("ANSWER", 2000)), user(paste)];
 	const history = deepFreeze(write("pi", opening));
 
-	test("holds the user's words, a clipped answer, a line for each call, and names", () => {
+	test("holds the user's words, the whole answer, a line for each call, and names", () => {
 		const text = digest(history);
 		assert.ok(text.includes(words));
 		assert.match(text, RegExp(`read.*src/a\\.ts.*${idOf(READ)}`));
 		assert.match(text, RegExp(`bash.*cargo test.*failed.*${idOf(failing)}`, "i"));
-		assert.match(text, /ANSWER/);
 		assert.match(text, /FrameReader/);
-		assert.ok(!text.includes(prose("ANSWER", 2000)));
+		assert.ok(text.includes(prose("ANSWER", 2000)));
 	});
 
-	test("gives a long paste as head, id and tail", () => {
-		const [, id] = digest(history).match(/PASTE[\s\S]*(r\d{12})[\s\S]*END/);
+	test("gives a long paste whole while it fits, and then as head, id and tail", () => {
+		assert.ok(digest(history).includes(paste));
+		const [, id] = digest(history, { maxTokens: 4000 }).match(/PASTE[^<]*\[… (r\d{12}) …\][^<]*END/);
 		assert.equal(recallWhole(history, id).text, paste);
 	});
 

@@ -26,7 +26,7 @@ test("a host's notice is neither the request nor the user's words", () => {
 	const [request, notice] = [user("Fix the build."), "<context_update>cwd is now /srv</context_update>"];
 	const { messages } = prune([request, ...work(5), user(notice), ...work(120)], { format });
 	assert.equal(afterDigest(messages)[0], request);
-	assert.match(digestOf(messages), /<notice[-\d]*><context_update>cwd is now \/srv</);
+	assert.match(digestOf(messages), /<host[-\d]*><context_update>cwd is now \/srv</);
 });
 
 test("a reply that stays does not bring an old order along", () => {
@@ -51,8 +51,8 @@ test("the system prompt stays before the digest, whatever stands before it", () 
 
 test("a digest carries the Compactor's on, and does not quote it", () => {
 	const text = digest(new Compactor({ format }).compact([user("Go."), ...work(20)]), { format });
-	assert.equal(text.match(/<session-digest>/g).length, 1);
-	assert.match(text, /^- bash run 10 r\d{12}$/m);
+	assert.equal(text.match(/<session-digest/g).length, 1);
+	assert.match(text, /^- bash run 10 → text \d+ [a-z ]+… r\d{12}$/m);
 });
 
 test("a result that arrives after its call was folded brings the call back", () => {

@@ -84,8 +84,8 @@ test("no clock is read", (t) => {
 	assert.deepEqual(prune(history, { model: dear }), expected);
 });
 
-test("a short session is left alone, even when cold", () => {
-	const turns = timed([user("go"), ...steps(9, 2000), answer("Done."), { ...user("go on"), pause: HOUR }]);
+test("a session within the newest tokens is left alone, even when cold", () => {
+	const turns = timed([user("go"), ...steps(9, 1000), answer("Done."), { ...user("go on"), pause: HOUR }]);
 	assert.deepEqual(batches(play("pi", turns, { model })), []);
 });
 

@@ -89,7 +89,7 @@ for (const [format, turn] of [
 test("a 64-bit number in a call keeps every digit", () => {
 	const args = '{"message_id":1234567890123456789}';
 	const history = [user("Go."), ...step(["get_message", args, "Hello."])];
-	const [, id] = digest(history).match(/1234567890123456789\} (r\d{12})/);
+	const [, id] = digest(history).match(/1234567890123456789\}? → Hello\. (r\d{12})/);
 	assert.equal(recall(history, { id: `${id}.args` }).text, args);
 	assert.match(recall(history, { query: "1234567890123456789" }).text, new RegExp(id));
 });
@@ -104,9 +104,9 @@ test("the order of a call's keys is not remembered from an earlier call", () => 
 	const first = moved({ from: "alpha", to: "beta" });
 	const chapter = (history) =>
 		prune(history, { limits: { tokens: 2000 }, protect: { recentTokens: 0 } }).messages[0].content[0].text;
-	assert.match(chapter(first), /move alpha beta/);
+	assert.match(chapter(first), /move from=alpha to=beta/);
 	first[1] = moved({ to: "beta", from: "alpha" })[1];
-	assert.match(chapter(first), /move beta alpha/);
+	assert.match(chapter(first), /move to=beta from=alpha/);
 });
 
 test("a cache marker on a search result changes neither its size nor its id", () => {

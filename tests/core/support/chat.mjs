@@ -21,7 +21,7 @@ export function step(...uses) {
 export const work = (steps, tokens = 1000) =>
 	Array.from({ length: steps }, (_, index) => step(["bash", { command: `run ${index}` }, filler(tokens)])).flat();
 
-export const isChapter = (message) => JSON.stringify(message.content ?? "").includes("<session-digest>");
+export const isChapter = (message) => JSON.stringify(message.content ?? "").includes("<session-digest ");
 export const digestOf = (messages) =>
 	messages
 		.filter(isChapter)

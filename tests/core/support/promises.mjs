@@ -15,6 +15,9 @@ const OURS = Object.assign(Object.create(null), { origin: true, turn: true });
 /** What may go from the recent work in a batch, since nothing is lost by it. */
 const HARMLESS = ["superseded", "spent-reasoning", "voided-reasoning", "failed-turn"];
 
+/** For each preset, the newest tokens that stay, and how much work on the current ask. */
+const KEPT = { careful: [12_000, 30_000], balanced: [10_000, 30_000], lean: [4000, 10_000] };
+
 export const PROMISES = {
 	"the request is valid"({ history, messages, options: { format } }) {
 		assertAccepted(format, messages);
@@ -74,7 +77,7 @@ export const PROMISES = {
 		const { history, messages, options } = request;
 		const quarter = options.model.contextWindow / 4;
 		const given = options.protect?.recentTokens;
-		const [recent, work] = options.preset === "lean" ? [10_000, 10_000] : [20_000, 40_000];
+		const [recent, work] = KEPT[options.preset ?? "balanced"];
 		const ask = history.findLast(isAsk).origin;
 		for (const edit of newEdits(request).filter(({ reason }) => ![...HARMLESS, "limit"].includes(reason))) {
 			const last = history.slice(edit.start, edit.end).findLast((message) => !messages.includes(message));

@@ -21,7 +21,7 @@ const REASONS = {
 	"rent-paid": {
 		kinds: ["fold", "evict"],
 		holds: (facts) =>
-			mostRent(facts) > 1.3 * leastPrice(facts) && !isNearTier(facts) && !isCold(facts) && !isOverLimit(facts),
+			mostRent(facts) > 1.7 * leastPrice(facts) && !isNearTier(facts) && !isCold(facts) && !isOverLimit(facts),
 	},
 	superseded: {
 		kinds: ["evict"],
