@@ -11,10 +11,10 @@ import { thresholdOf } from "./settings.ts";
 // Shares of the room that the stored history has. A commit comes early because providers count more tokens than we do.
 const COMMIT_AT = 0.7;
 const KEPT_SHARE = 0.3;
-const DIGEST_SHARE = 0.1;
+const DIGEST_SHARE = 0.15;
 /** More than pi keeps by default: with less, it would refuse a `/compact` as having nothing to do. */
 const MAX_KEPT_TOKENS = 32_000;
-const MAX_DIGEST_TOKENS = 12_000;
+const MAX_DIGEST_TOKENS = 28_000;
 
 export interface Digested {
 	summary: string;
@@ -73,10 +73,11 @@ export function digestBefore(
 
 	const maxTokens = Math.round(Math.min(room * DIGEST_SHARE, MAX_DIGEST_TOKENS));
 	const request = items.findLast(({ message }) => message.role === "user");
+	const { recall, tools, protect } = session.pruneOptions(ctx);
 	const parts = [
 		items.find(({ entry }) => entry.type === "compaction")?.message.summary,
 		// A commit is read only once the extension is off or gone, when its tool may be gone too.
-		digest(messages, { format: "pi", maxTokens, recall: kind === "cut" && session.pruneOptions(ctx).recall }),
+		digest(messages, { format: "pi", maxTokens, tools, protect, recall: kind === "cut" && recall }),
 		request && isGoing(request) && tokensOf([request.message]) <= maxTokens ? quoteRequest(request.message) : undefined,
 	];
 	return { summary: parts.filter(Boolean).join("\n\n"), firstKeptEntryId: cutId, details: compactionDetails(kind) };

@@ -97,6 +97,7 @@ export class Session {
 			preset: mode === "off" ? undefined : mode,
 			recall: this.#offeredRecall(),
 			protect: { ...given.protect, ...ours.protect },
+			tools: { ...given.tools, ...ours.tools },
 			limits,
 			warmedAt: [...(given.warmedAt ?? []), ...refreshes.map(({ timestamp }) => Date.parse(timestamp))],
 		};

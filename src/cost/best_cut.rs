@@ -2,22 +2,23 @@
 
 /// One stretch of a request, and what happens to it if the edits start at or before it.
 pub struct Stretch {
-    pub saved: f64,
-    pub rewritten: f64,
+    /// Both figures are in one unit, which may be tokens or money.
+    pub benefit: f64,
+    pub cost: f64,
     /// Whether the edits can start here.
     pub can_start: bool,
 }
 
-/// The index of the stretch from which the savings most outweigh the rewriting, if they outweigh it anywhere.
+/// The index of the stretch from which the benefit most outweighs the cost, if it outweighs it anywhere.
 /// The later of two equal starts wins, since it changes less.
 pub fn best_cut(stretches: impl DoubleEndedIterator<Item = Stretch> + ExactSizeIterator) -> Option<usize> {
-    let mut margin = 0.0;
-    let mut best_margin = 0.0;
+    let mut gain = 0.0;
+    let mut best_gain = 0.0;
     let mut best = None;
     for (index, stretch) in stretches.enumerate().rev() {
-        margin += stretch.saved - stretch.rewritten;
-        if stretch.can_start && margin > best_margin {
-            best_margin = margin;
+        gain += stretch.benefit - stretch.cost;
+        if stretch.can_start && gain > best_gain {
+            best_gain = gain;
             best = Some(index);
         }
     }

@@ -20,7 +20,10 @@ pub fn describe_call(call: &Part) -> String {
 }
 
 pub fn describe_attachment(part: &Part) -> String {
-    part.media.first().map_or_else(|| "text".into(), |(media, _)| one_line(&media.describe(), ARGUMENTS_BYTES))
+    let Some((media, _)) = part.media.first() else {
+        return format!("text {}", one_line(&part.title, NAME_BYTES).replace(']', ")")).trim_end().into();
+    };
+    media.describe()
 }
 
 pub fn name_of(tool: &Tool) -> String {

@@ -7,12 +7,14 @@
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
+//! - `outline` gives recall the lines behind a gap.
 
 mod call;
 mod chapter;
 mod line;
 mod names;
 mod outcome;
+mod outline;
 mod parse;
 mod record;
 mod shrink;
@@ -27,6 +29,7 @@ use chapter::Material;
 pub use chapter::{Chapter, Originals};
 use names::Ranking;
 pub use names::Shown;
+pub use outline::outline;
 pub use record::{Coverage, Passage};
 pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};

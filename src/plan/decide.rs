@@ -17,7 +17,7 @@ pub enum Decision {
     ColdCache,
     /// It keeps the request out of a dearer price tier.
     PriceTier,
-    /// The part of the draft from this place on has cost more to keep than it costs to remove.
+    /// The part of the draft from this place on costs more to keep, in rent paid and expected, than to remove.
     RentPaid { from: Place },
 }
 

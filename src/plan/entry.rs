@@ -50,7 +50,7 @@ pub struct Entry {
     pub is_rewritable: bool,
     /// The caller protects it, or we do not understand it. Only a limit makes it go.
     pub is_protected: bool,
-    /// What sending it has cost since it could have gone.
+    /// What sending it has cost since it could have gone, in millionths of a dollar.
     pub rent: f64,
     /// It was set aside once, and the model fetched it again.
     pub was_recalled: bool,

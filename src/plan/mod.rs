@@ -12,7 +12,7 @@
 //! | 5 | `batch` | Writes the stubs and the chapter, which gives the next layout. |
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
 //!
-//! `policy` holds every figure that these stages are tuned by. `outgoing` and `edits` read a finished plan.
+//! `policy` holds the figures that these stages are tuned by. `outgoing` and `edits` read a finished plan.
 
 mod admit;
 mod anchor;
@@ -75,7 +75,7 @@ pub struct Planner {
     floor: RegrowthFloor,
     /// The last boundary at which the request stopped extending the one before.
     last_changed_at: Option<usize>,
-    /// Whether the last batch left the request near its limit.
+    /// Whether the last batch that was tried left the request near its limit.
     is_crowded: bool,
 }
 
@@ -119,6 +119,8 @@ impl Planner {
     }
 
     /// The batch to make at this boundary, if there is one. The items before `first_new` were in the last request.
+    ///
+    /// It also keeps what a later boundary needs: the rent, the regrowth floor, and whether the request is crowded.
     fn consider_batch(&mut self, transcript: &Transcript, first_new: ItemIndex) -> Option<Batch> {
         let situation = self.situation(transcript);
         let (size, request_tokens) = (situation.size(), situation.request_tokens());

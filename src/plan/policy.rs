@@ -1,4 +1,4 @@
-//! The presets, as data: every figure that the planner is tuned by, each with its reason.
+//! The presets, as data: the figures that the planner is tuned by, each with its reason.
 
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 //!
 //! Keeping a token that could go costs a cache read on every request: the rent. Removing it makes the provider cache
 //! everything after it anew: the price. Nobody knows how long the session will last, so the batch is made once the
-//! rent has come to the price.
+//! rent paid so far, plus that of the next few requests, is above the price with its margin.
 
 use super::anchor::Anchor;
 use super::digest_budget::DigestBudget;
@@ -31,8 +31,8 @@ pub fn paid_from(draft: &Draft, first_new: ItemIndex) -> Option<Place> {
         let price = recached_tokens as f64 * rates.rewrite() + rethought_tokens(draft, place) as f64 * rates.output;
         let rent_ahead = draft.saving(place) * rates.read * policy.requests_ahead;
         Stretch {
-            saved: if action.is_keep() { 0.0 } else { entry.rent + rent_ahead },
-            rewritten: price * policy.price_margin,
+            benefit: if action.is_keep() { 0.0 } else { entry.rent + rent_ahead },
+            cost: price * policy.price_margin,
             can_start: only_start.map_or(matches!(action, Action::Evict), |start| start == place),
         }
     });

@@ -5,6 +5,7 @@ mod arguments;
 mod budget;
 mod original;
 mod search;
+mod span;
 mod tool;
 
 pub use answer::{RecallResult, RecalledImage};
@@ -27,6 +28,9 @@ pub fn recall(transcript: &Transcript, index: &mut Index, arguments: &Value, bou
         Ok(arguments) => arguments,
         Err(advice) => return RecallResult::not_found(advice),
     };
+    if let Some(lines) = span::page_of_span(transcript, &id, page, bound).filter(|_| query.is_empty()) {
+        return lines;
+    }
     match (Original::find(transcript, &id), lines) {
         (Some(original), Some(lines)) => original.page_of_lines(lines, page, bound),
         (Some(original), None) if query.is_empty() => original.page(page, bound),

@@ -165,3 +165,8 @@ fn page_from(text: &str, start: usize, bound: MaxTokens) -> Range<usize> {
         bytes = bytes / 4 * 3;
     }
 }
+
+/// One page of a text that is not itself an original.
+pub fn paged(text: &Text, number: usize, bound: MaxTokens) -> RecallResult {
+    answer(text_pages(text, bound), number)
+}

@@ -24,7 +24,7 @@ pub struct RecallToolOptions {
 pub fn recall_tool(options: &RecallToolOptions) -> Value {
     let property = |kind: &str, description: &str| object! { "type": kind, "description": description };
     let properties = object! {
-        "id": property("string", "An id such as r123456789012. Add .args for the call's arguments instead of its result."),
+        "id": property("string", "An id such as r123456789012. Add .args for the call's arguments instead of its result. Two ids joined by .. list what lies between them."),
         "query": property("string", "Words that the passage would hold, or an attachment's name. With an id, searches only that original."),
         "lines": property("string", "With an id: only these lines, such as 120-180."),
         "page": property("integer", "Which page of a long answer, from 1."),

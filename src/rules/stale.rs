@@ -66,9 +66,9 @@ pub fn evictions<T: Tokenizer>(
             let stub = format!("[Stale result elided - {} tokens]", Value::from(tokens).to_json());
             let stub_tokens = tokenizer.count_text(&stub)?;
             candidates.push(Eviction { index, stub, tokens_saved: tokens - stub_tokens });
-            stretches.push(Stretch { saved: tokens - stub_tokens, rewritten: stub_tokens, can_start: true });
+            stretches.push(Stretch { benefit: tokens - stub_tokens, cost: stub_tokens, can_start: true });
         } else {
-            stretches.push(Stretch { saved: 0.0, rewritten: tokens, can_start: false });
+            stretches.push(Stretch { benefit: 0.0, cost: tokens, can_start: false });
         }
     }
     let Some(cut) = best_cut(stretches.into_iter()) else { return Ok(Vec::new()) };
