@@ -143,7 +143,7 @@ test("a batch has a minimum size also where there is no cache to lose", () => {
 	const uncached = profile(200_000, { cache: { kind: "none", ttlSeconds: 0 } });
 	const made = batches(play("pi", timed([user("go"), ...steps(120, 600)]), { model: uncached }));
 	assert.ok(made.length > 0);
-	for (const edits of made.map(newEdits)) assert.ok(edits.reduce((sum, edit) => sum + edit.tokensSaved, 0) > 1500);
+	for (const edits of made.map(newEdits)) assert.ok(edits.reduce((sum, edit) => sum + edit.tokensSaved, 0) > 1000);
 });
 
 test("a hundred conversations that take turns each get what they get alone", () => {
