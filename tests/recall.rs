@@ -48,7 +48,12 @@ fn history_of(exchanges: &[(String, String)]) -> Vec<Value> {
 }
 
 fn digest(history: &[Value], max_tokens: Option<usize>) -> String {
-    let options = DigestOptions { format: Some(Format::Anthropic), max_tokens, recall: RecallOffer::Offered, ..Default::default() };
+    let options = DigestOptions {
+        format: Some(Format::Anthropic),
+        max_tokens,
+        recall: RecallOffer::Offered,
+        ..Default::default()
+    };
     History::new(history).digest(&options).unwrap()
 }
 

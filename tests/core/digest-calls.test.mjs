@@ -14,14 +14,24 @@ const PATCH = "*** Begin Patch\n*** Update File: src/a.ts\n-x\n+y\n*** Add File:
 
 /** The call's name, arguments and result, and its line. */
 const OUTCOMES = {
-	"a short result": ["refund", { order: "B7", amount: 12.5 }, "Declined:\ncard expired", "refund order=B7 amount=12.5 → Declined: card expired"],
+	"a short result": [
+		"refund",
+		{ order: "B7", amount: 12.5 },
+		"Declined:\ncard expired",
+		"refund order=B7 amount=12.5 → Declined: card expired",
+	],
 	"the first error": [
 		"bash",
 		{ command: "make" },
 		`${NOISE}error: no rule for dock.o\nneeded by depot\n${NOISE}error: gave up\n\nCommand exited with code 2`,
 		"bash make FAILED → error: no rule for dock.o needed by depot",
 	],
-	"a test summary": ["bash", { command: "pytest" }, `${NOISE}\x1b[32m41 passed in 2s\x1b[0m\nbye`, "bash pytest → 41 passed in 2s"],
+	"a test summary": [
+		"bash",
+		{ command: "pytest" },
+		`${NOISE}\x1b[32m41 passed in 2s\x1b[0m\nbye`,
+		"bash pytest → 41 passed in 2s",
+	],
 	"a commit": [
 		"bash",
 		{ command: "git commit -am Dock" },
@@ -41,7 +51,12 @@ const OUTCOMES = {
 		"charge B7 → id: ch_77, status: held, currency: eur, padding: 200 entries",
 	],
 	"an error in JSON": ["charge", { order: "B7" }, '{"error":"no funds"}', 'charge B7 FAILED → {"error":"no funds"}'],
-	"nothing of a file that only mentions an error": ["bash", { command: "grep -r error ." }, `error: x\n${NOISE}`, "bash grep -r error ."],
+	"nothing of a file that only mentions an error": [
+		"bash",
+		{ command: "grep -r error ." },
+		`error: x\n${NOISE}`,
+		"bash grep -r error .",
+	],
 };
 
 const REFUSED_WRITES = [
@@ -86,7 +101,11 @@ for (const format of FORMATS) {
 			const turns = [
 				user("Go."),
 				...call("apply_patch", { input: PATCH }, "Success. Updated the following files:\nM src/a.ts"),
-				...call("str_replace_based_edit_tool", { command: "create", path: "c.ts", file_text: "c" }, "File created successfully"),
+				...call(
+					"str_replace_based_edit_tool",
+					{ command: "create", path: "c.ts", file_text: "c" },
+					"File created successfully",
+				),
 				...call("str_replace_based_edit_tool", { command: "view", path: "seen.ts" }, "ok"),
 				...call("mcp__files__write_file", { path: "d.ts", content: "d" }, "Successfully wrote to d.ts"),
 				...call("edit", { path: "failed.ts" }, "Could not find the text", { isError: true }),
@@ -135,7 +154,12 @@ for (const format of FORMATS) {
 			for (const text of bothDigests(format, turns)) assertLacks(text, policy, findings, "<reply");
 			const tools = { handbook: "rules", scout: "report", confirm: "question" };
 			for (const text of bothDigests(format, turns, { tools })) {
-				assertShows(text, `${policy}</rules>`, `${findings}</report>`, "Asked: Proceed?\nAnswer: Only by rail.</reply>");
+				assertShows(
+					text,
+					`${policy}</rules>`,
+					`${findings}</report>`,
+					"Asked: Proceed?\nAnswer: Only by rail.</reply>",
+				);
 			}
 		});
 
@@ -149,6 +173,23 @@ for (const format of FORMATS) {
 		});
 	});
 }
+
+test("a refused write of a plan shows the refusal, and leaves the plan before it", () => {
+	const written = (label, result) => call("write", { path: "PLAN.md", content: numbered(label, 5) }, result);
+	const text = digestOf("openai-chat", [user("Go."), ...written("Old", "ok"), ...written("New", "Zugriff verweigert")]);
+	assertShows(text, numbered("Old", 5), "Zugriff verweigert");
+});
+
+test("a 64-bit number in a long JSON result keeps every digit", () => {
+	const result = `{"id":1234567890123456789,"note":"${"word ".repeat(80)}"}`;
+	assertShows(digestOf("pi", [user("Go."), ...call("post", { text: "Hi" }, result)]), "1234567890123456789");
+});
+
+test("an empty error in a JSON result is no failure", () => {
+	for (const error of [null, false, "", [], {}, 0]) {
+		assertLacks(digestOf("pi", [user("Go."), ...call("refund", {}, JSON.stringify({ error, ok: true }))]), "FAILED");
+	}
+});
 
 test("a bad `tools` option names the tool and the kinds", () => {
 	for (const run of [prune, digest]) {

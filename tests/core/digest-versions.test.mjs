@@ -16,7 +16,9 @@ const OLD_TEXTS = { chapter: RELEASED.chapters[0], digest: RELEASED.digest, summ
 
 /** A digest's lines, without its frame and its names. */
 const linesOf = (text) =>
-	text.split("\n").filter((line) => !/^(<\/?session-digest|A record of|names:|\[summary of|The newest plan)/.test(line));
+	text
+		.split("\n")
+		.filter((line) => !/^(<\/?session-digest|A record of|names:|\[summary of|The newest plan)/.test(line));
 
 for (const [kind, old] of Object.entries(OLD_TEXTS)) {
 	test(`a ${kind} of version 1 is carried on whole`, () => {
