@@ -89,6 +89,15 @@ for (const format of FORMATS) {
 			}
 		});
 
+		test("a browser's line gives the alert that an action brought up", () => {
+			const pages = [PAGE, `${PAGE}- alert: Karte abgelehnt\n${PAGE}`].flatMap((page) =>
+				call("click", { ref: "e4" }, page),
+			);
+			for (const text of bothDigests(format, [user("Go."), ...pages])) {
+				assertShows(text, "old town. … ID\n- click e4 → Our rooms", "alert: Karte abgelehnt … ID\n");
+			}
+		});
+
 		test("like calls share a line, and repeats are counted", () => {
 			const reads = ["a.ts", "b.ts"].flatMap((path) => call("read", { path }, prose(path, 200)));
 			const polls = ["busy", "busy", "busy", "ready"].flatMap((state) => call("poll", { job: "J1" }, state));
