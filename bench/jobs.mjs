@@ -1,5 +1,6 @@
 // One measurement, in a process of its own: `node jobs.mjs JOB INPUT_FILE ARGS_JSON` prints its figures as JSON.
 import { readFileSync } from "node:fs";
+import { SHAPES } from "./growth.mjs";
 import { generateHistory, OPTIONS, requestEnds, textsOf } from "./history.mjs";
 
 const COUNTERS = {
@@ -79,6 +80,16 @@ const JOBS = {
 		};
 		// The long run goes first, so that the short one does not pay for compiling and flatter the ratio.
 		return { long: best(1_000_000), short: best(100_000) };
+	},
+
+	/** A first call on one shape of history. A smaller one goes before it, so that compiling flatters no ratio. */
+	async growth(_, { shape, size }) {
+		const { prune } = await import("secateur");
+		const { history, options } = SHAPES[shape];
+		const settings = { format: "anthropic", model: { contextWindow: 1e6 }, recall: true, ...options };
+		prune([{ role: "user", content: "warm up" }, ...history(size / 4)], settings);
+		const messages = history(size);
+		return { ms: time(() => prune(messages, settings)) };
 	},
 
 	async countHistory(history, { library }) {

@@ -1,6 +1,7 @@
 // The benchmark's rows. Each group yields `{ work, figure, unit, target, detail }`; a target is `[sign, bound]`.
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
+import { SHAPES } from "./growth.mjs";
 import { generateHistory, requestEnds } from "./history.mjs";
 import { seeded } from "./random.mjs";
 import { bytesOf, installed, KINDS, samples } from "./texts.mjs";
@@ -76,6 +77,13 @@ export const GROUPS = {
 			const work = `Ten times the history: ${call} prune`;
 			yield ratio(`${work}, time`, large[call], small[call], ["≤", 12]);
 			yield ratio(`${work}, memory`, large[`${call}Memory`], small[`${call}Memory`], ["≤", 12], mb);
+		}
+	},
+
+	*growth({ measure }) {
+		for (const shape of Object.keys(SHAPES)) {
+			const [small, large] = measure(null, ...[2000, 20_000].map((size) => ["growth", { shape, size }]));
+			yield ratio(`Ten times the ${shape}: first prune`, large.ms, small.ms, ["≤", 12]);
 		}
 	},
 

@@ -150,6 +150,12 @@ pub fn is_error_line(line: &str) -> bool {
     ERROR_OPENINGS.iter().any(opens_with) || ERROR_MARKS.iter().any(|mark| line.contains(mark))
 }
 
+/// Whether a line of a page reports a fault. `alert` is the role that a browser gives such a line in any language.
+pub fn is_alert(line: &str) -> bool {
+    let line = line.trim_start_matches(['-', ' ']);
+    line.starts_with("alert") || line.starts_with("Error: ")
+}
+
 /// Whether a line counts tests, as in "3 failed, 40 passed".
 pub fn is_test_summary(line: &str) -> bool {
     let mut follows_number = false;

@@ -3,7 +3,7 @@
 //! The conversation is kept in its own words, and the work is folded to what came of it:
 //!
 //! - `subject` says what each item is to the digest, and `record` turns items into lines (`line`).
-//! - `call` and `outcome` word a call's line.
+//! - `call`, `outcome` and `page` word a call's line.
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
@@ -15,6 +15,7 @@ mod line;
 mod names;
 mod outcome;
 mod outline;
+mod page;
 mod parse;
 mod record;
 mod shrink;

@@ -1,5 +1,6 @@
 //! What came of a call, in a line: a short result whole, the first real error, a test summary, or the ids in it.
 
+use super::page::summary_of_page;
 use crate::conventions::results::{self, Unwrapped};
 use crate::conventions::{ToolKind, shell};
 use crate::text::{cut_before, one_line};
@@ -14,8 +15,7 @@ const LAST_LINE_BYTES: usize = 80;
 /// A summary or a result's id stands among a command's last lines.
 const LAST_LINES: usize = 12;
 /// Only this much of a result is searched, so that a huge one costs no more than a large one.
-const SEARCHED_BYTES: usize = 64_000;
-const MOST_REFERENCES: usize = 3;
+pub const SEARCHED_BYTES: usize = 64_000;
 /// The fields of a JSON result that say most about what happened. A key counts if it ends with one of these.
 const TELLING_KEYS: [&str; 14] = [
     "error",
@@ -41,7 +41,8 @@ pub struct Outcome {
     pub text: String,
 }
 
-pub fn outcome_of(result: &Part, call: &Tool) -> Outcome {
+/// `previous` is the result before this one, which for a browser is the page as it was before the action.
+pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcome {
     let Unwrapped { body, exit_code, running_as } = results::unwrap(&result.text);
     let (body, kind) = (body.trim(), call.meaning.kind);
     let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search | ToolKind::Rules)
@@ -66,7 +67,7 @@ pub fn outcome_of(result: &Part, call: &Tool) -> Outcome {
     } else if failed || changes_state {
         one_line(body, ERROR_BYTES)
     } else {
-        summary_of_page(body)
+        summary_of_page(&body[..cut_before(body, SEARCHED_BYTES)], previous.map_or("", |previous| &previous.text))
     };
     if let Some(process) = running_as {
         text = format!("still running as {} {text}", one_line(process, 40));
@@ -108,7 +109,7 @@ fn summary_of_output(output: &str, failed: bool) -> String {
 }
 
 /// The lines that say something.
-fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric))
 }
 
@@ -122,54 +123,8 @@ fn without_colours(line: &str) -> String {
     plain
 }
 
-/// A page's opening, and the first places where it gives a reference or a price.
-fn summary_of_page(page: &str) -> String {
-    let opening_end = cut_before(page, EXCERPT_BYTES);
-    let rest = &page[opening_end..cut_before(page, SEARCHED_BYTES).max(opening_end)];
-    let mut parts = vec![one_line(page, EXCERPT_BYTES).trim_end_matches('…').to_owned()];
-    for is_wanted in [is_reference, is_price] {
-        for line in lines_of(rest) {
-            if parts.len() > MOST_REFERENCES {
-                break;
-            }
-            if let Some(excerpt) = words_around(line, is_wanted).filter(|excerpt| !parts.contains(excerpt)) {
-                parts.push(excerpt);
-            }
-        }
-    }
-    format!("{} …", parts.join(" … "))
-}
-
-/// The first wanted word in a line, with the words before it, which say what it is, and a few after.
-fn words_around(line: &str, is_wanted: fn(&str) -> bool) -> Option<String> {
-    const BEFORE: usize = 8;
-    const AFTER: usize = 3;
-    if !line.bytes().any(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    let words: Vec<&str> = line.split_whitespace().collect();
-    let found = words.iter().position(|word| is_wanted(word))?;
-    let excerpt = words[found.saturating_sub(BEFORE)..words.len().min(found + 1 + AFTER)].join(" ");
-    Some(one_line(&excerpt, ERROR_BYTES))
-}
-
-/// A code such as `XK72PQ` or `INV-20931`: capitals and digits, with both in it.
-fn is_reference(word: &str) -> bool {
-    word.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').any(|code| {
-        let has = |test: fn(&u8) -> bool| code.as_bytes().iter().any(test);
-        (6..=24).contains(&code.len())
-            && has(u8::is_ascii_digit)
-            && has(u8::is_ascii_uppercase)
-            && !has(u8::is_ascii_lowercase)
-    })
-}
-
 fn is_commit(word: &str) -> bool {
     (7..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn is_price(word: &str) -> bool {
-    word.contains(['$', '€', '£', '¥', '₹', '₩', '₽', '₺', '円', '元']) || ["USD", "EUR", "GBP", "CHF"].contains(&word)
 }
 
 /// The plain fields of a JSON result, the most telling first. A list is told by its length and its first entry.
@@ -178,7 +133,10 @@ fn summary_of_json(json: &Value, bytes: usize) -> String {
     collect_fields("", json, 0, &mut fields);
     let is_telling = |key: &str| TELLING_KEYS.iter().any(|telling| key.to_ascii_lowercase().ends_with(telling));
     let (telling, others): (Vec<_>, Vec<_>) = fields.into_iter().partition(|(key, _)| is_telling(key));
-    let listed: Vec<String> = telling.iter().chain(&others).map(|(key, text)| format!("{key}: {text}")).collect();
+    // A long text says least for its room, so it comes last.
+    let (long, short): (Vec<_>, Vec<_>) = others.into_iter().partition(|(_, text)| text.len() > LAST_LINE_BYTES);
+    let listed: Vec<String> =
+        telling.iter().chain(&short).chain(&long).map(|(key, text)| format!("{key}: {text}")).collect();
     one_line(&listed.join(", "), bytes)
 }
 

@@ -3,6 +3,9 @@
 //! First each topic is held to its own allowance, which is a matter of price and never touches the user's words.
 //! Then the whole is held to the total, which is a matter of limits.
 
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::line::{Content, Gap, Line, Tag, Topic};
 use crate::conventions::files;
 
@@ -14,6 +17,8 @@ const GIST: (usize, usize) = (30, 30);
 const PASTE_TOKENS: usize = 4000;
 /// A text of the user's that is shorter than this may only answer the question before it.
 const TERSE_TOKENS: usize = 30;
+/// One that is no longer than this, its tags included, is a word or two and can only be an answer.
+const BARE_TOKENS: usize = 9;
 /// Older plans are most likely done, and count as answers.
 const PLANS_KEPT: usize = 2;
 /// Older gaps are joined into one.
@@ -112,7 +117,10 @@ impl Shrinker {
     fn hold_topics(&mut self, allowance: &Allowance) {
         self.retire_old_copies();
         self.retire_old_plans();
-        self.name_instead_of_quoting(Goal { topics: &[Topic::Governing], tokens: allowance.governing });
+        // What the caller pinned gives way only to the total.
+        let pinned: usize = self.lines.iter().filter(|line| is_pinned(line)).map(|line| line.tokens).sum();
+        let tokens = allowance.governing.saturating_add(pinned);
+        self.name_instead_of_quoting(Goal { topics: &[Topic::Governing], tokens });
         for (topic, tokens) in CALLS.into_iter().zip([allowance.routine, allowance.commands, allowance.actions]) {
             self.drop_oldest(topic, Goal { topics: &[topic], tokens });
         }
@@ -137,9 +145,9 @@ impl Shrinker {
         }
         self.shrink_talk(self.goal(&TALK, total, 0));
         self.drop_oldest(Topic::Notice, self.goal(&[Topic::Notice], total, 0));
+        self.drop_questions_with_their_replies(total);
         self.abridge_task(total / 2, total);
         self.drop_oldest(Topic::User, self.goal(&[Topic::User], total, 0));
-        self.drop_oldest(Topic::Answer, self.goal(&TALK, total, 0));
         self.name_instead_of_quoting(self.goal(&[Topic::Governing], total, 0));
         self.drop_oldest(Topic::Permanent, self.goal(&[Topic::Permanent], total, 0));
         self.task = None;
@@ -175,20 +183,25 @@ impl Shrinker {
 
     /// Only the newest copy of a set of rules or of a plan holds. A much shorter one may only say "unchanged".
     fn retire_old_copies(&mut self) {
-        let governing = self.indexes_of(Topic::Governing);
-        for (position, &older) in governing.iter().enumerate() {
-            let replaces = |&newer: &usize| {
-                let (Some(old), Some(new)) = (self.lines[older].as_quote(), self.lines[newer].as_quote()) else {
-                    return false;
-                };
-                let has_copies = matches!(old.tag, Tag::Rules | Tag::Host | Tag::Plan | Tag::Todo);
-                let is_whole = matches!(old.tag, Tag::Todo | Tag::Host) || new.body.len() >= old.body.len() / 2;
-                // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
-                let is_same_plan = old.tag == Tag::Plan && old.body.lines().next() == new.body.lines().next();
-                has_copies && old.tag == new.tag && (old.source == new.source || is_same_plan) && is_whole
+        // The length of the longest newer copy, by what makes two texts copies of each other.
+        let mut newer = FxHashMap::<u64, usize>::default();
+        for index in self.indexes_of(Topic::Governing).into_iter().rev() {
+            let Some(quote) = self.lines[index].as_quote() else { continue };
+            // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
+            let names = match quote.tag {
+                Tag::Plan => [&*quote.source, quote.body.lines().next().unwrap_or("")],
+                Tag::Rules | Tag::Host | Tag::Todo => [&*quote.source; 2],
+                _ => continue,
             };
-            if governing[position + 1..].iter().any(replaces) {
-                self.remove(older);
+            let keys = names.map(|name| xxh3_64_with_seed(name.as_bytes(), quote.tag as u64));
+            let (length, is_from_tool) = (quote.body.len(), matches!(quote.tag, Tag::Rules | Tag::Plan));
+            let shortest_replacement = if is_from_tool { length / 2 } else { 0 };
+            if keys.iter().any(|key| newer.get(key).is_some_and(|&longest| longest >= shortest_replacement)) {
+                self.remove(index);
+            }
+            for key in keys {
+                let longest = newer.entry(key).or_default();
+                *longest = length.max(*longest);
             }
         }
     }
@@ -210,7 +223,7 @@ impl Shrinker {
         let governing = self.indexes_of(Topic::Governing);
         let rank = |line: &Line| match line.as_quote() {
             _ if line.tokens > goal.tokens => 0,
-            Some(quote) if matches!(quote.tag, Tag::Pinned | Tag::User) => 3,
+            _ if is_pinned(line) => 3,
             Some(quote) if files::names_project_rules(&quote.source) => 2,
             _ => 1,
         };
@@ -271,19 +284,34 @@ impl Shrinker {
         let answers = self.indexes_of(Topic::Answer);
         self.abridge_oldest(&answers, GIST, goal);
         for index in answers {
-            if !self.is_met(goal) && !self.is_answered_tersely(index) {
+            if !self.is_met(goal) && self.terse_reply_to(index).is_none() {
                 self.remove(index);
             }
         }
     }
 
-    /// A "Yes" means nothing without the question at the end of the answer before it.
-    fn is_answered_tersely(&self, index: usize) -> bool {
-        let next =
-            (index + 1..self.lines.len()).find(|&next| !matches!(self.lines[next].topic, Topic::Notice | Topic::Gap));
-        next.is_some_and(|next| {
-            !self.is_gone[next] && self.lines[next].topic == Topic::User && self.lines[next].tokens < TERSE_TOKENS
-        })
+    /// The user's next line, if it means nothing without the question at the end of this answer.
+    fn terse_reply_to(&self, answer: usize) -> Option<usize> {
+        let next = (answer + 1..self.lines.len())
+            .find(|&next| !matches!(self.lines[next].topic, Topic::Notice | Topic::Gap))?;
+        let asks = self.lines[answer].as_quote()?.body.trim_end().lines().next_back()?.contains(['?', '？', '؟']);
+        let longest = if asks { TERSE_TOKENS } else { BARE_TOKENS };
+        (!self.is_gone[next] && self.lines[next].topic == Topic::User && self.lines[next].tokens <= longest)
+            .then_some(next)
+    }
+
+    /// The answers that are left are questions. A bare "Yes" must not outlive its own, but a fuller reply can.
+    fn drop_questions_with_their_replies(&mut self, total: usize) {
+        for answer in self.indexes_of(Topic::Answer) {
+            if self.totals.all_lines() <= total {
+                return;
+            }
+            let reply = self.terse_reply_to(answer).filter(|&reply| Some(reply) != self.task);
+            if let Some(reply) = reply.filter(|&reply| self.lines[reply].tokens <= BARE_TOKENS) {
+                self.remove(reply);
+            }
+            self.remove(answer);
+        }
     }
 
     fn abridge_user_texts(&mut self, longer_than: usize, kept: (usize, usize), goal: Goal) {
@@ -319,6 +347,10 @@ impl Shrinker {
         // Gaps may take a tenth of the total.
         join_oldest_gaps(kept, (total / 10 / Line::gap(Gap::default(), None).tokens).clamp(1, MOST_GAPS))
     }
+}
+
+fn is_pinned(line: &Line) -> bool {
+    line.topic == Topic::Governing && line.as_quote().is_some_and(|quote| matches!(quote.tag, Tag::Pinned | Tag::User))
 }
 
 fn join_oldest_gaps(lines: Vec<Line>, most: usize) -> Vec<Line> {

@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::edits::Reason;
@@ -12,7 +13,7 @@ use super::entry::{Entry, Rewrite};
 use super::layout::Place;
 use super::priority::{self, Priority};
 use super::situation::Situation;
-use crate::transcript::{IndexRange, Role, Size};
+use crate::transcript::{IndexRange, Role, Size, StepIndex};
 
 /// What a batch would do with one entry.
 #[derive(Debug, Clone)]
@@ -100,26 +101,30 @@ impl<'a> Draft<'a> {
     /// A late result and its call stand in different steps. If either of those stays, both must.
     fn keep_late_pairs_together(&mut self) {
         let Situation { transcript, layout, .. } = self.situation;
-        let mut pairs = Vec::new();
-        for step in layout.steps() {
-            for entry in &layout.entries[step.clone()] {
-                if let Some(calls_step) = transcript.step_answered_late(entry.item) {
-                    let calls_places = layout.places_of(transcript.step_items(calls_step));
-                    pairs.push((step.clone(), calls_places.clone()));
-                    pairs.push((calls_places, step.clone()));
+        let mut partners = FxHashMap::<StepIndex, Vec<StepIndex>>::default();
+        for entry in layout.entries.iter() {
+            if let Some(calls_step) = transcript.step_answered_late(entry.item) {
+                partners.entry(entry.step).or_default().push(calls_step);
+                partners.entry(calls_step).or_default().push(entry.step);
+            }
+        }
+        let places = |step: StepIndex| layout.places_of(transcript.step_items(step));
+        let mut staying: Vec<StepIndex> =
+            partners.keys().copied().filter(|&step| !self.is_folded(places(step))).collect();
+        // Keeping one step can bring back another.
+        while let Some(step) = staying.pop() {
+            for partner in partners.remove(&step).unwrap_or_default() {
+                if !places(partner).is_empty() && self.is_folded(places(partner)) {
+                    self.actions[places(partner)].fill(Action::Keep);
+                    staying.push(partner);
                 }
             }
         }
-        // Keeping one step can bring back another, so this goes on until nothing changes.
-        while let Some((_, partner)) = pairs.iter().find(|(step, partner)| self.folds_only(partner, step)) {
-            self.actions[partner.clone()].fill(Action::Keep);
-        }
     }
 
-    /// Whether `folded` would be folded and `kept` would not.
-    fn folds_only(&self, folded: &Range<Place>, kept: &Range<Place>) -> bool {
-        let is_folded = |step: &Range<Place>| self.actions[step.clone()].iter().all(Action::is_fold);
-        !folded.is_empty() && is_folded(folded) && !is_folded(kept)
+    /// A step that has already gone counts as folded.
+    fn is_folded(&self, step: Range<Place>) -> bool {
+        self.actions[step].iter().all(Action::is_fold)
     }
 
     /// Two of the model's turns may not meet. Where a fold would bring them together, the step after the first stays.

@@ -11,8 +11,10 @@ use crate::transcript::{IndexRange, Role, Size};
 pub fn fit_within_limits(draft: &mut Draft) {
     let Situation { capacity, policy, .. } = draft.situation;
     let digest = largest_digest(draft);
-    // The entries must come under `limit`. Coming under `target` keeps the next batch from being due at once.
-    let limit = capacity.limit - digest;
+    // The entries must come under `limit`. What is protected comes before all but the digest's least share.
+    let (least_digest_share, _) = policy.digest_limit_shares;
+    let limit = capacity.limit - digest.zip(capacity.limit.scaled(least_digest_share), usize::min);
+    // Coming under `target` keeps the next batch from being due at once.
     let target = capacity.soft_limit.scaled(policy.forced_target_share) - digest;
 
     release_what_cannot_fit(draft);

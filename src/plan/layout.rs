@@ -1,6 +1,6 @@
 //! What a request holds: the digest, and the items that are still sent.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use typed_index_collections::TiVec;
 
@@ -16,10 +16,47 @@ index_type! {
     Place
 }
 
+/// The entries, in the order of the history. They keep their total size, since every boundary asks for it.
+#[derive(Debug, Clone, Default)]
+pub struct Entries {
+    list: TiVec<Place, Entry>,
+    size: Size,
+}
+
+impl Entries {
+    pub fn push(&mut self, entry: Entry) {
+        self.insert(self.list.next_key(), entry);
+    }
+
+    pub fn insert(&mut self, place: Place, entry: Entry) {
+        self.size += entry.size;
+        self.list.insert(place, entry);
+    }
+
+    pub fn retain(&mut self, stays: impl FnMut(&Entry) -> bool) {
+        self.list.retain(stays);
+        self.size = self.list.iter().map(|entry| entry.size).sum();
+    }
+
+    /// `rents` has one figure for each entry.
+    pub fn add_rents(&mut self, rents: impl Iterator<Item = f64>) {
+        for (entry, rent) in self.list.iter_mut().zip(rents) {
+            entry.rent += rent;
+        }
+    }
+}
+
+impl Deref for Entries {
+    type Target = TiVec<Place, Entry>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.list
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Layout {
-    /// In the order of the history.
-    pub entries: TiVec<Place, Entry>,
+    pub entries: Entries,
     pub digest: Digest,
     /// The item after the last one that was folded.
     pub folded_until: ItemIndex,
@@ -27,7 +64,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn size(&self) -> Size {
-        self.digest.size() + self.entries.iter().map(|entry| entry.size).sum()
+        self.digest.size() + self.entries.size
     }
 
     /// About how large a chapter on all the entries would be.

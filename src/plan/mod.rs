@@ -27,6 +27,7 @@ mod entry;
 mod fit;
 mod layout;
 mod outgoing;
+mod pace;
 mod policy;
 mod priority;
 mod propose;
@@ -46,6 +47,7 @@ use edits::Cause;
 pub use edits::{Edit, EditKind, Reason};
 use layout::Layout;
 pub use outgoing::Piece;
+use pace::Pace;
 pub use policy::Preset;
 pub use settings::{LimitOptions, OverheadOptions, ProtectOptions, REPLY_TOKENS, Settings};
 use situation::Situation;
@@ -71,6 +73,7 @@ pub struct Planner {
     calibration: Calibration,
     capacity: Capacity,
     anchor: Anchor,
+    pace: Pace,
     /// Holds the next batch back after a poor one.
     floor: RegrowthFloor,
     /// The last boundary at which the request stopped extending the one before.
@@ -91,6 +94,7 @@ impl Planner {
             carried_chapters: 0,
             calibration: Calibration::default(),
             capacity: Capacity::default(),
+            pace: Pace::default(),
             floor: RegrowthFloor::default(),
             last_changed_at: None,
             is_crowded: false,
@@ -99,10 +103,17 @@ impl Planner {
 
     /// Decides at the next of `transcript.boundaries`, and says whether a batch was made there.
     ///
-    /// The work is bounded by what is being sent, not by the length of the history.
+    /// On average the work is bounded by what is new since the last boundary: see `pace`.
     pub fn advance(&mut self, transcript: &Transcript) -> bool {
         let first_new = self.causes.next_key();
         self.admit(transcript);
+        self.pace.pass_boundary(transcript.tokens_in(first_new..self.causes.next_key()));
+        // A restored step has changed the request, so the anchor must be placed anew.
+        let has_changed = self.last_changed_at == Some(self.boundaries_passed);
+        if !has_changed && !self.pace.allows_draft(&self.situation(transcript)) {
+            self.boundaries_passed += 1;
+            return false;
+        }
 
         let batch = self.consider_batch(transcript, first_new);
         let has_batch = batch.is_some();
@@ -114,6 +125,7 @@ impl Planner {
         if !keeps_anchor {
             self.anchor = Anchor::next(&self.situation(transcript), self.is_crowded);
         }
+        self.pace = self.pace.after_draft(&self.situation(transcript));
         self.boundaries_passed += 1;
         has_batch
     }
@@ -149,9 +161,8 @@ impl Planner {
     /// What could have gone is sent once more. The cost of that is kept as an argument for the next batch.
     fn charge_rent(&mut self, savings: &[f64], request_tokens: usize) {
         let read_price = Rates::for_timing(&self.settings.profile, request_tokens).read;
-        for (entry, saving) in self.layout.entries.iter_mut().zip(savings) {
-            entry.rent += saving * read_price;
-        }
+        let requests = self.pace.requests_unbilled() as f64;
+        self.layout.entries.add_rents(savings.iter().map(|saving| saving * read_price * requests));
     }
 
     /// Whether a batch frees tokens, or frees something else of which the request has too much.

@@ -58,6 +58,9 @@ fn own_priority(situation: &Situation, entry: &Entry) -> Priority {
     }
 }
 
+/// The working set's budget could not hold more, and each entry is compared with each of them.
+const MOST_EDITED_FILES: usize = 24;
+
 struct EditedFile<'a> {
     path: &'a str,
     /// Whether the walk back through the history has met a result that shows the whole file.
@@ -80,7 +83,7 @@ fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
 
         let is_live_edit =
             kind != ToolKind::Read && (!is_old || situation.age(entry.item) < policy.still_edited_tokens);
-        if is_live_edit && !edited.iter().any(is_this_file) {
+        if is_live_edit && edited.len() < MOST_EDITED_FILES && !edited.iter().any(is_this_file) {
             edited.push(EditedFile { path, is_shown_whole: false });
         }
         let Some(file) = edited.iter_mut().find(|file| is_this_file(file)) else { continue };

@@ -9,6 +9,7 @@ mod id;
 mod index;
 mod media;
 mod message;
+mod open_calls;
 mod pairing;
 mod part;
 mod size;

@@ -3,20 +3,16 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{ItemIndex, PartKind, Tool, Transcript};
+use super::open_calls::OpenCalls;
+use super::{ItemIndex, PartKind, Transcript};
 use crate::conventions::{ToolKind, arguments, results};
 
-/// Bounds the search for a result's call, so that a history full of unanswered calls still takes linear time.
-const MOST_OPEN_CALLS: usize = 2000;
 /// A shorter re-read may only say "unchanged".
 const SHORTEST_REAL_READ_TOKENS: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Pairing {
-    /// The calls and the questions for approval that have no answer yet, oldest first.
-    open: Vec<ItemIndex>,
-    /// Where those of the model's newest run start in `open`.
-    newest_run: usize,
+    open: OpenCalls,
     /// The newest result of each distinct call, by the call's hash.
     result_by_call: FxHashMap<u64, ItemIndex>,
     /// The newest result with each distinct content, whatever call gave it.
@@ -27,20 +23,19 @@ pub(super) struct Pairing {
 
 impl Pairing {
     pub fn start_run(&mut self) {
-        self.open.drain(..self.open.len().saturating_sub(MOST_OPEN_CALLS));
-        self.newest_run = self.open.len();
+        self.open.start_run();
     }
 
     /// Links the transcript's newest item to those before it.
     pub fn link(&mut self, transcript: &mut Transcript, item: ItemIndex) {
         match transcript.part(item).kind {
-            PartKind::Call => self.open.push(item),
-            PartKind::Approval => match self.take_open(transcript, item, PartKind::Approval) {
+            PartKind::Call => self.open.add(item),
+            PartKind::Approval => match self.open.take(transcript, item, PartKind::Approval) {
                 Some(question) => transcript.items[item].partner = Some(question),
-                None => self.open.push(item),
+                None => self.open.add(item),
             },
             PartKind::Result => {
-                let Some(call) = self.take_open(transcript, item, PartKind::Call) else { return };
+                let Some(call) = self.open.take(transcript, item, PartKind::Call) else { return };
                 transcript.items[item].partner = Some(call);
                 transcript.items[call].partner.get_or_insert(item);
                 if !transcript.part(item).tool.failed {
@@ -50,29 +45,6 @@ impl Pairing {
             }
             _ => {}
         }
-    }
-
-    /// The open item of this kind that `answer` answers.
-    ///
-    /// Ids can repeat in every turn or be missing, so the first match in the newest run wins.
-    fn take_open(&mut self, transcript: &Transcript, answer: ItemIndex, kind: PartKind) -> Option<ItemIndex> {
-        let answer = &transcript.part(answer).tool;
-        let is_match = |&item: &ItemIndex| {
-            let open = transcript.part(item);
-            open.kind == kind && answers(answer, &open.tool)
-        };
-        let (older, newest) = self.open.split_at(self.newest_run);
-        let position = match newest.iter().position(is_match) {
-            Some(offset) => self.newest_run + offset,
-            None => older.iter().rposition(is_match)?,
-        };
-        if answer.is_running {
-            return Some(self.open[position]);
-        }
-        if position < self.newest_run {
-            self.newest_run -= 1;
-        }
-        Some(self.open.remove(position))
     }
 
     /// Links a result to an earlier one that it fetched again: by the same read, or with the same content.
@@ -108,14 +80,5 @@ impl Pairing {
                 transcript.items[read].superseded_by.get_or_insert(item);
             }
         }
-    }
-}
-
-/// Ids decide where both sides have one. Otherwise the names must not differ.
-fn answers(answer: &Tool, call: &Tool) -> bool {
-    if !answer.id.is_empty() && !call.id.is_empty() {
-        answer.id == call.id
-    } else {
-        answer.name.is_empty() || answer.name == call.name
     }
 }

@@ -9,7 +9,7 @@ use crate::conventions::{ToolKind, shell};
 use crate::digest::call::{name_of, target_of};
 use crate::digest::line::{Line, Topic};
 use crate::digest::outcome::outcome_of;
-use crate::transcript::{ItemIndex, RecallId, Tool, Transcript};
+use crate::transcript::{ItemIndex, Part, RecallId, Tool, Transcript};
 
 /// A longer run starts a new line, so that it can be given up bit by bit.
 const MOST_ENTRIES_IN_A_LINE: usize = 8;
@@ -34,6 +34,7 @@ struct Run {
 pub struct CallLines<'a> {
     run: Option<Run>,
     previous_call: Option<&'a Tool>,
+    previous_result: Option<&'a Part>,
 }
 
 impl<'a> CallLines<'a> {
@@ -42,7 +43,7 @@ impl<'a> CallLines<'a> {
         let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
         let previous = self.previous_call.replace(call).filter(|previous| previous.name == call.name);
         let (tool, id) = (name_of(call), RecallId::of(transcript, item));
-        let outcome = outcome_of(result, call);
+        let outcome = outcome_of(result, call, self.previous_result.replace(result));
         let has_outcome = outcome.failed || !outcome.text.is_empty();
         let topic = topic_of(call, has_outcome);
 

@@ -2,21 +2,23 @@
 
 mod calls;
 mod proposals;
+mod quoted;
 
 use std::rc::Rc;
 
 use calls::CallLines;
+use quoted::Quoted;
 
 use super::call::{describe_attachment, describe_call, name_of, path_end, shortened};
 use super::chapter::{Chapter, Material};
-use super::line::{Line, Quote, Tag, Topic};
+use super::line::{Line, Tag, Topic};
 use super::names::Ranking;
 use super::subject::{LONG_NOTICE_TOKENS, Subject};
 use crate::conventions::host_texts::HostText;
 use crate::conventions::{ToolKind, arguments, results};
 use crate::text::{one_line, opening};
 use crate::tokens;
-use crate::transcript::{IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, MessageIndex, PartKind, RecallId, Role, StepIndex, Transcript};
 use crate::value::Text;
 
 /// A text of the user's that is this long is recorded once, however often it is sent.
@@ -51,7 +53,18 @@ pub enum Coverage {
 
 pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
     let transcript = passage.transcript;
-    let mut recorder = Recorder { passage, earlier, material: Material::default(), calls: CallLines::default() };
+    let mut quoted = Quoted::default();
+    for line in earlier.iter().flat_map(|chapter| &chapter.material.lines) {
+        quoted.add(line);
+    }
+    let mut recorder = Recorder {
+        passage,
+        quoted,
+        last_call_of_step: None,
+        users_message: None,
+        material: Material::default(),
+        calls: CallLines::default(),
+    };
     let mut ranking = Ranking::default();
     let end = passage.items.last().map_or(0, |&(last, _)| transcript.tokens_before(last));
     for &(item, coverage) in &passage.items {
@@ -69,7 +82,10 @@ pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
 
 struct Recorder<'a> {
     passage: &'a Passage<'a>,
-    earlier: &'a [Rc<Chapter>],
+    quoted: Quoted,
+    /// For the step and the message that were last asked about. Each can have very many parts.
+    last_call_of_step: Option<(StepIndex, Option<ItemIndex>)>,
+    users_message: Option<(MessageIndex, bool)>,
     material: Material,
     /// The newest calls, which may yet come to share a line.
     calls: CallLines<'a>,
@@ -124,7 +140,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn add_user_text(&mut self, item: ItemIndex, text: Text, coverage: Coverage) {
-        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.has_quoted(&text) {
+        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.quoted.has(&text) {
             let start = one_line(&text, POINTER_BYTES / 2);
             return self.record(item, Topic::Notice, &format!("(the user repeats an earlier text: \"{start}\")"));
         }
@@ -142,14 +158,14 @@ impl<'a> Recorder<'a> {
             HostText::Rules { name, end } => {
                 let source = shortened(name.trim_start_matches("# "), SOURCE_BYTES);
                 let rules = if end == text.len() { text.clone() } else { text.slice(0..end) };
-                if !self.is_newest_copy(Tag::Host, &source, &rules) {
+                if !self.quoted.is_newest_copy(Tag::Host, &source, &rules) {
                     self.quote(item, if is_short { Topic::User } else { Topic::Governing }, Tag::Host, &source, rules);
                 }
                 if !text[end..].trim().is_empty() {
                     self.quote(item, Topic::User, Tag::User, "", text[end..].trim().into());
                 }
             }
-            HostText::Notice if self.has_quoted(text) => {}
+            HostText::Notice if self.quoted.has(text) => {}
             HostText::Notice => {
                 let is_in_users_turn = self.passage.transcript.items[item].role == Role::User;
                 let topic = if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration };
@@ -164,9 +180,7 @@ impl<'a> Recorder<'a> {
     fn add_model_text(&mut self, item: ItemIndex) {
         let (transcript, horizon) = (self.passage.transcript, self.passage.horizon);
         let text = &transcript.part(item).text;
-        let rest_of_step = item..transcript.step_items(transcript.items[item].step).end;
-        let is_beside_calls = rest_of_step.each().any(|later| transcript.part(later).kind == PartKind::Call);
-        let (topic, source) = if is_beside_calls {
+        let (topic, source) = if self.is_beside_calls(item) {
             let announces = text.len() <= ANNOUNCEMENT_BYTES && text.trim_end().ends_with([':', '：']);
             (if announces { Topic::Routine } else { Topic::Narration }, "")
         } else if proposals::is_approved_plan(transcript, item, horizon) {
@@ -179,11 +193,7 @@ impl<'a> Recorder<'a> {
 
     fn add_attachment(&mut self, item: ItemIndex) {
         let transcript = self.passage.transcript;
-        let (part, message) = (transcript.part(item), transcript.message_of(item));
-        // Where results hold only text, a tool's screenshot comes in a user message with no words, right after them.
-        let before = transcript.items[item].message.previous().map(|before| transcript.messages[before].role);
-        let has_words = message.parts.iter().any(|part| part.kind == PartKind::Text);
-        let is_from_user = message.role == Role::User && (has_words || before != Some(Role::Tool));
+        let (part, is_from_user) = (transcript.part(item), self.is_from_user(item));
         let start =
             if part.media.is_empty() { format!(": {}", one_line(&part.text, POINTER_BYTES)) } else { String::new() };
         let what = format!("(attached {}{start})", describe_attachment(part));
@@ -193,7 +203,7 @@ impl<'a> Recorder<'a> {
     /// Quotes what a call gave or proposed, unless the digest already holds just that.
     fn add_document(&mut self, item: ItemIndex, topic: Topic, tag: Tag, body: Text) {
         let source = one_line(&describe_call(self.passage.transcript.call_of(item)), SOURCE_BYTES);
-        if self.is_newest_copy(tag, &source, &body) {
+        if self.quoted.is_newest_copy(tag, &source, &body) {
             self.record(item, Topic::Routine, &format!("{source} (the same as above)"));
         } else {
             self.quote(item, topic, tag, &source, body);
@@ -274,25 +284,31 @@ impl<'a> Recorder<'a> {
 
     fn push(&mut self, line: Line) {
         self.calls.finish(&mut self.material.lines);
+        self.quoted.add(&line);
         self.material.lines.push(line);
     }
 
-    /// The quotes that the digest holds whole, newest first.
-    fn quotes(&self) -> impl Iterator<Item = &Quote> {
-        let lines = self.earlier.iter().flat_map(|chapter| &chapter.material.lines).chain(&self.material.lines);
-        lines.rev().filter_map(Line::as_quote).filter(|quote| !quote.is_abridged)
-    }
-
-    fn has_quoted(&self, text: &str) -> bool {
-        self.quotes().any(|quote| &*quote.body == text)
-    }
-
-    /// Whether the digest holds this text, and no later text from the same source has replaced it.
-    fn is_newest_copy(&self, tag: Tag, source: &str, text: &str) -> bool {
-        match self.quotes().find(|quote| quote.tag == tag && &*quote.source == source) {
-            Some(newest) => &*newest.body == text,
-            None => self.has_quoted(text),
+    /// Whether a call follows this item within its step.
+    fn is_beside_calls(&mut self, item: ItemIndex) -> bool {
+        let transcript = self.passage.transcript;
+        let step = transcript.items[item].step;
+        if self.last_call_of_step.is_none_or(|(known, _)| known != step) {
+            let is_call = |&item: &ItemIndex| transcript.part(item).kind == PartKind::Call;
+            self.last_call_of_step = Some((step, transcript.step_items(step).each().rfind(is_call)));
         }
+        self.last_call_of_step.is_some_and(|(_, last_call)| last_call > Some(item))
+    }
+
+    /// Where results hold only text, a tool's screenshot comes in a user message with no words, right after them.
+    fn is_from_user(&mut self, item: ItemIndex) -> bool {
+        let transcript = self.passage.transcript;
+        let (index, message) = (transcript.items[item].message, transcript.message_of(item));
+        if self.users_message.is_none_or(|(known, _)| known != index) {
+            let follows_result = index.previous().is_some_and(|before| transcript.messages[before].role == Role::Tool);
+            let has_words = message.parts.iter().any(|part| part.kind == PartKind::Text);
+            self.users_message = Some((index, message.role == Role::User && (has_words || !follows_result)));
+        }
+        self.users_message.is_some_and(|(_, is_users)| is_users)
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::conventions::ToolKind;
 use crate::digest::subject::Subject;
-use crate::transcript::{IndexRange, ItemIndex, PartKind, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, PartKind, Role, Transcript};
 
 /// The source that such a reply is quoted under.
 pub const SOURCE: &str = "proposal";
@@ -25,6 +25,10 @@ pub fn is_approved_plan(transcript: &Transcript, answer: ItemIndex, horizon: Ite
     let is_call = |item: &ItemIndex| transcript.part(*item).kind == PartKind::Call;
     let changes_file = |item| matches!(transcript.part(item).tool.meaning.kind, ToolKind::Write | ToolKind::Edit);
 
+    let ends_turn = transcript.items.get(answer.next()).is_some_and(|next| next.role != Role::Model);
+    if !ends_turn {
+        return false;
+    }
     // A list after changes reports what was done.
     let mut own_turn = (ItemIndex(0)..answer).each().rev().take_while(|item| !is_user_text(item));
     let Some(reply) = (answer..horizon).each().find(|item| is_user_text(item) || is_call(item)).filter(is_user_text)
