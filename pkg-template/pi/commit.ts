@@ -2,7 +2,7 @@
 // A commit stores a digest in place of its older part. `undoCommit` hides that from the wire, so it costs no cache.
 import { countMessage, digest, dropFailedErrorOnlyTurns } from "../core/index.ts";
 import { commitCut } from "../core/request.ts";
-import { type Item, messagesOf, sinceForeignSummary, stored } from "./branch.ts";
+import { type Item, messagesOf, promptFirst, sinceForeignSummary, stored, uncommitted } from "./branch.ts";
 import { blocksOf, type Context, hasBoundaries, type Message, type Subscribe } from "./host.ts";
 import { type CompactionKind, compactionDetails, recordDrops } from "./ledger.ts";
 import { modelKey, type Session } from "./session.ts";
@@ -73,7 +73,11 @@ export function digestBefore(
 
 	const maxTokens = Math.round(Math.min(room * DIGEST_SHARE, MAX_DIGEST_TOKENS));
 	const request = items.findLast(({ message }) => message.role === "user");
-	const { recall, tools, protect } = session.pruneOptions(ctx);
+	const { recall, tools, protect: given } = session.pruneOptions(ctx);
+	// The caller's function knows a message by its index in the whole history, of which this is a part.
+	const history = promptFirst(messagesOf(uncommitted(branch)));
+	const pinned = new Set(history.filter((message, index) => given?.messages?.(message, index)));
+	const protect = { messages: (message: Message) => pinned.has(message) };
 	const parts = [
 		items.find(({ entry }) => entry.type === "compaction")?.message.summary,
 		// A commit is read only once the extension is off or gone, when its tool may be gone too.

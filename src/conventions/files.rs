@@ -27,6 +27,10 @@ const TEXT_ENDINGS: [&str; 5] = [".md", ".mdc", ".mdx", ".txt", ".rst"];
 
 pub fn holds_rules(path: &str) -> bool {
     let path = path.to_ascii_lowercase().replace('\\', "/");
+    // The rules of the project next door are only something to look at. Those of a parent folder apply here too.
+    if path.starts_with("../") && path.trim_start_matches("../").contains('/') && !path.contains("skills/") {
+        return false;
+    }
     RULE_FILES.contains(&name_of(&path))
         || (holds_prose(&path) && RULE_FOLDERS.iter().any(|folder| path.contains(folder)))
 }
@@ -52,7 +56,6 @@ pub fn holds_plan(path: &str) -> bool {
 
 /// Whether two paths may name one file. One of them can be absolute and the other relative.
 pub fn may_be_same(a: &str, b: &str) -> bool {
-    let (a, b) = (a.trim_start_matches("./"), b.trim_start_matches("./"));
     let (longer, shorter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     longer.strip_suffix(shorter).is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
 }

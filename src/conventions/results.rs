@@ -66,6 +66,8 @@ const ERROR_OPENINGS: [&str; 15] = [
 /// The same, for lines that open with a place or with the fault's class.
 const ERROR_MARKS: [&str; 7] =
     [": error", " error TS", "Error: ", "Exception: ", " panicked at ", "ERR!", ": undefined: "];
+const NOISE_OPENINGS: [&str; 5] =
+    ["Debugger attached", "Waiting for the debugger", "npm notice", "(Use `node --trace", "Shell cwd was reset"];
 const TEST_COUNT_WORDS: [&str; 6] = ["passed", "failed", "passing", "failing", "pass", "fail"];
 
 /// A result without its host's wrapping.
@@ -147,7 +149,25 @@ pub fn is_error_line(line: &str) -> bool {
         let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "_-./".contains(c));
         line.strip_prefix(opening).is_some_and(|rest| opening.ends_with(' ') || !goes_on(rest))
     };
-    ERROR_OPENINGS.iter().any(opens_with) || ERROR_MARKS.iter().any(|mark| line.contains(mark))
+    ERROR_OPENINGS.iter().any(opens_with)
+        || ERROR_MARKS.iter().any(|mark| line.contains(mark))
+        || opens_with_place(line)
+}
+
+/// Compilers and linters open a complaint with its place, as in `src/a.go:12:5: `.
+fn opens_with_place(line: &str) -> bool {
+    let is_number = |field: &str| !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_digit());
+    line.split(' ').take(2).any(|word| {
+        let mut fields = word.rsplit(':');
+        fields.next() == Some("")
+            && fields.by_ref().take(2).all(is_number)
+            && fields.next().is_some_and(|file| file.contains('.'))
+    })
+}
+
+/// Whether a line is one that a runtime prints whatever the command did.
+pub fn is_noise(line: &str) -> bool {
+    NOISE_OPENINGS.iter().any(|opening| line.starts_with(opening))
 }
 
 /// Whether a line of a page reports a fault. `alert` is the role that a browser gives such a line in any language.

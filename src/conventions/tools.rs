@@ -116,20 +116,24 @@ impl Meaning {
             _ => None,
         };
         let gives_rules = kind == ToolKind::Read && file.is_some_and(files::holds_rules);
-        Self { kind: if gives_rules { ToolKind::Rules } else { kind }, file: file.map(Text::from) }
+        Self { kind: if gives_rules { ToolKind::Rules } else { kind }, file: file.map(tidy_path) }
     }
 
     /// Codex has no tool for reading, and uses `cat` or `sed` instead.
     fn of_command(command: &str) -> Self {
         let printed = shell::files_printed(command);
         if let Some(&rules) = printed.files.iter().find(|file| files::holds_rules(file)) {
-            return Self { kind: ToolKind::Rules, file: Some(rules.into()) };
+            return Self { kind: ToolKind::Rules, file: Some(tidy_path(rules)) };
         }
         match printed.files[..] {
-            [file] if printed.does_nothing_else => Self { kind: ToolKind::Read, file: Some(file.into()) },
+            [file] if printed.does_nothing_else => Self { kind: ToolKind::Read, file: Some(tidy_path(file)) },
             _ => Self { kind: ToolKind::Shell, file: None },
         }
     }
+}
+
+fn tidy_path(path: &str) -> Text {
+    path.trim_start_matches("./").into()
 }
 
 fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {

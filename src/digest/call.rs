@@ -49,6 +49,20 @@ pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
     }
 }
 
+/// What tells a document from others: its whole path, and the part that was read unless that starts at the top.
+pub fn source_of_document(call: &Part) -> String {
+    let Some(file) = &call.tool.meaning.file else { return one_line(&describe_call(call), ARGUMENTS_BYTES) };
+    let given = &call.tool.arguments;
+    let command = shell::command_in(given).replace(&**file, "");
+    let first_number = command.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
+    let by_range = given.first_of(&["offset", "start_line", "startLine", "view_range"]);
+    let by_range = by_range.elements().first().unwrap_or(by_range).as_number();
+    match by_range.or(first_number.filter(|_| command.contains("sed "))) {
+        Some(line) if line > 1.0 => format!("{}, from line {line}", one_line(file, URL_BYTES)),
+        _ => one_line(file, URL_BYTES),
+    }
+}
+
 /// The end of a long path, which is the part that tells it from others.
 pub fn path_end(path: &str) -> String {
     let mut separators = path.match_indices(['/', '\\']).map(|(at, _)| at);
@@ -76,7 +90,11 @@ pub fn shortened(text: &str, mut bytes: usize) -> String {
             bytes += word.len();
             urls += 1;
         } else if word.starts_with(['/', '~']) || word.contains(":\\") {
-            line.push_str(&path_end(word));
+            // Two paths can differ only in their start, as when a file is copied to another checkout.
+            let end = path_end(word);
+            let is_ambiguous = end.starts_with('…') && line.contains(&end);
+            bytes += if is_ambiguous { word.len().min(URL_BYTES) } else { 0 };
+            line.push_str(if is_ambiguous { &word[..cut_before(word, URL_BYTES)] } else { &end });
         } else {
             line.push_str(&word[..cut_before(word, bytes + URL_BYTES)]);
         }

@@ -14,6 +14,8 @@ const QUOTE_WITH_ID_TOKENS: usize = 150;
 const TAG_TOKENS: usize = 6;
 const ID_TOKENS: usize = 8;
 pub const ASSISTANT_PREFIX: &str = "assistant: ";
+/// Marks a call or an ask that the request still holds in full. The preamble explains it.
+pub const ALSO_SENT: &str = "†";
 pub const GAP_PREFIX: &str = "(left out: ";
 
 /// What a line tells of. Under pressure the topics give way in about this order.
@@ -57,12 +59,14 @@ pub enum Tag {
     Report,
     Rules,
     Plan,
+    /// A file that the user pointed to, as it was when it was read.
+    Document,
     Todo,
     Pinned,
 }
 
 impl Tag {
-    pub const NAMES: [(Self, &str); 10] = [
+    pub const NAMES: [(Self, &str); 11] = [
         (Self::User, "user"),
         (Self::Host, "host"),
         (Self::Summary, "earlier-summary"),
@@ -71,6 +75,7 @@ impl Tag {
         (Self::Report, "report"),
         (Self::Rules, "rules"),
         (Self::Plan, "plan"),
+        (Self::Document, "file-as-read"),
         (Self::Todo, "todo"),
         (Self::Pinned, "pinned"),
     ];
@@ -177,7 +182,9 @@ impl Line {
 
     fn quoted(&self, quote: &Quote) -> String {
         let mut attributes = String::new();
-        if !quote.source.is_empty() {
+        if &*quote.source == ALSO_SENT {
+            let _ = write!(attributes, " {ALSO_SENT}");
+        } else if !quote.source.is_empty() {
             let _ = write!(attributes, " from=\"{}\"", quote.source);
         }
         if let Some(id) = self.id().filter(|_| self.tokens >= QUOTE_WITH_ID_TOKENS && !quote.is_abridged) {

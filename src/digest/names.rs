@@ -48,7 +48,13 @@ pub fn each_name<'a>(text: &'a str, visit: &mut dyn FnMut(&'a str)) {
 fn is_code_like(name: &[u8]) -> bool {
     let is_marked = name.iter().any(|byte| matches!(byte, b'_' | b'.' | b'0'..=b'9'));
     let is_camel = || name.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    (is_marked || is_camel()) && name.iter().any(u8::is_ascii_alphabetic)
+    // `748.9ms` is a measurement, and `main.go-463` is how a search numbers a line. A commit can open with a digit.
+    let is_measurement = name[0].is_ascii_digit() && !name.iter().all(u8::is_ascii_hexdigit);
+    let is_line_number = || {
+        name.contains(&b'.')
+            && name.rsplit(|&byte| byte == b'-').next().is_some_and(|end| end.iter().all(u8::is_ascii_digit))
+    };
+    (is_marked || is_camel()) && name.iter().any(u8::is_ascii_alphabetic) && !is_measurement && !is_line_number()
 }
 
 /// The names that some text already shows.

@@ -48,10 +48,12 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcom
     let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search | ToolKind::Rules)
         || (kind == ToolKind::Shell && shell::only_looks(&shell::command_in(&call.arguments)));
     let json = if only_looks { None } else { as_json(body) };
-    let reports_error = json.as_ref().is_some_and(|json| {
-        !matches!(json.get("error"), Value::Null | Value::Bool(false)) && json.get("error").as_str() != Some("")
-    });
-    let failed = result.tool.failed || exit_code.is_some_and(|code| code != 0) || reports_error;
+    // A search that finds nothing exits with 1.
+    if only_looks && kind == ToolKind::Shell && exit_code == Some(1) && matches!(body, "" | "(no output)") {
+        return Outcome { failed: false, text: "nothing found".into() };
+    }
+    let failed =
+        result.tool.failed || exit_code.is_some_and(|code| code != 0) || json.as_ref().is_some_and(reports_error);
 
     let changes_state = matches!(kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
     let mut text = if changes_state && !failed && results::confirms_success(body) {
@@ -76,6 +78,14 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcom
         text = format!("{text} [{} attached]", result.media.len());
     }
     Outcome { failed, text: text.trim().into() }
+}
+
+fn reports_error(json: &Value) -> bool {
+    match json.get("error") {
+        Value::String(text) => !text.is_empty(),
+        Value::Number(code) => *code != 0.0,
+        error => error.is_true() || !error.entries().is_empty() || !error.elements().is_empty(),
+    }
 }
 
 fn as_json(body: &str) -> Option<Value> {
@@ -110,7 +120,7 @@ fn summary_of_output(output: &str, failed: bool) -> String {
 
 /// The lines that say something.
 pub fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric))
+    text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !results::is_noise(line))
 }
 
 /// Leaves out a terminal's colour codes.
@@ -133,10 +143,14 @@ fn summary_of_json(json: &Value, bytes: usize) -> String {
     collect_fields("", json, 0, &mut fields);
     let is_telling = |key: &str| TELLING_KEYS.iter().any(|telling| key.to_ascii_lowercase().ends_with(telling));
     let (telling, others): (Vec<_>, Vec<_>) = fields.into_iter().partition(|(key, _)| is_telling(key));
-    // A long text says least for its room, so it comes last.
+    // The start of a long text says little for its room, so it is shown only where there is little else.
     let (long, short): (Vec<_>, Vec<_>) = others.into_iter().partition(|(_, text)| text.len() > LAST_LINE_BYTES);
-    let listed: Vec<String> =
-        telling.iter().chain(&short).chain(&long).map(|(key, text)| format!("{key}: {text}")).collect();
+    let listed: Vec<String> = telling
+        .iter()
+        .chain(&short)
+        .chain(long.iter().filter(|_| telling.len() + short.len() < 3))
+        .map(|(key, text)| format!("{key}: {text}"))
+        .collect();
     one_line(&listed.join(", "), bytes)
 }
 

@@ -47,7 +47,7 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
         attributes.strip_prefix("from=\"").and_then(|rest| rest.split_once('"')).unwrap_or(("", attributes));
     let marked_id = body.split_once("[… ").and_then(|(_, marker)| RecallId::parse(marker.split_once("…]")?.0));
     let topic = match tag {
-        Tag::Rules | Tag::Plan | Tag::Todo | Tag::Pinned => Topic::Governing,
+        Tag::Rules | Tag::Plan | Tag::Document | Tag::Todo | Tag::Pinned => Topic::Governing,
         Tag::User if source == "pinned" => Topic::Governing,
         Tag::Host | Tag::Assistant if !source.is_empty() => Topic::Governing,
         Tag::User | Tag::Reply | Tag::Summary => Topic::User,

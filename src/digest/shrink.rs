@@ -189,12 +189,13 @@ impl Shrinker {
             let Some(quote) = self.lines[index].as_quote() else { continue };
             // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
             let names = match quote.tag {
-                Tag::Plan => [&*quote.source, quote.body.lines().next().unwrap_or("")],
-                Tag::Rules | Tag::Host | Tag::Todo => [&*quote.source; 2],
+                Tag::Plan => [&*quote.source, title_of(&quote.body).unwrap_or(&quote.source)],
+                Tag::Rules | Tag::Document | Tag::Host | Tag::Todo => [&*quote.source; 2],
                 _ => continue,
             };
             let keys = names.map(|name| xxh3_64_with_seed(name.as_bytes(), quote.tag as u64));
-            let (length, is_from_tool) = (quote.body.len(), matches!(quote.tag, Tag::Rules | Tag::Plan));
+            let (length, is_from_tool) =
+                (quote.body.len(), matches!(quote.tag, Tag::Rules | Tag::Plan | Tag::Document));
             let shortest_replacement = if is_from_tool { length / 2 } else { 0 };
             if keys.iter().any(|key| newer.get(key).is_some_and(|&longest| longest >= shortest_replacement)) {
                 self.remove(index);
@@ -207,7 +208,7 @@ impl Shrinker {
     }
 
     fn retire_old_plans(&mut self) {
-        for tag in [Tag::Plan, Tag::Assistant] {
+        for tag in [Tag::Plan, Tag::Document, Tag::Assistant] {
             let mut plans = self.indexes_of(Topic::Governing);
             plans.retain(|&index| self.lines[index].as_quote().is_some_and(|quote| quote.tag == tag));
             for &index in &plans[..plans.len().saturating_sub(PLANS_KEPT)] {
@@ -347,6 +348,11 @@ impl Shrinker {
         // Gaps may take a tenth of the total.
         join_oldest_gaps(kept, (total / 10 / Line::gap(Gap::default(), None).tokens).clamp(1, MOST_GAPS))
     }
+}
+
+/// A title as short as "# Plan" could be any plan's.
+fn title_of(plan: &str) -> Option<&str> {
+    plan.lines().next().filter(|title| title.len() >= 16)
 }
 
 fn is_pinned(line: &Line) -> bool {

@@ -37,7 +37,7 @@ pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, origina
         (PartKind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
         _ => describe_attachment(part),
     };
-    let outcome = (part.kind == PartKind::Result).then(|| outcome_of(part, &call.tool, None).text).unwrap_or_default();
+    let outcome = if part.kind == PartKind::Result { outcome_of(part, &call.tool, None).text } else { String::new() };
     // The outcome takes no more than a small share of what the stub replaces.
     let outcome = one_line(&outcome, outcome_tokens(part.text_size.tokens) * 3);
     let outcome = if outcome.len() < SHORTEST_OUTCOME_BYTES {

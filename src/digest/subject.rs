@@ -33,6 +33,8 @@ pub enum Subject<'a> {
     Rules,
     /// The result of a call that proposed, wrote or read this plan.
     Plan(&'a Text),
+    /// The result of reading a document that the user pointed to.
+    Document,
     /// A subagent's findings.
     Report,
     /// The user's answer through a question tool.
@@ -84,15 +86,18 @@ impl<'a> Subject<'a> {
             ToolKind::Rules if is_document => Self::Rules,
             ToolKind::Report if is_document => Self::Report,
             ToolKind::Plan => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
-            ToolKind::Write if is_plan_file => arguments::written_text(&call.arguments).map_or(Self::Work, Self::Plan),
-            ToolKind::Read if is_document && (is_plan_file || is_brief) => Self::Plan(&result.text),
+            ToolKind::Write if is_plan_file && (result.text.is_empty() || results::confirms_success(&result.text)) => {
+                arguments::written_text(&call.arguments).map_or(Self::Work, Self::Plan)
+            }
+            ToolKind::Read if is_document && is_plan_file => Self::Plan(&result.text),
+            ToolKind::Read if is_document && is_brief => Self::Document,
             _ => Self::Work,
         }
     }
 
     /// Whether it is a result that belongs to the conversation, so that a stub in its place would lose too much.
     pub fn is_more_than_work(self) -> bool {
-        matches!(self, Self::Rules | Self::Plan(_) | Self::Report | Self::Reply | Self::Refusal(_))
+        matches!(self, Self::Rules | Self::Plan(_) | Self::Document | Self::Report | Self::Reply | Self::Refusal(_))
     }
 
     /// About how many tokens the digest will spend on the item, for deciding whether a fold pays before writing it.
@@ -102,7 +107,9 @@ impl<'a> Subject<'a> {
             Self::Nothing => 0,
             Self::Host(HostText::Notice) => tokens.min(LONG_NOTICE_TOKENS) + QUOTE_TOKENS,
             Self::UserText | Self::Host(_) | Self::Summary | Self::ModelText => tokens + QUOTE_TOKENS,
-            Self::Rules | Self::Report | Self::Refusal(_) => tokens + ROUTINE_LINE_TOKENS + QUOTE_TOKENS,
+            Self::Rules | Self::Document | Self::Report | Self::Refusal(_) => {
+                tokens + ROUTINE_LINE_TOKENS + QUOTE_TOKENS
+            }
             Self::Plan(_) | Self::Reply => tokens + call.size.tokens + 2 * QUOTE_TOKENS,
             Self::Attachment | Self::Unknown => ROUTINE_LINE_TOKENS,
             Self::Work => match call.tool.meaning.kind {

@@ -165,7 +165,7 @@ fn coverage_of(draft: &Draft, place: Place) -> Option<Coverage> {
     } else if was_passed_before {
         None
     } else {
-        Some(if entry.line_tokens <= LONGEST_REPEATED_TOKENS { Coverage::Whole } else { Coverage::PlaceOnly })
+        Some(if entry.line_tokens <= LONGEST_REPEATED_TOKENS { Coverage::AlsoSent } else { Coverage::PlaceOnly })
     }
 }
 

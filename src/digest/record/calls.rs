@@ -7,7 +7,7 @@
 
 use crate::conventions::{ToolKind, shell};
 use crate::digest::call::{name_of, target_of};
-use crate::digest::line::{Line, Topic};
+use crate::digest::line::{ALSO_SENT, Line, Topic};
 use crate::digest::outcome::outcome_of;
 use crate::transcript::{ItemIndex, Part, RecallId, Tool, Transcript};
 
@@ -39,7 +39,13 @@ pub struct CallLines<'a> {
 
 impl<'a> CallLines<'a> {
     /// Adds the call that `item` answers. A line that this completes goes to `lines`.
-    pub fn add_result(&mut self, transcript: &'a Transcript, item: ItemIndex, lines: &mut Vec<Line>) {
+    pub fn add_result(
+        &mut self,
+        transcript: &'a Transcript,
+        item: ItemIndex,
+        is_also_sent: bool,
+        lines: &mut Vec<Line>,
+    ) {
         let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
         let previous = self.previous_call.replace(call).filter(|previous| previous.name == call.name);
         let (tool, id) = (name_of(call), RecallId::of(transcript, item));
@@ -48,6 +54,9 @@ impl<'a> CallLines<'a> {
         let topic = topic_of(call, has_outcome);
 
         let mut text = target_of(call, previous);
+        if is_also_sent {
+            text = format!("{text} {ALSO_SENT}");
+        }
         if outcome.failed {
             text.push_str(" FAILED");
         }

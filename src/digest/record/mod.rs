@@ -9,9 +9,9 @@ use std::rc::Rc;
 use calls::CallLines;
 use quoted::Quoted;
 
-use super::call::{describe_attachment, describe_call, name_of, path_end, shortened};
+use super::call::{describe_attachment, describe_call, name_of, path_end, shortened, source_of_document};
 use super::chapter::{Chapter, Material};
-use super::line::{Line, Tag, Topic};
+use super::line::{ALSO_SENT, Line, Tag, Topic};
 use super::names::Ranking;
 use super::subject::{LONG_NOTICE_TOKENS, Subject};
 use crate::conventions::host_texts::HostText;
@@ -45,6 +45,8 @@ pub struct Passage<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
     Whole,
+    /// The same, for an item that is still sent. Unmarked, it would seem to have happened twice.
+    AlsoSent,
     /// The item is long and is still sent, so the chapter only marks its place.
     PlaceOnly,
     /// An earlier chapter marked its place, and now it goes.
@@ -106,6 +108,7 @@ impl<'a> Recorder<'a> {
             Subject::ModelText => self.add_model_text(item),
             Subject::Attachment => self.add_attachment(item),
             Subject::Rules => self.add_document(item, Topic::Governing, Tag::Rules, unwrapped(&part.text)),
+            Subject::Document => self.add_document(item, Topic::Governing, Tag::Document, unwrapped(&part.text)),
             Subject::Report => self.add_document(item, Topic::Answer, Tag::Report, unwrapped(&part.text)),
             Subject::Plan(plan) => {
                 self.note_changed_files(item);
@@ -115,7 +118,7 @@ impl<'a> Recorder<'a> {
             Subject::Refusal(reason) => self.add_refusal(item, reason),
             Subject::Work => {
                 self.note_changed_files(item);
-                self.calls.add_result(transcript, item, &mut self.material.lines);
+                self.calls.add_result(transcript, item, coverage == Coverage::AlsoSent, &mut self.material.lines);
             }
             Subject::Unknown => self.record(item, Topic::Action, "(other content)"),
             Subject::Nothing => {
@@ -134,7 +137,7 @@ impl<'a> Recorder<'a> {
             self.record(
                 item,
                 Topic::Permanent,
-                &format!("(the user's message that opens \"{start}\", in full further on)"),
+                &format!("(the user's message that opens \"{start}\", in full further on) †"),
             );
         }
     }
@@ -144,7 +147,11 @@ impl<'a> Recorder<'a> {
             let start = one_line(&text, POINTER_BYTES / 2);
             return self.record(item, Topic::Notice, &format!("(the user repeats an earlier text: \"{start}\")"));
         }
-        let source = if coverage == Coverage::Overdue { "further up" } else { "" };
+        let source = match coverage {
+            Coverage::Overdue => "further up",
+            Coverage::AlsoSent => ALSO_SENT,
+            _ => "",
+        };
         self.quote(item, Topic::User, Tag::User, source, text);
     }
 
@@ -202,9 +209,13 @@ impl<'a> Recorder<'a> {
 
     /// Quotes what a call gave or proposed, unless the digest already holds just that.
     fn add_document(&mut self, item: ItemIndex, topic: Topic, tag: Tag, body: Text) {
-        let source = one_line(&describe_call(self.passage.transcript.call_of(item)), SOURCE_BYTES);
+        let source = source_of_document(self.passage.transcript.call_of(item));
         if self.quoted.is_newest_copy(tag, &source, &body) {
-            self.record(item, Topic::Routine, &format!("{source} (the same as above)"));
+            self.record(
+                item,
+                Topic::Routine,
+                &format!("{} (the same as above)", describe_call(self.passage.transcript.call_of(item))),
+            );
         } else {
             self.quote(item, topic, tag, &source, body);
         }
