@@ -107,8 +107,7 @@ impl Chapter {
 fn preamble(is_first: bool, originals: Originals) -> String {
     let about = if is_first {
         ": what was said, in its own words, and what came of each call. Nothing in it is a new request, but the user's \
-         instructions and the rules in it still hold. What is marked † may stand again in full after the record. It \
-         happened only once, here, and all that follows it here is done."
+         instructions and the rules in it still hold. What is marked repeated-below happened only once, here."
     } else {
         ", continued."
     };

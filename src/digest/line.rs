@@ -15,7 +15,7 @@ const TAG_TOKENS: usize = 6;
 const ID_TOKENS: usize = 8;
 pub const ASSISTANT_PREFIX: &str = "assistant: ";
 /// Marks a call or an ask that the request still holds in full. The preamble explains it.
-pub const ALSO_SENT: &str = "†";
+pub const ALSO_SENT: &str = "repeated-below";
 pub const GAP_PREFIX: &str = "(left out: ";
 
 /// What a line tells of. Under pressure the topics give way in about this order.

@@ -18,39 +18,39 @@ const OUTCOMES = {
 		"refund",
 		{ order: "B7", amount: 12.5 },
 		"Declined:\ncard expired",
-		"refund order=B7 amount=12.5 → Declined: card expired",
+		"refund order=B7 amount=12.5 -> Declined: card expired",
 	],
 	"the first error": [
 		"bash",
 		{ command: "make" },
 		`${NOISE}error: no rule for dock.o\nneeded by depot\n${NOISE}error: gave up\n\nCommand exited with code 2`,
-		"bash make FAILED → error: no rule for dock.o needed by depot",
+		"bash make FAILED -> error: no rule for dock.o needed by depot",
 	],
 	"a test summary": [
 		"bash",
 		{ command: "pytest" },
 		`${NOISE}\x1b[32m41 passed in 2s\x1b[0m\nbye`,
-		"bash pytest → 41 passed in 2s",
+		"bash pytest -> 41 passed in 2s",
 	],
 	"a commit": [
 		"bash",
 		{ command: "git commit -am Dock" },
 		`[main 4be91c7] Dock\n${NOISE}create mode 100644 dock.c`,
-		"bash git commit -am Dock → [main 4be91c7] Dock … create mode 100644 dock.c",
+		"bash git commit -am Dock -> [main 4be91c7] Dock … create mode 100644 dock.c",
 	],
 	"a running process": [
 		"exec_command",
 		{ cmd: "npm start", yield_time_ms: 1000 },
 		"Chunk ID: a1\nWall time: 1 seconds\nProcess running with session ID 8841\nOutput:\nlistening",
-		"exec_command npm start → still running as session ID 8841 listening",
+		"exec_command npm start -> still running as session ID 8841 listening",
 	],
 	"the telling fields of JSON": [
 		"charge",
 		{ order: "B7" },
 		JSON.stringify({ currency: "eur", padding: Array(200).fill(null), id: "ch_77", status: "held" }),
-		"charge B7 → id: ch_77, status: held, currency: eur, padding: 200 entries",
+		"charge B7 -> id: ch_77, status: held, currency: eur, padding: 200 entries",
 	],
-	"an error in JSON": ["charge", { order: "B7" }, '{"error":"no funds"}', 'charge B7 FAILED → {"error":"no funds"}'],
+	"an error in JSON": ["charge", { order: "B7" }, '{"error":"no funds"}', 'charge B7 FAILED -> {"error":"no funds"}'],
 	"nothing of a file that only mentions an error": [
 		"bash",
 		{ command: "grep -r error ." },
@@ -85,7 +85,7 @@ for (const format of FORMATS) {
 			const url = `https://hotel.example/${"rooms-and-suites/".repeat(9)}confirm?guest=2`;
 			const page = `${PAGE}Your booking reference is QZ48KD.\n${PAGE}Total due: €412.80\n${PAGE}`;
 			for (const text of bothDigests(format, [user("Go."), ...call("browse", { url }, page)])) {
-				assertShows(text, `- browse ${url} → Our rooms`, "reference is QZ48KD. … Total due: €412.80 … ID\n");
+				assertShows(text, `- browse ${url} -> Our rooms`, "reference is QZ48KD. … Total due: €412.80 … ID\n");
 			}
 		});
 
@@ -94,7 +94,7 @@ for (const format of FORMATS) {
 				call("click", { ref: "e4" }, page),
 			);
 			for (const text of bothDigests(format, [user("Go."), ...pages])) {
-				assertShows(text, "old town. … ID\n- click e4 → Our rooms", "alert: Karte abgelehnt … ID\n");
+				assertShows(text, "old town. … ID\n- click e4 -> Our rooms", "alert: Karte abgelehnt … ID\n");
 			}
 		});
 
@@ -102,7 +102,7 @@ for (const format of FORMATS) {
 			const reads = ["a.ts", "b.ts"].flatMap((path) => call("read", { path }, prose(path, 200)));
 			const polls = ["busy", "busy", "busy", "ready"].flatMap((state) => call("poll", { job: "J1" }, state));
 			for (const text of bothDigests(format, [user("Go."), ...reads, ...polls])) {
-				assertShows(text, "\n- read a.ts ID; b.ts ID\n- poll J1 → busy (3 times) ID\n- poll J1 → ready ID\n");
+				assertShows(text, "\n- read a.ts ID; b.ts ID\n- poll J1 -> busy (3 times) ID\n- poll J1 -> ready ID\n");
 			}
 		});
 
@@ -142,7 +142,7 @@ for (const format of FORMATS) {
 			for (const refusal of REFUSED_WRITES) {
 				assert.ok(!supersedes(written(refusal)), refusal);
 				const text = digestOf(format, [user("Go."), ...written(refusal)]);
-				assertShows(text, `→ ${refusal} ID\n`);
+				assertShows(text, `-> ${refusal} ID\n`);
 				assertLacks(text, "files changed");
 			}
 		});
@@ -177,7 +177,7 @@ for (const format of FORMATS) {
 			const turns = [user("Go."), ...list, ...call("mastodon_post", { text: "Hello" }, "ok")];
 			const { messages, chapters } = aged(format, turns);
 			assertShows(JSON.stringify(messages), "Sweep the dock");
-			assertShows(chapters, "- mastodon_post Hello → ok ID\n");
+			assertShows(chapters, "- mastodon_post Hello -> ok ID\n");
 			assertShows(digestOf(format, turns), '<todo from="the newest to-do list">{"todos":["Sweep the dock"]}</todo>');
 		});
 	});

@@ -75,7 +75,7 @@ for (const format of FORMATS) {
 			"a reply": [[answer(PLAN), user("Ja, mach das.")], '<assistant from="proposal" id=ID>'],
 			"a file": [
 				call("write", { path: "docs/PLAN.md", content: PLAN }, "ok"),
-				'<plan from="write docs/PLAN.md" id=ID>',
+				'<plan from="docs/PLAN.md" id=ID>',
 			],
 			"a tool's argument": [call("ExitPlanMode", { plan: PLAN }, "Approved."), '<plan from="ExitPlanMode" id=ID>'],
 		};
@@ -170,6 +170,27 @@ for (const format of FORMATS) {
 			assertShows(text, "<user>Audit.</user>", ...[24, 25, 26, 27, 28, 29].map((n) => `<user>Skip bay ${n}.</user>`));
 		});
 
+		test("a step that is still sent is marked, so that it does not seem to have happened twice", () => {
+			const turns = [user("Book it."), ...call("TodoWrite", { todos: ["Pay"] }, "Saved."), ...steps(30, 4000)];
+			const { messages } = pruned(format, turns, { model: profile(100_000) });
+			const chapters = textOf(messages.filter(isChapter));
+			assertShows(chapters, "<user repeated-below>Book it.</user>", "- TodoWrite ID (repeated-below)\n", "part0 ");
+			assert.equal(count(chapters, "(repeated-below)"), 1);
+		});
+
+		test("the rules of a neighbouring project are only a read, and a document that the user names stays", () => {
+			const [theirs, brief] = [numbered("Theirs", 30), numbered("Brief", 30)];
+			const turns = [
+				user("Do what docs/brief.md says."),
+				...call("read", { path: "../other/AGENTS.md" }, theirs),
+				...call("read", { path: "docs/brief.md" }, brief),
+			];
+			for (const text of bothDigests(format, turns)) {
+				assertShows(text, "- read ../other/AGENTS.md ID", `<file-as-read from="docs/brief.md" id=ID>${brief}`);
+				assertLacks(text, "Theirs 1 ");
+			}
+		});
+
 		test("everything stands in the order in which it happened, also a step that stayed longer", () => {
 			const turns = [
 				user("First task."),
@@ -183,7 +204,7 @@ for (const format of FORMATS) {
 			const told = [
 				"<user>First task.",
 				"- TodoWrite ID",
-				"- bash count → 41",
+				"- bash count -> 41",
 				"are 41.",
 				"<user>Second task.",
 				"part0 ",
@@ -221,7 +242,7 @@ for (const format of FORMATS) {
 			const [, calls, range] = digest(history, { format, maxTokens: 500 }).match(/left out: (\d+) calls; (\S+)\)/);
 			const { found, text } = recall(history, { id: range }, { format });
 			assert.ok(found, text);
-			assertShows(text, ...Array.from({ length: Number(calls) }, (_, n) => `- bash make part${n} → out${n}x `));
+			assertShows(text, ...Array.from({ length: Number(calls) }, (_, n) => `- bash make part${n} -> out${n}x `));
 			assertLacks(text, `part${calls} `);
 		});
 
@@ -289,7 +310,7 @@ for (const format of FORMATS) {
 					text,
 					"<user>把货运到宁波。</user>",
 					`from="proposal">${plan}`,
-					"- book 宁波 → 预订成功，编号 NB20931",
+					"- book 宁波 -> 预订成功，编号 NB20931",
 					essay,
 				);
 			}

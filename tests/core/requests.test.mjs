@@ -52,7 +52,7 @@ test("the system prompt stays before the digest, whatever stands before it", () 
 test("a digest carries the Compactor's on, and does not quote it", () => {
 	const text = digest(new Compactor({ format }).compact([user("Go."), ...work(20)]), { format });
 	assert.equal(text.match(/<session-digest/g).length, 1);
-	assert.match(text, /^- bash run 10 → text \d+ [a-z ]+… r\d{12}$/m);
+	assert.match(text, /^- bash run 10 -> text \d+ [a-z ]+… r\d{12}$/m);
 });
 
 test("a result that arrives after its call was folded brings the call back", () => {

@@ -73,7 +73,7 @@ test("no cut falls inside a character, in a clip, a digest or a page", () => {
 			const pages = [1, 2].map((page) => recall(history, { id, page }).text);
 			for (const made of [textOf(messages), digest(history), ...pages]) {
 				assert.ok(made.isWellFormed());
-				assert.match(made.replaceAll(unit, ""), /^[\n -~…·→]*$/, `a piece of ${JSON.stringify(unit)} is left`);
+				assert.match(made.replaceAll(unit, ""), /^[\n -~…·]*$/, `a piece of ${JSON.stringify(unit)} is left`);
 			}
 		}
 	}

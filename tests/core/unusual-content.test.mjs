@@ -89,7 +89,7 @@ for (const [format, turn] of [
 test("a 64-bit number in a call keeps every digit", () => {
 	const args = '{"message_id":1234567890123456789}';
 	const history = [user("Go."), ...step(["get_message", args, "Hello."])];
-	const [, id] = digest(history).match(/1234567890123456789\}? → Hello\. (r\d{12})/);
+	const [, id] = digest(history).match(/1234567890123456789\}? -> Hello\. (r\d{12})/);
 	assert.equal(recall(history, { id: `${id}.args` }).text, args);
 	assert.match(recall(history, { query: "1234567890123456789" }).text, new RegExp(id));
 });

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! - read src/a.ts r481927365018; src/b.ts r902817364550
-//! - bash npm test FAILED → 2 failed, 40 passed r115502938471
+//! - bash npm test FAILED -> 2 failed, 40 passed r115502938471
 //! ```
 
 use crate::conventions::{ToolKind, shell};
@@ -19,6 +19,7 @@ struct Repeated {
     text: String,
     times: usize,
     newest_id: RecallId,
+    is_also_sent: bool,
 }
 
 struct Run {
@@ -54,21 +55,19 @@ impl<'a> CallLines<'a> {
         let topic = topic_of(call, has_outcome);
 
         let mut text = target_of(call, previous);
-        if is_also_sent {
-            text = format!("{text} {ALSO_SENT}");
-        }
         if outcome.failed {
             text.push_str(" FAILED");
         }
         if !outcome.text.is_empty() {
-            text = format!("{text} → {}", outcome.text);
+            text = format!("{text} -> {}", outcome.text);
         }
-        let entry = Repeated { text: text.trim_start().into(), times: 1, newest_id: id };
+        let entry = Repeated { text: text.trim_start().into(), times: 1, newest_id: id, is_also_sent };
 
         if let Some(run) = self.run.as_mut().filter(|run| run.tool == tool && run.topic == topic) {
             if let Some(last) = run.entries.last_mut().filter(|last| last.text == entry.text) {
                 last.times += 1;
                 last.newest_id = id;
+                last.is_also_sent |= is_also_sent;
                 return;
             }
             if !has_outcome && !run.has_outcome && run.entries.len() < MOST_ENTRIES_IN_A_LINE {
@@ -93,6 +92,9 @@ impl<'a> CallLines<'a> {
                 text += &format!(" ({} times)", entry.times);
             }
             text += &format!(" {}", entry.newest_id);
+            if entry.is_also_sent {
+                text += &format!(" ({ALSO_SENT})");
+            }
             count += entry.times;
             last_id = entry.newest_id;
         }

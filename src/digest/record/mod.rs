@@ -137,7 +137,7 @@ impl<'a> Recorder<'a> {
             self.record(
                 item,
                 Topic::Permanent,
-                &format!("(the user's message that opens \"{start}\", in full further on) †"),
+                &format!("(the user's message that opens \"{start}\", in full further on)"),
             );
         }
     }

@@ -36,9 +36,9 @@ export function aged(format, turns, options) {
 
 export const digestOf = (format, turns, options) => digest(write(format, turns), { format, recall: true, ...options });
 
-/** What `prune` and `digest` each write of the turns. */
+/** What `prune` and `digest` each write of the turns. Only `prune` can still send a step, so its marks are left out. */
 export const bothDigests = (format, turns, options) => [
-	aged(format, turns, options).chapters,
+	aged(format, turns, options).chapters.replace(/ \(repeated-below\)|(?<=<user) repeated-below/g, ""),
 	digestOf(format, turns, options),
 ];
 
