@@ -8,7 +8,11 @@ export const examples = fileURLToPath(new URL(".", import.meta.url));
 
 /** Installs the SDKs, and secateur from its tarball. A link would have it load the repository's copies of the SDKs. */
 export function installExamples() {
-	const target = join(installFixture(examples), "node_modules", "secateur");
+	installWithSecateur(examples);
+}
+
+export function installWithSecateur(folder) {
+	const target = join(installFixture(folder), "node_modules", "secateur");
 	rmSync(target, { recursive: true, force: true });
 	mkdirSync(target);
 	execFileSync("tar", ["-xzf", tarball(), "-C", target, "--strip-components=1"]);

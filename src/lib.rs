@@ -86,8 +86,8 @@ pub use models::{
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
-    HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Request, Ttl,
-    Unreadable, commit_cut, mark_cache, mark_payload,
+    HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Provider, Request,
+    Ttl, Unreadable, commit_cut, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
 pub use value::{Patch, PatchStep, Path, Text, Value};

@@ -85,6 +85,79 @@ fn a_marker_on_the_request_is_one_of_the_four() {
     assert_eq!(with(4, json!({ "endsOnRequest": true })), (0, None));
 }
 
+/// The markers that a first turn of the AI SDK's gets, the warnings' codes, and whether voided thinking is to be dropped.
+fn first_turn(provider: &str, model_id: &str, model: Json) -> (Vec<&'static str>, Vec<&'static str>, bool) {
+    let history = [json!({ "role": "user", "content": [{ "type": "text", "text": "Hello." }] }).into()];
+    let mut given = json!({ "format": "ai-sdk" });
+    if !model.is_null() {
+        given["model"] = model;
+    }
+    let options = Value::from(given).to_options().unwrap();
+    let host = json!({ "modelId": model_id, "markers": { "provider": provider } });
+    let prepared = prepare(Json::Null, Json::Null, &history, &options, host).unwrap();
+    let text = sent(&prepared, &history)[0].to_json();
+    let markers = ["cacheControl", "cachePoint"].into_iter().filter(|key| text.contains(key)).collect();
+    (markers, prepared.report.warnings.iter().map(|warning| warning.code).collect(), prepared.bound_reasoning)
+}
+
+#[test]
+fn the_provider_chooses_the_marker() {
+    let with = |provider| first_turn(provider, "anthropic.claude-opus-4-5", Json::Null);
+    for provider in ["anthropic", "openrouter", "gateway"] {
+        assert_eq!(with(provider), (vec!["cacheControl"], vec![], false));
+    }
+    assert_eq!(with("converse"), (vec!["cachePoint"], vec![], false));
+    for provider in ["openai", "azure", "other"] {
+        assert_eq!(with(provider), (vec![], vec!["cache-unmarked"], false));
+    }
+}
+
+#[test]
+fn an_unknown_id_gets_only_what_the_user_says_that_it_takes() {
+    let with = |model| first_turn("anthropic", "our-deployment", model);
+    assert_eq!(with(Json::Null), (vec![], vec!["unknown-model", "cache-unmarked"], false));
+    assert_eq!(with(json!({ "contextWindow": 50_000 })), (vec![], vec!["cache-unmarked"], false));
+    assert_eq!(with(json!({ "cache": { "kind": "none" } })), (vec![], vec![], false));
+    assert_eq!(with(json!({ "cache": { "kind": "breakpoint" } })), (vec!["cacheControl"], vec![], false));
+    assert_eq!(with(json!({ "boundReasoning": true })), (vec![], vec!["cache-unmarked"], true));
+    assert_eq!(with(json!("claude-opus-5-5")), (vec!["cacheControl"], vec![], true));
+    // This one is known, and would refuse the adaptive thinking that the setting needs.
+    assert!(!first_turn("anthropic", "claude-opus-4-5", json!({ "boundReasoning": true })).2);
+}
+
+#[test]
+fn the_system_prompt_gets_a_marker_only_if_one_is_left() {
+    let history = session(10, 500);
+    let with = |system: Json, added_later: usize| {
+        let host = json!({ "markers": { "marksSystem": true, "addedLater": added_later } });
+        let prepared = prepare(system.clone(), Json::Null, &history, &with_limit(4000), host).unwrap();
+        let message = json!({ "content": system }).into();
+        (marked(&sent(&prepared, &history)).len(), prepared.system_patch.map(|patch| marked(&[patch.apply(&message)])))
+    };
+    assert_eq!(with(json!("Be brief."), 1), (2, Some(vec![0])));
+    assert_eq!(with(json!("Be brief."), 2), (2, None));
+    assert_eq!(with(marked_system(1), 0), (2, None));
+    assert_eq!(with(json!(""), 0), (2, None));
+}
+
+#[test]
+fn markers_in_the_messages_that_went_unpruned_are_counted() {
+    let [call, _] = command(10, "");
+    let since = [call, json!({ "role": "user", "content": 7 }).into(), json!({ "role": "user", "content": marked_system(4) }).into()];
+    let history = [&session(10, 500)[..], &since].concat();
+    let host = json!({ "fallsBack": true, "markers": {} });
+    let messages = sent(&prepare(Json::Null, Json::Null, &history, &with_limit(4000), host).unwrap(), &history);
+    assert_eq!(marked(&messages), [messages.len() - 1]);
+}
+
+#[test]
+fn a_system_message_for_one_turn_is_not_marked() {
+    let reminder = json!({ "role": "system", "content": "Be brief.", "clear_at": "next_user_message" }).into();
+    let options = Value::from(json!({ "format": "anthropic" })).to_options().unwrap();
+    let patches = secateur::mark_cache(&[text_message("user", "Hello.", None), reminder], None, &options).unwrap();
+    assert_eq!(Vec::from_iter(patches.iter().map(|patch| patch.index)), [0]);
+}
+
 #[test]
 fn a_malformed_message_gives_the_last_good_request_and_what_came_since() {
     let (good, options) = (session(10, 500), with_limit(4000));

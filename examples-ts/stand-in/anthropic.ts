@@ -2,11 +2,13 @@ import type {
 	BetaContentBlockParam as Block,
 	MessageCreateParams as Body,
 } from "@anthropic-ai/sdk/resources/beta/messages";
+import { checkCitations, checkCompaction, checkSystemMessages, sinceCompaction } from "./anthropic-placement.ts";
 import { type Api, demand, roughTokens, seal, textsOf, valuesOf } from "./api.ts";
 import { reply } from "./model.ts";
 
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
-const BINDS_THINKING = /^claude-(fable-5-[1-9]|(opus|sonnet|haiku)-5-5)/;
+const BINDS_THINKING = /claude-(fable-5-[1-9]|(opus|sonnet|haiku)-5-5)/;
+const LACKS_ADAPTIVE = /claude-(3|[a-z]+-4-([015]\b|20))/;
 
 interface Turn {
 	role: string;
@@ -17,16 +19,20 @@ export const anthropic: Api<Body> = (body, headers) => {
 	const turns = turnsOf(body);
 	checkShape(turns);
 	checkPairs(turns);
+	checkSystemMessages(body);
+	checkCompaction(body);
+	checkCitations(turns.flatMap((turn) => turn.blocks));
 	checkBreakpoints(body, turns);
 	const { binding, dropped } = checkThinking(body, turns, String(headers["anthropic-beta"]));
 
-	const blocks = turns.flatMap((turn) => turn.blocks);
+	const shown = sinceCompaction(turns);
+	const blocks = shown.flatMap((turn) => turn.blocks);
 	const { id, thought, text, calls } = reply({
 		tools: valuesOf("name", body.tools).map(String),
 		calls: blocks.flatMap((block) =>
 			block.type === "tool_use" ? [{ name: block.name, args: Object(block.input) }] : [],
 		),
-		texts: turns.flatMap((turn) =>
+		texts: shown.flatMap((turn) =>
 			turn.role === "user" ? turn.blocks.flatMap((block) => textsOf("content" in block ? block.content : block)) : [],
 		),
 	});
@@ -76,7 +82,8 @@ function turnsOf(body: Body): Turn[] {
 }
 
 function checkShape(turns: Turn[]): void {
-	demand(turns[0]?.role === "user", "the first message must use the user role");
+	const opensWithSummary = turns[0]?.blocks[0]?.type === "compaction";
+	demand(turns[0]?.role === "user" || opensWithSummary, "the first message must use the user role");
 	demand(turns.at(-1)?.role !== "assistant", "the conversation must end with a user message");
 	for (const { blocks } of turns) {
 		const nested = blocks.flatMap((block) =>
@@ -120,6 +127,8 @@ function sign(thought: string, prefix: string, previous: string): string {
  * block before it. Only a run of thinking at the start may be missing.
  */
 function checkThinking(body: Body, turns: Turn[], betas: string) {
+	demand(!body.thinking || body.thinking.type, "thinking.type: field required");
+	demand(body.thinking?.type !== "adaptive" || !LACKS_ADAPTIVE.test(body.model), "this model has no adaptive thinking");
 	const control = body.thinking && "block_binding" in body.thinking ? body.thinking.block_binding : undefined;
 	demand(!control || betas.includes(BINDING_BETA), `block_binding needs the ${BINDING_BETA} beta`);
 	demand(!control || !/disabled|between_tools/.test(`${body.thinking?.type}`), "block_binding needs thinking to be on");

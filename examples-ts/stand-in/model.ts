@@ -38,7 +38,8 @@ export function reply(seen: Seen): Reply {
 
 	const name = seen.tools.find((tool) => tool !== "read_file");
 	const lines = seen.texts.flatMap((text) => text.split("\n"));
-	const id = lines.find((line) => line.includes(wantedPath) && RECALL_ID.test(line))?.match(RECALL_ID)?.[0];
+	// Several calls can share a line of the digest, and each is followed by its id.
+	const [id] = lines.flatMap((line) => line.split(wantedPath)[1]?.match(RECALL_ID) ?? []);
 	if (!name || !id) return answer("I have no way to recall that log.");
 	return { id: "recall", thought: "That log was set aside.", text: undefined, calls: [{ name, args: { id } }] };
 }

@@ -1,10 +1,25 @@
 import type { ChatCompletionCreateParams as Body } from "openai/resources/chat/completions";
-import { type Api, demand, roughTokens, textsOf, valuesOf } from "./api.ts";
+import { type Answer, type Api, demand, roughTokens, textsOf, valuesOf } from "./api.ts";
 import { reply } from "./model.ts";
 
+/** Mistral's models, whose chat templates insist on alternating roles. */
+const ALTERNATES = /stral\b/;
+
 export const openaiChat: Api<Body> = (body) => {
-	checkMessages(body);
 	checkBreakpoints(body);
+	return complete(body);
+};
+
+/** OpenRouter hands Anthropic's markers on to Claude. */
+export const openRouter: Api<Body> = (body) => {
+	const marks = valuesOf("cache_control", body).length;
+	demand(marks <= 4, `a maximum of 4 blocks with cache_control may be provided, found ${marks}`);
+	return complete(body);
+};
+
+function complete(body: Body): Answer {
+	checkMessages(body);
+	if (ALTERNATES.test(body.model)) checkAlternation(body);
 
 	const { id, text, calls } = reply({
 		tools: valuesOf("name", body.tools).map(String),
@@ -31,7 +46,15 @@ export const openaiChat: Api<Body> = (body) => {
 			usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output },
 		},
 	};
-};
+}
+
+function checkAlternation({ messages }: Body): void {
+	for (const [index, { role }] of messages.entries()) {
+		const before = messages[index - 1]?.role;
+		demand(role !== "user" || before !== "tool", "unexpected role 'user' after role 'tool'");
+		demand(role !== before || role === "tool" || role === "system", "conversation roles must alternate");
+	}
+}
 
 function checkMessages({ messages }: Body): void {
 	const open = new Set<string>();

@@ -4,8 +4,9 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { anthropic } from "./anthropic.ts";
 import { type Answer, demand, Refusal } from "./api.ts";
+import { converse } from "./bedrock.ts";
 import { gemini } from "./gemini.ts";
-import { openaiChat } from "./openai-chat.ts";
+import { openaiChat, openRouter } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -17,7 +18,7 @@ export interface Exchange {
 	refusal?: string;
 }
 
-/** Serves the four APIs on loopback, and records what it is sent. It does not keep the process alive. */
+/** Serves the providers' APIs on loopback, and records what it is sent. It does not keep the process alive. */
 export async function startServer(): Promise<{ url: string; exchanges: Exchange[] }> {
 	const exchanges: Exchange[] = [];
 	const server = createServer(async (request, response) => {
@@ -49,9 +50,16 @@ function route({ url = "", headers }: IncomingMessage, source: string): Answer {
 		demand(typeof value !== "string" || !LONE_SURROGATE.test(value), "the body holds a lone surrogate");
 		return value;
 	});
-	if (url.includes("/messages")) return anthropic(body, headers);
-	if (url.endsWith("/chat/completions")) return openaiChat(body, headers);
-	if (url.endsWith("/responses")) return openaiResponses(body, headers);
-	if (url.endsWith(":generateContent")) return gemini(body, headers);
+	const [path = ""] = url.split("?");
+	// Bedrock and Vertex name the model in the path.
+	const [, name = "", action] = path.match(/([^/]+)[/:](converse|invoke|rawPredict)$/) ?? [];
+	const model = decodeURIComponent(name);
+	if (action === "converse") return converse(body, model);
+	if (action) return anthropic({ ...body, model }, { "anthropic-beta": body.anthropic_beta, ...headers });
+	if (path.endsWith("/messages")) return anthropic(body, headers);
+	if (path.endsWith("/openrouter/chat/completions")) return openRouter(body, headers);
+	if (path.endsWith("/chat/completions")) return openaiChat(body, headers);
+	if (path.endsWith("/responses")) return openaiResponses(body, headers);
+	if (path.endsWith(":generateContent")) return gemini(body, headers);
 	throw new Refusal(`no such endpoint: ${url}`);
 }

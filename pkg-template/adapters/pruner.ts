@@ -6,8 +6,7 @@ import { type AdapterOptions, checkOptions, recallName } from "./options.ts";
 export interface HostRequest<M> extends Request<M> {
 	modelId: string | undefined;
 	toolNames: readonly unknown[];
-	/** Undefined if the provider takes none. */
-	markers: MarkerOptions | undefined;
+	markers: MarkerOptions;
 }
 
 /** What the adapters share. It keeps nothing of a conversation, so any number of them can use one. */
@@ -16,7 +15,7 @@ export class Pruner<M> {
 	readonly #format: Format;
 	readonly #options: Omit<AdapterOptions<M>, "onReport">;
 	readonly #onReport: AdapterOptions<M>["onReport"];
-	#hasLogged = false;
+	readonly #logged = new Set<string>();
 
 	constructor(format: Format, options: AdapterOptions<M>) {
 		checkOptions(format, options);
@@ -47,18 +46,20 @@ export class Pruner<M> {
 
 	#report(report: PruneReport): void {
 		const onReport = this.#onReport;
-		const failure = report.warnings.find(({ code }) => code === "prune-failed");
 		if (onReport) {
 			// The promise catches a throw and a rejection alike.
 			new Promise((resolve) => resolve(onReport(report))).catch((error) => this.#log("`onReport` failed", error));
-		} else if (failure) {
-			this.#log("pruning failed", failure.message);
+			return;
+		}
+		for (const { code, message } of report.warnings) {
+			if (code === "prune-failed") this.#log("pruning failed", message);
+			if (code === "cache-unmarked") this.#log("the prompt may not be cached", message);
 		}
 	}
 
-	/** Once only: the same fault would come back on every request. */
+	/** Once for each kind: the same fault would come back on every request. */
 	#log(what: string, error: unknown): void {
-		if (!this.#hasLogged) console.warn(`secateur: ${what}:`, error);
-		this.#hasLogged = true;
+		if (!this.#logged.has(what)) console.warn(`secateur: ${what}:`, error);
+		this.#logged.add(what);
 	}
 }

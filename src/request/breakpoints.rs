@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, markers_in};
+use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, is_cleared_after_turn, markers_on_wire};
 use crate::formats::{self, Format};
 use crate::models::{self, CacheKind, Model, Resolved};
-use crate::value::{Patch, Path, Value};
+use crate::value::{Patch, Path, Value, object};
 
 /// How far before its place a breakpoint may stand, when the message there cannot take one.
 const MOST_STEPS_BACK: usize = 20;
@@ -71,7 +71,7 @@ pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCache
 }
 
 /// The style of marker that a model takes, if it takes any.
-pub fn style_for(model: &Resolved) -> Option<MarkerStyle> {
+fn style_for(model: &Resolved) -> Option<MarkerStyle> {
     let style = MarkerStyle::of(model.profile.family);
     // Only OpenAI's newer models take a marker, and the older ones refuse it.
     let may_refuse = style == MarkerStyle::OpenAi && model.unknown_id.is_some();
@@ -94,7 +94,7 @@ pub struct Breakpoints<'a> {
 impl<'a> Breakpoints<'a> {
     /// `used_elsewhere` is how many breakpoints stand outside the messages.
     pub fn new(format: Format, messages: &'a [&'a Value], style: MarkerStyle, used_elsewhere: usize) -> Self {
-        let existing: Vec<_> = messages.iter().map(|message| markers_in(message)).collect();
+        let existing: Vec<_> = messages.iter().map(|message| markers_on_wire(message, style)).collect();
         let used = used_elsewhere.saturating_add(existing.iter().map(Vec::len).sum());
         let spare = MOST_BREAKPOINTS.saturating_sub(used);
         Self { default_ttl: Value::Null, format, style, messages, existing, spare, patches: Vec::new() }
@@ -109,7 +109,7 @@ impl<'a> Breakpoints<'a> {
 
     pub fn mark_end(&mut self) {
         // OpenAI puts a breakpoint at the end by itself.
-        if self.style != MarkerStyle::OpenAi && !self.messages.is_empty() {
+        if !matches!(self.style, MarkerStyle::OpenAi | MarkerStyle::Azure) && !self.messages.is_empty() {
             self.mark_message(self.messages.len() - 1);
         }
     }
@@ -124,10 +124,22 @@ impl<'a> Breakpoints<'a> {
             if is_marked {
                 return;
             }
+            if is_cleared_after_turn(self.messages[index]) {
+                continue;
+            }
             if let Some(patch) = self.format.mark(self.messages[index], &self.marker_at(index)) {
                 return self.add(index, patch);
             }
         }
+    }
+
+    /// The patch for a system message with this content, which the host sends ahead of the messages.
+    pub fn mark_system(&mut self, content: &Value) -> Option<Patch> {
+        if !markers_on_wire(content, self.style).is_empty() {
+            return None;
+        }
+        let patch = self.format.mark(&object! { "role": "system", "content": content.clone() }, &self.marker_at(0))?;
+        self.reserve_one().then_some(patch)
     }
 
     /// Marks one block of a message in Anthropic's format.

@@ -4,6 +4,7 @@ mod breakpoints;
 mod commit_cut;
 mod fallback;
 mod payload;
+mod provider;
 
 use std::borrow::Cow;
 
@@ -12,14 +13,16 @@ pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
+pub use provider::Provider;
+use provider::Takes;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::formats::markers::{MarkerStyle, markers_in};
+use crate::formats::markers::{MarkerStyle, markers_in, markers_on_wire};
 use crate::history::{History, Output, PruneOptions, PruneReport, Pruning};
-use crate::models::{self, CacheKind, Model, Resolved};
+use crate::models::{self, Model, Resolved};
 use crate::transcript::Size;
-use crate::value::{Value, object};
+use crate::value::{Patch, Value, object};
 
 /// All that a model is sent.
 pub struct Request<'a> {
@@ -49,8 +52,14 @@ pub struct HostOptions {
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct MarkerOptions {
-    /// By default that of the model's vendor.
+    /// By default the one that `provider` carries to the model.
     pub style: Option<MarkerStyle>,
+    /// By default the model's vendor.
+    pub provider: Option<Provider>,
+    /// How many markers the provider or its package will add, beside the one on the request.
+    pub added_later: usize,
+    /// The host can put a marker on the system prompt, which it sends as a message of its own.
+    pub marks_system: bool,
     /// The marker on the request itself, which the provider puts on the last message.
     pub on_request: Value,
     /// The last message may be one that cannot carry a marker, so the end is to be marked on the request.
@@ -70,8 +79,17 @@ pub struct Prepared {
     pub recall_tokens: usize,
     /// A marker for the host to put on the request itself.
     pub request_marker: Option<Value>,
+    /// Marks the message that has the system prompt as its `content`.
+    pub system_patch: Option<Patch>,
     /// Whether the host should ask the provider to drop reasoning that an edit has voided.
     pub bound_reasoning: bool,
+}
+
+/// The markers that the host must place itself, since they stand outside the messages.
+#[derive(Default)]
+struct OuterMarkers {
+    request_marker: Option<Value>,
+    system_patch: Option<Patch>,
 }
 
 impl Request<'_> {
@@ -80,32 +98,43 @@ impl Request<'_> {
         let model = model_for(options.model.as_ref(), host.model_id.as_deref());
         let overhead = options.overhead.or(size_of(self.system) + size_of(self.tools));
         let (mut pruning, pruned_length) = fallback::prune_what_can_be(self.messages, host, options, &model, overhead)?;
-        let request_marker = match &host.markers {
-            Some(markers) if model.profile.cache.kind == CacheKind::Breakpoint => {
-                self.mark(&mut pruning, &model, markers)
+        let takes = Takes::of(&model, options.model.as_ref(), host.model_id.as_deref());
+        let mut outer = OuterMarkers::default();
+        if let Some(markers) = &host.markers {
+            let unpruned = &self.messages.values()[pruned_length..];
+            match takes.style(markers.provider, &model) {
+                Some(style) => outer = self.mark(&mut pruning, markers.style.unwrap_or(style), markers, unpruned),
+                None => pruning.report.warnings.extend(takes.warning_if_unmarked(markers.provider)),
             }
-            _ => None,
-        };
+        }
+        let OuterMarkers { request_marker, system_patch } = outer;
         let Pruning { mut outputs, report, recall_tokens } = pruning;
         outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
-        let bound_reasoning = model.profile.bound_reasoning;
         Ok(Prepared {
             outputs,
             report,
             overhead_tokens: overhead.tokens,
             recall_tokens: recall_tokens.get(),
             request_marker,
-            bound_reasoning,
+            system_patch,
+            bound_reasoning: takes.block_binding,
         })
     }
 
-    /// Puts breakpoints at the end and at the anchor. Returns the marker for the request itself, if it needs one.
-    fn mark(&self, pruning: &mut Pruning, model: &Resolved, markers: &MarkerOptions) -> Option<Value> {
-        let style = markers.style.or_else(|| breakpoints::style_for(model))?;
+    /// Puts breakpoints at the end, at the anchor and on the system prompt, in that order while there are any to spare.
+    fn mark(
+        &self,
+        pruning: &mut Pruning,
+        style: MarkerStyle,
+        markers: &MarkerOptions,
+        unpruned: &[Value],
+    ) -> OuterMarkers {
         let sent: Vec<Cow<Value>> = pruning.outputs.iter().map(|it| it.to_message(self.messages.values())).collect();
         let sent: Vec<&Value> = sent.iter().map(Cow::as_ref).collect();
+        let elsewhere = [self.tools, self.system].into_iter().chain(unpruned);
+        let used: usize = elsewhere.map(|value| markers_on_wire(value, style).len()).sum();
         let mut breakpoints =
-            Breakpoints::new(pruning.report.format, &sent, style, self.markers_beside_messages().len());
+            Breakpoints::new(pruning.report.format, &sent, style, used.saturating_add(markers.added_later));
 
         let mut request_marker = None;
         if !markers.on_request.is_null() {
@@ -122,10 +151,11 @@ impl Request<'_> {
         if let Some(anchor) = pruning.report.cache_anchor {
             breakpoints.mark_message(anchor);
         }
+        let system_patch = if markers.marks_system { breakpoints.mark_system(self.system) } else { None };
         for MessagePatch { index, patch } in breakpoints.into_patches() {
             pruning.outputs[index].amend(patch);
         }
-        request_marker
+        OuterMarkers { request_marker, system_patch }
     }
 
     fn markers_beside_messages(&self) -> Vec<&Value> {

@@ -1,13 +1,15 @@
 // The SDKs need Node 22, so each file in cases/ runs in a process of its own, on the packages of examples-ts/.
+// Those in providers/ run on that folder's own packages.
 
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { examples, installExamples } from "../../examples-ts/install.mjs";
+import { examples, installExamples, installWithSecateur } from "../../examples-ts/install.mjs";
 import { exec, node22, root } from "../support/index.mjs";
 
 const folder = join(root, "tests", "sdk");
 installExamples();
+installWithSecateur(join(folder, "providers"));
 rmSync(join(folder, "node_modules"), { force: true });
 symlinkSync(join(examples, "node_modules"), join(folder, "node_modules"), "junction");
 
@@ -22,9 +24,10 @@ const env = {
 test("the examples type-check strictly", () =>
 	exec(node22(), [join(examples, "node_modules/typescript/bin/tsc"), "--project", examples]));
 
-for (const file of readdirSync(join(folder, "cases"))) {
-	test(`cases/${file}`, async (t) => {
-		const { stdout } = await exec(node22(), ["--test-reporter=spec", join(folder, "cases", file)], { env });
+const cases = readdirSync(join(folder, "cases")).map((file) => `cases/${file}`);
+for (const file of [...cases, "providers/ai-sdk.mjs", "providers/langchain.mjs"]) {
+	test(file, async (t) => {
+		const { stdout } = await exec(node22(), ["--test-reporter=spec", join(folder, file)], { env });
 		t.diagnostic(stdout.match(/pass \d+/)[0]);
 	});
 }

@@ -31,7 +31,7 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 					messages: pruner.guard(prompt, () => answerMissedRecalls(prompt, pruner.recallName)),
 					modelId: model.modelId,
 					toolNames: tools.map((tool) => tool.name),
-					markers: markersFor(params, model.provider),
+					markers: markersFor(params, model),
 				});
 				const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
 				const sent = boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;

@@ -1,10 +1,13 @@
 // What the providers' own options mean for pruning.
 
-import type { MarkerOptions } from "../../core/request.ts";
+import type { MarkerOptions, Provider } from "../../core/request.ts";
 import { fieldsOf } from "../fields.ts";
 import type { Params } from "./prompt.ts";
 
 type ProviderOptions = Params["providerOptions"];
+
+/** The room to leave for the gateway's automatic caching: one marker on the system prompt and one on the messages. */
+const GATEWAY_MARKERS = 2;
 
 /** Whether the provider holds the history, so that the prompt is not what the model will see. */
 export function continuesOnServer({ providerOptions = {} }: Params): boolean {
@@ -13,38 +16,63 @@ export function continuesOnServer({ providerOptions = {} }: Params): boolean {
 	);
 }
 
-export function markersFor({ providerOptions }: Params, provider: string): MarkerOptions {
-	const { cacheControl, cache_control } = anthropicOptions(providerOptions, provider);
-	// Through Anthropic's own API, a Bedrock id takes Anthropic's markers too.
-	return { onRequest: cacheControl ?? cache_control, style: speaksAnthropic(provider) ? "anthropic" : undefined };
+export function markersFor({ providerOptions = {} }: Params, model: { provider: string }): MarkerOptions {
+	const provider = providerOf(model.provider);
+	if (provider === "openrouter") {
+		const { settings } = fieldsOf(model);
+		const places = [providerOptions.openrouter, fieldsOf(settings).extraBody, settings];
+		return { provider, onRequest: places.map(markerIn).find(Boolean) };
+	}
+	// Only Anthropic's own API has a marker on the request.
+	if (provider === "converse" || provider === "openai" || provider === "azure") return { provider };
+	const addedLater = provider === "gateway" && providerOptions.gateway?.caching === "auto" ? GATEWAY_MARKERS : 0;
+	return { provider, onRequest: markerIn(anthropicOptions(providerOptions, model.provider)), addedLater };
 }
 
 /** Has Anthropic drop thinking whose prefix has changed, instead of refusing the request. */
 export function withMismatchesDropped(params: Params, provider: string): Params {
-	if (!speaksAnthropic(provider)) return params;
+	if (providerOf(provider) !== "anthropic") return params;
 	const { providerOptions = {}, reasoning = "provider-default" } = params;
 	const options = anthropicOptions(providerOptions, provider);
 	// The provider derives `thinking` from `reasoning` only when given none, so ours must say what it would have.
 	const derives = reasoning !== "provider-default" && options.effort == null;
 	const derived = reasoning === "none" ? { type: "disabled" } : { type: "adaptive", display: "summarized" };
-	const thinking = fieldsOf(options.thinking ?? (derives ? derived : {}));
-	// Only adaptive and default thinking take the setting.
-	if (thinking.blockBinding || (thinking.type ?? "adaptive") !== "adaptive") return params;
+	// The API wants a `type`. The models that bind their thinking think adaptively unless told otherwise.
+	const thinking = fieldsOf(options.thinking ?? (derives ? derived : { type: "adaptive" }));
+	// Only adaptive thinking takes the setting.
+	if (thinking.blockBinding || thinking.type !== "adaptive") return params;
 
-	const key = providerOptions[ownKey(provider)]?.thinking ? ownKey(provider) : "anthropic";
+	const own = ownKey(providerOptions, provider);
+	const key = providerOptions[own]?.thinking ? own : "anthropic";
 	const bound = { ...thinking, blockBinding: { prefixMismatchBehavior: "drop_block" } };
 	return { ...params, providerOptions: { ...providerOptions, [key]: { ...providerOptions[key], thinking: bound } } };
 }
 
+/**
+ * A provider that its user has renamed cannot be told. It gets the options of the model's vendor, which is safe: a
+ * package sends only the options under the names that it knows.
+ */
+function providerOf(name: string): Provider | undefined {
+	if (name === "openrouter") return "openrouter";
+	if (name === "gateway") return "gateway";
+	if (name === "amazon-bedrock") return "converse";
+	if (name.endsWith(".responses")) return name.includes("azure") ? "azure" : "openai";
+	if (name.endsWith(".chat") || name.endsWith(".completion")) return "openai";
+	return name.split(".").includes("anthropic") || name.endsWith(".messages") ? "anthropic" : undefined;
+}
+
+function markerIn(options: unknown): unknown {
+	const { cacheControl, cache_control } = fieldsOf(options);
+	return cacheControl ?? cache_control;
+}
+
 /** Claude on Vertex or Bedrock also reads options under the platform's own key, and those win. */
 function anthropicOptions(options: ProviderOptions, provider: string) {
-	return { ...options?.anthropic, ...options?.[ownKey(provider)] };
+	return { ...options?.anthropic, ...options?.[ownKey(options, provider)] };
 }
 
-function speaksAnthropic(provider: string): boolean {
-	return provider.split(".").includes("anthropic");
-}
-
-function ownKey(provider: string): string {
-	return provider.replace(/\..*/, "");
+function ownKey(options: ProviderOptions, provider: string): string {
+	const key = provider.replace(/\..*/, "");
+	// Vertex's package still reads its former key.
+	return key === "googleVertex" && !options?.googleVertex ? "vertex" : key;
 }

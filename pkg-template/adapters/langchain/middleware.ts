@@ -2,6 +2,7 @@ import { type BaseMessage, coerceMessageLikeToMessage } from "@langchain/core/me
 import { isLangChainTool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { type AgentMiddleware, createMiddleware, type ModelRequest } from "langchain";
+import { withPatches } from "../../core/bridge/patch.ts";
 import { fieldsOf } from "../fields.ts";
 import type { AdapterOptions } from "../options.ts";
 import { expectRecall } from "../page-bounds.ts";
@@ -40,7 +41,7 @@ function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, reque
 	const model = modelInUse(request);
 	if (continuesOnServer(model)) return { sent: request };
 
-	const { messages, requestMarker, boundReasoning, recallTokens } = pruner.prepare({
+	const { messages, requestMarker, systemPatch, boundReasoning, recallTokens } = pruner.prepare({
 		system: request.systemMessage?.content,
 		tools: request.tools.map(definitionOf),
 		messages: request.messages,
@@ -50,6 +51,10 @@ function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, reque
 	});
 	const instances = messages.map((message) => coerceMessageLikeToMessage(message));
 	const pruned: R = { ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) };
+	if (systemPatch)
+		Object.assign(pruned, {
+			systemMessage: withPatches([request.systemMessage], [{ index: 0, patch: systemPatch }])[0],
+		});
 	if (requestMarker) pruned.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
 	return { sent: boundReasoning ? withMismatchesDropped(pruned, model) : pruned, recallTokens };
 }

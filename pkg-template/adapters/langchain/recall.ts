@@ -24,7 +24,10 @@ export function withImagesShown(messages: BaseMessage[], provider: string, name:
 		isResult: ToolMessage.isInstance,
 		take: (message, images) => {
 			if (!ToolMessage.isInstance(message) || message.name !== name || !Array.isArray(message.content)) return message;
-			images.push(...message.content.filter((block) => block.type !== "text"));
+			const others = message.content.filter((block) => block.type !== "text");
+			// A result may be in blocks only to carry a cache marker. One that follows images moves with them.
+			if (others.every((block) => "cachePoint" in block)) return message;
+			images.push(...others);
 			const { id, tool_call_id, text } = message;
 			return new ToolMessage({ id, name, tool_call_id, content: text || RECALLED_IMAGES });
 		},

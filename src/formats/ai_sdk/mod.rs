@@ -1,13 +1,14 @@
 //! The AI SDK's `ModelMessage`, and the prompt that its middleware sees.
 
+mod mark;
 mod read;
 
 use crate::formats::content::{self, any_block};
 use crate::formats::detect::Clue;
-use crate::formats::markers::{Marker, MarkerStyle};
+use crate::formats::markers::Marker;
 use crate::formats::{Dialect, Read};
 use crate::transcript::Message;
-use crate::value::{KeyList, Patch, Path, Value, object};
+use crate::value::{KeyList, Patch, Value, object};
 
 pub struct AiSdk;
 
@@ -63,16 +64,7 @@ impl Dialect for AiSdk {
     }
 
     fn mark(&self, message: &Value, marker: &Marker) -> Option<Patch> {
-        let options = Path::to("providerOptions");
-        match marker.style {
-            MarkerStyle::OpenAi => mark_for_openai(message, marker),
-            MarkerStyle::Bedrock => {
-                Some(Patch::setting(options.key("bedrock").key("cachePoint"), marker.cache_point()))
-            }
-            MarkerStyle::Anthropic | MarkerStyle::Unknown => {
-                Some(Patch::setting(options.key("anthropic").key("cacheControl"), marker.cache_control()))
-            }
-        }
+        mark::message(message, marker)
     }
 
     fn tool(&self, name: &str, description: &str, schema: Value) -> Value {
@@ -85,15 +77,4 @@ pub fn is_ui_message(message: &Value) -> bool {
     let parts = message.get("parts").elements();
     let are_typed = !parts.is_empty() && parts.iter().all(|part| part.has("type"));
     are_typed && matches!(message.str("role"), "system" | "user" | "assistant") && !message.has("content")
-}
-
-/// OpenAI's marker goes on the last part instead of the message, and never on a reply.
-fn mark_for_openai(message: &Value, marker: &Marker) -> Option<Patch> {
-    if message.str("role") == "assistant" {
-        return None;
-    }
-    let last = message.get("content").elements().len().checked_sub(1)?;
-    let (_, breakpoint) = marker.for_block()?;
-    let options = Path::to("content").index(last).key("providerOptions");
-    Some(Patch::setting(options.key("openai").key("promptCacheBreakpoint"), breakpoint))
 }

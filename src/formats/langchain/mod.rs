@@ -3,7 +3,7 @@
 mod read;
 
 use crate::formats::detect::Clue;
-use crate::formats::markers::{Marker, mark_last_block};
+use crate::formats::markers::{Marker, MarkerStyle, add_cache_point, mark_last_block};
 use crate::formats::{Dialect, Read};
 use crate::transcript::{Message, Role};
 use crate::value::{KeyList, Patch, Value, object};
@@ -90,9 +90,16 @@ impl Dialect for LangChain {
     }
 
     /// A marker in a tool message ends up nested in the result, which Anthropic refuses.
+    /// Bedrock's package and OpenRouter move it out.
     fn mark(&self, message: &Value, marker: &Marker) -> Option<Patch> {
-        if !matches!(read::role_of(message)?, Role::User | Role::System) {
-            return None;
+        let marks_results = matches!(marker.style, MarkerStyle::Converse | MarkerStyle::OpenRouter);
+        match read::role_of(message)? {
+            Role::User | Role::System => {}
+            Role::Tool if marks_results => {}
+            _ => return None,
+        }
+        if marker.style == MarkerStyle::Converse {
+            return add_cache_point(message, read::content_path(message), marker);
         }
         let (key, value) = marker.for_block().unwrap_or(("cache_control", marker.cache_control()));
         mark_last_block(message, read::content_path(message), "text", key, value)

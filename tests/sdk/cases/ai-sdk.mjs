@@ -182,7 +182,7 @@ test("a change of options costs some thinking, not the request", async () => {
 	const { exchanges } = await run({ options: {}, messages });
 	assert.notDeepEqual(wire.droppedThinking(exchanges), []);
 
-	const refusing = { anthropic: { thinking: { blockBinding: { prefixMismatchBehavior: "error" } } } };
+	const refusing = { anthropic: { thinking: { type: "adaptive", blockBinding: { prefixMismatchBehavior: "error" } } } };
 	await assert.rejects(run({ options: {}, messages, providerOptions: refusing }), /prefix has changed/);
 });
 
@@ -202,7 +202,9 @@ test("asking for mismatched thinking to be dropped changes no other setting", as
 		const [ours, plain] = [(await run(settings)).last, (await run({ ...settings, middleware: [] })).last];
 		const { block_binding, ...rest } = ours.thinking ?? {};
 		assert.equal(block_binding?.prefix_mismatch_behavior, asks ? "drop_block" : undefined, JSON.stringify([id, call]));
-		assert.deepEqual([rest, ours.output_config], [plain.thinking ?? {}, plain.output_config]);
+		// Adaptive thinking is what these models do when told nothing.
+		const byDefault = asks ? { type: "adaptive" } : {};
+		assert.deepEqual([rest, ours.output_config], [plain.thinking ?? byDefault, plain.output_config]);
 	}
 });
 

@@ -104,9 +104,9 @@ test("breakpoints on the tools, the system prompt and the request are counted", 
 	const tools = [readTool(readFile, { extras: { cache_control } })];
 	const caching = (ttl) => [anthropicPromptCachingMiddleware({ ttl }), pruningMiddleware(eager)];
 	for (const [name, fields, expected] of [
-		["none", {}, 2],
-		["the request", { middleware: caching("5m") }, 2],
-		["the request, for an hour", { middleware: caching("1h") }, 2],
+		["none", {}, 3],
+		["the request", { middleware: caching("5m") }, 3],
+		["the request, for an hour", { middleware: caching("1h") }, 3],
 		["three", { tools, systemPrompt: system(2) }, 4],
 		["four", { tools, systemPrompt: system(3) }, 4],
 		["no cache", { options: { ...eager, model: { cache: { kind: "none" } } } }, 0],

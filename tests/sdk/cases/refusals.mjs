@@ -109,7 +109,27 @@ refuses(
 		"a gap in the thinking": [/prefix has changed/, (m) => m[3].content.shift(), unseen],
 		"block_binding without its beta": [
 			/beta/,
+			(_, body) => set(body, { thinking: { type: "adaptive", block_binding: dropBlock } }),
+			unseen,
+		],
+		"thinking without a type": [
+			/thinking.type/,
 			(_, body) => set(body, { thinking: { block_binding: dropBlock } }),
+			{ ...unseen, headers: beta },
+		],
+		"adaptive thinking for an older model": [
+			/no adaptive/,
+			(_, body) => set(body, { model: "claude-sonnet-4-20250514", thinking: { type: "adaptive" } }),
+			unseen,
+		],
+		"a breakpoint on a system message for one turn": [
+			/clear_at/,
+			(m) =>
+				m.push({
+					role: "system",
+					clear_at: "next_user_message",
+					content: [{ type: "text", text: "So", cache_control: mark }],
+				}),
 			unseen,
 		],
 		"block_binding with thinking off": [
@@ -126,7 +146,7 @@ refuses(
 		test("drops the thinking after an edit when asked to", async () => {
 			const edit = (m, body) => [
 				set(m[2].content[0], { content: "gone" }),
-				set(body, { thinking: { block_binding: dropBlock } }),
+				set(body, { thinking: { type: "adaptive", block_binding: dropBlock } }),
 			];
 			assert.equal((await send(edit, beta)).input_transformations.length, 2);
 		});
@@ -201,3 +221,30 @@ refuses(
 		"a changed signed call": [/corrupted/, (m) => set(m[3].parts[0].functionCall, { args: {} }), unseen],
 	},
 );
+
+test("OpenRouter and Bedrock take four breakpoints, and refuse a fifth", async () => {
+	const routed = (count) => {
+		const content = Array(count).fill({ type: "text", text: task, cache_control: mark });
+		return post("/openrouter/chat/completions", {
+			model: "anthropic/claude-opus-4.5",
+			messages: [{ role: "user", content }],
+		});
+	};
+	const conversed = (count) => {
+		const content = Array(count)
+			.fill([{ text: task }, { cachePoint: { type: "default" } }])
+			.flat();
+		return post("/model/anthropic.claude-opus-4-5/converse", { messages: [{ role: "user", content }] });
+	};
+	for (const send of [routed, conversed]) {
+		assert.equal((await send(4)).error, undefined);
+		assert.match((await send(5)).error.message, /maximum of 4/);
+	}
+});
+
+test("Bedrock refuses Anthropic's breakpoint, and a cache point that follows nothing", async () => {
+	const send = (block) =>
+		post("/model/anthropic.claude-opus-4-5/converse", { messages: [{ role: "user", content: [block] }] });
+	assert.match((await send({ text: task, cache_control: mark })).error.message, /extraneous key/);
+	assert.match((await send({ cachePoint: { type: "default" } })).error.message, /must follow content/);
+});
