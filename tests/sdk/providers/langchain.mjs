@@ -61,7 +61,7 @@ const unknownClaude = { warnings: ["unknown-model", "cache-unmarked"] };
 
 compare(run, {
 	Anthropic: [anthropic("claude-sonnet-5-5"), { ...claude, dropsThinking: true }],
-	"Anthropic, an older model": [anthropic("claude-opus-4-5"), claude],
+	"Anthropic, an older model": [anthropic("claude-opus-4-6"), claude],
 	"Anthropic, an unknown id": [anthropic("our-deployment"), unknownClaude],
 	"OpenAI Responses": [openai("gpt-5.6-sol", { useResponsesApi: true }), gpt],
 	"OpenAI Chat": [openai("gpt-5.6-sol"), gpt],
@@ -83,20 +83,20 @@ const marker = { type: "ephemeral" };
 
 test("the system prompt is marked on every request, and the user's own is left as it was", async () => {
 	const systemPrompt = new SystemMessage(instructions);
-	const { exchanges } = await exchange(run, anthropic("claude-opus-4-5"), {}, { systemPrompt });
+	const { exchanges } = await exchange(run, anthropic("claude-opus-4-6"), {}, { systemPrompt });
 	for (const { body } of exchanges)
 		assert.deepEqual(body.system, [{ type: "text", text: instructions, cache_control: marker }]);
 	assert.equal(systemPrompt.content, instructions);
 });
 
 test("an agent without a system prompt is given none", async () => {
-	const { last } = await exchange(run, anthropic("claude-opus-4-5"), {}, { systemPrompt: "" });
+	const { last } = await exchange(run, anthropic("claude-opus-4-6"), {}, { systemPrompt: "" });
 	assert.equal(last.system, undefined);
 });
 
 test("a marker in the model's `invocationKwargs` sets the lifetime of ours", async () => {
 	const cache_control = { ...marker, ttl: "1h" };
-	const { last } = await exchange(run, anthropic("claude-opus-4-5", { invocationKwargs: { cache_control } }), {});
+	const { last } = await exchange(run, anthropic("claude-opus-4-6", { invocationKwargs: { cache_control } }), {});
 	assert.deepEqual([last.system[0].cache_control, last.cache_control], [cache_control, cache_control]);
 });
 
