@@ -143,7 +143,11 @@ fn the_system_prompt_gets_a_marker_only_if_one_is_left() {
 #[test]
 fn markers_in_the_messages_that_went_unpruned_are_counted() {
     let [call, _] = command(10, "");
-    let since = [call, json!({ "role": "user", "content": 7 }).into(), json!({ "role": "user", "content": marked_system(4) }).into()];
+    let since = [
+        call,
+        json!({ "role": "user", "content": 7 }).into(),
+        json!({ "role": "user", "content": marked_system(4) }).into(),
+    ];
     let history = [&session(10, 500)[..], &since].concat();
     let host = json!({ "fallsBack": true, "markers": {} });
     let messages = sent(&prepare(Json::Null, Json::Null, &history, &with_limit(4000), host).unwrap(), &history);
