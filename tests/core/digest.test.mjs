@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 import { countTokens, digest, prune, recall } from "secateur";
 import { aged, assertLacks, assertShows, bothDigests, call, count, digestOf, numbered } from "./support/fold.mjs";
 import { idsIn, isChapter, textOf } from "./support/read.mjs";
-import { assertRefused, play, recallWhole, total } from "./support/session.mjs";
+import { assertRefused, play, pruned, recallWhole, total } from "./support/session.mjs";
 import { answer, png, profile, prose, step, steps, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
