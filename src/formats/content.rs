@@ -1,11 +1,14 @@
 //! What the formats have in common: content that is a string or a list of typed blocks.
 
 use crate::formats::Read;
-use crate::transcript::{Media, Part, PartKind, Role, Slot};
+use crate::transcript::{Media, Message, Part, PartKind, Role, Slot, whole_size};
 use crate::value::{KeyList, Path, Value, object};
 
 pub const KEYS: KeyList =
     KeyList { structure: &["role", "type", "content", "text", "id", "name", "data", "url", "timestamp"], data: &[] };
+
+/// A message with no content that weighs more than this has its words in some other field.
+const MOST_EMPTY_TOKENS: usize = 100;
 
 /// Reads the block at a path. It gives `None` for a kind of block that it does not know.
 type BlockReader<'a> = &'a dyn Fn(&Value, &Path) -> Option<Part>;
@@ -61,6 +64,34 @@ pub fn document(text: &Value, slot: Slot) -> Part {
 /// A document that holds its own text. A text block takes its place when it is set aside.
 pub fn inline_document(text: &Value, path: &Path) -> Part {
     document(text, Slot::Swap(path.clone(), text_block))
+}
+
+/// What a computer tool gives. The provider takes nothing but an image there, so it goes only with its step.
+pub fn screenshot(url: &Value, file_id: &str) -> Part {
+    let media = if url.is_null() { Media::reference(file_id, true) } else { Media::new(url, "", true) };
+    Part::attachment(media, Slot::Fixed)
+}
+
+/// A block that we know, and only weigh.
+pub fn carried(block: &Value) -> Part {
+    Part::carried(whole_size(block))
+}
+
+/// Whether this is what a tool search found, in Anthropic's shape or in OpenAI's.
+pub fn lists_tools(found: &Value) -> bool {
+    let is_definition = |tool: &Value| tool.has("type") && !tool.first_of(&["name", "server_label"]).is_null();
+    found.elements().iter().any(|block| block.str("type") == "tool_reference")
+        || (found.entries().len() == 1 && found.get("tools").elements().iter().any(is_definition))
+}
+
+/// A turn whose words stand in a field that its format does not have is unknown, and not empty.
+pub fn with_unread_body(read: Message, message: &Value) -> Message {
+    let is_empty = matches!(&read.parts[..], [part] if part.kind == PartKind::Filler && part.path.is_none());
+    if !is_empty || !matches!(read.role, Role::User | Role::Model) || !message.has("role") || message.has("content") {
+        return read;
+    }
+    let body = Part::unknown(message);
+    if body.size.tokens > MOST_EMPTY_TOKENS { Message { parts: vec![body], ..read } } else { read }
 }
 
 /// The roles that OpenAI named and most formats took over.

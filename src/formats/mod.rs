@@ -12,6 +12,7 @@ mod content;
 mod detect;
 mod gemini;
 mod items;
+mod kinds;
 mod langchain;
 pub mod markers;
 mod openai_chat;
@@ -149,6 +150,7 @@ impl Format {
             let cause = format!("message {index} is malformed for {}: {expected}", self.name());
             Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
+        let read = content::with_unread_body(read, message);
         Ok(Message { time: time_in_ms(message.get("timestamp")), ..read })
     }
 
@@ -173,5 +175,5 @@ impl Format {
 /// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
 pub fn message_keys() -> Keys {
     let of_formats = Format::ALL.map(|format| format.dialect().keys());
-    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS]))
+    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS])).with_rest_beyond(kinds::KINDS)
 }

@@ -28,6 +28,7 @@ const ANTHROPIC_BLOCKS: &str = r#"[
 {"type":"image","source":{"type":"url"}}, {"type":"image","source":{"type":"file"}},
 {"type":"document","source":{"type":"text"}}, {"type":"document","source":{"type":"base64"}},
 {"type":"document","source":{"type":"content","content":[{"text":"a"}]}},
+{"type":"document","source":{"type":"content","content":[{"type":"image"}]}}, {"type":"browser_state"},
 {"type":"search_result","content":[{"text":"a"}]},
 {"type":"tool_use","id":"a","input":{"own":1}}, {"type":"server_tool_use"}, {"type":"mcp_tool_use"},
 {"type":"tool_result","tool_use_id":"a","content":[{"type":"text","text":"a"}]}, {"type":"tool_search_tool_result"},
@@ -65,6 +66,8 @@ const AI_SDK: &str = r#"
 {"role":"assistant","content":[{"type":"text","text":"a","providerOptions":{"vertex":{}}},{"type":"custom","kind":"a"}]}
 {"role":"assistant","content":[{"type":"reasoning","providerOptions":{"amazonBedrock":{},"azure":{}}}]}
 {"role":"assistant","content":[{"type":"reasoning","providerOptions":{"anthropic":{"signature":"a"}}}]}
+{"role":"assistant","content":[{"type":"tool-call","providerOptions":{"openrouter":{"reasoning_details":[{"data":"a"}]}}}]}
+{"role":"assistant","content":[{"type":"tool-result","output":{"type":"json"},"providerOptions":{"azure":{}}}]}
 {"role":"assistant","content":[{"type":"tool-call"},{"type":"tool-approval-request"},{"type":"new"}]}
 {"role":"tool","content":[{"type":"tool-result"},{"type":"tool-result","output":{"type":"text"}}]}
 {"role":"tool","content":[{"type":"tool-result","output":{"type":"json"}},{"type":"tool-result","output":{}}]}
@@ -93,7 +96,7 @@ const OPENAI_CHAT: &str = r#"
 
 const OPENAI_RESPONSES: &str = r#"
 {"role":"user","content":[{"type":"input_text","text":"a"},{"type":"input_image"},{"type":"input_file","file_url":"a"}]}
-{"type":"message","role":"assistant","content":[{"type":"refusal"},{"type":"new"}]}
+{"type":"message","role":"assistant","content":[{"type":"refusal"},{"type":"input_audio"},{"type":"new"}]}
 {"type":"reasoning","summary":[{"text":"a"}],"content":[{}]}
 {"type":"reasoning"}
 {"type":"compaction"}
@@ -130,6 +133,9 @@ const LANGCHAIN: &str = r#"
 {"type":"ai","content":ANTHROPIC_BLOCKS,"response_metadata":{},"usage_metadata":{}}
 {"type":"ai","content":[{"type":"reasoning"}],"tool_calls":[{}],"invalid_tool_calls":[{}]}
 {"type":"ai","additional_kwargs":{"reasoning_content":"a","tool_calls":OPENAI_CALLS}}
+{"type":"ai","content":[{"type":"reasoning_content"},{"type":"non_standard","value":{}},{"type":"file"}]}
+{"type":"ai","content":[{"type":"server_tool_call_result"}],"additional_kwargs":{"reasoning_details":[{}]}}
+{"type":"tool","content":[{"type":"input_file"},{"type":"computer_screenshot"}]}
 {"type":"tool","content":"a"}
 {"type":"new"}
 "#;

@@ -29,6 +29,7 @@ impl MessageEdit {
         if let Some(path) = &part.path {
             self.removals.push(path.clone());
         }
+        self.removals.extend(part.copies.iter().cloned());
     }
 
     pub fn into_patch(self) -> Patch {

@@ -5,11 +5,13 @@ use serde::Serialize;
 use crate::formats::Format;
 use crate::models::Resolved;
 use crate::plan::{Edit, Planner};
-use crate::transcript::Transcript;
+use crate::transcript::{Message, Transcript};
 use crate::value::Value;
 
 /// This many show a kind of part that comes with every step, and so keeps folding off.
 const NOTEWORTHY_UNKNOWN_PARTS: usize = 10;
+/// A history with fewer tokens than this that we cannot read is too short for that to matter.
+const NOTEWORTHY_UNREAD_TOKENS: usize = 2000;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,9 +53,25 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
         let effect = "so their steps are passed through and not folded";
         warn("unknown-content", &format!("{unknown_parts} old parts or messages are of an unknown kind, {effect}"));
     }
+    if let Some(message) = mostly_unread(transcript) {
+        warn("unread-history", &message);
+    }
     if !planner.fits() {
         let fixed = "system text, the current request, the last call";
         warn("over-limit", &format!("what can never be set aside ({fixed}) is itself over a limit"));
     }
     warnings
+}
+
+/// Says how much of the history we cannot read, and where that begins, if it is most of it.
+fn mostly_unread(transcript: &Transcript) -> Option<String> {
+    let unread_in = |message: &Message| message.parts.iter().map(|part| part.unread_tokens).sum::<usize>();
+    let (unread, all) = (transcript.messages.iter().map(|it| unread_in(it)).sum::<usize>(), transcript.tokens());
+    if unread < NOTEWORTHY_UNREAD_TOKENS || unread <= all / 2 {
+        return None;
+    }
+    let first = transcript.messages.iter().position(|message| unread_in(message) > 0)?;
+    let cause =
+        format!("{unread} of {all} tokens are in parts or messages of an unknown kind, from message {first} on");
+    Some(format!("{cause}, so only a limit prunes them; convert the history to a supported format"))
 }

@@ -83,7 +83,7 @@ impl Entry {
             } else {
                 ToolKind::Other
             },
-            stub_tokens: stub_estimate(part.text_size.tokens),
+            stub_tokens: stub_estimate(part.text_size.tokens) + part.tokens_beside_stub(),
             line_tokens: if is_always_sent { 0 } else { subject.estimate(transcript, item) },
             is_more_than_work: subject.is_more_than_work(),
             is_rewritable: is_output && part.is_rewritable(),

@@ -225,7 +225,7 @@ impl Planner {
     pub fn unknown_parts_kept(&self, transcript: &Transcript) -> usize {
         let old_tokens = transcript.tokens_before(self.causes.next_key()).saturating_sub(self.settings.ask_work_tokens);
         let old = self.layout.entries.iter().take_while(|entry| transcript.tokens_before(entry.item) < old_tokens);
-        old.filter(|entry| transcript.part(entry.item).holds_unknown).count()
+        old.filter(|entry| transcript.part(entry.item).unread_tokens > 0).count()
     }
 }
 

@@ -32,7 +32,10 @@ struct Page {
 impl<'a> Original<'a> {
     pub fn find(transcript: &'a Transcript, id: &str) -> Option<Self> {
         let wanted = RecallId::parse(id)?;
-        let item = (ItemIndex(0)..transcript.end()).each().rfind(|&item| RecallId::of(transcript, item) == wanted)?;
+        let newest_by = |id_of: fn(&Transcript, ItemIndex) -> RecallId| {
+            (ItemIndex(0)..transcript.end()).each().rfind(|&item| id_of(transcript, item) == wanted)
+        };
+        let item = newest_by(RecallId::of).or_else(|| newest_by(RecallId::formerly_of))?;
         let found = Self { transcript, item };
         Some(found.call().filter(|_| id.contains(ARGUMENTS_SUFFIX)).unwrap_or(found))
     }

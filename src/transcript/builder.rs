@@ -53,6 +53,13 @@ impl Builder {
             self.fresh = first_item;
         }
 
+        // What we cannot read may answer a call that we could not read, so it stays with that step.
+        let is_unknown = |part: &Part| part.kind == PartKind::Unknown;
+        let previous = first_item.previous().map(|item| self.transcript.message_of(item));
+        let may_answer = message.role == Role::User
+            && previous.is_some_and(|reply| reply.role == Role::Model && reply.parts.iter().any(is_unknown));
+        let is_work = |role, part: &Part| is_work(role, part) || (may_answer && is_unknown(part));
+
         // One message can both answer calls and ask something new. The answers belong to the step before.
         for (position, part) in message.parts.iter().enumerate() {
             if is_work(message.role, part) {

@@ -17,7 +17,17 @@ impl RecallId {
     pub fn of(transcript: &Transcript, item: ItemIndex) -> Self {
         let (part, call) = (transcript.part(item), transcript.call_of(item));
         let seed = if call.kind == PartKind::Call { call.hash } else { 0 };
-        Self(SMALLEST + xxh3_64_with_seed(&part.hash.to_le_bytes(), seed) % (9 * SMALLEST))
+        Self::from_hashes(part.hash, seed)
+    }
+
+    /// The id that the item had when less of it was read. For most items it is the same.
+    pub fn formerly_of(transcript: &Transcript, item: ItemIndex) -> Self {
+        let (part, call) = (transcript.part(item), transcript.call_of(item));
+        Self::from_hashes(part.former_hash(), if call.kind == PartKind::Call { call.former_hash() } else { 0 })
+    }
+
+    fn from_hashes(part: u64, call: u64) -> Self {
+        Self(SMALLEST + xxh3_64_with_seed(&part.to_le_bytes(), call) % (9 * SMALLEST))
     }
 
     /// Finds the id in whatever a model wrapped around it.

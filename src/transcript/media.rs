@@ -27,6 +27,8 @@ pub struct Media {
     pub dimensions: Option<(usize, usize)>,
     /// The file's name or title, or empty. It is no part of a recall id.
     pub name: Text,
+    /// The tokens of a file of text, which the model gets decoded.
+    pub text_tokens: Option<usize>,
 }
 
 impl Media {
@@ -38,13 +40,28 @@ impl Media {
                 Some((mime_type, data)) => (mime_type, data.into(), true),
                 None => (mime_type, text.clone(), !text.bytes().take(16).any(|byte| byte == b':')),
             },
-            other => (mime_type, other.to_json().as_str().into(), false),
+            other => (mime_type, other.without_rest().to_json().as_str().into(), false),
         };
         let is_image = is_image || mime_type.starts_with("image");
         let header = if is_image && is_inline { header_of(&source) } else { None };
         let (mime_type, dimensions) =
             header.map_or((mime_type, None), |(sniffed, dimensions)| (sniffed, Some(dimensions)));
-        Self { mime_type: mime_type.into(), source, is_inline, is_image, dimensions, name: Text::default() }
+        let text_tokens = (is_inline && !is_image && is_text(mime_type)).then(|| tokens_of_text(&source));
+        Self {
+            mime_type: mime_type.into(),
+            source,
+            is_inline,
+            is_image,
+            dimensions,
+            name: Text::default(),
+            text_tokens,
+        }
+    }
+
+    /// Base64, bytes or a data URL that nothing else describes. Its header tells whether it is an image.
+    pub fn unlabelled(source: &Value) -> Self {
+        let file = Self::new(source, "", false);
+        if file.is_image || header_of(&file.source).is_none() { file } else { Self::new(source, "", true) }
     }
 
     /// Something that the provider holds under an id.
@@ -56,6 +73,7 @@ impl Media {
             is_image,
             dimensions: None,
             name: Text::default(),
+            text_tokens: None,
         }
     }
 
@@ -67,7 +85,9 @@ impl Media {
                 (patches(width) * patches(height)).min(MOST_TOKENS)
             }
             None if self.is_image => UNMEASURED_TOKENS,
-            None => (self.source.len() / FILE_BYTES_PER_TOKEN).clamp(UNMEASURED_TOKENS, MOST_FILE_TOKENS),
+            None => self
+                .text_tokens
+                .unwrap_or((self.source.len() / FILE_BYTES_PER_TOKEN).clamp(UNMEASURED_TOKENS, MOST_FILE_TOKENS)),
         };
         Size { tokens, bytes: self.source.len() + 100, images: self.is_image.into() }
     }
@@ -80,6 +100,20 @@ impl Media {
         // A name is someone else's text, and stands inside our markers, which brackets would close.
         let name = one_line(&self.name, NAME_BYTES).replace('[', "(").replace(']', ")");
         if name.is_empty() { kind } else { format!("{kind} {name}") }
+    }
+}
+
+fn is_text(mime_type: &str) -> bool {
+    let essence = mime_type.split(';').next().unwrap_or("");
+    let subtype = essence.rsplit(['/', '+', '-']).next().unwrap_or("");
+    essence.starts_with("text") || matches!(subtype, "json" | "xml" | "yaml" | "javascript" | "typescript" | "python")
+}
+
+/// Some callers give the text itself where base64 belongs.
+fn tokens_of_text(source: &str) -> usize {
+    match BASE64_STANDARD.decode(source) {
+        Ok(bytes) => crate::tokens::count(&String::from_utf8_lossy(&bytes)),
+        Err(_) => crate::tokens::count(source),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::opaque::{ENCRYPTED_BYTES_PER_TOKEN, collect_prose, whole_size};
 use super::{Media, Size, Tool};
 use crate::value::{Path, Text, Value};
 
@@ -50,6 +51,16 @@ pub enum Slot {
     Fixed,
 }
 
+/// How a part was hashed when less of it was read. Users have stored the ids that came of that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Former {
+    Same,
+    /// It had this hash, and so had a result that it was the only block of.
+    Hash(u64),
+    /// It had this hash, as an unknown part, and did not enter the hash of a result.
+    Unknown(u64),
+}
+
 #[derive(Debug, Clone)]
 pub struct Part {
     pub kind: PartKind,
@@ -62,14 +73,19 @@ pub struct Part {
     pub tool: Tool,
     /// Where it stands, if the rest of the message can be sent without it.
     pub path: Option<Path>,
+    /// Where the message repeats it. These are left out with it.
+    pub copies: Vec<Path>,
     pub size: Size,
     /// The share of `size` that its text has.
     pub text_size: Size,
-    /// Whether it is, or holds, something that we do not understand.
+    /// Whether it is, or holds, something that we do not understand or that later steps may depend on.
     pub holds_unknown: bool,
+    /// The share of `size` that we do not understand.
+    pub unread_tokens: usize,
     /// A hash of the decoded content, or of a call's name and arguments.
     /// Recall ids are made from it, so how it is computed must never change.
     pub hash: u64,
+    pub former: Former,
 }
 
 impl Part {
@@ -88,20 +104,19 @@ impl Part {
             title: Text::default(),
             tool: Tool::default(),
             path: None,
+            copies: Vec::new(),
             size,
             text_size,
             holds_unknown,
+            unread_tokens: 0,
             hash,
+            former: Former::Same,
         }
     }
 
     /// `content` is a string, or a value that the model reads as JSON.
     pub fn text(content: &Value, slot: Slot) -> Self {
-        let text = match content {
-            Value::String(text) => text.clone(),
-            Value::Null => Text::default(),
-            _ => content.to_json().as_str().into(),
-        };
+        let text = text_of(content);
         let size = Size::of_text(&text);
         Self::new(PartKind::Text, text, size, vec![slot], Vec::new())
     }
@@ -124,11 +139,14 @@ impl Part {
 
     /// A tool's result, made of these blocks.
     pub fn result(tool: Tool, blocks: Vec<Part>) -> Self {
+        let former = former_of_result(&blocks);
+        let holds_unknown = blocks.iter().any(|block| block.holds_unknown);
+        let unread_tokens = blocks.iter().map(|block| block.unread_tokens).sum();
         let (mut texts, mut slots, mut media) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut text_size, mut unknown_size) = (Size::default(), Size::default());
+        let (mut text_size, mut carried_size) = (Size::default(), Size::default());
         for block in blocks {
-            if block.holds_unknown {
-                unknown_size += block.size;
+            if block.is_only_carried() {
+                carried_size += block.size;
                 continue;
             }
             if !block.text.is_empty() {
@@ -139,7 +157,12 @@ impl Part {
             media.extend(block.media);
         }
         let part = Self::new(PartKind::Result, Text::join(&texts, "\n"), text_size, slots, media);
-        Self { tool, size: part.size + unknown_size, holds_unknown: unknown_size.tokens > 0, ..part }
+        Self { tool, size: part.size + carried_size, holds_unknown, unread_tokens, former, ..part }
+    }
+
+    /// A document made of these blocks.
+    pub fn document(blocks: Vec<Part>) -> Self {
+        Self::result(Tool::default(), blocks).of_kind(PartKind::Attachment)
     }
 
     pub fn approval(id: &Value) -> Self {
@@ -152,17 +175,80 @@ impl Part {
 
     /// A page that the model reads and we cannot. Base64 of text takes about six bytes for each token.
     pub fn encrypted(content: &str) -> Self {
-        let size = Size { tokens: content.len() / 6, bytes: content.len(), images: 0 };
+        let size = Size { tokens: content.len() / ENCRYPTED_BYTES_PER_TOKEN, bytes: content.len(), images: 0 };
         Self::new(PartKind::Filler, Text::default(), size, Vec::new(), Vec::new())
     }
 
-    /// A part that we do not understand. Its text is whatever stands in the fields that other formats keep text in.
+    /// A part that takes room and has nothing for us to read. It stays beside a stub, and goes with its step.
+    pub fn carried(size: Size) -> Self {
+        Self::filler().heavier_by(size)
+    }
+
+    /// A part that we do not understand. It weighs all that it holds, and its text is all the prose in it.
     pub fn unknown(value: &Value) -> Self {
         let mut texts = Vec::new();
+        collect_prose("", value, &mut texts);
+        let part = Self::new(PartKind::Unknown, Text::join(&texts, "\n"), whole_size(value), Vec::new(), Vec::new());
+        Self { unread_tokens: part.size.tokens, ..part }.once_unknown(value)
+    }
+
+    /// A block that makes tools or files available to later steps. Only a limit takes it out of the request.
+    pub fn provision(value: &Value) -> Self {
+        Self { unread_tokens: 0, ..Self::unknown(value) }
+    }
+
+    /// Makes a result stay as a `provision` does.
+    pub fn kept_if(self, is_kept: bool) -> Self {
+        if !is_kept {
+            return self;
+        }
+        Self { holds_unknown: true, text_slots: vec![Slot::Fixed], ..self }
+    }
+
+    /// Adds what is sent with the part, and is no part of its text.
+    pub fn heavier_by(self, size: Size) -> Self {
+        Self { size: self.size + size, ..self }
+    }
+
+    /// Adds a note that the model reads with a document, and that goes when the document does.
+    pub fn with_context(self, context: &Value) -> Self {
+        let size = whole_size(context);
+        Self { text_size: self.text_size + size, ..self.heavier_by(size) }
+    }
+
+    /// Keeps open the id that `value` had as an unknown part.
+    pub fn once_unknown(self, value: &Value) -> Self {
+        let mut texts = Vec::new();
         collect_texts(value, &mut texts);
-        let text = Text::join(&texts, "\n");
-        let size = Size { bytes: value.json_len(), ..Size::of_text(&text) };
-        Self::new(PartKind::Unknown, text, size, Vec::new(), Vec::new())
+        Self { former: Former::Unknown(content_hash(&Text::join(&texts, "\n"), &[])), ..self }
+    }
+
+    /// Keeps open the id that `value` had as a text.
+    pub fn once_read_as_text(self, value: &Value) -> Self {
+        Self { former: Former::Hash(content_hash(&text_of(value), &[])), ..self }
+    }
+
+    /// Keeps open the id that the content had when it was read as `other`.
+    pub fn once_read_as(self, other: &Part) -> Self {
+        Self { former: Former::Hash(other.hash), ..self }
+    }
+
+    pub fn former_hash(&self) -> u64 {
+        match self.former {
+            Former::Same => self.hash,
+            Former::Hash(hash) | Former::Unknown(hash) => hash,
+        }
+    }
+
+    /// Whether, as a block of a result, it adds only to the size.
+    fn is_only_carried(&self) -> bool {
+        self.holds_unknown || (self.kind == PartKind::Filler && self.text_size == Size::default())
+    }
+
+    /// What stays of a result when its text and its media are set aside.
+    pub fn tokens_beside_stub(&self) -> usize {
+        let media: Size = self.media.iter().map(|(media, _)| media.size()).sum();
+        (self.size - self.text_size - media - FRAME).tokens
     }
 
     pub fn of_kind(self, kind: PartKind) -> Self {
@@ -200,6 +286,33 @@ impl Part {
     }
 }
 
+fn text_of(content: &Value) -> Text {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Null => Text::default(),
+        _ => content.to_json().as_str().into(),
+    }
+}
+
+fn former_of_result(blocks: &[Part]) -> Former {
+    let read = blocks.iter().filter(|block| !block.is_only_carried());
+    if read.clone().all(|block| block.former == Former::Same) {
+        return Former::Same;
+    }
+    let (mut texts, mut media) = (Vec::new(), Vec::new());
+    for block in read {
+        match block.former {
+            Former::Hash(hash) => return Former::Hash(hash),
+            Former::Unknown(_) => continue,
+            Former::Same => media.extend(block.media.iter().cloned()),
+        }
+        if !block.text.is_empty() {
+            texts.push(block.text.clone());
+        }
+    }
+    Former::Hash(content_hash(&Text::join(&texts, "\n"), &media))
+}
+
 fn content_hash(text: &Text, media: &[(Media, Slot)]) -> u64 {
     let mut hash = 0;
     for (_, unit) in text.lone_surrogates() {
@@ -212,6 +325,7 @@ fn content_hash(text: &Text, media: &[(Media, Slot)]) -> u64 {
     hash
 }
 
+/// The texts that the former id of an unknown part was made from.
 fn collect_texts(value: &Value, texts: &mut Vec<Text>) {
     match value {
         Value::String(text) => texts.push(text.clone()),

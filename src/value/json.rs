@@ -27,18 +27,6 @@ impl Value {
         json
     }
 
-    /// The length in bytes of `to_json`, to within a few for each number.
-    pub(crate) fn json_len(&self) -> usize {
-        match self {
-            Self::String(text) => Self::quoted_len(text),
-            Self::Bytes(bytes) => bytes.len().div_ceil(3) * 4 + 2,
-            Self::Array(elements) => 2 + elements.iter().map(|element| element.json_len() + 1).sum::<usize>(),
-            Self::Object(entries) => 2 + entries.iter().map(|(key, it)| key.len() + 4 + it.json_len()).sum::<usize>(),
-            Self::Number(_) => 13,
-            _ => 5,
-        }
-    }
-
     /// The length in bytes of `text` as a JSON string.
     pub(crate) fn quoted_len(text: &str) -> usize {
         let (bytes, mut length) = (text.as_bytes(), text.len() + 2);

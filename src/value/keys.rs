@@ -1,6 +1,7 @@
 //! Which fields of a caller's objects are read at all.
 //!
 //! Only these fields cross from JS, so a large private field costs nothing and its getter is never run.
+//! Only a message or a block of an unknown kind brings its other fields along, under `REST`, to be weighed.
 //! A history from Rust is cut down to the same fields, so that both give the same result.
 
 use std::rc::Rc;
@@ -19,9 +20,36 @@ pub struct KeyList {
     pub data: &'static [&'static str],
 }
 
-/// The fields of several lists together, each with whether it is read whole.
+/// The key under which an object of an unknown kind carries the fields that no reader asks for.
+pub const REST: &str = "\0rest";
+
+/// The kinds of message and block that the readers know.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Kinds {
+    /// Values of `type` or of `role`.
+    pub names: &'static [&'static str],
+    /// Roles that every format has. They make a message known only if its words stand in a usual field.
+    pub roles: &'static [&'static str],
+}
+
+impl Kinds {
+    fn include(&self, value: &Value) -> bool {
+        let role = value.str("role");
+        let has_body = || !value.first_of(&["content", "parts", "tool_calls"]).is_null();
+        (self.roles.contains(&role) && has_body())
+            || self.names.contains(&role)
+            || self.names.contains(&value.str("type"))
+    }
+}
+
+/// The fields of several lists together.
 #[derive(Debug, Serialize)]
-pub struct Keys(FxHashMap<&'static str, bool>);
+pub struct Keys {
+    /// Each with whether it is read whole.
+    fields: FxHashMap<&'static str, bool>,
+    /// Without these, nothing has a `REST`.
+    kinds: Option<Kinds>,
+}
 
 impl Keys {
     pub fn union(lists: impl IntoIterator<Item = KeyList>) -> Self {
@@ -34,37 +62,81 @@ impl Keys {
                 is_data.insert(key, true);
             }
         }
-        Self(is_data)
+        Self { fields: is_data, kinds: None }
     }
 
-    /// What would arrive of `value` if it came from JS.
-    pub fn select(&self, value: &Value) -> Value {
-        select(value, Some(self))
+    pub fn with_rest_beyond(self, kinds: Kinds) -> Self {
+        Self { kinds: Some(kinds), ..self }
     }
-}
 
-/// With no `keys`, every field is taken.
-fn select(value: &Value, keys: Option<&Keys>) -> Value {
-    match value {
-        Value::Array(elements) => Value::Array(elements.iter().map(|element| select(element, keys)).collect()),
-        Value::Object(entries) => Value::Object(select_fields(entries, keys)),
-        other => other.clone(),
+    /// What would arrive of the message if it came from JS.
+    pub fn select(&self, message: &Value) -> Value {
+        self.select_inside(message, self.is_unknown(message))
     }
-}
 
-fn select_fields(entries: &[(Rc<str>, Value)], keys: Option<&Keys>) -> Vec<(Rc<str>, Value)> {
-    let mut selected = Vec::new();
-    for (key, field) in entries {
-        let mut keys_inside = None;
-        if let Some(keys) = keys {
-            let Some(&is_data) = keys.0.get(&**key) else { continue };
-            if !is_data {
-                keys_inside = Some(keys);
+    fn is_unknown(&self, value: &Value) -> bool {
+        value.is_object() && self.kinds.is_some_and(|kinds| !kinds.include(value))
+    }
+
+    fn select_inside(&self, value: &Value, takes_rest: bool) -> Value {
+        match value {
+            Value::Array(blocks) => Value::Array(
+                blocks.iter().map(|it| self.select_inside(it, takes_rest || self.is_unknown(it))).collect(),
+            ),
+            Value::Object(entries) => self.select_fields(entries, takes_rest),
+            other => other.clone(),
+        }
+    }
+
+    fn select_fields(&self, entries: &[(Rc<str>, Value)], takes_rest: bool) -> Value {
+        let (mut selected, mut rest) = (Vec::new(), Vec::new());
+        for (key, field) in entries {
+            match self.fields.get(&**key) {
+                Some(true) => selected.push((key.clone(), whole(field))),
+                Some(false) => selected.push((key.clone(), self.select_inside(field, takes_rest))),
+                None if takes_rest => rest.insert(position_in_js(&rest, key), (key.clone(), whole(field))),
+                None => {}
             }
         }
-        selected.insert(position_in_js(&selected, key), (key.clone(), select(field, keys_inside)));
+        if !rest.is_empty() {
+            selected.push((REST.into(), Value::Object(rest)));
+        }
+        Value::Object(selected)
     }
-    selected
+}
+
+impl Value {
+    /// Whether the object came with fields that no reader asks for.
+    pub(crate) fn has_rest(&self) -> bool {
+        self.entries().iter().any(|(key, _)| &**key == REST)
+    }
+
+    /// Only the declared fields, which are all that may enter a recall id.
+    pub(crate) fn without_rest(&self) -> Self {
+        match self {
+            Self::Array(elements) => Self::Array(elements.iter().map(Self::without_rest).collect()),
+            Self::Object(entries) => {
+                let declared = entries.iter().filter(|(key, _)| &**key != REST);
+                Self::Object(declared.map(|(key, field)| (key.clone(), field.without_rest())).collect())
+            }
+            other => other.clone(),
+        }
+    }
+}
+
+/// All of the value, with its keys in the order that JS gives them.
+fn whole(value: &Value) -> Value {
+    match value {
+        Value::Array(elements) => Value::Array(elements.iter().map(whole).collect()),
+        Value::Object(entries) => {
+            let mut ordered = Vec::new();
+            for (key, field) in entries {
+                ordered.insert(position_in_js(&ordered, key), (key.clone(), whole(field)));
+            }
+            Value::Object(ordered)
+        }
+        other => other.clone(),
+    }
 }
 
 /// Where JS would put a new key: whole numbers come first, in order. The order enters the recall id of a JSON result.

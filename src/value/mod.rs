@@ -15,7 +15,7 @@ mod text;
 
 use std::rc::Rc;
 
-pub use keys::{KeyList, Keys};
+pub use keys::{KeyList, Keys, Kinds, REST};
 pub use patch::{Patch, PatchStep, Path};
 pub use text::Text;
 

@@ -21,7 +21,9 @@ use crate::value::Keys;
 use crate::{formats, tokens};
 
 /// The fields to carry across, each with whether it is carried whole.
-#[wasm_bindgen(unchecked_return_type = "Record<string, boolean>")]
+#[wasm_bindgen(
+    unchecked_return_type = "{ fields: Record<string, boolean>; kinds?: { names: string[]; roles: string[] } }"
+)]
 pub fn keys(#[wasm_bindgen(unchecked_param_type = "'message' | 'stale' | 'failed'")] purpose: JsValue) -> JsResult {
     to_js(&match purpose.as_string().as_deref() {
         Some("stale") => Keys::union([crate::rules::stale::KEYS]),

@@ -1,6 +1,7 @@
 // Walks a JS value into a flat list, which is quick to compare with the last call's and to hand to the wasm.
 
 import { SecateurError, type SecateurErrorCode } from "../error.ts";
+import { gettersOf, isPlain, serialised } from "./instances.ts";
 
 export const ARRAY: unique symbol = Symbol("array");
 export const OBJECT: unique symbol = Symbol("object");
@@ -10,9 +11,18 @@ export const OPAQUE: unique symbol = Symbol("opaque");
 /** An object is OBJECT, its keys and values in turn, then END. */
 export type Cell = string | number | boolean | null | symbol | Uint8Array;
 
-/** The fields to walk. `true` takes all that the field holds; `false` applies the same keys inside it. */
-export type Keys = Map<string, boolean>;
+/** What to walk. `src/value/keys.rs` makes the same choice for a history from Rust. */
+export interface Keys {
+	/** `true` takes all that the field holds; `false` applies the same keys inside it. */
+	fields: Map<string, boolean>;
+	/** Given where the messages are read as they will be sent. An object of any other kind has its rest walked too. */
+	kinds?: { names: Set<unknown>; roles: Set<unknown> };
+}
 
+type Fields = Record<string, unknown>;
+
+/** The key under which an object of an unknown kind carries the fields that no reader asks for. */
+const REST = "\0rest";
 const MOST_DEPTH = 256;
 const MOST_BYTES = 512 * 1024 * 1024;
 /** About what a cell takes once it is a value in the wasm. */
@@ -57,8 +67,7 @@ export class Flat {
 			this.add(read, keys, "invalid-message", place);
 			return undefined;
 		} catch (error) {
-			this.cells.length = cells;
-			this.#characters = characters;
+			this.#rewind(cells, characters);
 			this.cells.push(...outlineOf(read));
 			return error as SecateurError;
 		}
@@ -95,18 +104,92 @@ export class Flat {
 			cells.push(END);
 			return;
 		}
-		if (Object.getPrototypeOf(value) !== Object.prototype && this.#addedAsLeaf(value, keys, depth)) return;
+		if (isPlain(value)) this.#walkFields(value as Fields, keys, depth, true);
+		else if (!this.#addedAsLeaf(value, keys, depth)) this.#walkInstance(value, keys, depth);
+	}
+
+	#walkFields(value: Fields, keys: Keys | undefined, depth: number, mayUseToJSON: boolean): void {
+		const cells = this.cells;
+		const start = cells.length;
+		const characters = this.#characters;
+		const fields = keys?.fields;
+		let hasRest = false;
 		this.#reserve(0);
 		cells.push(OBJECT);
 		for (const key in value) {
-			const isData = keys === undefined || keys.get(key);
-			if (isData === undefined) continue;
-			const field = (value as Record<string, unknown>)[key];
+			const isData = fields === undefined || fields.get(key);
+			if (isData === undefined) {
+				if (key === "toJSON" && mayUseToJSON && keys?.kinds) {
+					this.#rewind(start, characters);
+					this.#walkInstance(value, keys, depth);
+					return;
+				}
+				hasRest = true;
+				continue;
+			}
+			const field = value[key];
 			if (field === undefined) continue;
 			cells.push(key);
 			this.#walk(field, isData ? undefined : keys, depth + 1);
 		}
+		if (hasRest && keys && this.#isInUnknownKind(keys, depth)) this.#walkRest(value, keys, depth);
 		cells.push(END);
+	}
+
+	#walkInstance(value: object, keys: Keys | undefined, depth: number): void {
+		const sent = keys?.kinds ? serialised(value) : value;
+		if (typeof sent !== "object" || sent === null || Array.isArray(sent)) {
+			this.#walk(sent, keys, depth + 1);
+			return;
+		}
+		this.#path[depth] = sent;
+		this.#walkFields(sent as Fields, keys, depth, false);
+		if (!keys?.kinds) return;
+		for (const [key, { enumerable }] of gettersOf(sent)) {
+			const isData = keys.fields.get(key);
+			if (isData === undefined || enumerable || Object.hasOwn(sent, key)) continue;
+			const field = (sent as Fields)[key];
+			if (field === undefined) continue;
+			// The key takes the place of the object's END.
+			this.cells[this.cells.length - 1] = key;
+			this.#walk(field, isData ? undefined : keys, depth + 1);
+			this.cells.push(END);
+		}
+	}
+
+	/** Whether the object at `depth` is, or stands in, a message or a block of a kind that no reader knows. */
+	#isInUnknownKind({ kinds }: Keys, depth: number): boolean {
+		if (!kinds) return false;
+		for (let level = 0; level <= depth; level++) {
+			const value = this.#path[level] as Fields;
+			if (Array.isArray(value) || (level > 0 && !Array.isArray(this.#path[level - 1]))) continue;
+			if (kinds.roles.has(value.role) && (value.content ?? value.parts ?? value.tool_calls ?? null) !== null) continue;
+			if (!kinds.names.has(value.role) && !kinds.names.has(value.type)) return true;
+		}
+		return false;
+	}
+
+	/** These fields may be private, so no getter among them is run, and one that cannot be walked is no error. */
+	#walkRest(value: Fields, keys: Keys, depth: number): void {
+		this.cells.push(REST, OBJECT);
+		for (const key of Object.keys(value)) {
+			const field = keys.fields.has(key) ? undefined : Object.getOwnPropertyDescriptor(value, key)?.value;
+			if (field === undefined) continue;
+			const [cells, characters] = [this.cells.length, this.#characters];
+			try {
+				this.cells.push(key);
+				this.#walk(field, undefined, depth + 1);
+			} catch (error) {
+				if (error instanceof Refusal && error.code === "too-large") throw error;
+				this.#rewind(cells, characters);
+			}
+		}
+		this.cells.push(END);
+	}
+
+	#rewind(cells: number, characters: number): void {
+		this.cells.length = cells;
+		this.#characters = characters;
 	}
 
 	#addedAsLeaf(value: object, keys: Keys | undefined, depth: number): boolean {
@@ -117,7 +200,7 @@ export class Flat {
 			this.cells.push(bytes);
 			return true;
 		}
-		// A message class has `toJSON` too, but there it is the fields that are sent.
+		// What a message's or a block's `toJSON` gives is no leaf: the keys still apply to it.
 		const { toJSON } = value as { toJSON?: unknown };
 		if (typeof toJSON !== "function" || !(keys === undefined || "href" in value || "getTime" in value)) return false;
 		this.#walk(toJSON.call(value), undefined, depth + 1);

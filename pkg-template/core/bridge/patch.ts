@@ -2,6 +2,7 @@
 
 import type { MessagePatch, Output, Patch, PatchStep } from "generated:types";
 import { SecateurError } from "../error.ts";
+import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
 
 type Key = string | number;
 type Container = Record<Key, unknown>;
@@ -25,7 +26,11 @@ function patched<M>(history: readonly M[], index: number, patch: Patch): M {
 	try {
 		const message = patch.reduce<unknown>((value, step) => withStep(value, step, 0), history[index]);
 		// LangChain serialises a message from the arguments that it was made with.
-		if (isLangChainInstance(message)) message.lc_kwargs = { ...message.lc_kwargs, content: message.content };
+		if (isLangChainInstance(message)) {
+			const { content, additional_kwargs } = message;
+			const isEdited = patch.some(({ path }) => path[0] === "additional_kwargs");
+			message.lc_kwargs = { ...message.lc_kwargs, content, ...(isEdited && { additional_kwargs }) };
+		}
 		return message as M;
 	} catch (cause) {
 		throw new SecateurError("invalid-message", `message ${index} could not be copied`, { cause });
@@ -49,11 +54,24 @@ function set(target: Container, key: Key, value: unknown): void {
 	else Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
-function shallowCopy(value: unknown): Container {
+/** A copy of what would be sent. A `toJSON` could answer from the original, so the copy has none. */
+function shallowCopy(original: unknown): Container {
+	const value = isObject(original) && !Array.isArray(original) ? serialised(original) : original;
 	if (Array.isArray(value)) return value.slice() as unknown as Container;
-	if (typeof value !== "object" || value === null) return {};
-	if (isPlain(value)) return { ...value };
+	if (!isObject(value)) return {};
+	if (!isPlain(value) && value === original) return copyOfInstance(value);
+	const copy: Container = { ...value };
+	if (typeof copy.toJSON === "function") delete copy.toJSON;
+	return copy;
+}
+
+function copyOfInstance(value: object): Container {
 	const copy = Object.create(Object.getPrototypeOf(value));
+	// A copy has no private fields, so the class's getters must ask the original.
+	for (const [key, { enumerable }] of gettersOf(value)) {
+		const get = (): unknown => derived(copy, key) ?? (value as Container)[key];
+		Object.defineProperty(copy, key, { get, enumerable: enumerable === true, configurable: true });
+	}
 	for (const key of Reflect.ownKeys(value)) {
 		const field = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
 		Object.defineProperty(copy, key, { ...field, configurable: true, ...("value" in field && { writable: true }) });
@@ -61,16 +79,15 @@ function shallowCopy(value: unknown): Container {
 	return copy;
 }
 
-function isPlain(value: object): boolean {
-	return Object.getPrototypeOf(value) === Object.prototype;
+/** What a class's getter makes of the copy's own fields, if it can do with those. */
+function derived(copy: object, key: string): unknown {
+	try {
+		return Reflect.get(Object.getPrototypeOf(copy), key, copy);
+	} catch {
+		return undefined;
+	}
 }
 
-interface LangChainInstance {
-	constructor: new (fields: unknown) => unknown;
-	lc_kwargs: object;
-	content: unknown;
-}
-
-function isLangChainInstance(value: unknown): value is LangChainInstance {
-	return typeof value === "object" && value !== null && "lc_kwargs" in value && !isPlain(value);
+function isObject(value: unknown): value is object {
+	return typeof value === "object" && value !== null;
 }

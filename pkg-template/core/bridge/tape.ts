@@ -160,6 +160,12 @@ const knownKeys: Partial<Record<Purpose, Keys>> = {};
 
 /** The fields that the wasm reads for a purpose. */
 export function keysFor(wasm: Bindings, purpose: Purpose): Keys {
-	knownKeys[purpose] ??= new Map(Object.entries(wasm.keys(purpose)));
+	if (!knownKeys[purpose]) {
+		const { fields, kinds } = wasm.keys(purpose);
+		knownKeys[purpose] = {
+			fields: new Map(Object.entries(fields)),
+			...(kinds && { kinds: { names: new Set(kinds.names), roles: new Set(kinds.roles) } }),
+		};
+	}
 	return knownKeys[purpose];
 }

@@ -1,5 +1,7 @@
 //! The AI SDK's `ModelMessage`, and the prompt that its middleware sees.
 
+mod built_in;
+mod openrouter;
 mod read;
 
 use crate::formats::content::{self, any_block};
@@ -38,6 +40,13 @@ impl Dialect for AiSdk {
                 "reasoningEncryptedContent",
                 "isError",
                 "parts",
+                "toolInvocations",
+                "googleVertex",
+                "redactedContent",
+                "additionalTools",
+                "openrouter",
+                "reasoning_details",
+                "format",
             ],
             data: &["input", "args", "output", "result", "reference"],
         }
@@ -84,7 +93,11 @@ impl Dialect for AiSdk {
 pub fn is_ui_message(message: &Value) -> bool {
     let parts = message.get("parts").elements();
     let are_typed = !parts.is_empty() && parts.iter().all(|part| part.has("type"));
-    are_typed && matches!(message.str("role"), "system" | "user" | "assistant") && !message.has("content")
+    // In AI SDK 4 it has `content` as well, which holds its text but not its calls.
+    let has_calls = !message.get("toolInvocations").elements().is_empty()
+        || parts.iter().any(|part| part.str("type") == "tool-invocation");
+    matches!(message.str("role"), "system" | "user" | "assistant")
+        && (has_calls || (are_typed && !message.has("content")))
 }
 
 /// OpenAI's marker goes on the last part instead of the message, and never on a reply.

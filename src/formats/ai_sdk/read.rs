@@ -1,5 +1,6 @@
 //! Reads one of the AI SDK's messages.
 
+use super::{built_in, openrouter};
 use crate::formats::{Read, content};
 use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
 use crate::value::{Path, Value, object};
@@ -10,22 +11,29 @@ pub fn message(message: &Value) -> Read<Message> {
         Some(role) => role,
         None => return Ok(Message::unknown(message)),
     };
-    Ok(Message::new(role, content::parts_in(message, "content", &signed_part)?))
+    let mut parts = content::parts_in(message, "content", &|part, path| signed_part(part, path, role))?;
+    if role == Role::Model {
+        openrouter::sign_thinking(message, &mut parts);
+    }
+    Ok(Message::new(role, parts))
 }
 
 /// Gemini can sign a part of any kind.
-fn signed_part(value: &Value, path: &Path) -> Option<Part> {
-    let google = value.get("providerOptions").first_of(&["google", "vertex"]);
-    Some(part(value, path)?.signed(google.get("thoughtSignature")))
+fn signed_part(value: &Value, path: &Path, role: Role) -> Option<Part> {
+    let google = value.get("providerOptions").first_of(&["google", "googleVertex", "vertex"]);
+    Some(part(value, path, role)?.signed(google.get("thoughtSignature")))
 }
 
-fn part(part: &Value, path: &Path) -> Option<Part> {
+fn part(part: &Value, path: &Path, role: Role) -> Option<Part> {
     match part.str("type") {
         "text" => content::text(part, path),
         "reasoning" => Some(reasoning(part)),
         "custom" if is_bookkeeping(part) => Some(Part::filler()),
+        "custom" if part.get("providerOptions").get("anthropic").str("type") == "tool-reference" => {
+            Some(Part::provision(part))
+        }
         "tool-call" => Some(Part::call(tool_of(part), part.first_of(&["input", "args"]))),
-        "tool-result" if part.has("output") => result(part, path),
+        "tool-result" if part.has("output") => Some(result(part, path, role)?.kept_if(built_in::loads_tools(part))),
         "tool-result" => Some(bare_result(part, path)),
         "tool-approval-request" | "tool-approval-response" => Some(Part::approval(part.get("approvalId"))),
         "image" | "file" | "media" | "reasoning-file" => Some(attachment(part, path).named(part.get("filename"))),
@@ -49,7 +57,7 @@ fn tool_of(part: &Value) -> Tool {
 fn reasoning(part: &Value) -> Part {
     let options = part.get("providerOptions");
     let claude = options.first_of(&["anthropic", "bedrock", "amazonBedrock"]);
-    let signature = claude.first_of(&["signature", "redactedData"]);
+    let signature = claude.first_of(&["signature", "redactedData", "redactedContent"]);
     if !signature.is_null() {
         return Part::reasoning(part.get("text"), signature, Signature::Removable);
     }
@@ -72,17 +80,21 @@ fn attachment(part: &Value, path: &Path) -> Part {
     content::attachment(Media::new(source, part.str("mediaType"), is_image), path)
 }
 
-fn result(part: &Value, path: &Path) -> Option<Part> {
+fn result(part: &Value, path: &Path, role: Role) -> Option<Part> {
     let output = part.get("output");
     let path = path.key("output");
     let kind = output.str("type");
     let value = output.get("value");
     let blocks = match kind {
         "text" | "error-text" => vec![Part::text(value, Slot::String(path.key("value")))],
-        "json" => vec![Part::text(value, Slot::Swap(path, text_output))],
+        "json" if role == Role::Model => built_in::hosted(value, part.str("toolName")),
+        "json" => {
+            let shaped = built_in::local(value, &path.key("value"));
+            vec![shaped.unwrap_or_else(|| Part::text(value, Slot::Swap(path, text_output)))]
+        }
         "error-json" => vec![Part::text(value, Slot::Swap(path, error_output))],
         "execution-denied" => vec![Part::text(output.get("reason"), Slot::Fixed)],
-        "content" => content::parts(value, path.key("value"), &self::part).ok()?,
+        "content" => content::parts(value, path.key("value"), &|block, path| self::part(block, path, role)).ok()?,
         _ => vec![Part::unknown(output)],
     };
     let failed = kind.starts_with("error") || kind == "execution-denied";

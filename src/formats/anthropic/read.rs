@@ -22,7 +22,7 @@ pub fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "text" => content::text(block, path),
         "image" => Some(content::attachment(media(block.get("source"), true), path)),
-        "document" => Some(document(block.get("source"), path)?.named(block.get("title"))),
+        "document" => Some(document(block, path)?.named(block.get("title")).with_context(block.get("context"))),
         "search_result" => {
             Some(content::inline_document(&text_of(block.get("content"))?, path).named(block.get("title")))
         }
@@ -32,8 +32,11 @@ pub fn block(block: &Value, path: &Path) -> Option<Part> {
             Some(Part::call(Tool::new(block.get("id"), block.get("name")), block.get("input")))
         }
         "tool_result" => result(block, path),
-        // This result makes a deferred tool callable. Reading it as unknown keeps it in the request.
-        "tool_search_tool_result" => Some(Part::result(answered_tool(block), vec![Part::unknown(block)])),
+        "browser_state" => Some(content::carried(block)),
+        "tool_reference" | "tool_addition" | "tool_removal" | "mcp_tool_listing" | "container_upload" => {
+            Some(Part::provision(block))
+        }
+        "tool_search_tool_result" => Some(Part::result(answered_tool(block), vec![Part::provision(block)])),
         kind if kind.ends_with("_tool_result") => {
             Some(Part::result(answered_tool(block), server_result(block.get("content"))))
         }
@@ -41,10 +44,17 @@ pub fn block(block: &Value, path: &Path) -> Option<Part> {
     }
 }
 
-fn document(source: &Value, path: &Path) -> Option<Part> {
+fn document(document: &Value, path: &Path) -> Option<Part> {
+    let source = document.get("source");
     match source.str("type") {
         "text" => Some(content::inline_document(source.get("data"), path)),
-        "content" => Some(content::inline_document(&text_of(source.get("content"))?, path)),
+        "content" => match text_of(source.get("content")) {
+            Some(text) => Some(content::inline_document(&text, path)),
+            None => {
+                let blocks = content::parts(source.get("content"), path.key("source").key("content"), &block).ok()?;
+                Some(Part::document(blocks).once_unknown(document))
+            }
+        },
         _ => Some(content::attachment(media(source, false), path)),
     }
 }
@@ -99,8 +109,11 @@ fn server_result(value: &Value) -> Vec<Part> {
     for key in SERVER_RESULT_KEYS {
         parts.extend(server_result(value.get(key)));
     }
-    if let Some(encrypted) = value.get("encrypted_content").as_str() {
+    if let Some(encrypted) = value.first_of(&["encrypted_content", "encrypted_stdout"]).as_str() {
         parts.push(Part::encrypted(encrypted));
+    }
+    if value.has("lines") {
+        parts.push(content::carried(value.get("lines")));
     }
     parts
 }

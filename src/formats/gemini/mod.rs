@@ -36,6 +36,10 @@ impl Dialect for Gemini {
                 "executableCode",
                 "code",
                 "codeExecutionResult",
+                "toolCall",
+                "tool_call",
+                "toolResponse",
+                "tool_response",
             ],
             data: &["args", "response", "output"],
         }

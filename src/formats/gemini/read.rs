@@ -2,7 +2,7 @@
 
 use super::text_part;
 use crate::formats::{Read, content};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool, provider_output};
 use crate::value::{Path, Value, object};
 
 /// A response must be an object, so a plain result comes wrapped in one of these fields.
@@ -51,11 +51,20 @@ fn part(part: &Value, path: &Path) -> Option<Part> {
     if !execution.is_null() {
         return Some(content::document(execution.first_of(&["code", "output"]), Slot::Fixed));
     }
+    // The provider runs these tools itself, and both halves stand in the model's turn.
+    let hosted_call = part.first_of(&["toolCall", "tool_call"]);
+    if hosted_call.is_object() {
+        return Some(content::carried(hosted_call));
+    }
+    let hosted_result = part.first_of(&["toolResponse", "tool_response"]);
+    if hosted_result.is_object() {
+        return Some(Part::document(provider_output(hosted_result.get("response"))));
+    }
     if let Some(text) = content::text(part, path) {
         return Some(text);
     }
     // A signature can come in a part of its own.
-    if signature_of(part).is_null() { None } else { Some(Part::filler()) }
+    if signature_of(part).is_null() || part.has_rest() { None } else { Some(Part::filler()) }
 }
 
 fn media(part: &Value) -> Option<Media> {
@@ -83,6 +92,13 @@ fn response_text(response: &Value, path: Path) -> Part {
         && let Some(key) = WRAPPER_KEYS.into_iter().find(|key| response.has(key))
     {
         return Part::text(response.get(key), Slot::String(path.key(key)));
+    }
+    // The computer tool's response names the page that it shows, and keeps that beside a stub.
+    let is_of_page = |key: &str| matches!(key, "url" | "current_url" | "safety_acknowledgement" | "output");
+    if !response.first_of(&["url", "current_url"]).is_null()
+        && response.entries().iter().all(|(key, _)| is_of_page(key))
+    {
+        return Part::text(response, Slot::String(path.key("output")));
     }
     if response.has("error") {
         return Part::text(response, Slot::Swap(path, |text| object! { "error": text }));

@@ -1,6 +1,7 @@
 //! LangChain's messages: instances, plain objects, and both of their serialised forms.
 
 mod read;
+mod responses;
 
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, mark_last_block};
@@ -35,6 +36,16 @@ impl Dialect for LangChain {
                 "metadata",
                 "filename",
                 "signature",
+                "source_type",
+                "value",
+                // Bedrock and gateways have their own spellings of thinking.
+                "reasoningText",
+                "reasoningContent",
+                "redactedContent",
+                "thinking_blocks",
+                "reasoning_details",
+                "format",
+                "summary",
                 // Anthropic's blocks can stand in the content.
                 "tool_use_id",
                 "is_error",
@@ -46,19 +57,24 @@ impl Dialect for LangChain {
                 "stdout",
                 "stderr",
                 "encrypted_content",
+                "encrypted_stdout",
+                "lines",
+                "context",
                 // So can OpenAI's, and its calls in `additional_kwargs`.
                 "refusal",
                 "image_url",
                 "input_audio",
                 "file",
                 "file_data",
+                "file_url",
+                "audio_url",
                 "function",
                 "custom",
                 "extra_content",
                 "google",
                 "thought_signature",
             ],
-            data: &["args", "arguments", "input"],
+            data: &["args", "arguments", "input", "output", "tool_outputs"],
         }
     }
 

@@ -1,7 +1,8 @@
 //! Reads one of LangChain's messages. Its content can hold the blocks of the provider that wrote it.
 
-use crate::formats::{Read, anthropic, content, openai_chat};
-use crate::transcript::{Media, Message, Part, Role, Signature, Tool};
+use super::responses;
+use crate::formats::{Read, anthropic, content, openai_chat, openai_responses};
+use crate::transcript::{Media, Message, Part, Role, Signature, Tool, provider_output};
 use crate::value::{Path, Value};
 
 /// Each kind of message: its `type`, its class and its role.
@@ -23,8 +24,9 @@ pub fn message(message: &Value) -> Read<Message> {
     let path = content_path(message);
     let blocks = content::parts(path.follow(message), path, &block)?;
     let parts = match role {
+        Role::Tool if responses::is_screenshot(fields) => vec![result(fields, responses::screenshot(fields, blocks))],
         Role::Tool => vec![result(fields, blocks)],
-        Role::Model => reply_parts(fields, blocks),
+        Role::Model => reply_parts(fields, &fields_path(message), blocks),
         _ => blocks,
     };
 
@@ -66,12 +68,13 @@ fn result(fields: &Value, blocks: Vec<Part>) -> Part {
     Part::result(tool.failed_if(fields.str("status") == "error"), blocks)
 }
 
-fn reply_parts(fields: &Value, blocks: Vec<Part>) -> Vec<Part> {
-    let mut parts = Vec::new();
+fn reply_parts(fields: &Value, path: &Path, blocks: Vec<Part>) -> Vec<Part> {
+    let mut parts = openai_chat::signed_reasoning(fields.get("additional_kwargs"), &path.key("additional_kwargs"));
     let thinking = fields.get("additional_kwargs").get("reasoning_content");
-    if thinking.as_text().is_some() {
+    if parts.is_empty() && thinking.as_text().is_some() {
         parts.push(Part::reasoning(thinking, &Value::Null, Signature::None));
     }
+    parts.extend(responses::replayed_items(fields));
     parts.extend(blocks);
     for call in calls_of(fields) {
         parts.push(openai_chat::call(call));
@@ -101,14 +104,47 @@ fn block(block: &Value, path: &Path) -> Option<Part> {
             Some(Part::filler())
         }
         "reasoning" => Some(Part::reasoning(block.get("reasoning"), block.get("signature"), Signature::Removable)),
-        "text-plain" if block.has("text") => {
-            Some(content::inline_document(block.get("text"), path).named(name_of(block)))
+        "reasoning_content" => Some(bedrock_thinking(block)),
+        "non_standard" => wrapped(block.get("value")),
+        "server_tool_call" | "server_tool_call_chunk" => Some(content::carried(block)),
+        "server_tool_call_result" if content::lists_tools(block.get("output")) => Some(Part::provision(block)),
+        "server_tool_call_result" => Some(Part::document(provider_output(block.get("output"))).once_unknown(block)),
+        "text-plain" if block.has("text") => Some(
+            content::inline_document(block.get("text"), path).named(name_of(block)).with_context(block.get("context")),
+        ),
+        "text-plain" => Some(content::attachment(media(block)?, path).named(name_of(block)).once_unknown(block)),
+        "file" if block.str("source_type") == "text" => {
+            Some(content::inline_document(block.get("text"), path).named(name_of(block)).once_unknown(block))
         }
+        "input_text" | "output_text" | "input_image" | "input_file" => {
+            Some(openai_responses::block(block, path)?.once_unknown(block))
+        }
+        "computer_screenshot" => {
+            Some(content::screenshot(block.get("image_url"), block.str("file_id")).once_unknown(block))
+        }
+        // Bedrock's cache marker is a block of its own.
+        "" if block.has("cachePoint") => Some(Part::filler()),
         // A block with `source` is Anthropic's, and one with `file` is OpenAI's.
         "image" | "file" | "audio" | "video" | "media" if !block.has("source") && !block.has("file") => {
             Some(content::attachment(media(block)?, path).named(name_of(block)))
         }
         _ => anthropic::block(block, path).or_else(|| openai_chat::block(block, path)),
+    }
+}
+
+fn bedrock_thinking(block: &Value) -> Part {
+    let thinking = block.get("reasoningText");
+    let signature = if thinking.is_object() { thinking.get("signature") } else { block.get("redactedContent") };
+    Part::reasoning(thinking.get("text"), signature, Signature::Removable)
+}
+
+/// A standard block can wrap a provider's own. Of those, only thinking is read.
+fn wrapped(value: &Value) -> Option<Part> {
+    match value.str("type") {
+        "thinking" | "redacted_thinking" => anthropic::block(value, &Path::default()),
+        "reasoning_content" => Some(bedrock_thinking(value)),
+        _ if value.has("reasoningContent") => Some(bedrock_thinking(value.get("reasoningContent"))),
+        _ => None,
     }
 }
 
@@ -121,12 +157,13 @@ fn name_of(block: &Value) -> &Value {
 }
 
 fn media(block: &Value) -> Option<Media> {
-    let is_image = block.str("type") == "image";
+    let unnamed = if block.str("type") == "text-plain" { "text/plain" } else { "" };
+    let mime_type = block.first_of(&["mimeType", "mime_type"]).as_str().unwrap_or(unnamed);
+    let is_image = block.str("type") == "image" || mime_type.starts_with("image");
     let source = block.first_of(&["data", "url"]);
     if source.is_null() {
-        let id = block.first_of(&["fileId", "id"]).as_str()?;
+        let id = block.first_of(&["fileId", "id", "file_id"]).as_str()?;
         return Some(Media::reference(id, is_image));
     }
-    let mime_type = block.first_of(&["mimeType", "mime_type"]).as_str().unwrap_or("");
     Some(Media::new(source, mime_type, is_image))
 }

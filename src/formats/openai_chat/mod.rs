@@ -3,7 +3,7 @@
 mod read;
 mod rules;
 
-pub use read::{block, call};
+pub use read::{block, call, signed_reasoning};
 
 use crate::formats::content::any_block;
 use crate::formats::detect::Clue;
@@ -52,6 +52,9 @@ impl Dialect for OpenAiChat {
                 "stdout",
                 "stderr",
                 "encrypted_content",
+                "encrypted_stdout",
+                "lines",
+                "context",
             ],
             data: &["arguments", "input", "args"],
         }

@@ -75,12 +75,19 @@ fn file(file: &Value) -> Option<Media> {
 /// Gateways pass Claude's signed thinking in `thinking_blocks` or `reasoning_details`, beside a plain copy of its text.
 /// The copy counts only where it stands alone.
 fn reasoning(reply: &Value) -> Vec<Part> {
-    let mut parts = content::parts_in(reply, "thinking_blocks", &anthropic::block).unwrap_or_default();
-    parts.extend(content::parts_in(reply, "reasoning_details", &reasoning_detail).unwrap_or_default());
+    let mut parts = signed_reasoning(reply, &Path::default());
     let plain = reply.first_of(&["reasoning_content", "reasoning"]);
     if parts.is_empty() && plain.as_str().is_some_and(|text| !text.is_empty()) {
         parts.push(Part::reasoning(plain, &Value::Null, Signature::None));
     }
+    parts
+}
+
+/// Reads the signed thinking in the object at `path`. LangChain passes these fields on, so its reader calls this too.
+pub fn signed_reasoning(owner: &Value, path: &Path) -> Vec<Part> {
+    let (blocks, details) = (owner.get("thinking_blocks"), owner.get("reasoning_details"));
+    let mut parts = content::parts(blocks, path.key("thinking_blocks"), &anthropic::block).unwrap_or_default();
+    parts.extend(content::parts(details, path.key("reasoning_details"), &reasoning_detail).unwrap_or_default());
     parts
 }
 

@@ -3,6 +3,8 @@
 mod read;
 mod rules;
 
+pub use read::{block, message as item};
+
 use crate::formats::content::any_block;
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, mark_last_block};
@@ -30,8 +32,20 @@ impl Dialect for OpenAiResponses {
                 "code",
                 "result",
                 "error",
+                "audio_url",
             ],
-            data: &["arguments", "input", "output", "action", "operation", "queries", "results", "outputs", "tools"],
+            data: &[
+                "arguments",
+                "input",
+                "output",
+                "action",
+                "actions",
+                "operation",
+                "queries",
+                "results",
+                "outputs",
+                "tools",
+            ],
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::input_text;
 use crate::formats::{Read, content};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool, provider_output, whole_size};
 use crate::value::{Path, Text, Value};
 
 pub fn message(item: &Value) -> Read<Message> {
@@ -13,8 +13,13 @@ pub fn message(item: &Value) -> Read<Message> {
         },
         "reasoning" => (Role::Model, vec![reasoning(item)]),
         "compaction" => (Role::Summary, vec![Part::filler().signed(item.get("encrypted_content"))]),
-        "additional_tools" | "configuration_update" => (Role::System, vec![Part::filler()]),
-        "mcp_approval_request" => (Role::Model, vec![Part::approval(item.get("id"))]),
+        "additional_tools" | "configuration_update" => (Role::System, vec![content::carried(item)]),
+        // The provider adds these between turns, and they are neither the model's nor the user's.
+        "current_time_reminder" | "reasoning_deadline" => (Role::Unknown, vec![content::carried(item)]),
+        "mcp_list_tools" => (Role::Unknown, vec![Part::provision(item)]),
+        "mcp_approval_request" => {
+            (Role::Model, vec![Part::approval(item.get("id")).heavier_by(whole_size(item.get("arguments")))])
+        }
         "mcp_approval_response" => (Role::Tool, vec![Part::approval(item.get("approval_request_id"))]),
         kind if kind.ends_with("_output") => (Role::Tool, vec![result(item)]),
         kind if kind.ends_with("_call") || kind == "program" => (Role::Model, call_parts(item)),
@@ -23,12 +28,16 @@ pub fn message(item: &Value) -> Read<Message> {
     Ok(Message::new(role, parts))
 }
 
-fn block(block: &Value, path: &Path) -> Option<Part> {
+/// Reads one content block. LangChain passes these on, so its reader calls this too.
+pub fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "input_text" | "output_text" | "text" => content::text(block, path),
         "refusal" => Some(Part::text(block.get("refusal"), Slot::Fixed)),
         "input_image" | "input_file" => {
             Some(Part::attachment(media(block), Slot::Swap(path.clone(), input_text)).named(block.get("filename")))
+        }
+        "input_audio" if block.has("audio_url") || block.has("file_id") => {
+            Some(Part::attachment(media(block), Slot::Swap(path.clone(), input_text)).once_unknown(block))
         }
         _ => None,
     }
@@ -36,7 +45,7 @@ fn block(block: &Value, path: &Path) -> Option<Part> {
 
 fn media(block: &Value) -> Media {
     let is_image = block.str("type") == "input_image";
-    let source = block.first_of(&["image_url", "file_data", "file_url"]);
+    let source = block.first_of(&["image_url", "file_data", "file_url", "audio_url"]);
     if source.is_null() {
         return Media::reference(block.str("file_id"), is_image);
     }
@@ -64,12 +73,16 @@ fn call_parts(item: &Value) -> Vec<Part> {
     let name = item.get("name").as_str().unwrap_or(kind.trim_end_matches("_call"));
     let tool = Tool::new(call_id(item), &name.into());
     let arguments = item.first_of(&["arguments", "input", "action", "operation", "queries", "code"]);
-    let mut parts = vec![Part::call(tool.clone(), arguments)];
+    let mut call = Part::call(tool.clone(), arguments);
+    if arguments.is_null() && item.has("actions") {
+        call = Part::call(tool.clone(), item.get("actions")).once_read_as(&call);
+    }
+    let mut parts = vec![call];
 
     // A tool that the provider runs has no `call_id`, and carries its own result.
     let is_hosted = !item.has("call_id") && !matches!(kind, "function_call" | "custom_tool_call" | "tool_search_call");
     if is_hosted {
-        parts.push(Part::result(tool, vec![fixed_output(item)]));
+        parts.push(Part::result(tool, fixed_output(item)));
     }
     parts
 }
@@ -77,15 +90,14 @@ fn call_parts(item: &Value) -> Vec<Part> {
 fn result(item: &Value) -> Part {
     let (id, blocks) = match item.str("type") {
         "function_call_output" | "custom_tool_call_output" => (call_id(item), function_output(item)),
-        // This result makes a deferred tool callable. Reading it as unknown keeps it in the request.
-        "tool_search_output" => (item.get("call_id"), vec![Part::unknown(item)]),
+        "tool_search_output" => (item.get("call_id"), vec![Part::provision(item)]),
         _ => (call_id(item), built_in_output(item)),
     };
     Part::result(Tool::new(id, &Value::Null), blocks)
 }
 
 fn function_output(item: &Value) -> Vec<Part> {
-    content::parts_in(item, "output", &block).unwrap_or_else(|_| vec![fixed_output(item)])
+    content::parts_in(item, "output", &block).unwrap_or_else(|_| fixed_output(item))
 }
 
 /// A built-in tool's output can take a stub only where it is a plain string, or a shell's streams.
@@ -105,20 +117,22 @@ fn built_in_output(item: &Value) -> Vec<Part> {
             parts.push(Part::text(value, Slot::String(path)));
         }
     }
-    if parts.is_empty() {
-        parts.push(fixed_output(item));
-    }
-    parts
+    if parts.is_empty() { fixed_output(item) } else { parts }
 }
 
 /// The provider checks the shape of this output, so no stub can stand in it.
-fn fixed_output(item: &Value) -> Part {
+fn fixed_output(item: &Value) -> Vec<Part> {
     let image = match item.str("type") {
         "image_generation_call" => item.get("result"),
         _ => item.get("output").get("image_url"),
     };
     if image.as_text().is_some() {
-        return Part::attachment(Media::new(image, "", true), Slot::Fixed);
+        return vec![content::screenshot(image, "")];
     }
-    Part::text(item.first_of(&["output", "result", "results", "outputs", "error"]), Slot::Fixed)
+    let output = item.first_of(&["output", "result", "results", "outputs", "error"]).without_rest();
+    if output.str("type") == "computer_screenshot" {
+        return vec![content::screenshot(&Value::Null, output.str("file_id")).once_read_as_text(&output)];
+    }
+    // An MCP server's output is text to the model, whatever it holds.
+    if output.as_text().is_some() { vec![Part::text(&output, Slot::Fixed)] } else { provider_output(&output) }
 }
