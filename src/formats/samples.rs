@@ -32,7 +32,7 @@ const ANTHROPIC_BLOCKS: &str = r#"[
 {"type":"search_result","content":[{"text":"a"}]},
 {"type":"tool_use","id":"a","input":{"own":1}}, {"type":"server_tool_use"}, {"type":"mcp_tool_use"},
 {"type":"tool_result","tool_use_id":"a","content":[{"type":"text","text":"a"}]}, {"type":"tool_search_tool_result"},
-{"type":"web_fetch_tool_result","content":[{"title":"a","source":{"type":"base64"},"encrypted_content":"a"}]}
+{"type":"web_fetch_tool_result","content":[{"title":"a","source":{"type":"base64"},"encrypted_content":"a"},{}]}
 ]"#;
 
 const OPENAI_BLOCKS: &str = r#"[

@@ -106,11 +106,6 @@ impl Keys {
 }
 
 impl Value {
-    /// Whether the object came with fields that no reader asks for.
-    pub(crate) fn has_rest(&self) -> bool {
-        self.entries().iter().any(|(key, _)| &**key == REST)
-    }
-
     /// Only the declared fields, which are all that may enter a recall id.
     pub(crate) fn without_rest(&self) -> Self {
         match self {

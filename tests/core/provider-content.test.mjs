@@ -41,7 +41,11 @@ for (const [format, name, search] of [
 	["ai-sdk", "added tools", STEP["ai-sdk"]("s", json(1), { providerOptions: { openai: { additionalTools: tools } } })],
 	["openai-responses", "a listing", [{ type: "mcp_list_tools", id: "s", tools }]],
 	["langchain", "blocks", STEP.langchain("s", { content: [{ type: "server_tool_call_result", output: { tools } }] })],
-	["langchain", "items", STEP.langchain("s", { response_metadata: { output: [{ type: "tool_search_output", tools }] } })],
+	[
+		"langchain",
+		"items",
+		STEP.langchain("s", { response_metadata: { output: [{ type: "tool_search_output", tools }] } }),
+	],
 ]) {
 	test(`${format}: a tool search that gives ${name} stays`, () => {
 		const history = [user("Go."), ...search, ...times(60, STEP[format])];

@@ -1,7 +1,7 @@
 // Walks a JS value into a flat list, which is quick to compare with the last call's and to hand to the wasm.
 
 import { SecateurError, type SecateurErrorCode } from "../error.ts";
-import { gettersOf, isPlain, serialised } from "./instances.ts";
+import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
 
 export const ARRAY: unique symbol = Symbol("array");
 export const OBJECT: unique symbol = Symbol("object");
@@ -16,7 +16,12 @@ export interface Keys {
 	/** `true` takes all that the field holds; `false` applies the same keys inside it. */
 	fields: Map<string, boolean>;
 	/** Given where the messages are read as they will be sent. An object of any other kind has its rest walked too. */
-	kinds?: { names: Set<unknown>; roles: Set<unknown> };
+	kinds?: Kinds;
+}
+
+interface Kinds {
+	names: Set<unknown>;
+	roles: Set<unknown>;
 }
 
 type Fields = Record<string, unknown>;
@@ -43,6 +48,8 @@ export class Flat {
 	#characters = 0;
 	/** The objects being walked, by depth. */
 	readonly #path: object[] = [];
+	/** The last message that was found to be of a known kind, so that it is asked only once. */
+	#knownMessage: object | undefined;
 
 	get bytes(): number {
 		return this.#characters + this.cells.length * CELL_BYTES;
@@ -105,6 +112,7 @@ export class Flat {
 			return;
 		}
 		if (isPlain(value)) this.#walkFields(value as Fields, keys, depth, true);
+		else if (depth === 0 && isLangChainInstance(value)) this.#walkFields(value as object as Fields, keys, depth, false);
 		else if (!this.#addedAsLeaf(value, keys, depth)) this.#walkInstance(value, keys, depth);
 	}
 
@@ -160,11 +168,13 @@ export class Flat {
 	/** Whether the object at `depth` is, or stands in, a message or a block of a kind that no reader knows. */
 	#isInUnknownKind({ kinds }: Keys, depth: number): boolean {
 		if (!kinds) return false;
-		for (let level = 0; level <= depth; level++) {
-			const value = this.#path[level] as Fields;
-			if (Array.isArray(value) || (level > 0 && !Array.isArray(this.#path[level - 1]))) continue;
-			if (kinds.roles.has(value.role) && (value.content ?? value.parts ?? value.tool_calls ?? null) !== null) continue;
-			if (!kinds.names.has(value.role) && !kinds.names.has(value.type)) return true;
+		const path = this.#path;
+		if (path[0] !== this.#knownMessage && !isOfKnownKind(path[0] as Fields, kinds)) return true;
+		this.#knownMessage = path[0];
+		// A block is an object in an array, and the nearest to the message stands two levels down.
+		for (let level = 2; level <= depth; level++) {
+			const isBlock = Array.isArray(path[level - 1]) && !Array.isArray(path[level]);
+			if (isBlock && !isOfKnownKind(path[level] as Fields, kinds)) return true;
 		}
 		return false;
 	}
@@ -210,6 +220,13 @@ export class Flat {
 	#reserve(bytes: number): void {
 		if (this.bytes + bytes > MOST_BYTES) throw new Refusal("too-large", "takes the input past 512 MB");
 	}
+}
+
+function isOfKnownKind(value: Fields, { names, roles }: Kinds): boolean {
+	const { type } = value;
+	if (type !== undefined && names.has(type)) return true;
+	const { role } = value;
+	return (roles.has(role) && (value.content ?? value.parts ?? value.tool_calls ?? null) !== null) || names.has(role);
 }
 
 function outlineOf(read: () => unknown): Cell[] {

@@ -64,7 +64,8 @@ fn part(part: &Value, path: &Path) -> Option<Part> {
         return Some(text);
     }
     // A signature can come in a part of its own.
-    if signature_of(part).is_null() || part.has_rest() { None } else { Some(Part::filler()) }
+    let holds_more = part.entries().iter().any(|(_, field)| field.is_object());
+    if signature_of(part).is_null() || holds_more { None } else { Some(Part::filler()) }
 }
 
 fn media(part: &Value) -> Option<Media> {

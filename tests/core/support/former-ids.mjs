@@ -8,9 +8,14 @@ const aiSdk = (toolName, value) => [
 ];
 
 export const FORMER_IDS = [
-	["ID0", "openai-chat", /first words/, [user, { role: "critic", content: "first words", verdict: "more words" }]],
 	[
-		"ID1",
+		"r557073174605",
+		"openai-chat",
+		/first words/,
+		[user, { role: "critic", content: "first words", verdict: "more words" }],
+	],
+	[
+		"r455573357571",
 		"openai-responses",
 		/file-7/,
 		[
@@ -19,20 +24,20 @@ export const FORMER_IDS = [
 		],
 	],
 	[
-		"ID2",
+		"r791304131113",
 		"openai-responses",
 		/broke/,
 		[{ type: "mcp_call", id: "a", name: "b", arguments: "{}", error: { type: "new", content: "broke", why: "c" } }],
 	],
 	[
-		"ID3",
+		"r339542276090",
 		"ai-sdk",
 		/iVBOR/,
 		aiSdk("computer", { output: { type: "computer_screenshot", imageUrl: `data:image/png;base64,${png}` } }),
 	],
-	["ID4", "ai-sdk", /listing/, aiSdk("shell", { output: [{ stdout: "listing", stderr: "", outcome: {} }] })],
+	["r932089957425", "ai-sdk", /listing/, aiSdk("shell", { output: [{ stdout: "listing", stderr: "", outcome: {} }] })],
 	[
-		"ID5",
+		"r167555599065",
 		"langchain",
 		/caption/,
 		[
