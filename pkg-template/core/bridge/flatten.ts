@@ -137,6 +137,12 @@ export class Flat {
 			}
 			const field = value[key];
 			if (field === undefined) continue;
+			// Most fields are strings, and this loop is a large share of a repeat call.
+			if (typeof field === "string") {
+				this.#characters += field.length;
+				cells.push(key, field);
+				continue;
+			}
 			cells.push(key);
 			this.#walk(field, isData ? undefined : keys, depth + 1);
 		}
