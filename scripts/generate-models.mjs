@@ -1,12 +1,33 @@
-// Writes src/models/table.rs from the catalogue in @earendil-works/pi-ai (MIT). Run it after updating that package.
+// Writes src/models/table.rs from the catalogue in @earendil-works/pi-ai (MIT), checked against litellm's (MIT) and the
+// ids in Anthropic's SDK. It needs pip, and the examples' packages. An argument such as litellm==1.114.2 picks a version.
 import { readFileSync, writeFileSync } from "node:fs";
 import { getBuiltinModels } from "@earendil-works/pi-ai/providers/all";
+import { litellmCatalogue } from "./lib/litellm.mjs";
 
 /** The first source to list a model wins, so makers come before gateways. */
 const SOURCES = [
 	...["anthropic", "openai", "google", "deepseek", "xai", "moonshotai", "zai", "minimax", "mistral", "meta", "xiaomi"],
 	...["openrouter", "vercel-ai-gateway", "opencode"],
 ];
+
+/** How the names of each maker's models start, and what the catalogues call that maker. Makers also resell others' models. */
+const MAKERS = [
+	[/^claude-/, "anthropic"],
+	[/^(gpt-(?!oss)|o\d|chat-latest)/, "openai"],
+	[/^(gemini|deep-research)-/, "google", "gemini"],
+	[/^deepseek-/, "deepseek"],
+	[/^grok-/, "xai"],
+	[/^(kimi|moonshot)-/, "moonshotai", "moonshot"],
+	[/^glm-/, "zai"],
+	[/^minimax-/, "minimax"],
+	[/^(open-)?[a-z]+[sx]tral-/, "mistral"],
+	[/^mimo-/, "xiaomi", "xiaomi_mimo"],
+	[/^qw(en|q)/, "dashscope"],
+	[/^command-/, "cohere_chat"],
+];
+
+/** From GPT-5 on, OpenAI keeps this much of a window for the reply, whatever the request asks for. */
+const OPENAI_REPLY_TOKENS = 128_000;
 
 /** Must agree with `spell` in src/models/id.rs, whose tests look up every row. */
 const nameOf = (model) =>
@@ -15,6 +36,9 @@ const nameOf = (model) =>
 		.at(-1)
 		.toLowerCase()
 		.replace(/\.|(?<=\d)p(?=\d)/g, "-");
+
+const isFromMaker = (model) =>
+	MAKERS.some(([start, ...providers]) => start.test(nameOf(model)) && providers.includes(model.provider));
 
 /** Routers stand for no one model, and a gateway's free or batch rate is not the model's price. */
 const isListPrice = ({ id, cost }) => !/^openrouter\/|^auto$|:|-free$|-batch$/.test(id) && cost.input >= 0;
@@ -42,6 +66,27 @@ function behaviourOf(name, { cost, promptCache }) {
 	return { cache, ttl: promptCache?.short ?? 3600, bound: false };
 }
 
+/** pi's catalogue gives the whole window for some of OpenAI's models, and the input limit for others. */
+function inputLimitOf(name, { contextWindow = Infinity, checkedLimit = Infinity }) {
+	const isWholeWindow = /^(gpt-(?!4|oss)|chat-latest)/.test(name) && contextWindow >= 400_000;
+	return Math.min(checkedLimit, contextWindow - (isWholeWindow ? OPENAI_REPLY_TOKENS : 0));
+}
+
+/** The maker's prices in place of a gateway's. What the maker's entry leaves out is kept in proportion. */
+function makersCost(maker, gateway) {
+	const readShare = gateway.input && gateway.cacheRead / gateway.input;
+	const filled = (prices) => ({ ...prices, cacheRead: prices.cacheRead || prices.input * readShare });
+	const keepsTiers = maker.tiers.length === 0 && maker.input === gateway.input;
+	return { ...filled(maker), tiers: keepsTiers ? gateway.tiers : maker.tiers.map(filled) };
+}
+
+/** Whether an entry that only litellm has says enough for a row. It often omits a cache's price, but not OpenAI's. */
+function isWorthARow(model) {
+	const isCacheKnown = model.cost.cacheRead > 0 || model.provider === "openai";
+	const isForAgents = model.takesTools && !/-(audio|beta|experimental)\b/.test(model.id);
+	return isCacheKnown && isForAgents && model.contextWindow > 0 && isListPrice(model);
+}
+
 const float = (number) => (Number.isInteger(number) ? `${number}.0` : String(Number(number.toPrecision(6))));
 const prices = (cost) => `[${[cost.input, cost.output, cost.cacheRead, cost.cacheWrite].map(float).join(", ")}]`;
 const option = (value) => (value === undefined ? "None" : `Some(${value})`);
@@ -52,7 +97,7 @@ function rowOf(name, model) {
 		.toSorted((a, b) => a.inputTokensAbove - b.inputTokensAbove)
 		.map((tier) => `(${tier.inputTokensAbove}, ${prices(tier)})`);
 	const fields = [
-		model.contextWindow,
+		inputLimitOf(name, model),
 		prices(model.cost),
 		`&[${tiers.join(", ")}]`,
 		`Cache::${cache}`,
@@ -71,12 +116,36 @@ for (const model of SOURCES.flatMap((source) => getBuiltinModels(source)).filter
 	if (!known || (known.cost.input === 0 && model.cost.input > 0)) models.set(nameOf(model), model);
 }
 
+const litellm = litellmCatalogue(process.argv[2] ?? "litellm");
+// Shorter ids come first, so that a model has its row before its snapshots are met.
+for (const second of litellm.models.filter(isFromMaker).sort((a, b) => nameOf(a).length - nameOf(b).length)) {
+	const [name, hasPrice] = [nameOf(second), second.cost.input > 0];
+	const first = models.get(name);
+	if (first) {
+		const checkedLimit = Math.min(first.checkedLimit ?? Infinity, second.contextWindow ?? Infinity);
+		const keepsCost = !hasPrice || (isFromMaker(first) && first.cost.input > 0);
+		models.set(name, { ...first, checkedLimit, cost: keepsCost ? first.cost : makersCost(second.cost, first.cost) });
+	} else if (hasPrice && isWorthARow(second)) {
+		const isSnapshot = models.has(name.replace(/-(latest|20\d{6}|20\d\d-\d\d-\d\d)$/, ""));
+		if (!isSnapshot) models.set(name, { ...second, contextWindow: undefined, checkedLimit: second.contextWindow });
+	}
+}
+
+// Anthropic's SDK names a model before the catalogues do. Until they have it, it takes the figures of the one before.
+const sdk = new URL("../examples-ts/node_modules/@anthropic-ai/sdk/resources/messages/messages.d.ts", import.meta.url);
+const [sdkModels] = /^export type Model = .*/m.exec(readFileSync(sdk, "utf8"));
+for (const [, name, line] of sdkModels.matchAll(/'((claude-[a-z]+-)\d(?:-\d)?)'/g)) {
+	const earlier = [...models.keys()].filter((it) => it.startsWith(line) && /\d$/.test(it) && it < name).sort();
+	if (!models.has(name) && earlier.length > 0) models.set(name, models.get(earlier.at(-1)));
+}
+
 const manifest = new URL("../package.json", import.meta.resolve("@earendil-works/pi-ai"));
 const { version } = JSON.parse(readFileSync(manifest, "utf8"));
 const rows = [...models.keys()].sort().map((name) => rowOf(name, models.get(name)));
 writeFileSync(
 	new URL("../src/models/table.rs", import.meta.url),
-	`//! Generated by scripts/generate-models.mjs from the catalogue of @earendil-works/pi-ai ${version} (MIT). Do not edit.
+	`//! Generated by scripts/generate-models.mjs from the catalogues of @earendil-works/pi-ai ${version} (MIT) and
+//! litellm ${litellm.version} (MIT). Do not edit.
 
 use super::CacheKind as Cache;
 use super::id::Row;
@@ -89,4 +158,4 @@ ${rows.join("\n")}
 ];
 `,
 );
-console.log(`Wrote ${rows.length} models from pi-ai ${version}.`);
+console.log(`Wrote ${rows.length} models from pi-ai ${version} and litellm ${litellm.version}.`);

@@ -113,5 +113,5 @@ pub fn recall(history: &[Value], arguments: &Value) -> Result<RecallResult> {
 
 /// The window, prices and cache of a model, with `overrides` on top. An unknown id gets cautious defaults.
 pub fn model_profile(model: Option<&Model>, overrides: &ModelOverrides) -> Profile {
-    models::resolve(model).overridden(overrides).profile
+    models::resolve(model).into_profile(overrides)
 }

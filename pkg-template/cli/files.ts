@@ -12,8 +12,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
-import zlib from "node:zlib";
+import { unpackZstd } from "./zstd.ts";
 
 export interface Found {
 	path: string;
@@ -69,16 +68,16 @@ export function findFiles(paths: string[], onError: (path: string, error: unknow
 	return found;
 }
 
-/** A file's bytes, or standard input's. `onRead` gets how many have been read. */
-export async function* read(path: string, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array, void> {
-	const source = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
-	// Codex packs its older sessions. Without zstd in this Node, the reader says so.
-	const { createZstdDecompress } = zlib as { createZstdDecompress?: () => zlib.Gunzip };
-	const unpack = path.endsWith(".zst") ? createZstdDecompress?.() : undefined;
-	for await (const chunk of unpack ? pipeline(source, unpack, () => {}) : source) {
-		onRead?.(source.bytesRead);
-		yield chunk;
+/** A file's bytes, or standard input's, with zstd unpacked. `onRead` gets how many have been read. */
+export function read(path: string, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array, void> {
+	async function* packed(): AsyncGenerator<Uint8Array, void> {
+		const source = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
+		for await (const chunk of source) {
+			onRead?.(source.bytesRead);
+			yield chunk;
+		}
 	}
+	return unpackZstd(packed());
 }
 
 /** Whether writing a page to `path` would lose nothing but another page: `--html *.jsonl` is an easy slip. */

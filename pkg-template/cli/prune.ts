@@ -1,11 +1,10 @@
 // `secateur prune` and `secateur recall`: the core through a pipe.
 
-import { buffer } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { plainOptions } from "../core/bridge/options.ts";
 import { type Bindings, run } from "../core/engine.ts";
 import { type Preset, SecateurError } from "../core/index.ts";
-import { utf8Of } from "../report/bytes.ts";
+import { wholeUtf8Of } from "../report/bytes.ts";
 import { read } from "./files.ts";
 import { HISTORY_FLAGS, historyOptions, wholeNumber } from "./flags.ts";
 import { complain, EXIT, reasonOf, UsageError } from "./terminal.ts";
@@ -73,7 +72,7 @@ export async function recallCommand(args: string[]): Promise<number> {
 async function withFile<T>([path, ...others]: string[], work: (wasm: Bindings, bytes: Uint8Array) => T): Promise<T> {
 	if (path === undefined || others.length > 0) throw new UsageError("expected one FILE, or - for standard input");
 	try {
-		const bytes = await buffer(utf8Of(read(path)));
+		const bytes = Buffer.concat(await wholeUtf8Of(read(path)));
 		return run((wasm) => work(wasm, bytes));
 	} catch (cause) {
 		if (cause instanceof SecateurError && !["unreadable-session", "too-large"].includes(cause.code)) throw cause;

@@ -12,8 +12,8 @@ import { complain, EXIT, Progress, reasonOf, UsageError } from "./terminal.ts";
 
 /** The page draws this many sessions, the dearest; the others are in its table only. */
 const SESSIONS_IN_DETAIL = 20;
-/** About how much of a replay's time goes on reading the file. */
-const READING_SHARE = 0.3;
+/** About how much of a replay's time goes on reading and unpacking the file. */
+const READING_SHARE = 0.05;
 
 interface Skipped {
 	path: string;

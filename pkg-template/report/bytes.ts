@@ -8,14 +8,33 @@ type Chunks = AsyncGenerator<Uint8Array, void>;
 
 /** Small enough that the wasm never holds much of the file at once. */
 const CHUNK_BYTES = 1 << 20;
+/** The same as for a history. */
+const MOST_BYTES = 512 * 1024 * 1024;
 
-/** The file as UTF-8, in pieces. */
-export async function* utf8Of(file: SessionFile): Chunks {
-	const [[first, second, third, fourth], chunks] = await peek(chunksOf(file), 4);
+/** All of the file as UTF-8, in pieces. Parsing takes several times a file's size, so the size is settled first. */
+export async function wholeUtf8Of(file: SessionFile): Promise<Uint8Array[]> {
+	const pieces: Uint8Array[] = [];
+	const source = chunksOf(file);
+	let bytes = 0;
+	try {
+		for await (const piece of utf8Of(source)) {
+			bytes += piece.length;
+			if (bytes > MOST_BYTES) throw new SecateurError("too-large", "too large: the file is past 512 MB, unpacked");
+			// A stream may fill the same buffer again.
+			pieces.push(ArrayBuffer.isView(file) ? piece : new Uint8Array(piece));
+		}
+	} finally {
+		// This closes the caller's stream. It is not awaited, since a read from it may still be waiting.
+		source.return().catch(() => {});
+	}
+	return pieces;
+}
+
+async function* utf8Of(source: Chunks): Chunks {
+	const [[first, second, third, fourth], chunks] = await peek(source, 4);
 	if (first === 0x1f && second === 0x8b) {
-		yield* utf8Of(gunzip(chunks));
+		yield* utf8Of(chunksOf(gunzip(chunks)));
 	} else if (first === 0x28 && second === 0xb5 && third === 0x2f && fourth === 0xfd) {
-		await chunks.return();
 		throw unreadable("compressed with zstd; unpack it first, or use the command on Node 22.15 or later");
 	} else if ((first === 0xff && second === 0xfe) || (first && second === 0)) {
 		// JSON starts with an ASCII character, so UTF-16 shows even without a byte order mark.
@@ -49,7 +68,7 @@ async function peek(chunks: Chunks, length: number): Promise<[number[], Chunks]>
 	while (head.length < length) {
 		const { done, value } = await chunks.next();
 		if (done) break;
-		taken.push(value);
+		taken.push(new Uint8Array(value));
 		head.push(...value.subarray(0, length));
 	}
 	async function* again(): Chunks {
@@ -82,7 +101,11 @@ async function* transcode(chunks: Chunks, encoding: string): Chunks {
 /** Not every browser's streams are iterable. */
 async function* iterate(stream: ReadableStream<Uint8Array>): Chunks {
 	const reader = stream.getReader();
-	for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+	try {
+		for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+	} finally {
+		reader.cancel().catch(() => {});
+	}
 }
 
 function unreadable(message: string, cause?: unknown): SecateurError {

@@ -1,7 +1,7 @@
 import { plainOptions } from "../core/bridge/options.ts";
 import { run } from "../core/engine.ts";
 import { SecateurError } from "../core/error.ts";
-import { type SessionFile, utf8Of } from "./bytes.ts";
+import { type SessionFile, wholeUtf8Of } from "./bytes.ts";
 import type { ReplayOptions, SessionReplay } from "./types.ts";
 
 export const NO_REPLY = "holds no reply from a model; expected a pi, Claude Code or Codex session, or JSON messages";
@@ -14,9 +14,11 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 		throw new SecateurError("invalid-option", "option `onProgress` must be a function");
 	}
 	const settings = plainOptions(rest);
+	// Each piece is let go once the wasm has read it.
+	const pieces = (await wholeUtf8Of(file)).reverse();
 	const reader = run((wasm) => new wasm.SessionReader());
 	try {
-		for await (const chunk of utf8Of(file)) run(() => reader.push(chunk));
+		while (pieces.length > 0) run(() => reader.push(pieces.pop() as Uint8Array));
 		const replayed = run(() => reader.replay(settings, onProgress));
 		if (replayed === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
 		return { name, ...replayed };

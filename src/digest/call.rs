@@ -121,7 +121,7 @@ fn collect_values(key: &str, value: &Value, values: &mut Vec<String>) {
         Value::Object(entries) => return entries.iter().for_each(|(key, field)| collect_values(key, field, values)),
         Value::Array(elements) => return elements.iter().for_each(|element| collect_values(key, element, values)),
         Value::String(text) => shortened(text, VALUE_BYTES),
-        Value::Number(_) | Value::Bool(_) => value.to_json(),
+        Value::Number(_) | Value::Raw(_) | Value::Bool(_) => value.to_json(),
         _ => return,
     };
     if !text.is_empty() {

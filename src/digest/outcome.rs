@@ -207,7 +207,7 @@ fn collect_fields<'a>(key: &'a str, value: &'a Value, depth: usize, fields: &mut
         }
         Value::String(text) if text.contains("://") => fields.push((key, one_line(text, ERROR_BYTES))),
         Value::String(text) if !text.is_empty() => fields.push((key, one_line(text, EXCERPT_BYTES))),
-        Value::Number(_) | Value::Bool(_) => fields.push((key, value.to_json())),
+        Value::Number(_) | Value::Raw(_) | Value::Bool(_) => fields.push((key, value.to_json())),
         _ => {}
     }
 }

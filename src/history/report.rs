@@ -40,7 +40,7 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
     let mut warn = |code, message: &str| warnings.push(Warning { code, message: message.into() });
     if let Some(id) = &model.unknown_id {
         let id = Value::from(id.as_str()).describe();
-        warn("unknown-model", &format!("the model {id} is unknown, so cautious defaults are used; pass a profile"));
+        warn("unknown-model", &format!("the model {id} is unknown, so {}; pass a profile", model.guess()));
     }
     if planner.was_already_pruned() {
         let advice = "store the whole history, not what prune returns";

@@ -1,7 +1,7 @@
 //! Finds a model by id. Only what is known not to change the model is taken off an id: there is no nearest match.
 
 use super::table::MODELS;
-use super::{CacheKind, CacheProfile, Family, ModelCost, Prices, Profile, ProviderLimits, Tier};
+use super::{CacheKind, CacheProfile, ModelCost, Prices, Profile, ProviderLimits, Tier};
 
 /// Input, output, cache read and cache write.
 type PriceList = [f64; 4];
@@ -48,21 +48,28 @@ const ENDINGS: &[&str] = &[
 
 /// Bedrock's limit on an ARN, the longest kind of id.
 const MAX_LEN: usize = 2048;
+/// Claude Code asks for the long window with this ending.
+const LONG_WINDOW: &str = "[1m]";
 
 pub fn look_up(id: &str) -> Option<Profile> {
+    let mut profile = search(id, find)?.to_profile();
+    if id.trim().to_ascii_lowercase().ends_with(LONG_WINDOW) {
+        profile.context_window = profile.context_window.max(1_000_000);
+    }
+    Some(profile)
+}
+
+/// Offers `find` each name that the id may stand for, from the longest, until it takes one.
+pub fn search<T>(id: &str, find: fn(&str) -> Option<T>) -> Option<T> {
     if id.len() > MAX_LEN {
         return None;
     }
     let id = id.trim().to_ascii_lowercase();
-    // Claude Code asks for the long window this way.
-    let (id, least_window) = id.strip_suffix("[1m]").map_or((&*id, 0), |id| (id, 1_000_000));
     // What comes before a slash is a gateway, a maker, a resource path or the head of an ARN.
-    let mut name = id.rsplit('/').next()?;
+    let mut name = id.strip_suffix(LONG_WINDOW).unwrap_or(&id).rsplit('/').next()?;
     loop {
-        if let Some(row) = find_without_endings(&spell(name)) {
-            let mut profile = row.to_profile();
-            profile.context_window = profile.context_window.max(least_window);
-            return Some(profile);
+        if let Some(found) = without_endings(&spell(name)).into_iter().find_map(find) {
+            return Some(found);
         }
         // Bedrock puts `region.maker.` in front, and LangChain `provider:`.
         name = name.trim_start_matches(|c| matches!(c, 'a'..='z' | '-' | '_')).strip_prefix(['.', ':'])?;
@@ -76,15 +83,17 @@ fn spell(name: &str) -> String {
     name.char_indices().map(|(at, c)| if is_point(at, c) { '-' } else { c }).collect()
 }
 
-fn find_without_endings(mut name: &str) -> Option<&'static Row> {
-    let mut row = find(name);
+/// The name, and what is left of it as each ending comes off.
+pub fn without_endings(mut name: &str) -> Vec<&str> {
+    let mut names = vec![name];
     // Bedrock has Claude ids that end in a bare -v1. Elsewhere that could be a model's own version.
     for ending in ENDINGS.iter().chain(name.starts_with("claude-").then_some(&"-v1")) {
-        if let (None, Some(shorter)) = (row, strip_ending(name, ending)) {
-            (name, row) = (shorter, find(shorter));
+        if let Some(shorter) = strip_ending(name, ending) {
+            name = shorter;
+            names.push(name);
         }
     }
-    row
+    names
 }
 
 fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
@@ -109,7 +118,7 @@ impl Row {
             cache: CacheProfile { kind, ttl_seconds: ttl_seconds.into() },
             bound_reasoning,
             limits: ProviderLimits { bytes, images },
-            family: Family::default(),
+            ..Profile::default()
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a model costs and how its cache works: from an id, pi's model object or the caller's own figures to a `Profile`.
 
 mod id;
+mod lineage;
 mod overrides;
 mod pi;
 mod profile;
@@ -17,6 +18,9 @@ use serde::{Deserialize, Deserializer};
 pub use vendor::{Family, Vendor};
 
 use crate::value::Value;
+
+/// How long OpenAI keeps a cache entry, from GPT-5 on.
+const OPENAI_TTL_SECONDS: f64 = 1800.0;
 
 /// A model, in any of the ways that a caller can name one.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,31 +64,62 @@ impl<'de> Deserialize<'de> for Model {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Resolved {
     pub profile: Profile,
-    /// The id, when it is in no catalogue and defaults stand in for its prices or its window.
+    /// The id, when it is in no catalogue and a guess stands in for its prices or its window.
     pub unknown_id: Option<String>,
     /// Whether the prices are the model's own, and not the defaults.
     pub(crate) has_own_prices: bool,
 }
 
+impl Resolved {
+    /// What stands in for the figures of an unknown id, in words that follow "so".
+    pub(crate) fn guess(&self) -> String {
+        match self.unknown_id.as_deref().and_then(lineage::predecessor) {
+            Some((name, _)) => format!("the cache and prices of {name} are used"),
+            None => "cautious defaults are used".into(),
+        }
+    }
+}
+
 /// The profile of `model`. With no model, the cautious defaults.
 pub fn resolve(model: Option<&Model>) -> Resolved {
-    let mut resolved = match model {
+    match model {
         None => Resolved::default(),
-        Some(Model::Id(id)) => match id::look_up(id) {
-            Some(profile) => Resolved { profile, unknown_id: None, has_own_prices: true },
-            None => Resolved { unknown_id: Some(id.clone()), ..Resolved::default() },
-        },
+        Some(Model::Id(id)) => by_id(id),
         Some(Model::Pi(model)) => model.resolve(),
         Some(Model::Described(figures)) => {
             // Whoever writes a profile knows the model, and says so if its reasoning is bound.
             let profile = Profile { bound_reasoning: false, ..Profile::default() };
-            Resolved { profile, ..Resolved::default() }.overridden(figures)
+            Resolved { profile, unknown_id: figures.unknown_id.clone(), has_own_prices: false }.overridden(figures)
         }
-    };
-    resolved.profile.family = Family::of(model.and_then(Model::id).unwrap_or(""));
-    // These need their thinking back on every call, so for them the cautious guess is the other one.
-    if resolved.unknown_id.is_some() && matches!(resolved.profile.family.vendor, Vendor::DeepSeek | Vendor::Moonshot) {
-        resolved.profile.bound_reasoning = false;
     }
-    resolved
+}
+
+fn by_id(id: &str) -> Resolved {
+    let family = Family::of(id);
+    let (profile, is_listed) = match id::look_up(id) {
+        Some(profile) => (profile, true),
+        None => (guess(id, family.vendor), false),
+    };
+    let unknown_id = (!is_listed).then(|| id.into());
+    Resolved { profile: Profile { family, ..profile }, unknown_id, has_own_prices: is_listed }
+}
+
+/// The profile for an id that is in no catalogue.
+fn guess(id: &str, vendor: Vendor) -> Profile {
+    let mut profile = Profile::default();
+    if let Some((_, row)) = lineage::predecessor(id) {
+        let earlier = row.to_profile();
+        // A new version can have a smaller window, and too large a guess would get requests refused.
+        let context_window = earlier.context_window.min(profile.context_window);
+        let bound_reasoning = earlier.bound_reasoning || matches!(vendor, Vendor::Anthropic | Vendor::OpenAi);
+        return Profile { context_window, bound_reasoning, ..earlier };
+    }
+    match vendor {
+        // These need their thinking back on every call, so for them the cautious guess is the other one.
+        Vendor::DeepSeek | Vendor::Moonshot => profile.bound_reasoning = false,
+        // It may be one of the older models, which refuse a breakpoint.
+        Vendor::OpenAi => profile.cache = CacheProfile { kind: CacheKind::Prefix, ttl_seconds: OPENAI_TTL_SECONDS },
+        _ => {}
+    }
+    profile
 }

@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
-use super::{CacheKind, Prices, ProviderLimits, Resolved, Tier};
+use super::{CacheKind, Family, Prices, Profile, ProviderLimits, Resolved, Tier};
 use crate::value::Value;
 use crate::value::options::expect;
 
@@ -18,6 +18,9 @@ pub struct ModelOverrides {
     pub cache: CacheOverrides,
     pub bound_reasoning: Option<bool>,
     pub limits: ProviderLimits,
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelFamily"))]
+    pub family: Option<Family>,
+    pub unknown_id: Option<String>,
 }
 
 /// Dollars per million tokens.
@@ -74,7 +77,20 @@ impl Resolved {
         profile.cache.ttl_seconds = overrides.cache.ttl_seconds.unwrap_or(profile.cache.ttl_seconds);
         profile.limits.bytes = overrides.limits.bytes.or(profile.limits.bytes);
         profile.limits.images = overrides.limits.images.or(profile.limits.images);
+        // The id in use knows best where a request goes, so a profile's family only fills a gap.
+        if profile.family.is_unknown() {
+            profile.family = overrides.family.unwrap_or_default();
+        }
         self
+    }
+
+    /// The profile to hand to a caller, who may pass it back as the model.
+    pub fn into_profile(self, overrides: &ModelOverrides) -> Profile {
+        let Self { profile, unknown_id, .. } = self.overridden(overrides);
+        // Whoever gives figures knows the model, and needs no warning that we do not.
+        let is_as_guessed = *overrides == ModelOverrides::default();
+        let unknown_id = if is_as_guessed { unknown_id } else { overrides.unknown_id.clone() };
+        Profile { family: overrides.family.unwrap_or(profile.family), unknown_id, ..profile }
     }
 
     fn override_cost(&mut self, given: &CostOverrides) {

@@ -1,14 +1,12 @@
 //! pi's model object. It is read leniently: a host wrote it, and marks what it does not know with `null`, 0 or −1.
 
 use super::overrides::as_price;
-use super::{CacheKind, ModelCost, Prices, Profile, Resolved, Tier, id};
+use super::{CacheKind, ModelCost, OPENAI_TTL_SECONDS, Prices, Profile, Resolved, Tier, by_id};
 use crate::error::Result;
 use crate::value::Value;
 
 /// Where a cache's lifetime is unknown, a long one is assumed: taking a warm cache for cold wastes a rewrite.
 const UNKNOWN_TTL_SECONDS: f64 = 3600.0;
-/// The lifetime of OpenAI's cache on the models that take breakpoints.
-const OPENAI_EXPLICIT_TTL_SECONDS: f64 = 1800.0;
 
 /// pi's own description of a model. What it says wins over our table, which supplies the rest.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,9 +25,8 @@ impl PiModel {
 
     pub(super) fn resolve(&self) -> Resolved {
         let model = &self.0;
-        let listed = id::look_up(self.id());
-        let is_listed = listed.is_some();
-        let mut profile = listed.unwrap_or_default();
+        let Resolved { mut profile, unknown_id, .. } = by_id(self.id());
+        let is_listed = unknown_id.is_none();
 
         let window = count(model.get("contextWindow"));
         profile.context_window = window.unwrap_or(profile.context_window);
@@ -50,11 +47,7 @@ impl PiModel {
         profile.limits.images = count(limits.get("images").get("maxPerRequest")).or(profile.limits.images);
 
         let is_known = is_listed || (base.is_some() && window.is_some());
-        Resolved {
-            profile,
-            unknown_id: (!is_known).then(|| self.id().into()),
-            has_own_prices: is_listed || base.is_some(),
-        }
+        Resolved { profile, unknown_id: unknown_id.filter(|_| !is_known), has_own_prices: is_listed || base.is_some() }
     }
 }
 
@@ -82,9 +75,10 @@ fn set_cache(profile: &mut Profile, model: &Value, is_listed: bool) {
     if let Some(seconds) = positive(model.get("promptCache").get("short")) {
         cache.ttl_seconds = seconds;
     } else if !is_listed && has_explicit_cache {
-        cache.ttl_seconds = OPENAI_EXPLICIT_TTL_SECONDS;
-    } else if !is_listed && cache.kind != CacheKind::Breakpoint {
-        cache.ttl_seconds = UNKNOWN_TTL_SECONDS;
+        cache.ttl_seconds = OPENAI_TTL_SECONDS;
+    } else if !is_listed {
+        let has_breakpoints = cache.kind == CacheKind::Breakpoint;
+        cache.ttl_seconds = if has_breakpoints { Profile::default().cache.ttl_seconds } else { UNKNOWN_TTL_SECONDS };
     }
 }
 

@@ -90,6 +90,7 @@ impl ProviderLimits {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "ModelProfile"))]
 pub struct Profile {
+    /// The most tokens that a request may hold.
     pub context_window: usize,
     pub cost: ModelCost,
     pub cache: CacheProfile,
@@ -97,8 +98,13 @@ pub struct Profile {
     pub bound_reasoning: bool,
     #[serde(default, skip_serializing_if = "ProviderLimits::is_unknown")]
     pub limits: ProviderLimits,
-    #[serde(skip)]
+    /// Whose markers and request rules apply.
+    #[serde(default, skip_serializing_if = "Family::is_unknown")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelFamily"))]
     pub family: Family,
+    /// The id, where `modelProfile` had to guess the figures. It keeps them from passing for facts when they come back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown_id: Option<String>,
 }
 
 /// For a model that we know nothing about: the cache and the reasoning with which an edit costs most.
@@ -112,6 +118,7 @@ impl Default for Profile {
             bound_reasoning: true,
             limits: ProviderLimits::default(),
             family: Family::default(),
+            unknown_id: None,
         }
     }
 }

@@ -90,33 +90,54 @@ fn gateway_spellings() {
 fn an_unknown_id_never_matches_a_neighbour() {
     let long = "a.".repeat(100_000);
     for id in [
-        "claude-opus-5-9",
-        "claude-opus-4-50",
         "claude-opus",
-        "gpt-5.9",
-        "gpt-5-ultra",
-        "gpt-5-0",
+        "claude-opus-3",
         "o3-max",
-        "deepseek-chat-v9",
         "kimi-k2-v1",
         "qwen3-coder:30b",
-        "my-gpt-5",
-        "ft:gpt-4o:acme::x1",
-        "gpt-5/",
         "openrouter/auto",
         "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/k3j2h1",
         "模型-latest",
         "",
         &long,
     ] {
-        let bound_reasoning = !["deepseek-chat-v9", "kimi-k2-v1"].contains(&id);
-        let expected = Resolved {
-            profile: Profile { bound_reasoning, ..Profile::default() },
-            unknown_id: Some(id.into()),
-            has_own_prices: false,
-        };
-        assert_eq!(resolve_value(&id.into()), expected);
+        let profile = Profile { bound_reasoning: id != "kimi-k2-v1", ..Profile::default() };
+        assert_eq!(resolve_value(&id.into()), Resolved { profile, unknown_id: Some(id.into()), has_own_prices: false });
     }
+    for id in ["gpt-5-ultra", "gpt-35-turbo", "my-gpt-5", "ft:gpt-4o:acme::x1", "gpt-5/"] {
+        let cache = CacheProfile { kind: CacheKind::Prefix, ttl_seconds: 1800.0 };
+        let profile = Profile { cache, ..Profile::default() };
+        assert_eq!(resolve_value(&id.into()), Resolved { profile, unknown_id: Some(id.into()), has_own_prices: false });
+    }
+}
+
+#[test]
+fn a_new_version_has_its_predecessors_cache_and_prices_and_stays_unknown() {
+    for (id, earlier) in [
+        ("claude-opus-5-9", "claude-opus-5-6"),
+        ("us.anthropic.claude-haiku-6-20270301-v1:0", "claude-haiku-5-5"),
+        ("claude-opus-4-9", "claude-opus-4-8"),
+        ("openai/gpt-6.9-sol:nitro", "gpt-6-2-sol"),
+        ("gpt-9-comet", "gpt-6-3-astra"),
+        ("gemini-5-pro", "gemini-3-1-pro-preview"),
+        ("deepseek-v5-pro", "deepseek-v4-pro"),
+    ] {
+        let (new, old) = (resolve_value(&id.into()), by_id(earlier));
+        assert_eq!(new.guess(), format!("the cache and prices of {earlier} are used"));
+        assert_eq!(new.unknown_id.as_deref(), Some(id));
+        assert_eq!((new.profile.cost, new.profile.cache, new.profile.context_window), (old.cost, old.cache, 200_000));
+    }
+}
+
+#[test]
+fn the_table_has_input_limits_and_makers_prices() {
+    for (id, limit) in
+        [("gpt-5", 272_000), ("gpt-5.1-codex", 272_000), ("gpt-5.5-pro", 922_000), ("grok-4.20", 1_000_000)]
+    {
+        assert_eq!(by_id(id).context_window, limit, "{id}");
+    }
+    assert_eq!(by_id("claude-sonnet-4-5").context_window, 200_000);
+    assert_eq!(by_id("glm-5").cost.base, Prices { input: 1.0, output: 3.2, cache_read: 0.2, cache_write: 0.0 });
 }
 
 #[test]
@@ -161,7 +182,7 @@ fn pis_model_wins_over_the_table() {
         cache: CacheProfile { kind: CacheKind::Breakpoint, ttl_seconds: 60.0 },
         bound_reasoning: true,
         limits: ProviderLimits { bytes: Some(1000), images: Some(7) },
-        family: Family::default(),
+        ..Profile::default()
     };
     assert_eq!(resolved, Resolved { profile, unknown_id: None, has_own_prices: true });
 }
@@ -227,6 +248,8 @@ fn a_bad_field_is_named() {
         (json(r#"{"cache": "prefix"}"#), "`model.cache`"),
         (json(r#"{"cache": {"kind": "auto"}}"#), "`model.cache.kind`"),
         (json(r#"{"boundReasoning": "yes"}"#), "`model.boundReasoning`"),
+        (json(r#"{"family": {"vendor": "acme"}}"#), "`model.family.vendor`"),
+        (json(r#"{"family": {"version": [4.5]}}"#), "`model.family.version`"),
         (json(r#"{"limits": {"tokens": 1}}"#), "`model.limits.tokens`"),
     ] {
         let error = model.to_option::<Model>("model").unwrap_err();

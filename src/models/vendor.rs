@@ -1,7 +1,14 @@
-//! Who made a model, and which version it is. This is the only place that reads meaning into an id's text.
+//! Who made a model, and which version it is.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::value::Value;
+use crate::value::options::expect;
 
 /// The makers whose models need something of their own.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub enum Vendor {
     Anthropic,
     OpenAi,
@@ -26,10 +33,13 @@ const ID_WORDS: [(&str, Vendor); 6] = [
 ];
 
 /// What an id says of its model, whether or not a catalogue lists it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "ModelFamily"))]
 pub struct Family {
     pub vendor: Vendor,
     /// (4, 5) for both `claude-opus-4-5-20251101` and `claude-4.5-opus`.
+    #[serde(deserialize_with = "version", skip_serializing_if = "Option::is_none")]
     pub version: Option<(u8, u8)>,
     /// Whether it is Bedrock's id for a Claude model. Bedrock has cache markers of its own.
     pub is_on_bedrock: bool,
@@ -45,6 +55,19 @@ impl Family {
         }
         Self::default()
     }
+
+    pub(super) fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+fn version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<(u8, u8)>, D::Error> {
+    let small = |value: &Value| value.as_number().filter(|it| f64::from(*it as u8) == *it).map(|it| it as u8);
+    let pair = |value: &Value| match value.elements() {
+        [major, minor] => small(major).zip(small(minor)),
+        _ => None,
+    };
+    expect(deserializer, "two whole numbers, such as [4, 5]", pair).map(Some)
 }
 
 /// The first two small numbers. A date is too large to be taken for one.

@@ -20,7 +20,7 @@ impl Arguments {
         let decoded = arguments.as_str().and_then(|json| Value::from_json(json).ok());
         let arguments = decoded.as_ref().unwrap_or(arguments);
         let text = |key| match arguments.get(key) {
-            number @ Value::Number(_) => number.to_json(),
+            number @ (Value::Number(_) | Value::Raw(_)) => number.to_json(),
             other => other.as_str().unwrap_or("").trim().to_owned(),
         };
         let id = text("id");

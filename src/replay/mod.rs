@@ -24,7 +24,7 @@ use walk::{Run, Walker};
 
 use crate::error::Result;
 use crate::formats::Format;
-use crate::models::{self, Model, Profile, Resolved};
+use crate::models::{self, Model, Profile};
 use crate::plan::Preset;
 pub use crate::sessions::{Reader, Session, Source};
 use crate::value::Value;
@@ -112,13 +112,13 @@ pub fn replay(
 }
 
 fn find_profile(model: Option<&Model>, warnings: &mut Vec<String>) -> Profile {
-    let Resolved { profile, unknown_id, .. } = models::resolve(model);
-    if let Some(id) = unknown_id {
-        warnings.push(format!("no prices are known for model \"{id}\", so default prices are used"));
+    let resolved = models::resolve(model);
+    if let Some(id) = &resolved.unknown_id {
+        warnings.push(format!("no prices are known for model \"{id}\", so {}", resolved.guess()));
     } else if model.is_none() {
         warnings.push("the file names no model, so default prices are used".into());
     }
-    profile
+    resolved.profile
 }
 
 /// The largest request that any policy may send. What the host was seen to do counts for more than the catalogue.

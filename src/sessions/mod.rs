@@ -17,7 +17,8 @@ pub use session::{RecordedMessage, RecordedUsage, Session, Source};
 pub use verbatim::Verbatim;
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::value::Value;
+use crate::formats;
+use crate::value::{MOST_DEPTH, Value};
 
 /// Takes a file's UTF-8 in chunks of any size.
 #[derive(Default)]
@@ -52,6 +53,7 @@ impl Reader {
         {
             return Err(unreadable(format!("not valid JSON: {error}")));
         }
+        refuse_deep_nesting(&session)?;
         records.damaged.warn("cut off or not JSON, skipped", &mut session.warnings);
         unknown_records.warn("a message in a record of unknown type, skipped", &mut session.warnings);
         records.not_utf8.warn("bytes that are not UTF-8, read as U+FFFD", &mut session.warnings);
@@ -106,6 +108,17 @@ impl HostReader {
 
 fn is_host_record(value: &Value) -> bool {
     PiReader::recognises(value) || ClaudeCodeReader::recognises(value) || CodexReader::recognises(value)
+}
+
+/// As in a history from JS, only the fields that are read count.
+fn refuse_deep_nesting(session: &Session) -> Result<()> {
+    let keys = formats::message_keys();
+    for (index, RecordedMessage { message, line, .. }) in session.entries.iter().enumerate() {
+        if message.depth() > MOST_DEPTH && keys.select(message).depth() > MOST_DEPTH {
+            return Err(unreadable(format!("line {line}: message {index} is nested past {MOST_DEPTH} levels")));
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(message: String) -> Error {

@@ -152,7 +152,7 @@ struct ParsedText {
 }
 
 fn parse(text: &str) -> ParsedText {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let mut stream = Value::json_source(text).into_iter::<Value>();
     let mut values = Vec::new();
     loop {
         let start = text.len() - text[stream.byte_offset()..].trim_ascii_start().len();

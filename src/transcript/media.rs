@@ -38,7 +38,7 @@ impl Media {
                 Some((mime_type, data)) => (mime_type, data.into(), true),
                 None => (mime_type, text.clone(), !text.bytes().take(16).any(|byte| byte == b':')),
             },
-            other => (mime_type, other.to_json().as_str().into(), false),
+            other => (mime_type, other.to_rounded_json().as_str().into(), false),
         };
         let is_image = is_image || mime_type.starts_with("image");
         let header = if is_image && is_inline { header_of(&source) } else { None };

@@ -55,6 +55,8 @@ pub struct Part {
     pub kind: PartKind,
     /// All its text, with a line break between blocks.
     pub text: Text,
+    /// `text` as JS would have it, if it is JSON with a number that JS rounds. `hash` is then made from this.
+    rounded_text: Option<Text>,
     pub text_slots: Vec<Slot>,
     pub media: Vec<(Media, Slot)>,
     /// The name of a document that holds its own text. An image or a file has its name in `media`.
@@ -83,6 +85,7 @@ impl Part {
         Self {
             kind,
             text,
+            rounded_text: None,
             text_slots,
             media,
             title: Text::default(),
@@ -103,7 +106,16 @@ impl Part {
             _ => content.to_json().as_str().into(),
         };
         let size = Size::of_text(&text);
-        Self::new(PartKind::Text, text, size, vec![slot], Vec::new())
+        let rounded_text = content.holds_raw().then(|| content.to_rounded_json().as_str().into());
+        Self::new(PartKind::Text, text, size, vec![slot], Vec::new()).hashed_as(rounded_text)
+    }
+
+    fn hashed_as(mut self, rounded_text: Option<Text>) -> Self {
+        if let Some(rounded) = &rounded_text {
+            self.hash = content_hash(rounded, &self.media);
+            self.tool.spelling = xxh3_64(self.text.as_bytes());
+        }
+        Self { rounded_text, ..self }
     }
 
     pub fn attachment(media: Media, slot: Slot) -> Self {
@@ -117,13 +129,14 @@ impl Part {
 
     pub fn call(tool: Tool, arguments: &Value) -> Self {
         let tool = tool.with_arguments(arguments);
-        let json = tool.arguments.to_canonical_json();
+        let json = tool.canonical_arguments();
         let hash = xxh3_64_with_seed(json.as_bytes(), xxh3_64(tool.name.as_bytes()));
         Self { size: FRAME + tool.size(&json), hash, tool, ..Self::filler().of_kind(PartKind::Call) }
     }
 
     /// A tool's result, made of these blocks.
     pub fn result(tool: Tool, blocks: Vec<Part>) -> Self {
+        let rounded_text = rounded_text_of(&blocks);
         let (mut texts, mut slots, mut media) = (Vec::new(), Vec::new(), Vec::new());
         let (mut text_size, mut unknown_size) = (Size::default(), Size::default());
         for block in blocks {
@@ -140,6 +153,7 @@ impl Part {
         }
         let part = Self::new(PartKind::Result, Text::join(&texts, "\n"), text_size, slots, media);
         Self { tool, size: part.size + unknown_size, holds_unknown: unknown_size.tokens > 0, ..part }
+            .hashed_as(rounded_text)
     }
 
     pub fn approval(id: &Value) -> Self {
@@ -198,6 +212,14 @@ impl Part {
         let mut slots = self.text_slots.iter().chain(self.media.iter().map(|(_, slot)| slot)).peekable();
         slots.peek().is_some() && slots.all(|slot| !matches!(slot, Slot::Fixed))
     }
+}
+
+/// The text of a result as JS would have it, if that differs.
+fn rounded_text_of(blocks: &[Part]) -> Option<Text> {
+    blocks.iter().find(|block| block.rounded_text.is_some())?;
+    let known = blocks.iter().filter(|block| !block.holds_unknown && !block.text.is_empty());
+    let texts: Vec<Text> = known.map(|block| block.rounded_text.as_ref().unwrap_or(&block.text).clone()).collect();
+    Some(Text::join(&texts, "\n"))
 }
 
 fn content_hash(text: &Text, media: &[(Media, Slot)]) -> u64 {

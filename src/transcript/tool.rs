@@ -4,17 +4,20 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Size;
 use crate::conventions::Meaning;
-use crate::value::{Text, Value};
+use crate::value::{MOST_DEPTH, Text, Value};
 
-/// On a result, only `id`, `name`, `failed`, `is_running` and `is_refused` are set.
+/// Recall ids were first made when JSON text was decoded only to this depth.
+const MOST_DEPTH_IN_ID: usize = 127;
+
+/// On a result, only `id`, `name`, `spelling`, `failed`, `is_running` and `is_refused` are set.
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
     pub id: Text,
     pub name: Text,
     pub arguments: Value,
-    /// The arguments as the model wrote them, where the format keeps that. Decoding rounds a 64-bit id.
+    /// The arguments as the model wrote them, where the format keeps that. Decoding rounds a long decimal.
     written: Option<Text>,
-    /// A hash of what decoding and sorting hide: that text, or else the order of the keys.
+    /// A hash of what decoding and sorting hide: that text, or else the order of the keys and the long numbers.
     pub spelling: u64,
     pub failed: bool,
     /// More results will follow for the same call.
@@ -27,7 +30,7 @@ pub struct Tool {
 impl Tool {
     pub fn new(id: &Value, name: &Value) -> Self {
         let text = |value: &Value| match value {
-            Value::Number(_) => value.to_json().as_str().into(),
+            Value::Number(_) | Value::Raw(_) => value.to_json().as_str().into(),
             _ => value.as_text().cloned().unwrap_or_default(),
         };
         Self { id: text(id), name: text(name), ..Self::default() }
@@ -50,13 +53,21 @@ impl Tool {
         self.arguments = match arguments {
             Value::Null => Value::Object(Vec::new()),
             Value::String(json) if json.is_empty() => Value::Object(Vec::new()),
-            Value::String(json) => Value::from_json(json).unwrap_or_else(|_| arguments.clone()),
+            Value::String(json) => decode(json).unwrap_or_else(|| arguments.clone()),
             _ => arguments.clone(),
         };
         self.written = arguments.as_text().cloned();
         self.spelling = self.written.as_ref().map_or_else(|| key_order(arguments, 0), |text| xxh3_64(text.as_bytes()));
         self.meaning = Meaning::from_table(&self.name, &self.arguments);
         self
+    }
+
+    /// The arguments as they enter the call's hash, and so its recall id.
+    pub(super) fn canonical_arguments(&self) -> String {
+        match &self.written {
+            Some(text) if self.arguments.depth() > MOST_DEPTH_IN_ID => Value::from(text.clone()).to_json(),
+            _ => self.arguments.to_canonical_json(),
+        }
     }
 
     pub fn arguments_text(&self) -> Text {
@@ -70,8 +81,16 @@ impl Tool {
     }
 }
 
-/// A hash of every key in the value, in the order in which they stand.
+/// `None` for text that is no JSON or is nested too deep. A model wrote it and a provider takes it, so it is no error.
+fn decode(json: &str) -> Option<Value> {
+    Value::from_json(json).ok().filter(|arguments| arguments.depth() <= MOST_DEPTH)
+}
+
+/// A hash of every key and long number in the value, in the order in which they stand.
 fn key_order(value: &Value, seed: u64) -> u64 {
+    if let Value::Raw(json) = value {
+        return xxh3_64_with_seed(json.as_bytes(), seed);
+    }
     let seed = value.elements().iter().fold(seed, |seed, element| key_order(element, seed));
     value.entries().iter().fold(seed, |seed, (key, field)| key_order(field, xxh3_64_with_seed(key.as_bytes(), seed)))
 }
@@ -85,6 +104,7 @@ fn argument_tokens(value: &Value) -> usize {
             entries.iter().map(|(key, it)| 1 + crate::tokens::count(key) + argument_tokens(it)).sum()
         }
         Value::Bytes(bytes) => bytes.len(),
+        Value::Raw(digits) => digits.len().div_ceil(3),
         Value::Number(number) => {
             // Digits go three to a token, and a fraction takes about two more.
             let digits = (number.abs() as u64).max(1).ilog10() as usize + 1;

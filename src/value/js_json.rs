@@ -5,10 +5,7 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Text, Value};
-
-/// The same as for a history that comes from JS.
-const MOST_DEPTH: usize = 256;
+use super::{MOST_DEPTH, Text, Value};
 
 impl Value {
     pub(crate) fn from_js_json(json: &str) -> serde_json::Result<Self> {

@@ -4,26 +4,53 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::de::StrRead;
 
 use super::{Text, Value, scan};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Exact,
+    /// Every number is a float, as it is in JS.
+    Rounded,
+    /// Rounded, and with the keys in order.
+    Canonical,
+}
 
 impl Value {
     /// Refuses a lone surrogate, which `from_js_json` takes.
     pub fn from_json(json: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(json)
+        let mut source = Self::json_source(json);
+        let value = Self::deserialize(&mut source)?;
+        source.end().map(|()| value)
+    }
+
+    /// serde_json's own limit on nesting is lifted, since reading a `Value` has one.
+    pub(crate) fn json_source(json: &str) -> serde_json::Deserializer<StrRead<'_>> {
+        let mut source = serde_json::Deserializer::from_str(json);
+        source.disable_recursion_limit();
+        source
     }
 
     /// The text that `JSON.stringify` gives, with bytes as base64.
     pub fn to_json(&self) -> String {
         let mut json = String::new();
-        self.write_json(&mut json, false);
+        self.write_json(&mut json, Style::Exact);
         json
     }
 
-    /// The same text for equal values, whatever the order of their keys.
+    /// The text of this value had it come from JS. Recall ids are made from it, so that they are the same either way.
+    pub(crate) fn to_rounded_json(&self) -> String {
+        let mut json = String::new();
+        self.write_json(&mut json, Style::Rounded);
+        json
+    }
+
+    /// The same text for equal values, whatever the order of their keys. Its numbers are rounded.
     pub(crate) fn to_canonical_json(&self) -> String {
         let mut json = String::new();
-        self.write_json(&mut json, true);
+        self.write_json(&mut json, Style::Canonical);
         json
     }
 
@@ -35,6 +62,7 @@ impl Value {
             Self::Array(elements) => 2 + elements.iter().map(|element| element.json_len() + 1).sum::<usize>(),
             Self::Object(entries) => 2 + entries.iter().map(|(key, it)| key.len() + 4 + it.json_len()).sum::<usize>(),
             Self::Number(_) => 13,
+            Self::Raw(json) => json.len(),
             _ => 5,
         }
     }
@@ -51,34 +79,38 @@ impl Value {
         length
     }
 
-    fn write_json(&self, json: &mut String, sorted: bool) {
+    fn write_json(&self, json: &mut String, style: Style) {
         match self {
             Self::Bool(flag) => json.push_str(if *flag { "true" } else { "false" }),
             Self::Number(number) if number.is_finite() => write_number(json, *number),
+            Self::Raw(raw) => match self.as_number() {
+                Some(number) if style != Style::Exact => write_number(json, number),
+                _ => json.push_str(raw),
+            },
             Self::String(text) => write_text(json, text),
             Self::Bytes(bytes) => write_text(json, &BASE64_STANDARD.encode(bytes).as_str().into()),
-            Self::Array(elements) => write_array(json, elements, sorted),
-            Self::Object(entries) => write_object(json, entries, sorted),
+            Self::Array(elements) => write_array(json, elements, style),
+            Self::Object(entries) => write_object(json, entries, style),
             _ => json.push_str("null"),
         }
     }
 }
 
-fn write_array(json: &mut String, elements: &[Value], sorted: bool) {
+fn write_array(json: &mut String, elements: &[Value], style: Style) {
     json.push('[');
     for (index, element) in elements.iter().enumerate() {
         if index > 0 {
             json.push(',');
         }
-        element.write_json(json, sorted);
+        element.write_json(json, style);
     }
     json.push(']');
 }
 
-fn write_object(json: &mut String, entries: &[(Rc<str>, Value)], sorted: bool) {
+fn write_object(json: &mut String, entries: &[(Rc<str>, Value)], style: Style) {
     // `JSON.stringify` leaves out a field that holds a function.
     let mut entries: Vec<_> = entries.iter().filter(|(_, value)| *value != Value::Opaque).collect();
-    if sorted {
+    if style == Style::Canonical {
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     }
     json.push('{');
@@ -89,7 +121,7 @@ fn write_object(json: &mut String, entries: &[(Rc<str>, Value)], sorted: bool) {
         json.push('"');
         write_escaped(json, key);
         json.push_str("\":");
-        value.write_json(json, sorted);
+        value.write_json(json, style);
     }
     json.push('}');
 }

@@ -29,6 +29,8 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(f64),
+    /// JSON that is kept as it was written: a whole number that a float may round, or what is nested too deep to read.
+    Raw(Rc<str>),
     String(Text),
     Bytes(Rc<[u8]>),
     Array(Vec<Value>),
@@ -36,6 +38,9 @@ pub enum Value {
     /// A function or a symbol.
     Opaque,
 }
+
+/// How many arrays and objects may lie one inside another, a message's own included. `bridge/flatten.ts` has the same.
+pub const MOST_DEPTH: usize = 256;
 
 const NULL: &Value = &Value::Null;
 
@@ -81,7 +86,25 @@ impl Value {
     }
 
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Raw(json) => json.parse().ok(),
+            _ => None,
+        }
+    }
+
+    /// How many arrays and objects lie one inside another, this one included.
+    pub(crate) fn depth(&self) -> usize {
+        match self {
+            Self::Array(elements) => 1 + elements.iter().map(Self::depth).max().unwrap_or(0),
+            Self::Object(entries) => 1 + entries.iter().map(|(_, field)| field.depth()).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn holds_raw(&self) -> bool {
+        let is_inside = self.elements().iter().any(Self::holds_raw) || self.entries().iter().any(|it| it.1.holds_raw());
+        is_inside || matches!(self, Self::Raw(_))
     }
 
     pub fn is_null(&self) -> bool {

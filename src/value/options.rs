@@ -152,6 +152,7 @@ impl<'de> Deserializer<'de> for OptionReader<'_> {
             Value::Null | Value::Opaque => visitor.visit_unit(),
             Value::Bool(flag) => visitor.visit_bool(*flag),
             Value::Number(number) => visitor.visit_f64(*number),
+            Value::Raw(_) => self.deserialize_f64(visitor),
             Value::String(text) => visitor.visit_str(text),
             Value::Bytes(bytes) => visitor.visit_bytes(bytes),
             Value::Array(_) => self.deserialize_seq(visitor),

@@ -3,13 +3,16 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
-use super::{Text, Value};
+use super::{MOST_DEPTH, Text, Value};
 
 /// Up to here a float holds every whole number.
 const LARGEST_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+/// Nothing is read deeper, which bounds the stack. It leaves room for the arrays and records around a file's messages.
+const DEEPEST_READ: usize = MOST_DEPTH + 8;
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -25,6 +28,12 @@ impl Serialize for Value {
                 serializer.serialize_i64(*number as i64)
             }
             Self::Number(number) => serializer.serialize_f64(*number),
+            #[cfg(target_arch = "wasm32")]
+            Self::Raw(_) => self.as_number().serialize(serializer),
+            #[cfg(not(target_arch = "wasm32"))]
+            Self::Raw(json) => {
+                serde_json::from_str::<&RawValue>(json).map_err(serde::ser::Error::custom)?.serialize(serializer)
+            }
             Self::String(text) => text.serialize(serializer),
             Self::Bytes(bytes) => serializer.serialize_str(&BASE64_STANDARD.encode(bytes)),
             Self::Array(elements) => serializer.collect_seq(elements),
@@ -48,11 +57,30 @@ impl Serialize for Text {
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(AnyValue)
+        AnyValue { depth: 0 }.deserialize(deserializer)
     }
 }
 
-struct AnyValue;
+#[derive(Clone, Copy)]
+struct AnyValue {
+    /// How many arrays and objects are around it.
+    depth: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for AnyValue {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        if self.depth < DEEPEST_READ {
+            return deserializer.deserialize_any(self);
+        }
+        Box::<RawValue>::deserialize(deserializer).map(|raw| Value::Raw(raw.get().into()))
+    }
+}
+
+fn whole_number(exact: impl fmt::Display, rounded: f64) -> Value {
+    if rounded.abs() <= LARGEST_SAFE_INTEGER { rounded.into() } else { Value::Raw(exact.to_string().into()) }
+}
 
 impl<'de> Visitor<'de> for AnyValue {
     type Value = Value;
@@ -70,11 +98,11 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
-        Ok(Value::Number(number as f64))
+        Ok(whole_number(number, number as f64))
     }
 
     fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
-        Ok(Value::Number(number as f64))
+        Ok(whole_number(number, number as f64))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
@@ -91,7 +119,7 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {
         let mut elements = Vec::new();
-        while let Some(element) = seq.next_element()? {
+        while let Some(element) = seq.next_element_seed(Self { depth: self.depth + 1 })? {
             elements.push(element);
         }
         Ok(Value::Array(elements))
@@ -99,8 +127,8 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut entries = Vec::new();
-        while let Some((key, value)) = map.next_entry::<String, Value>()? {
-            entries.push((key.into(), value));
+        while let Some(key) = map.next_key::<String>()? {
+            entries.push((key.into(), map.next_value_seed(Self { depth: self.depth + 1 })?));
         }
         Ok(Value::Object(entries))
     }

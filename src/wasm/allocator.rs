@@ -1,13 +1,35 @@
-//! The standard allocator, made to grow the memory by a share of its size.
+//! The standard allocator, made to grow the memory by a share of its size and to count what is in use.
 //!
 //! Left alone it asks for 64 kB at a time, and on a large memory V8 runs a full collection at nearly every request.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::arch::wasm32::memory_size;
 use std::hint::black_box;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use wasm_bindgen::prelude::*;
 
 const PAGE_BYTES: usize = 65_536;
 const LEAST_GROWTH_BYTES: usize = 1 << 18;
+/// About what the allocator adds to a block, in its header and by rounding.
+const BLOCK_OVERHEAD_BYTES: usize = 8;
+
+static BYTES_IN_USE: AtomicUsize = AtomicUsize::new(0);
+
+/// The bytes that are allocated now. Unlike the size of the memory, this falls when a history is freed.
+#[wasm_bindgen(js_name = bytesInUse)]
+pub fn bytes_in_use() -> usize {
+    BYTES_IN_USE.load(Relaxed)
+}
+
+/// Counts a block that has grown by `bytes`. A negative number has wrapped around, as the sum does.
+fn counted(block: *mut u8, bytes: usize) -> *mut u8 {
+    if !block.is_null() {
+        BYTES_IN_USE.fetch_add(bytes, Relaxed);
+    }
+    block
+}
 
 struct GrowingAhead;
 
@@ -36,21 +58,22 @@ fn growing_ahead(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
 unsafe impl GlobalAlloc for GrowingAhead {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        growing_ahead(|| unsafe { System.alloc(layout) })
+        counted(growing_ahead(|| unsafe { System.alloc(layout) }), layout.size() + BLOCK_OVERHEAD_BYTES)
     }
 
     #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        growing_ahead(|| unsafe { System.alloc_zeroed(layout) })
+        counted(growing_ahead(|| unsafe { System.alloc_zeroed(layout) }), layout.size() + BLOCK_OVERHEAD_BYTES)
     }
 
     #[inline(never)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        growing_ahead(|| unsafe { System.realloc(block, layout, size) })
+        counted(growing_ahead(|| unsafe { System.realloc(block, layout, size) }), size.wrapping_sub(layout.size()))
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        BYTES_IN_USE.fetch_sub(layout.size() + BLOCK_OVERHEAD_BYTES, Relaxed);
         unsafe { System.dealloc(block, layout) }
     }
 }

@@ -13,11 +13,13 @@ type Use = "prune" | "read" | "mark";
 interface Remembered {
 	use: Use;
 	messages: Cell[][];
-	bytes: number;
+	/** What `messages` keeps alive on the JS heap. */
+	heapBytes: number;
 	history: History;
 }
 
-const MOST_BYTES = 48 * 1024 * 1024;
+/** In the wasm and on the heap together. It leaves a Worker of 128 MB room for the caller and for one call's work. */
+const MOST_BYTES = 72 * 1024 * 1024;
 const MOST_HISTORIES = 512;
 /** Wasm memory never shrinks, so an instance that one huge history has grown is let go once that history is. */
 const MOST_IDLE_MEMORY = 320 * 1024 * 1024;
@@ -26,6 +28,11 @@ const UNSETTLED_MESSAGES = 4;
 const PROBES = 4;
 /** A history crosses in pieces, so that the wasm never holds it twice. */
 const CHUNK_BYTES = 128 * 1024;
+/** About what V8 takes for a slot in an array, and for the header of a string or an array. */
+const SLOT_BYTES = 8;
+const HEADER_BYTES = 24;
+/** A string that holds one of these takes two bytes for each character. */
+const WIDE_CHARACTER = /[\u0100-\uffff]/;
 
 /** Least recently used first. */
 const pools = new WeakMap<Bindings, Remembered[]>();
@@ -42,12 +49,15 @@ export function withHistory<T>(
 	return run((wasm) => {
 		const pool = pools.get(wasm) ?? [];
 		pools.set(wasm, pool);
-		const remembered = take(pool, use, flat) ?? { use, messages: [], bytes: 0, history: new wasm.History() };
+		const remembered = take(pool, use, flat) ?? { use, messages: [], heapBytes: 0, history: new wasm.History() };
 		update(remembered, flat);
 		pool.push(remembered);
-		const bytes = trim(pool);
+		trim(wasm, pool);
+		const result = work(remembered.history);
+		// The work adds views, planners and the search index, so only now is it known what is kept.
+		const bytes = trim(wasm, pool);
 		if (bytes <= MOST_BYTES && wasm.memoryBytes() > MOST_IDLE_MEMORY) discard();
-		return work(remembered.history);
+		return result;
 	});
 }
 
@@ -75,14 +85,26 @@ function update(remembered: Remembered, flat: FlatMessages): void {
 	for (let index = 0; index < length; index++) {
 		if (isSame(messages[index], flat, index)) continue;
 		const cells = flat.cells.slice(flat.starts[index], flat.starts[index + 1]);
+		remembered.heapBytes += heapBytesOf(cells) - heapBytesOf(messages[index]);
 		// Bytes can be changed in place, so they are compared with a copy.
 		messages[index] = flat.hasBytes ? cells.map((cell) => (cell instanceof Uint8Array ? cell.slice() : cell)) : cells;
 		indexes.push(index);
 		if (tape.append(cells).length > CHUNK_BYTES) send();
 	}
 	send();
-	messages.length = length;
-	remembered.bytes = flat.bytes;
+	for (const cells of messages.splice(length)) remembered.heapBytes -= heapBytesOf(cells);
+}
+
+/** The caller may have let go of the strings, so they count as ours. */
+function heapBytesOf(cells: Cell[] | undefined): number {
+	if (!cells) return 0;
+	let bytes = 2 * HEADER_BYTES + cells.length * SLOT_BYTES;
+	for (let index = 0; index < cells.length; index++) {
+		const cell = cells[index];
+		if (typeof cell === "string") bytes += HEADER_BYTES + cell.length * (WIDE_CHARACTER.test(cell) ? 2 : 1);
+		else if (cell instanceof Uint8Array) bytes += HEADER_BYTES + cell.length;
+	}
+	return bytes;
 }
 
 function isSame(known: Cell[] | undefined, { cells, starts }: FlatMessages, index: number): boolean {
@@ -104,12 +126,12 @@ function areSameBytes(a: unknown, b: unknown): boolean {
 }
 
 /** Forgets the oldest, but never the one in use. Gives the bytes that are left. */
-function trim(pool: Remembered[]): number {
-	let bytes = pool.reduce((sum, it) => sum + it.bytes, 0);
-	while (pool.length > 1 && (bytes > MOST_BYTES || pool.length > MOST_HISTORIES)) {
+function trim(wasm: Bindings, pool: Remembered[]): number {
+	let heapBytes = pool.reduce((sum, it) => sum + it.heapBytes, 0);
+	while (pool.length > 1 && (heapBytes + wasm.bytesInUse() > MOST_BYTES || pool.length > MOST_HISTORIES)) {
 		const oldest = pool.shift() as Remembered;
-		bytes -= oldest.bytes;
+		heapBytes -= oldest.heapBytes;
 		oldest.history.free();
 	}
-	return bytes;
+	return heapBytes + wasm.bytesInUse();
 }
