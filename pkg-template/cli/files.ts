@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { unpackZstd } from "./zstd.ts";
+import { unpack } from "./unpack.ts";
 
 export interface Found {
 	path: string;
@@ -68,7 +68,7 @@ export function findFiles(paths: string[], onError: (path: string, error: unknow
 	return found;
 }
 
-/** A file's bytes, or standard input's, with zstd unpacked. `onRead` gets how many have been read. */
+/** A file's bytes, or standard input's, unpacked. `onRead` gets how many have been read. */
 export function read(path: string, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array, void> {
 	async function* packed(): AsyncGenerator<Uint8Array, void> {
 		const source = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
@@ -77,7 +77,7 @@ export function read(path: string, onRead?: (bytes: number) => void): AsyncGener
 			yield chunk;
 		}
 	}
-	return unpackZstd(packed());
+	return unpack(packed());
 }
 
 /** Whether writing a page to `path` would lose nothing but another page: `--html *.jsonl` is an easy slip. */

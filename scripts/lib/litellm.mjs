@@ -24,7 +24,9 @@ export function litellmCatalogue(requirement) {
 }
 
 function modelOf(id, entry) {
-	const thresholds = Object.keys(entry).flatMap((key) => /^input_cost_per_token_above_(\d+)k_tokens$/.exec(key)?.[1] ?? []);
+	const thresholds = Object.keys(entry).flatMap(
+		(key) => /^input_cost_per_token_above_(\d+)k_tokens$/.exec(key)?.[1] ?? [],
+	);
 	const tiers = thresholds.map((k) => ({ ...pricesOf(entry, `_above_${k}k_tokens`), inputTokensAbove: k * 1000 }));
 	// Some entries give their prices only by ranges of size.
 	const [first, ...later] = entry.tiered_pricing ?? [entry];

@@ -33,7 +33,12 @@ const longNumbersIn = (text) => [...new Set(text.match(/-?\d{16,}|\d\.\d+e\+?\d+
 
 for (const format of FORMATS) {
 	test(`${format}: 64-bit numbers are exact in what is sent, the digest and recall, under the library's ids`, () => {
-		const input = withLongNumbers(plain(format, turnsOf(20, (step) => ({ order: STAND_IN, by: -STAND_IN, step }))));
+		const input = withLongNumbers(
+			plain(
+				format,
+				turnsOf(20, (step) => ({ order: STAND_IN, by: -STAND_IN, step })),
+			),
+		);
 		const { stdout } = secateur(["prune", "-", "--format", format, "--recall", "--max-tokens", "5000"], { input });
 		const digest = JSON.stringify(JSON.parse(stdout)[0]);
 		assert.match(digest, /session-digest/);
@@ -46,7 +51,10 @@ for (const format of FORMATS) {
 }
 
 test("a JSON result keeps its 64-bit numbers and its id, and so does a file of one message to a line", () => {
-	const messages = write("gemini", turnsOf(20, (step) => ({ step })));
+	const messages = write(
+		"gemini",
+		turnsOf(20, (step) => ({ step })),
+	);
 	for (const { functionResponse } of messages.flatMap(({ parts }) => parts)) {
 		if (functionResponse) functionResponse.response.order = STAND_IN;
 	}
@@ -61,15 +69,34 @@ const nested = (levels) => JSON.parse(`${'{"in":'.repeat(levels)}"core"${"}".rep
 
 test("a file is refused at the same nesting as a history, whatever is around its messages", () => {
 	// The message, its content and the block are three of the levels.
-	const historyOf = (levels) => write("anthropic", turnsOf(1, () => nested(levels - 3)));
-	const records = (messages) => messages.map((message, at) => ({ type: message.role, uuid: `u${at}`, parentUuid: at ? `u${at - 1}` : null, message }));
-	const layouts = [JSON.stringify, (messages) => JSON.stringify({ messages }, null, 1), jsonLines, (messages) => jsonLines(records(messages))];
+	const historyOf = (levels) =>
+		write(
+			"anthropic",
+			turnsOf(1, () => nested(levels - 3)),
+		);
+	const records = (messages) =>
+		messages.map((message, at) => ({
+			type: message.role,
+			uuid: `u${at}`,
+			parentUuid: at ? `u${at - 1}` : null,
+			message,
+		}));
+	const layouts = [
+		JSON.stringify,
+		(messages) => JSON.stringify({ messages }, null, 1),
+		jsonLines,
+		(messages) => jsonLines(records(messages)),
+	];
 	assert.equal(prune(historyOf(256)).messages.length, 3);
 	assert.throws(() => prune(historyOf(257)), /message 1 is nested past 256 levels/);
 	for (const layout of layouts) {
 		const read = secateur(["prune", "-"], { input: layout(historyOf(256)) });
 		assert.deepEqual([read.status, read.stdout.includes('"core"')], [0, true], read.stderr);
-		for (const [command, levels] of [["prune", 257], ["replay", 257], ["prune", 1000]]) {
+		for (const [command, levels] of [
+			["prune", 257],
+			["replay", 257],
+			["prune", 1000],
+		]) {
 			const { status, stderr } = secateur([command, "-"], { input: layout(historyOf(levels)) });
 			assert.equal(status, 1);
 			assert.match(stderr, /message 1 is nested past 256 levels/);
@@ -84,12 +111,19 @@ test("a field that is not read passes through a file at any depth", () => {
 
 test("arguments given as JSON text are decoded to 256 levels, under the id that they always had", () => {
 	const digestOf = (levels) => {
-		const history = write("openai-chat", turnsOf(9, (step) => ({ path: `f${step}`, more: nested(levels - 1) })));
+		const history = write(
+			"openai-chat",
+			turnsOf(9, (step) => ({ path: `f${step}`, more: nested(levels - 1) })),
+		);
 		return JSON.stringify(prune(history, { recall: true, limits: { tokens: 4000 } }).messages[0]);
 	};
 	assert.doesNotMatch(digestOf(256), /\\"path\\"/);
 	assert.match(digestOf(257), /\\"path\\"/);
-	assert.deepEqual([127, 128].map((levels) => idsIn(digestOf(levels))[0]), RELEASED_IDS);
+	// These are the ids that version 0.1.0 gives.
+	assert.deepEqual(
+		[127, 128].map((levels) => idsIn(digestOf(levels))[0]),
+		["r433951165382", "r344201430844"],
+	);
 });
 
 const CHAT = '{"role":"user","content":"hi"}\n{"role":"assistant","content":"hello"}\n';
@@ -103,7 +137,14 @@ test("every frame of a zstd file is read, and a file that is cut off is refused"
 	};
 	const notes = Buffer.from("532a4d18020000006869", "hex");
 	const manyBlocks = CHAT.replace("hello", " ".repeat(600_000));
-	const file = Buffer.concat([notes, pack(CHAT, true), pack("", false), notes, pack(manyBlocks, true), pack(CHAT, false)]);
+	const file = Buffer.concat([
+		notes,
+		pack(CHAT, true),
+		pack("", false),
+		notes,
+		pack(manyBlocks, true),
+		pack(CHAT, false),
+	]);
 	const all = `[${(CHAT + manyBlocks + CHAT).trim().replaceAll("\n", ",")}]\n`;
 	assert.equal(secateur(["prune", save("s.jsonl.zst", file)], { node }).stdout, all);
 	assert.equal(JSON.parse(secateur(["replay", "--json", "-"], { node, input: file }).stdout).sessions[0].requests, 3);
@@ -111,6 +152,11 @@ test("every frame of a zstd file is read, and a file that is cut off is refused"
 		const { status, stderr } = secateur(["prune", "-"], { node, input });
 		assert.deepEqual([status, stderr], [1, "secateur: standard input: the zstd data is damaged or cut off\n"]);
 	}
+});
+
+test("a gzip file that is cut off is refused", () => {
+	const { status, stderr } = secateur(["prune", "-"], { input: gzipSync(CHAT).subarray(0, -12) });
+	assert.deepEqual([status, stderr], [1, "secateur: standard input: the gzip data is damaged or cut off\n"]);
 });
 
 test("a file that unpacks past 512 MB is refused by name, within 1 GB", () => {

@@ -1,5 +1,5 @@
-// Unpacks zstd, in which Codex keeps its older sessions. Node's decoder stops at the end of the first frame, and a file
-// that was appended to has several, so the frames are told apart here. RFC 8878 gives their layout.
+// Unpacks gzip, and zstd, in which Codex keeps its older sessions. Node's decoder stops at the end of the first zstd
+// frame, and a file that was appended to has several, so the frames are told apart here. RFC 8878 gives their layout.
 
 import { pipeline, Readable } from "node:stream";
 import zlib from "node:zlib";
@@ -7,6 +7,9 @@ import { SecateurError } from "../core/index.ts";
 
 type Chunks = AsyncGenerator<Uint8Array, void>;
 
+/** Pieces of Node's usual 16 kB, which is all that its web streams give, take several times as long. */
+const LARGE_PIECES = { chunkSize: 1 << 18 };
+const GZIP_MAGIC = 0x8b1f;
 const FRAME_MAGIC = 0xfd2fb528;
 /** A frame with one of the sixteen numbers from here holds a tool's own notes. */
 const SKIPPABLE_MAGIC = 0x184d2a50;
@@ -14,33 +17,42 @@ const REPEATED_BYTE_BLOCK = 1;
 
 const isSkippable = (magic: number) => magic >= SKIPPABLE_MAGIC && magic < SKIPPABLE_MAGIC + 16;
 
-/** The bytes unpacked if they are zstd, and else as they are. Without zstd in this Node, the reader says so. */
-export async function* unpackZstd(chunks: Chunks): Chunks {
-	const { createZstdDecompress } = zlib as { createZstdDecompress?: () => zlib.Gunzip };
+/** The bytes unpacked, or as they are if they are not packed. Without zstd in this Node, the reader says so. */
+export async function* unpack(chunks: Chunks): Chunks {
+	const { createZstdDecompress } = zlib as { createZstdDecompress?: (options: object) => zlib.Gunzip };
 	const source = new Source(chunks);
 	try {
 		const magic = (await source.has(4)) ? source.held.readUInt32LE() : 0;
-		if (createZstdDecompress && (magic === FRAME_MAGIC || isSkippable(magic))) {
-			yield* unpackFrames(source, createZstdDecompress);
+		if ((magic & 0xffff) === GZIP_MAGIC) {
+			yield* namingDamage("gzip", through(zlib.createGunzip(LARGE_PIECES), source.rest()));
+		} else if (createZstdDecompress && (magic === FRAME_MAGIC || isSkippable(magic))) {
+			const createDecoder = () => createZstdDecompress(LARGE_PIECES);
+			yield* namingDamage("zstd", unpackFrames(source, createDecoder));
 		} else {
-			yield source.held;
-			yield* chunks;
+			yield* source.rest();
 		}
 	} finally {
-		await chunks.return();
+		// This closes the file. It is not awaited, since a read from a pipe may still be waiting.
+		chunks.return().catch(() => {});
+	}
+}
+
+const through = (decoder: zlib.Gunzip, packed: Chunks) => pipeline(Readable.from(packed), decoder, () => {});
+
+async function* namingDamage(packing: string, unpacked: AsyncIterable<Uint8Array>): Chunks {
+	try {
+		yield* unpacked;
+	} catch (cause) {
+		if ((cause as NodeJS.ErrnoException).syscall) throw cause;
+		throw new SecateurError("unreadable-session", `the ${packing} data is damaged or cut off`, { cause });
 	}
 }
 
 async function* unpackFrames(source: Source, createDecoder: () => zlib.Gunzip): Chunks {
-	try {
-		while (await source.has(1)) {
-			const magic = await source.take(4);
-			if (isSkippable(magic.readUInt32LE())) await source.skip((await source.take(4)).readUInt32LE());
-			else yield* pipeline(Readable.from(frameAfter(magic, source)), createDecoder(), () => {});
-		}
-	} catch (cause) {
-		if ((cause as NodeJS.ErrnoException).syscall) throw cause;
-		throw new SecateurError("unreadable-session", "the zstd data is damaged or cut off", { cause });
+	while (await source.has(1)) {
+		const magic = await source.take(4);
+		if (isSkippable(magic.readUInt32LE())) await source.skip((await source.take(4)).readUInt32LE());
+		else yield* through(createDecoder(), frameAfter(magic, source));
 	}
 }
 
@@ -85,6 +97,11 @@ class Source {
 		const taken = this.held.subarray(0, length);
 		this.held = this.held.subarray(length);
 		return taken;
+	}
+
+	async *rest(): Chunks {
+		yield this.held;
+		yield* this.chunks;
 	}
 
 	async skip(length: number): Promise<void> {
