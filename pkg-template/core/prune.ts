@@ -1,7 +1,7 @@
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
+import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import type {
 	DigestOptions,
 	MarkCacheOptions,

@@ -1,11 +1,11 @@
 // A whole request, for the hosts that we wire ourselves: the adapters and pi. `src/request/` has the logic.
 
 import type { HostOptions, PayloadOptions, Prepared, Unreadable } from "generated:types";
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
 import { wholeTape } from "./bridge/tape.ts";
+import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import type { PruneOptions } from "./types.ts";
 
 export type { MarkerOptions } from "generated:types";

@@ -38,8 +38,7 @@ function copyData(value: unknown, name: string, depth: number, standIns: StandIn
 	}
 	if (!isObject(value)) return value;
 	if (depth > MOST_DEPTH) throw invalid(`option \`${name.split(/[.[]/)[0]}\` holds a cycle`);
-	if (Array.isArray(value))
-		return Array.from(value, (element, index) => copy(element, `${name}[${index}]`, depth + 1, standIns));
+	if (Array.isArray(value)) return Array.from(value, (element, index) => copy(element, `${name}[${index}]`, depth + 1, standIns));
 	if (typeof value.toJSON === "function") return copyData(value.toJSON(), name, depth + 1, standIns);
 	const plain: Record<string, unknown> = Object.create(null);
 	for (const key in value) {
