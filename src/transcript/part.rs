@@ -66,6 +66,8 @@ pub struct Part {
     pub kind: PartKind,
     /// All its text, with a line break between blocks.
     pub text: Text,
+    /// `text` as JS would have it, if it is JSON with a number that JS rounds. `hash` is then made from this.
+    rounded_text: Option<Text>,
     pub text_slots: Vec<Slot>,
     pub media: Vec<(Media, Slot)>,
     /// The name of a document that holds its own text. An image or a file has its name in `media`.
@@ -99,6 +101,7 @@ impl Part {
         Self {
             kind,
             text,
+            rounded_text: None,
             text_slots,
             media,
             title: Text::default(),
@@ -118,7 +121,16 @@ impl Part {
     pub fn text(content: &Value, slot: Slot) -> Self {
         let text = text_of(content);
         let size = Size::of_text(&text);
-        Self::new(PartKind::Text, text, size, vec![slot], Vec::new())
+        let rounded_text = content.holds_raw().then(|| content.to_rounded_json().as_str().into());
+        Self::new(PartKind::Text, text, size, vec![slot], Vec::new()).hashed_as(rounded_text)
+    }
+
+    fn hashed_as(mut self, rounded_text: Option<Text>) -> Self {
+        if let Some(rounded) = &rounded_text {
+            self.hash = content_hash(rounded, &self.media);
+            self.tool.spelling = xxh3_64(self.text.as_bytes());
+        }
+        Self { rounded_text, ..self }
     }
 
     pub fn attachment(media: Media, slot: Slot) -> Self {
@@ -132,7 +144,7 @@ impl Part {
 
     pub fn call(tool: Tool, arguments: &Value) -> Self {
         let tool = tool.with_arguments(arguments);
-        let json = tool.arguments.to_canonical_json();
+        let json = tool.canonical_arguments();
         let hash = xxh3_64_with_seed(json.as_bytes(), xxh3_64(tool.name.as_bytes()));
         Self { size: FRAME + tool.size(&json), hash, tool, ..Self::filler().of_kind(PartKind::Call) }
     }
@@ -142,6 +154,7 @@ impl Part {
         let former = former_of_result(&blocks);
         let holds_unknown = blocks.iter().any(|block| block.holds_unknown);
         let unread_tokens = blocks.iter().map(|block| block.unread_tokens).sum();
+        let rounded_text = rounded_text_of(&blocks);
         let (mut texts, mut slots, mut media) = (Vec::new(), Vec::new(), Vec::new());
         let (mut text_size, mut carried_size) = (Size::default(), Size::default());
         for block in blocks {
@@ -158,6 +171,7 @@ impl Part {
         }
         let part = Self::new(PartKind::Result, Text::join(&texts, "\n"), text_size, slots, media);
         Self { tool, size: part.size + carried_size, holds_unknown, unread_tokens, former, ..part }
+            .hashed_as(rounded_text)
     }
 
     /// A document made of these blocks.
@@ -311,6 +325,14 @@ fn former_of_result(blocks: &[Part]) -> Former {
         }
     }
     Former::Hash(content_hash(&Text::join(&texts, "\n"), &media))
+}
+
+/// The text of a result as JS would have it, if that differs.
+fn rounded_text_of(blocks: &[Part]) -> Option<Text> {
+    blocks.iter().find(|block| block.rounded_text.is_some())?;
+    let known = blocks.iter().filter(|block| !block.is_only_carried() && !block.text.is_empty());
+    let texts: Vec<Text> = known.map(|block| block.rounded_text.as_ref().unwrap_or(&block.text).clone()).collect();
+    Some(Text::join(&texts, "\n"))
 }
 
 fn content_hash(text: &Text, media: &[(Media, Slot)]) -> u64 {
