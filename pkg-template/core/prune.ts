@@ -25,12 +25,13 @@ export function prune<M>(history: readonly M[], options?: PruneOptions<NoInfer<M
 /** A copy of `prune`'s output with cache breakpoints at the end and at the anchor, as far as there are any to spare. */
 export function markCache<M>(
 	messages: readonly M[],
-	report: Partial<Pick<PruneReport, "cacheAnchor" | "format">>,
+	report: Partial<Pick<PruneReport, "cacheAnchor" | "format" | "transient">>,
 	options?: MarkCacheOptions,
 ): M[] {
 	const { cacheAnchor, format } = plainOptions({ cacheAnchor: report?.cacheAnchor, format: report?.format });
+	const { transient } = plainOptions({ transient: report?.transient });
 	const plain = plainOptions(options);
-	const patches = withHistory(messages, "mark", (it) => it.markCache(cacheAnchor, format, plain));
+	const patches = withHistory(messages, "mark", (it) => it.markCache(cacheAnchor, format, transient, plain));
 	return withPatches(messages, patches);
 }
 

@@ -15,5 +15,6 @@ export function withBreakpoints(
 	if (!isRecord(payload) || !Array.isArray(payload.messages) || !payload.messages.every(isRecord)) return undefined;
 	const { system, tools, messages, cache_control: onRequest } = payload;
 	const anchored = view?.messages.slice(0, (view.report.cacheAnchor ?? -1) + 1) ?? [];
-	return { ...payload, messages: markPayload({ system, tools, messages }, anchored, { onRequest, movesMarkerToEnd }) };
+	const options = { onRequest, movesMarkerToEnd, transient: view?.report.transient };
+	return { ...payload, messages: markPayload({ system, tools, messages }, anchored, options) };
 }

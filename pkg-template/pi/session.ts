@@ -98,14 +98,19 @@ export class Session {
 			recall: this.#offeredRecall(),
 			protect: { ...given.protect, ...ours.protect },
 			limits,
+			transient: ours.transient ?? given.transient,
 			warmedAt: [...(given.warmedAt ?? []), ...refreshes.map(({ timestamp }) => Date.parse(timestamp))],
 		};
 	}
 
-	/** Prunes `history`, by default what the next request would start from. */
-	view(ctx: Context, history = promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())))): View {
+	/** Prunes the hook's messages, or else what the next request would start from. */
+	view(ctx: Context, fromHook?: Message[]): View {
+		const history = fromHook ?? promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())));
+		const options = this.pruneOptions(ctx);
+		// The session's own entries hold no transient message.
+		if (!fromHook && options.transient) options.transient = 0;
 		const request = { ...this.#besideMessages(ctx), messages: history };
-		const { messages, report, overheadTokens, recallTokens } = prepare(request, this.pruneOptions(ctx));
+		const { messages, report, overheadTokens, recallTokens } = prepare(request, options);
 		return { history, messages, report, tokens: report.tokensAfter + overheadTokens, overheadTokens, recallTokens };
 	}
 

@@ -9,7 +9,7 @@ export type Mode = Preset | "off";
 export const MODES: readonly Mode[] = ["off", "careful", "balanced", "lean"];
 export const isMode = (value: unknown): value is Mode => MODES.includes(value as Mode);
 
-export interface Settings extends Pick<PruneOptions, "protect" | "limits"> {
+export interface Settings extends Pick<PruneOptions, "protect" | "limits" | "transient"> {
 	preset?: Mode;
 	compaction?: "digest" | "model";
 }
@@ -48,8 +48,8 @@ function problemWith(name: string, value: unknown): string | undefined {
 		choices.includes(value) ? undefined : `${name} must be one of ${choices.join(", ")}, not ${JSON.stringify(value)}`;
 	if (name === "preset") return oneOf(MODES);
 	if (name === "compaction") return oneOf(["digest", "model"]);
-	if (name !== "protect" && name !== "limits") {
-		return `${JSON.stringify(name)} is not a setting (preset, compaction, protect, limits)`;
+	if (name !== "protect" && name !== "limits" && name !== "transient") {
+		return `${JSON.stringify(name)} is not a setting (preset, compaction, protect, limits, transient)`;
 	}
 	try {
 		prune([], { format: "pi", [name]: value });

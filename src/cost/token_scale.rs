@@ -10,6 +10,10 @@ const LEAST_EVIDENCE_TOKENS: f64 = 2000.0;
 const PRIOR_TOKENS: f64 = 4000.0;
 /// A cautious scale never takes our count to be too high, since a wrong guess that way would cross a limit.
 const CAUTIOUS_RATIOS: RangeInclusive<f64> = 1.0..=2.0;
+/// What a limit gives up where the provider counts more than we do, since the next step may be denser than the last.
+const SAFETY_SHARE: f64 = 0.02;
+/// Usage that has never grown credibly takes no more of a limit than this.
+const MOST_DOUBTFUL_SHARE: f64 = 0.7;
 
 /// The provider's count and ours, each summed over the same text.
 #[derive(Debug, Clone, Copy, Default)]
@@ -64,15 +68,29 @@ pub struct Calibration {
     last_reported: Option<ReportedInput>,
     /// Our count of that same request, unless the request has been edited since.
     last_counted: Option<usize>,
+    /// Both counts of the newest request that is known to have been sent as we planned it.
+    last_sent: Option<TokenScale>,
+    /// The usage did not fall when we made the request smaller, so it is that of a history that was sent unpruned.
+    is_of_other_requests: bool,
+    /// Our count of the last reported request, edited since or not.
+    counted_before: usize,
 }
 
 impl Calibration {
     pub fn observe(&mut self, reported: ReportedInput, counted: usize) {
         let last_counted = self.last_counted.replace(counted);
+        let has_shrunk = counted < std::mem::replace(&mut self.counted_before, counted);
         let Some(last) = self.last_reported.replace(reported) else { return };
         if last.model != reported.model {
-            self.scale = TokenScale::default();
-        } else if let Some(last_counted) = last_counted {
+            (self.scale, self.last_sent) = (TokenScale::default(), None);
+            return;
+        }
+        let has_fallen = reported.tokens < last.tokens;
+        self.is_of_other_requests = !has_fallen && (has_shrunk || self.is_of_other_requests);
+        if !self.is_of_other_requests {
+            self.last_sent = Some(TokenScale { theirs: reported.tokens as f64, ours: counted as f64 });
+        }
+        if let Some(last_counted) = last_counted {
             let theirs = reported.tokens as f64 - last.tokens as f64;
             let growth = TokenScale { theirs, ours: counted as f64 - last_counted as f64 };
             if growth.ours > 0.0 && CREDIBLE_RATIOS.contains(&growth.observed()) {
@@ -84,6 +102,16 @@ impl Calibration {
     /// The difference between the requests before and after an edit says nothing about the tokenizer.
     pub fn note_edit(&mut self) {
         self.last_counted = None;
+    }
+
+    /// How many of our tokens the messages may have if the provider is to count no more than `limit`. It goes on from
+    /// the last reported size, and so allows for all that the provider counts and we do not see.
+    pub fn most_beside_unseen(&self, limit: usize) -> Option<usize> {
+        let last = self.last_sent.filter(|last| last.theirs > last.ours)?;
+        let (limit, ratio) = (limit as f64, self.scale.likeliest().max(self.scale.cautious()));
+        let most = last.ours + (limit * (1.0 - SAFETY_SHARE) - last.theirs) / ratio;
+        let least = if self.scale.ours > 0.0 { 0.0 } else { limit * (1.0 - MOST_DOUBTFUL_SHARE) };
+        Some(most.max(least) as usize)
     }
 
     /// How many of our tokens are sure to fit in this many of the provider's.

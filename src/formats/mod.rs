@@ -13,10 +13,12 @@ mod detect;
 mod gemini;
 mod items;
 mod langchain;
+mod links;
 pub mod markers;
 mod openai_chat;
 mod openai_responses;
 mod pi;
+mod placement;
 #[cfg(test)]
 mod samples;
 #[cfg(test)]
@@ -25,6 +27,8 @@ mod validate;
 mod write;
 
 pub use detect::{Detected, Evidence, detect, settle};
+pub use langchain::marked_result;
+pub use links::is_turn_scoped;
 pub use pi::is_failed_turn;
 use serde::{Deserialize, Serialize};
 pub use validate::{Violation, validate};
@@ -149,7 +153,7 @@ impl Format {
             let cause = format!("message {index} is malformed for {}: {expected}", self.name());
             Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
-        Ok(Message { time: time_in_ms(message.get("timestamp")), ..read })
+        Ok(Message { time: time_in_ms(message.get("timestamp")), links: links::read(self, message), ..read })
     }
 
     /// Whether the model wrote the message. It works on a malformed message too, since it leaves the content unread.
@@ -173,5 +177,5 @@ impl Format {
 /// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
 pub fn message_keys() -> Keys {
     let of_formats = Format::ALL.map(|format| format.dialect().keys());
-    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS]))
+    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS, links::KEYS]))
 }

@@ -35,6 +35,17 @@ pub fn validate(
     check.pairing(dialect);
     check.limits(dialect, known_profile);
     dialect.check(&mut check);
+    check.compaction_is_first();
+    check.programs_are_present();
+    // pi moves system text into place by itself.
+    let is_for_claude = matches!(format, Format::AiSdk | Format::LangChain) && family.vendor == Vendor::Anthropic;
+    if format == Format::Anthropic || is_for_claude {
+        check.system_precedes_model();
+        check.citations_have_sources();
+    }
+    if family.alternates_roles {
+        check.roles_alternate();
+    }
     check.found.sort_by_key(|violation| violation.message_index);
     check.found
 }
@@ -167,9 +178,11 @@ impl<'a> Check<'a> {
     }
 
     pub fn opens_with_user(&mut self) {
-        let first = self.transcript.messages.position(|message| !matches!(message.role, Role::System | Role::Unknown));
+        let messages = &self.transcript.messages;
+        let first = messages.position(|message| !matches!(message.role, Role::System | Role::Unknown));
         self.rule("first-not-user", "must be a user turn, since it opens the conversation", |message| {
-            Some(message.index) == first && message.role == Role::Model
+            let is_compaction = messages[message.index].links.compaction.is_some();
+            Some(message.index) == first && message.role == Role::Model && !is_compaction
         });
     }
 

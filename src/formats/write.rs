@@ -1,8 +1,9 @@
 //! Writes new text in the place of a part, by the slots that its reader left.
 
+use crate::formats::content::text_block;
 use crate::formats::markers::MARKER_KEYS;
 use crate::transcript::{Part, Slot};
-use crate::value::{Patch, Path, Value};
+use crate::value::{Patch, Path, Text, Value};
 
 /// The changes to one message, gathered part by part.
 #[derive(Default)]
@@ -29,6 +30,32 @@ impl MessageEdit {
         if let Some(path) = &part.path {
             self.removals.push(path.clone());
         }
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        self.removals.push(path.clone());
+    }
+
+    /// Puts `text` in the place of a plain text part, and says whether the part was one.
+    pub fn set_text(&mut self, part: &Part, text: Text) -> bool {
+        let path = match &part.text_slots[..] {
+            [Slot::String(path)] => path.clone(),
+            [Slot::Field(path, key)] => path.key(key),
+            _ => return false,
+        };
+        self.sets.push((path, text.into()));
+        true
+    }
+
+    /// Adds the content of `other`, a message that holds one text, after the message's own blocks.
+    pub fn append(&mut self, message: &Value, other: &Value) -> bool {
+        let Some(key) = ["content", "parts"].into_iter().find(|key| message.get(key).is_array()) else { return false };
+        let block = match other.get(key) {
+            Value::String(text) => text_block(text),
+            blocks => blocks.elements().first().cloned().unwrap_or(Value::Null),
+        };
+        self.sets.push((Path::to(key).index(message.get(key).elements().len()), block));
+        true
     }
 
     pub fn into_patch(self) -> Patch {

@@ -132,6 +132,8 @@ impl History {
             tokens_after: written.tokens,
             fits: planner.fits(),
             cache_anchor: written.cache_anchor,
+            transient: Some(transcript.messages.iter().rev().take_while(|it| it.is_transient).count())
+                .filter(|&it| it > 0),
             edits,
             warnings: report::warnings(planner, &transcript, model),
         };
@@ -171,6 +173,9 @@ impl History {
             if let Some(message) = messages.get_mut(index) {
                 Rc::make_mut(message).is_pinned = true;
             }
+        }
+        for message in messages.iter_mut().skip(self.values.len().saturating_sub(reading.transient)) {
+            Rc::make_mut(message).is_transient = true;
         }
         Ok((detected, Transcript::new(&messages, &reading.clock)))
     }

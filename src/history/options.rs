@@ -35,21 +35,36 @@ pub struct PruneOptions {
     pub time_of: Vec<Option<f64>>,
     /// When the host refreshed the cache, in ms.
     pub warmed_at: Vec<f64>,
+    /// How many of the last messages are added to this request only, and will be gone from the next.
+    pub transient: Option<usize>,
+    /// Whether user turns and answers must alternate. By default they must for Mistral's models, Gemma and Llama 2.
+    pub alternate_roles: Option<bool>,
 }
 
 impl PruneOptions {
     /// `measured_overhead` stands in for whatever the `overhead` option leaves out.
     pub(crate) fn settings(&self, profile: Profile, measured_overhead: Size) -> Settings {
-        Settings {
+        let mut settings = Settings {
+            alternates_roles: self.alternate_roles.unwrap_or(profile.family.alternates_roles),
             recall: self.recall.clone(),
             overhead: self.overhead.or(measured_overhead),
             ..Settings::new(profile, self.preset, &self.protect, self.limits)
+        };
+        if self.transient.is_some() {
+            settings.leave_room_for_notes();
         }
+        settings
     }
 
     pub(super) fn reading(&self) -> Reading<'_> {
         let clock = Clock { times: self.time_of.clone(), warmed_at: self.warmed_at.clone() };
-        Reading { format: self.format, tools: self.tools.clone(), pinned: &self.protect.messages, clock }
+        Reading {
+            format: self.format,
+            tools: self.tools.clone(),
+            pinned: &self.protect.messages,
+            transient: self.transient.unwrap_or(0),
+            clock,
+        }
     }
 }
 
@@ -60,6 +75,8 @@ pub(super) struct Reading<'a> {
     pub tools: ToolKinds,
     /// The indexes of the pinned messages.
     pub pinned: &'a [usize],
+    /// How many of the whole history's last messages are transient.
+    pub transient: usize,
     pub clock: Clock,
 }
 

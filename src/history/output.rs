@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::formats::{Detected, MessageEdit};
 use crate::plan::{Piece, Planner};
-use crate::transcript::{MessageIndex, Role, Transcript};
-use crate::value::{Patch, Value};
+use crate::transcript::{ItemIndex, MessageIndex, PartKind, Role, Sources, Transcript};
+use crate::value::{Patch, Text, Value};
 
 /// One message to send. Indexes are into the history.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -50,59 +50,143 @@ pub struct Written {
 
 pub fn write(planner: &Planner, transcript: &Transcript, values: &[Value], detected: &Detected) -> Written {
     let outgoing = planner.outgoing(transcript);
+    let has_citations = transcript.messages.iter().any(|message| !message.links.citations.is_empty());
+    let moved_sources = if has_citations { running_totals(planner.moved_sources(transcript)) } else { Vec::new() };
     // A chapter takes the form of the history's first user message.
     let like = transcript.messages.position(|message| message.role == Role::User).map(usize::from);
-    let new_message = |text: &str| {
-        let message = detected.user_message(text, like.map_or(&Value::Null, |like| &values[like]));
-        Output::New { message, like }
-    };
+    let writer = Writer { transcript, values, detected, like, moved_sources };
+
+    let joins_digest = planner.settings().alternates_roles;
     let are_of_one_message = |a: &Piece, b: &Piece| match (a, b) {
         (Piece::Item { item: a, .. }, Piece::Item { item: b, .. }) => {
             transcript.items[*a].message == transcript.items[*b].message
         }
+        (Piece::Chapter(_), Piece::Chapter(_)) => joins_digest,
         _ => false,
     };
-
     let tokens = outgoing.pieces.iter().map(|piece| piece.size().tokens).sum();
     let mut written = Written { outputs: Vec::new(), tokens, cache_anchor: None };
     let mut pieces_written = 0;
-    for pieces in outgoing.pieces.chunk_by(are_of_one_message) {
+    let mut messages = outgoing.pieces.chunk_by(are_of_one_message).peekable();
+    while let Some(pieces) = messages.next() {
         pieces_written += pieces.len();
+        let joined = messages.peek().filter(|_| joins_digest).and_then(|next| writer.joined(pieces, next));
+        if joined.is_some() {
+            pieces_written += messages.next().map_or(0, <[Piece]>::len);
+        }
         if pieces_written <= outgoing.anchored {
             written.cache_anchor = Some(written.outputs.len());
         }
-        written.outputs.push(match pieces[0] {
-            Piece::Item { item, .. } => edited(transcript, transcript.items[item].message, pieces, values),
-            Piece::Chapter(chapter) => match chapter.source {
-                Some(MessageIndex(index)) => Output::Original(index),
-                None => new_message(&chapter.text),
-            },
-        });
+        written.outputs.push(joined.unwrap_or_else(|| writer.message(pieces)));
     }
     written
 }
 
-/// The message with only these pieces left in it.
-fn edited(transcript: &Transcript, message: MessageIndex, pieces: &[Piece], values: &[Value]) -> Output {
-    let (index, parts) = (message.0, &transcript.messages[message].parts);
-    let is_whole = |piece: &Piece| matches!(piece, Piece::Item { rewrite: None, .. });
-    if pieces.len() == parts.len() && pieces.iter().all(is_whole) {
-        return Output::Original(index);
+/// Gives each message the sum of its own sources and those before it.
+fn running_totals(mut sources: Vec<(MessageIndex, Sources)>) -> Vec<(MessageIndex, Sources)> {
+    let mut total = Sources::default();
+    for (_, own) in &mut sources {
+        total.add(*own);
+        *own = total;
     }
-    let mut edit = MessageEdit::default();
-    let mut is_sent = vec![false; parts.len()];
-    for piece in pieces {
-        let Piece::Item { item, rewrite, .. } = *piece else { continue };
-        is_sent[transcript.items[item].part] = true;
-        if let Some(rewrite) = rewrite {
-            edit.rewrite(&values[index], transcript.part(item), &rewrite.text, rewrite.media_gone);
+    sources
+}
+
+struct Writer<'a> {
+    transcript: &'a Transcript,
+    values: &'a [Value],
+    detected: &'a Detected,
+    like: Option<usize>,
+    /// All the sources up to each of these messages that are no longer sent as and where they were.
+    moved_sources: Vec<(MessageIndex, Sources)>,
+}
+
+impl Writer<'_> {
+    fn message(&self, pieces: &[Piece]) -> Output {
+        match pieces {
+            [Piece::Item { item, .. }, ..] => self.output(*item, self.edit(*item, pieces)),
+            [Piece::Chapter(chapter)] => match chapter.source {
+                Some(MessageIndex(index)) => Output::Original(index),
+                None => Output::New { message: self.user_message(&chapter.text), like: self.like },
+            },
+            _ => Output::New { message: self.user_message(&text_of(pieces)), like: self.like },
         }
     }
-    for (part, is_sent) in parts.iter().zip(is_sent) {
-        if !is_sent {
-            edit.leave_out(part);
+
+    /// The digest and the user turn beside it as one message, if that is what these two are.
+    fn joined(&self, first: &[Piece], second: &[Piece]) -> Option<Output> {
+        let (digest, turn, item, digest_leads) = match (first[0], second[0]) {
+            (Piece::Chapter(_), Piece::Item { item, .. }) => (first, second, item, true),
+            (Piece::Item { item, .. }, Piece::Chapter(_)) => (second, first, item, false),
+            _ => return None,
+        };
+        if !matches!(self.transcript.items[item].role, Role::User | Role::Note | Role::Summary) {
+            return None;
         }
+        let (digest, mut edit) = (text_of(digest), self.edit(item, turn));
+        for piece in turn {
+            let Piece::Item { item: own, rewrite: None, .. } = *piece else { continue };
+            let part = self.transcript.part(own);
+            let (ours, theirs) = (Text::from(digest.as_str()), part.text.clone());
+            let texts = if digest_leads { [ours, theirs] } else { [theirs, ours] };
+            if part.kind == PartKind::Text && edit.set_text(part, Text::join(&texts, "\n\n")) {
+                return Some(self.output(item, edit));
+            }
+        }
+        let message = &self.values[self.transcript.items[item].message.0];
+        edit.append(message, &self.user_message(&digest)).then(|| self.output(item, edit))
     }
-    let patch = edit.into_patch();
-    if patch.is_empty() { Output::Original(index) } else { Output::Edited { index, patch } }
+
+    fn user_message(&self, text: &str) -> Value {
+        self.detected.user_message(text, self.like.map_or(&Value::Null, |like| &self.values[like]))
+    }
+
+    fn output(&self, item: ItemIndex, edit: MessageEdit) -> Output {
+        let (MessageIndex(index), patch) = (self.transcript.items[item].message, edit.into_patch());
+        if patch.is_empty() { Output::Original(index) } else { Output::Edited { index, patch } }
+    }
+
+    /// The changes that leave only these pieces in the message that `first` is of.
+    fn edit(&self, first: ItemIndex, pieces: &[Piece]) -> MessageEdit {
+        let Self { transcript, values, moved_sources, .. } = self;
+        let index = transcript.items[first].message;
+        let message = &transcript.messages[index];
+        let mut edit = MessageEdit::default();
+
+        // A citation names its source by position. Once an earlier source has gone, it would name another or none.
+        let moved = moved_sources[..moved_sources.partition_point(|&(source, _)| source <= index)].last();
+        for citations in &message.links.citations {
+            if moved.is_some_and(|(_, moved)| moved.shares_a_kind_with(citations.needs)) {
+                edit.remove(&citations.path);
+            }
+        }
+
+        let is_whole = |piece: &Piece| matches!(piece, Piece::Item { rewrite: None, .. });
+        if pieces.len() == message.parts.len() && pieces.iter().all(is_whole) {
+            return edit;
+        }
+        let mut is_sent = vec![false; message.parts.len()];
+        for piece in pieces {
+            let Piece::Item { item, rewrite, .. } = *piece else { continue };
+            is_sent[transcript.items[item].part] = true;
+            if let Some(rewrite) = rewrite {
+                edit.rewrite(&values[index.0], transcript.part(item), &rewrite.text, rewrite.media_gone);
+            }
+        }
+        for (part, is_sent) in message.parts.iter().zip(is_sent) {
+            if !is_sent {
+                edit.leave_out(part);
+            }
+        }
+        edit
+    }
+}
+
+/// The chapters among these pieces as one text.
+fn text_of(pieces: &[Piece]) -> String {
+    let texts = pieces.iter().filter_map(|piece| match piece {
+        Piece::Chapter(chapter) => Some(chapter.text.as_str()),
+        Piece::Item { .. } => None,
+    });
+    texts.collect::<Vec<_>>().join("\n\n")
 }

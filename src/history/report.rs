@@ -24,6 +24,9 @@ pub struct PruneReport {
     pub fits: bool,
     /// The index, among the messages to send, of the last one that the next batch will leave alone.
     pub cache_anchor: Option<usize>,
+    /// How many of the last messages are for this request only, if any are. Breakpoints go before them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transient: Option<usize>,
     pub edits: Vec<Edit>,
     pub warnings: Vec<Warning>,
 }

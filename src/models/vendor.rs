@@ -25,6 +25,9 @@ const ID_WORDS: [(&str, Vendor); 6] = [
     ("glm", Vendor::Zhipu),
 ];
 
+/// The first two are in the names of all Mistral's models, such as Devstral and Pixtral.
+const ALTERNATING_WORDS: [&str; 5] = ["stral", "xtral", "gemma", "llama-2", "llama2"];
+
 /// What an id says of its model, whether or not a catalogue lists it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Family {
@@ -33,17 +36,25 @@ pub struct Family {
     pub version: Option<(u8, u8)>,
     /// Whether it is Bedrock's id for a Claude model. Bedrock has cache markers of its own.
     pub is_on_bedrock: bool,
+    /// Whether its chat template refuses two user turns in a row, or one after a result.
+    pub alternates_roles: bool,
 }
 
 impl Family {
     pub fn of(id: &str) -> Self {
         let id = id.to_ascii_lowercase();
+        let alternates_roles = ALTERNATING_WORDS.iter().any(|word| id.contains(word));
         for (word, vendor) in ID_WORDS {
             if let Some((_, rest)) = id.split_once(word) {
-                return Self { vendor, version: version_in(rest), is_on_bedrock: id.contains("anthropic.claude") };
+                return Self {
+                    vendor,
+                    version: version_in(rest),
+                    is_on_bedrock: id.contains("anthropic.claude"),
+                    alternates_roles,
+                };
             }
         }
-        Self::default()
+        Self { alternates_roles, ..Self::default() }
     }
 }
 

@@ -17,12 +17,12 @@ pub const FAILED_TURNS_KEPT: usize = 1;
 
 impl Planner {
     pub(super) fn admit(&mut self, transcript: &Transcript) {
-        let new_items = self.causes.next_key()..transcript.boundaries[self.boundaries_passed].item;
+        let new_items = self.causes.next_key()..self.boundary(transcript).item;
         // The first new item is the reply to the last request, and that request is still in the layout.
         if !new_items.is_empty()
             && let Some(reported) = transcript.message_of(new_items.start).reported_input
         {
-            self.calibration.observe(reported, self.layout.size().tokens);
+            self.calibration.observe(reported, (self.layout.size() - self.capacity.system_text).tokens);
         }
         for item in new_items.each() {
             self.admit_item(transcript, item);
@@ -83,11 +83,23 @@ impl Planner {
         });
     }
 
+    /// A program can call again after it was folded. It then comes back with all its calls.
+    fn steps_of_folded_programs(&self, transcript: &Transcript, new_items: Range<ItemIndex>) -> Vec<StepIndex> {
+        let mut programs: Vec<_> = new_items.each().flat_map(|item| transcript.programs_of(item)).collect();
+        programs.retain(|&program| self.causes[program].is_some());
+        if programs.is_empty() {
+            return Vec::new();
+        }
+        let calls = transcript.program_calls.iter().filter(|call| programs.contains(&call.program));
+        calls.flat_map(|call| [call.item, call.program]).map(|item| transcript.items[item].step).collect()
+    }
+
     /// A result can arrive after its call was folded. The call's step then comes back, or the result would be an orphan.
     #[inline(never)]
     fn restore_steps_answered_late(&mut self, transcript: &Transcript, new_items: Range<ItemIndex>) {
         let mut steps: Vec<StepIndex> =
             new_items.each().filter_map(|item| transcript.step_answered_late(item)).collect();
+        steps.extend(self.steps_of_folded_programs(transcript, new_items.clone()));
         let mut restored = Vec::new();
         while let Some(step) = steps.pop() {
             for item in transcript.step_items(step).each().take_while(|&item| item < new_items.end) {

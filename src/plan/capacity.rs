@@ -47,12 +47,18 @@ impl Capacity {
             let nearly = tier.input_tokens_above / 20 * 19;
             calibration.in_our_tokens(nearly).saturating_sub(fixed_part.tokens)
         });
+        // A default limit has a margin for what we cannot see. The caller's own has none, so it is held to the usage.
+        let held_to_usage = |room: Size, limit: Size| {
+            let by_usage = calibration.most_beside_unseen(limit.tokens).filter(|_| settings.has_own_token_limit);
+            let tokens = by_usage.map_or(room.tokens, |tokens| room.tokens.min(tokens));
+            Size { tokens, ..room }
+        };
         Self {
             system_text,
             fixed_part,
-            limit: limits - fixed_part,
-            exact_limit: limits - system_text - settings.overhead,
-            soft_limit: in_our_tokens(settings.soft_limits) - fixed_part,
+            limit: held_to_usage(limits - fixed_part, settings.limits),
+            exact_limit: held_to_usage(limits - system_text - settings.overhead, settings.limits),
+            soft_limit: held_to_usage(in_our_tokens(settings.soft_limits) - fixed_part, settings.soft_limits),
             tier_warning,
         }
     }

@@ -94,7 +94,11 @@ impl<'a> Draft<'a> {
     /// Takes back the folds that would leave the request invalid.
     pub fn undo_invalid_folds(&mut self) {
         self.keep_late_pairs_together();
+        while self.keep_programs_whole() {
+            self.keep_late_pairs_together();
+        }
         self.keep_model_turns_apart();
+        self.keep_answers_before_inputs();
     }
 
     /// A late result and its call stand in different steps. If either of those stays, both must.
@@ -126,18 +130,20 @@ impl<'a> Draft<'a> {
     fn keep_model_turns_apart(&mut self) {
         let Situation { transcript, layout, .. } = self.situation;
         let is_model = |place: Place| layout.entries[place].role == Role::Model;
+        let is_system = |place: Place| layout.entries[place].role == Role::System;
         let mut last_kept: Option<Place> = None;
         for place in self.places() {
-            if self.actions[place].is_fold() {
+            // System text does not part them, since it moves when a fold passes it.
+            if self.actions[place].is_fold() || is_system(place) {
                 continue;
             }
             if let Some(last) = last_kept
-                && last.next() < place
                 && is_model(last)
                 && is_model(place)
-                && !is_model(last.next())
+                && let Some(next) = (last.next()..place).each().find(|&next| !is_system(next))
+                && !is_model(next)
             {
-                let between = transcript.step_items(layout.entries[last.next()].step);
+                let between = transcript.step_items(layout.entries[next].step);
                 self.actions[layout.places_of(between)].fill(Action::Keep);
             }
             last_kept = Some(place);

@@ -12,7 +12,8 @@
 //! | 5 | `batch` | Writes the stubs and the chapter, which gives the next layout. |
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
 //!
-//! `policy` holds every figure that these stages are tuned by. `outgoing` and `edits` read a finished plan.
+//! `policy` holds every figure that these stages are tuned by. `together` says what a provider wants kept together.
+//! `outgoing` and `edits` read a finished plan.
 
 mod admit;
 mod anchor;
@@ -33,6 +34,7 @@ mod propose;
 mod settings;
 mod situation;
 mod timing;
+mod together;
 
 use std::rc::Rc;
 
@@ -53,13 +55,15 @@ use typed_index_collections::TiVec;
 
 use crate::cost::{Calibration, REGROWTH_FACTOR, Rates, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 use crate::digest::Originals;
-use crate::transcript::{ItemIndex, MessageIndex, Size, Transcript};
+use crate::transcript::{Boundary, ItemIndex, MessageIndex, Size, Transcript};
 
 /// The plan for one history, as of the last boundary that it has passed.
 #[derive(Clone)]
 pub struct Planner {
     settings: Rc<Settings>,
     boundaries_passed: usize,
+    /// How many of the notes at the end of the current request have been reached.
+    notes_reached: usize,
     /// What the request holds.
     layout: Layout,
     /// For each item seen so far, why it is not sent as it is.
@@ -85,6 +89,7 @@ impl Planner {
             anchor: Anchor::at_start(settings.policy),
             settings,
             boundaries_passed: 0,
+            notes_reached: 0,
             layout: Layout::default(),
             causes: TiVec::new(),
             failed_turns: Vec::new(),
@@ -101,9 +106,35 @@ impl Planner {
     ///
     /// The work is bounded by what is being sent, not by the length of the history.
     pub fn advance(&mut self, transcript: &Transcript) -> bool {
+        let mut has_batch = self.take_in(transcript);
+        // The next request may not hold a note, and would then undo a batch that was made for its sake.
+        // So the request is planned without its notes, and they bring a batch about only where they must.
+        for _ in &transcript.boundaries[self.boundaries_passed].before_notes {
+            let was_cold = self.situation(transcript).is_cold();
+            self.notes_reached += 1;
+            has_batch |= self.take_in_note(transcript, was_cold);
+        }
+        self.notes_reached = 0;
+        self.boundaries_passed += 1;
+        has_batch
+    }
+
+    fn take_in(&mut self, transcript: &Transcript) -> bool {
         let first_new = self.causes.next_key();
         self.admit(transcript);
+        self.decide_on_batch(transcript, first_new)
+    }
 
+    fn take_in_note(&mut self, transcript: &Transcript, was_cold: bool) -> bool {
+        let first_new = self.causes.next_key();
+        self.admit(transcript);
+        let situation = self.situation(transcript);
+        // A long pause before it shows that a person wrote it.
+        let is_due = situation.size().exceeds(self.capacity.exact_limit) || (situation.is_cold() && !was_cold);
+        is_due && self.decide_on_batch(transcript, first_new)
+    }
+
+    fn decide_on_batch(&mut self, transcript: &Transcript, first_new: ItemIndex) -> bool {
         let batch = self.consider_batch(transcript, first_new);
         let has_batch = batch.is_some();
         // The request that makes a batch must still reach the breakpoint that the last request left.
@@ -114,7 +145,6 @@ impl Planner {
         if !keeps_anchor {
             self.anchor = Anchor::next(&self.situation(transcript), self.is_crowded);
         }
-        self.boundaries_passed += 1;
         has_batch
     }
 
@@ -181,10 +211,16 @@ impl Planner {
         self.calibration.note_edit();
     }
 
+    /// The end of the current request, or of as much of it as has been reached.
+    fn boundary<'a>(&self, transcript: &'a Transcript) -> &'a Boundary {
+        let whole = &transcript.boundaries[self.boundaries_passed];
+        whole.before_notes.get(self.notes_reached).unwrap_or(whole)
+    }
+
     fn situation<'a>(&'a self, transcript: &'a Transcript) -> Situation<'a> {
         Situation {
             transcript,
-            boundary: &transcript.boundaries[self.boundaries_passed],
+            boundary: self.boundary(transcript),
             settings: &self.settings,
             policy: self.settings.policy,
             layout: &self.layout,

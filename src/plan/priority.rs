@@ -5,6 +5,7 @@ use typed_index_collections::TiVec;
 use super::entry::Entry;
 use super::layout::Place;
 use super::situation::Situation;
+use super::together;
 use crate::conventions::{ToolKind, files};
 use crate::transcript::Role;
 
@@ -39,6 +40,8 @@ pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Pr
     for place in working_set(situation, recent_start) {
         priorities[place] = priorities[place].max(Priority::WorkingSet);
     }
+    together::rank_compactions(situation, &mut priorities);
+    together::rank_running_programs(situation, &mut priorities);
     priorities
 }
 

@@ -9,6 +9,8 @@ use crate::transcript::Size;
 
 /// The room that pi leaves for a reply.
 pub const REPLY_TOKENS: usize = 16_384;
+/// The share of a limit that is kept free for transient messages.
+const NOTE_SHARE: f64 = 1.0 / 16.0;
 
 /// What stays whatever it costs. Only a limit comes first.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -62,6 +64,10 @@ pub struct Settings {
     /// Past these, a batch is forced.
     pub soft_limits: Size,
     pub overhead: Size,
+    /// Whether `limits.tokens` is the caller's own figure, which has no margin.
+    pub has_own_token_limit: bool,
+    /// Whether the model refuses two user turns in a row, or one after a result.
+    pub alternates_roles: bool,
 }
 
 impl Settings {
@@ -78,6 +84,8 @@ impl Settings {
         // Images are counted exactly, so they need no margin.
         let soft_defaults = Size { images: defaults.images, ..defaults.scaled(policy.soft_limit_share) };
         Self {
+            has_own_token_limit: given.tokens.is_some(),
+            alternates_roles: profile.family.alternates_roles,
             profile,
             policy,
             recall: RecallOffer::NotOffered,
@@ -89,6 +97,12 @@ impl Settings {
             soft_limits: given.or(soft_defaults),
             overhead: Size::default(),
         }
+    }
+
+    /// Makes batches come early enough that a note still fits. Its own size varies, and so must not steer the plan.
+    pub fn leave_room_for_notes(&mut self) {
+        let beside_notes = Size { images: self.limits.images, ..self.limits.scaled(1.0 - NOTE_SHARE) };
+        self.soft_limits = self.soft_limits.zip(beside_notes, usize::min);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::lasting::{BeforeNote, before_note};
 use crate::error::Result;
 use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, markers_in};
 use crate::formats::{self, Format};
@@ -25,6 +26,8 @@ pub struct MarkCacheOptions {
     pub ttl: Option<Ttl>,
     /// `false` marks only the anchor, for a request that has automatic caching on.
     pub end: Option<bool>,
+    /// How many of the last messages are for this request only. By default the number in the report.
+    pub transient: Option<usize>,
 }
 
 /// How long a cache entry lives.
@@ -61,7 +64,7 @@ pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCache
     let messages: Vec<&Value> = messages.iter().collect();
     let mut breakpoints = Breakpoints::new(format, &messages, style, options.used);
     breakpoints.default_ttl = options.ttl.into();
-    if options.end.unwrap_or(true) {
+    if !breakpoints.mark_before_note(options.transient) && options.end.unwrap_or(true) {
         breakpoints.mark_end();
     }
     if let Some(anchor) = anchor {
@@ -114,12 +117,34 @@ impl<'a> Breakpoints<'a> {
         }
     }
 
+    /// If the request ends with a note, marks the end of what stands before it and says so. A provider's automatic
+    /// breakpoint would land on the note, so this one is needed even beside that.
+    pub fn mark_before_note(&mut self, transient: Option<usize>) -> bool {
+        let Some(end) = before_note(self.format, self.messages, transient) else { return false };
+        match end {
+            BeforeNote::Nothing => {}
+            BeforeNote::Message(index) => self.mark_message(index),
+            BeforeNote::Block(index, block) => self.mark_block(index, block),
+        }
+        true
+    }
+
+    /// For LangChain on Anthropic: the index of the result before a note, and a marked message to send in its place.
+    pub fn result_before_note(&mut self, transient: Option<usize>) -> Option<(usize, Value)> {
+        let BeforeNote::Message(index) = before_note(self.format, self.messages, transient)? else { return None };
+        let marked = formats::marked_result(self.messages[index], &self.marker_at(index))?;
+        self.reserve_one().then_some((index, marked))
+    }
+
     /// Marks the end of this message, or of the nearest one before it that can take a marker.
     pub fn mark_message(&mut self, target: usize) {
         if target >= self.messages.len() {
             return;
         }
         for index in (0..=target).rev().take(MOST_STEPS_BACK) {
+            if formats::is_turn_scoped(self.messages[index]) {
+                continue;
+            }
             let is_marked = !self.existing[index].is_empty() || self.patches.iter().any(|ours| ours.index == index);
             if is_marked {
                 return;

@@ -3,6 +3,7 @@
 mod breakpoints;
 mod commit_cut;
 mod fallback;
+mod lasting;
 mod payload;
 
 use std::borrow::Cow;
@@ -108,15 +109,26 @@ impl Request<'_> {
             Breakpoints::new(pruning.report.format, &sent, style, self.markers_beside_messages().len());
 
         let mut request_marker = None;
+        let mut marked_result = None;
+        let transient = pruning.report.transient;
         if !markers.on_request.is_null() {
             breakpoints.reserve_one();
             // Markers that live an hour must come before the others, and the request's own comes last.
             if markers.on_request.str("ttl") == "1h" {
                 breakpoints.default_ttl = Ttl::Hour.into();
             }
-        } else if markers.ends_on_request {
+        }
+        if markers.ends_on_request {
+            marked_result = breakpoints.result_before_note(transient);
+        }
+        // Without `transient` the note may be the user's own words. A marker far before them would be the worse guess.
+        let may_mark_before_note = !markers.ends_on_request || transient.is_some();
+        let is_end_marked = marked_result.is_some()
+            || (may_mark_before_note && breakpoints.mark_before_note(transient))
+            || !markers.on_request.is_null();
+        if !is_end_marked && markers.ends_on_request {
             request_marker = breakpoints.reserve_one().then(|| object! { "type": "ephemeral" });
-        } else {
+        } else if !is_end_marked {
             breakpoints.mark_end();
         }
         if let Some(anchor) = pruning.report.cache_anchor {
@@ -124,6 +136,10 @@ impl Request<'_> {
         }
         for MessagePatch { index, patch } in breakpoints.into_patches() {
             pruning.outputs[index].amend(patch);
+        }
+        if let Some((index, message)) = marked_result {
+            let like = self.messages.values().iter().position(|message| message.str("type") == "human");
+            pruning.outputs[index] = Output::New { message, like };
         }
         request_marker
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::breakpoints::{Breakpoints, MessagePatch};
+use super::lasting::{BeforeNote, before_note};
 use crate::formats::Format;
 use crate::formats::markers::{MarkerStyle, markers_in};
 use crate::value::{Patch, Path, Value};
@@ -96,6 +97,8 @@ pub struct PayloadOptions {
     pub on_request: Value,
     /// For oh-my-pi, which leaves its marker on the first message once any extension has a context hook.
     pub moves_marker_to_end: bool,
+    /// How many of the last messages are for this request only.
+    pub transient: Option<usize>,
 }
 
 /// The patches that add a breakpoint at the anchor. If the host has placed none, the user has caching off.
@@ -108,7 +111,13 @@ pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessageP
     let in_messages = originals.iter().flat_map(markers_in);
     let Some(hosts_marker) = elsewhere.iter().copied().chain(in_messages).last() else { return Vec::new() };
 
-    let mut patches = if options.moves_marker_to_end { removing_markers(originals) } else { Vec::new() };
+    // The host marks its last message, which is of no use if that is a note.
+    let before_note = last_block_before_note(originals, options.transient);
+    let mut patches =
+        if options.moves_marker_to_end || before_note.is_some() { removing_markers(originals) } else { Vec::new() };
+    if let Some((index, _)) = before_note.filter(|_| !options.moves_marker_to_end) {
+        patches.retain(|removal| removal.index >= index);
+    }
     let unmarked: Vec<Value> = patches.iter().map(|it| it.patch.apply(&originals[it.index])).collect();
     let mut messages: Vec<&Value> = originals.iter().collect();
     for (removal, message) in patches.iter().zip(&unmarked) {
@@ -117,7 +126,7 @@ pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessageP
 
     let mut breakpoints = Breakpoints::new(Format::Anthropic, &messages, MarkerStyle::Anthropic, elsewhere.len());
     breakpoints.default_ttl = hosts_marker.get("ttl").clone();
-    let end = if options.moves_marker_to_end { last_lasting_block(&messages) } else { None };
+    let end = before_note.or_else(|| last_lasting_block(&messages).filter(|_| options.moves_marker_to_end));
     let anchor = options.anchor.as_ref().and_then(|landmark| landmark.find_in(&messages));
     for (index, block) in end.into_iter().chain(anchor) {
         breakpoints.mark_block(index, block);
@@ -137,6 +146,17 @@ fn removing_markers(messages: &[Value]) -> Vec<MessagePatch> {
         }
     }
     patches
+}
+
+fn last_block_before_note(messages: &[Value], transient: Option<usize>) -> Option<(usize, usize)> {
+    // pi may add an empty system message that sets the effort. It is none of the caller's.
+    let is_hosts = |message: &Value| message.get("content").is_array() && message.get("content").elements().is_empty();
+    let messages: Vec<&Value> = messages[..messages.iter().rposition(|it| !is_hosts(it))? + 1].iter().collect();
+    match before_note(Format::Anthropic, &messages, transient)? {
+        BeforeNote::Nothing => None,
+        BeforeNote::Message(index) => last_lasting_block(&messages[..=index]),
+        BeforeNote::Block(index, block) => Some((index, block)),
+    }
 }
 
 /// What follows a message that the provider clears after this turn can never be read from the cache.

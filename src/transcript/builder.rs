@@ -6,9 +6,11 @@ use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::clock::IdleTimer;
+use super::links::Programs;
 use super::pairing::Pairing;
 use super::{
-    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, Role, StepIndex, Transcript,
+    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, Role, StepIndex,
+    Transcript,
 };
 use crate::conventions::{ToolKind, files, host_texts};
 
@@ -21,8 +23,7 @@ pub fn build(messages: &[Rc<Message>], clock: &Clock) -> Transcript {
             builder.add_boundary(clock);
         }
         let time = clock.times.get(index).copied().flatten().or(message.time);
-        builder.idle_timer.see(time, message.role == Role::Model);
-        builder.add_message(message, starts_run);
+        builder.add_message(message, starts_run, time, clock);
     }
     builder.add_boundary(clock);
     builder.transcript
@@ -32,7 +33,10 @@ pub fn build(messages: &[Rc<Message>], clock: &Clock) -> Transcript {
 struct Builder {
     transcript: Transcript,
     pairing: Pairing,
+    programs: Programs,
     idle_timer: IdleTimer,
+    /// For the next boundary.
+    before_notes: Vec<Boundary>,
     /// Whether the last message was the model's. Several of those in a row are one run, and answer one request.
     is_in_run: bool,
     /// Whether the open step is the model's or holds results, rather than an input.
@@ -43,8 +47,22 @@ struct Builder {
 }
 
 impl Builder {
-    fn add_message(&mut self, message: &Rc<Message>, starts_run: bool) {
+    fn add_message(&mut self, message: &Rc<Message>, starts_run: bool, time: Option<f64>, clock: &Clock) {
         let first_item = self.transcript.end();
+        let has_work = message.parts.iter().any(|part| is_work(message.role, part));
+        if message.is_transient {
+            if self.transcript.messages.last().is_none_or(|last| !last.is_transient) {
+                self.stop_before_note(clock);
+            }
+        } else if has_work || message.parts.iter().any(|part| part.kind == PartKind::Attachment) {
+            // What came since the last results was no note after all: the work goes on, or this is a call's image.
+            self.before_notes.clear();
+        } else if self.ends_with_results() && message.role != Role::Unknown {
+            self.stop_before_note(clock);
+        }
+        if !message.is_transient {
+            self.idle_timer.see(time, message.role == Role::Model);
+        }
         let index = self.transcript.messages.push_and_get_key(message.clone());
         self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1));
         if starts_run {
@@ -60,6 +78,11 @@ impl Builder {
             }
         }
         let first_input = self.transcript.end();
+        let mut inputs = message.parts.iter().filter(|part| !is_work(message.role, part)).peekable();
+        let adds_text = inputs.peek().is_some() && inputs.all(|part| part.kind == PartKind::Text);
+        if has_work && adds_text && !message.is_transient {
+            self.stop_before_note(clock);
+        }
         // A message of an unknown kind may be the model's, so it is not parted from the work before it.
         let may_be_work = message.role == Role::Unknown && self.step_is_work;
         for (position, part) in message.parts.iter().enumerate() {
@@ -70,9 +93,10 @@ impl Builder {
                 self.add_item(index, position);
             }
         }
-        if message.role == Role::User && first_input < self.transcript.end() {
+        if message.role == Role::User && first_input < self.transcript.end() && !message.is_transient {
             self.note_user_input(message, first_input);
         }
+        self.add_links(message, first_item);
 
         let may_be_head = matches!(message.role, Role::System | Role::Summary | Role::Unknown);
         if may_be_head && self.transcript.head_end == first_item {
@@ -82,6 +106,30 @@ impl Builder {
             // A failed turn ends its run: the retry was a request of its own.
             self.is_in_run = message.role == Role::Model && message.delivery != Delivery::Failed;
         }
+    }
+
+    fn add_links(&mut self, message: &Message, item: ItemIndex) {
+        self.transcript.has_compaction |= message.links.compaction.is_some();
+        for &id in &message.links.programs {
+            if let Some(program) = self.programs.find(&self.transcript, id) {
+                self.transcript.program_calls.push(ProgramCall { item, program });
+            }
+        }
+    }
+
+    /// Whether the newest item is a result that the caller gave. A provider's own results are part of its reply.
+    fn ends_with_results(&self) -> bool {
+        self.transcript.end().previous().is_some_and(|last| {
+            self.transcript.items[last].role != Role::Model && self.transcript.part(last).kind == PartKind::Result
+        })
+    }
+
+    /// Text that follows results may be the user's steer, which is stored, or a host's note, which is not. Nothing
+    /// tells them apart until the next request, so both are planned for alike.
+    fn stop_before_note(&mut self, clock: &Clock) {
+        let idle_ms = self.idle_timer.clone().note_request(&clock.warmed_at);
+        self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
+        self.before_notes.push(self.boundary_here(idle_ms));
     }
 
     /// The next item starts a step.
@@ -149,14 +197,20 @@ impl Builder {
     fn add_boundary(&mut self, clock: &Clock) {
         let idle_ms = self.idle_timer.note_request(&clock.warmed_at);
         self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
-        self.transcript.boundaries.push(Boundary {
+        let before_notes = std::mem::take(&mut self.before_notes);
+        self.transcript.boundaries.push(Boundary { before_notes, ..self.boundary_here(idle_ms) });
+    }
+
+    fn boundary_here(&self, idle_ms: f64) -> Boundary {
+        Boundary {
             message: self.transcript.messages.next_key(),
             item: self.transcript.end(),
             idle_ms,
             ask: self.ask.clone(),
             fresh: self.fresh,
             fingerprint: self.fingerprint,
-        });
+            before_notes: Vec::new(),
+        }
     }
 }
 

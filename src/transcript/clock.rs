@@ -16,7 +16,7 @@ pub struct Clock {
 }
 
 /// Follows the times of the messages, to tell at each boundary how long the cache has lain unused.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct IdleTimer {
     /// The latest time seen so far. An earlier one is not believed.
     latest: f64,

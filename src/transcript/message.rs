@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Part, PartKind, Size};
+use super::{Links, Part, PartKind, Size};
 use crate::conventions::{Meaning, ToolKinds};
 use crate::cost::ReportedInput;
 use crate::models::{Family, Vendor};
@@ -48,6 +48,9 @@ pub struct Message {
     pub is_by_claude: bool,
     /// The caller wants it kept whole.
     pub is_pinned: bool,
+    /// The caller adds it to this request only.
+    pub is_transient: bool,
+    pub links: Links,
 }
 
 impl Message {
@@ -63,6 +66,8 @@ impl Message {
             delivery: Delivery::Sent,
             is_by_claude: false,
             is_pinned: false,
+            is_transient: false,
+            links: Links::default(),
         }
     }
 
@@ -93,7 +98,9 @@ impl Message {
 
     /// A hash of all that the planner reads of the message. Cache markers are not among that, since callers move them.
     pub(super) fn fingerprint(&self, seed: u64) -> u64 {
-        let mut fingerprint = seed;
+        let mut hasher = FxHasher::default();
+        (self.is_transient, self.links.compaction, &self.links.programs).hash(&mut hasher);
+        let mut fingerprint = seed ^ hasher.finish();
         for part in &self.parts {
             let (tool, mut hasher) = (&part.tool, FxHasher::default());
             (self.role, self.reported_input, self.delivery, self.is_by_claude, self.is_pinned).hash(&mut hasher);

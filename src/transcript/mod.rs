@@ -7,6 +7,7 @@ mod builder;
 mod clock;
 mod id;
 mod index;
+mod links;
 mod media;
 mod message;
 mod pairing;
@@ -21,6 +22,7 @@ pub use clock::{Clock, time_in_ms};
 pub use id::RecallId;
 pub(crate) use index::index_type;
 pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
+pub use links::{Citations, Compaction, Links, ProgramCall, Sources};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
@@ -62,6 +64,8 @@ pub struct Boundary {
     pub fresh: ItemIndex,
     /// A hash of everything before the boundary.
     pub fingerprint: u64,
+    /// The request as it stood before each note at its end, which the next request may no longer hold.
+    pub before_notes: Vec<Boundary>,
 }
 
 #[derive(Default)]
@@ -71,6 +75,10 @@ pub struct Transcript {
     pub boundaries: Vec<Boundary>,
     /// The end of the head: the leading system messages and a host's summary, with anything unknown among them.
     pub head_end: ItemIndex,
+    /// In the order of the history.
+    pub program_calls: Vec<ProgramCall>,
+    /// Whether any message holds a provider's compaction block.
+    pub has_compaction: bool,
     /// The first item of each step.
     step_starts: TiVec<StepIndex, ItemIndex>,
     tokens: usize,
@@ -134,6 +142,9 @@ impl Transcript {
             let step = self.step_answered_late(index).unwrap_or(item.step);
             let first_message = self.items[self.step_starts[step]].message;
             can_cut[first_message.next()..item.message.next()].fill(false);
+        }
+        for &ProgramCall { item, program } in &self.program_calls {
+            can_cut[self.items[program].message.next()..self.items[item].message.next()].fill(false);
         }
         can_cut
     }

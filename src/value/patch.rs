@@ -110,14 +110,19 @@ impl Patch {
     }
 }
 
-/// The value at `path`. Missing fields are created on the way, but missing elements are not.
+/// The value at `path`. Missing fields are created on the way, and so is the element just past an array's end.
 fn reach<'a>(value: &'a mut Value, path: &[Segment]) -> Option<&'a mut Value> {
     let Some((first, rest)) = path.split_first() else { return Some(value) };
     if matches!(first, Segment::Key(_)) && !value.is_object() {
         *value = Value::Object(Vec::new());
     }
     let inner = match (value, *first) {
-        (Value::Array(elements), Segment::Index(index)) => elements.get_mut(index)?,
+        (Value::Array(elements), Segment::Index(index)) => {
+            if index == elements.len() {
+                elements.push(Value::Null);
+            }
+            elements.get_mut(index)?
+        }
         (Value::Object(entries), Segment::Key(key)) => {
             let position = entries.iter().position(|(name, _)| &**name == key).unwrap_or(entries.len());
             if position == entries.len() {

@@ -51,12 +51,14 @@ impl History {
         &self,
         #[wasm_bindgen(unchecked_param_type = "unknown")] anchor: JsValue,
         #[wasm_bindgen(unchecked_param_type = "unknown")] reported_format: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "unknown")] reported_transient: JsValue,
         #[wasm_bindgen(unchecked_param_type = "MarkCacheOptions | undefined")] options: JsValue,
     ) -> JsResult {
         let anchor = super::read_option(anchor, "report.cacheAnchor")?;
         let reported_format = super::read_option(reported_format, "report.format")?;
         let mut options: MarkCacheOptions = read_options(options)?;
         options.format = options.format.or(reported_format);
+        options.transient = options.transient.or(super::read_option(reported_transient, "report.transient")?);
         to_js(&request::mark_cache(self.0.values(), anchor, &options)?)
     }
 

@@ -1,6 +1,10 @@
 //! LangChain's messages: instances, plain objects, and both of their serialised forms.
 
+mod marked_result;
 mod read;
+
+pub use marked_result::marked_result;
+pub use read::content_path;
 
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, mark_last_block};

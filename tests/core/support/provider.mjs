@@ -80,3 +80,43 @@ function signedBlocks(messages) {
 	}
 	return found;
 }
+
+/** Mistral's chat template, which passes over calls and results, and its API, which takes no user turn after a result. */
+export function assertAlternates(messages) {
+	const isWork = ({ parts }) => parts.some(({ kind }) => kind === "call" || kind === "result");
+	const sent = messages.filter(isSent).map(read);
+	sent.forEach((turn, index) => {
+		if (turn.role === "user" && !isWork(turn) && index > 0)
+			assert.ok(!isWork(sent[index - 1]), `user turn ${index} follows a result`);
+	});
+	const roles = sent.filter((turn) => turn.role !== "system" && !isWork(turn)).map(({ role }) => role);
+	assert.deepEqual(
+		roles,
+		roles.map((_, index) => (index % 2 === 0 ? "user" : "assistant")),
+	);
+}
+
+/** Claude's and OpenAI's rules on compaction blocks, later system text, programs and citations, in any spelling. */
+export function assertInPlace(messages) {
+	const roles = messages.map(({ role, type }) => ({ human: "user", ai: "assistant" })[type] ?? role ?? type);
+	const opening = roles.findIndex((role) => role !== "system");
+	const calls = new Set();
+	const held = { document_index: 0, search_result_index: 0 };
+	messages.forEach((message, index) => {
+		if (roles[index] === "system" && index > opening) {
+			assert.notEqual(roles[index - 1], "assistant", `system text ${index} follows an answer`);
+			assert.ok([undefined, "system", "assistant"].includes(roles[index + 1]), `system text ${index} precedes no reply`);
+		}
+		for (const block of Array.isArray(message.content) ? message.content : [message]) {
+			const own = { ...block, ...block.providerOptions?.anthropic, ...block.providerOptions?.openai };
+			if (own.type === "compaction" && own.signature) assert.equal(index, opening, "a signed block comes first");
+			calls.add(own.call_id ?? own.toolCallId ?? own.id);
+			const { type: _, ...program } = own.caller ?? {};
+			for (const id of Object.values(program)) assert.ok(calls.has(id), `a call in ${index} has lost its program`);
+			if (own.type === "document" || own.type === "file") held.document_index++;
+			if (own.type === "search_result") held.search_result_index++;
+			for (const citation of Array.isArray(own.citations) ? own.citations : [])
+				for (const key of Object.keys(held)) assert.ok(!(citation[key] >= held[key]), `${index} cites nothing`);
+		}
+	});
+}

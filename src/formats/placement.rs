@@ -1,0 +1,79 @@
+//! The rules of `validate` on what must stand together or in place.
+
+use crate::formats::links::is_turn_scoped;
+use crate::formats::markers::markers_in;
+use crate::formats::validate::Check;
+use crate::transcript::{Compaction, Delivery, Links, Message, PartKind, Role, Sources};
+
+impl Check<'_> {
+    pub fn programs_are_present(&mut self) {
+        let transcript = self.transcript;
+        let mut calls = rustc_hash::FxHashSet::default();
+        let mut orphans = Vec::new();
+        for message in &transcript.messages {
+            let own = message.parts.iter().filter(|part| part.kind == PartKind::Call);
+            calls.extend(own.map(|call| Links::program(&call.tool.id)));
+            orphans.push(message.links.programs.iter().any(|program| !calls.contains(program)));
+        }
+        self.rule("call-without-program", "has a call by a program that is not in the request", |message| {
+            orphans[message.index.0]
+        });
+    }
+
+    pub fn compaction_is_first(&mut self) {
+        let messages = &self.transcript.messages;
+        let first = messages.position(|message| message.role != Role::System);
+        self.rule("compaction-misplaced", "has a signed compaction block, which must come first", |message| {
+            messages[message.index].links.compaction == Some(Compaction::Signed) && Some(message.index) != first
+        });
+    }
+
+    pub fn citations_have_sources(&mut self) {
+        let mut held = Sources::default();
+        let mut dangling = Vec::new();
+        for Message { links, .. } in self.transcript.messages.iter().map(|message| &**message) {
+            held.add(links.sources);
+            dangling.push(links.citations.iter().any(|citations| !held.covers(citations.needs)));
+        }
+        self.rule("citation-without-source", "cites a source that is not in the request", |message| {
+            dangling[message.index.0]
+        });
+    }
+
+    /// Claude takes later system text only between a user turn and its own. Several such messages in a row are one.
+    pub fn system_precedes_model(&mut self) {
+        let first = self.transcript.messages.position(|message| message.role != Role::System);
+        self.rule("system-misplaced", "is system text, and must stand between a user turn and a reply", |message| {
+            // A reply that ends with a result of Claude's own tools counts as a user turn.
+            let is_answer = |it: &Message| {
+                it.role == Role::Model && it.parts.last().is_some_and(|last| last.kind != PartKind::Result)
+            };
+            let is_out_of_place = message.previous.is_some_and(is_answer)
+                || message.next.is_some_and(|next| matches!(next.role, Role::User | Role::Tool));
+            // One that only sets the effort has no content, and may stand anywhere.
+            let has_content = message.parts.iter().any(|part| !part.text.is_empty());
+            let is_later = first.is_some_and(|first| message.index > first);
+            message.role == Role::System && is_later && has_content && is_out_of_place
+        });
+        self.rule("misplaced-breakpoint", "has a cache marker, but is cleared after its turn", |message| {
+            is_turn_scoped(message.value) && !markers_in(message.value).is_empty()
+        });
+    }
+
+    /// Every user turn but the first must directly follow an answer: not a result, and not another user turn.
+    pub fn roles_alternate(&mut self) {
+        let mut out_of_turn = Vec::new();
+        let mut is_users_turn = true;
+        for message in &self.transcript.messages {
+            let is_work = message.parts.iter().any(|part| matches!(part.kind, PartKind::Call | PartKind::Result));
+            let is_user = matches!(message.role, Role::User | Role::Note | Role::Summary) && !is_work;
+            out_of_turn.push(is_user && !is_users_turn);
+            if message.delivery == Delivery::Sent && !matches!(message.role, Role::System | Role::Unknown) {
+                is_users_turn = message.role == Role::Model && !is_work;
+            }
+        }
+        self.rule("roles-not-alternating", "is a user turn, and so must follow an answer of the model's", |message| {
+            out_of_turn[message.index.0]
+        });
+    }
+}

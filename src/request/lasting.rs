@@ -1,0 +1,51 @@
+//! Where the part of a request ends that the next request will repeat. A breakpoint after that is never read.
+
+use crate::formats::Format;
+use crate::transcript::{PartKind, Role};
+use crate::value::Value;
+
+/// The last thing that is sure to be sent again, in a request that goes on with a note.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BeforeNote {
+    /// The request is all note.
+    Nothing,
+    Message(usize),
+    /// A result in a message of Anthropic's that holds the note too.
+    Block(usize, usize),
+}
+
+/// `None` if the request ends with no note. Text after the newest results may be one, whatever `transient` says.
+pub fn before_note(format: Format, messages: &[&Value], transient: Option<usize>) -> Option<BeforeNote> {
+    let stored = messages.len().saturating_sub(transient.unwrap_or(0));
+    let declared = || stored.checked_sub(1).map_or(BeforeNote::Nothing, BeforeNote::Message);
+    if stored < messages.len() { Some(declared()) } else { end_of_results(format, messages) }
+}
+
+/// The end of the newest results, if text and nothing else follows them.
+fn end_of_results(format: Format, messages: &[&Value]) -> Option<BeforeNote> {
+    for (index, value) in messages.iter().enumerate().rev() {
+        let is_last = index + 1 == messages.len();
+        // This is the usual end of a request, and reading it would count its tokens again.
+        if is_last && ends_with_result(value) {
+            return None;
+        }
+        let message = format.read(value, index).ok().filter(|message| message.role != Role::Model)?;
+        let is_text = |kind| matches!(kind, PartKind::Text | PartKind::Filler);
+        let Some(last) = message.parts.iter().rposition(|part| !is_text(part.kind)) else { continue };
+        if message.parts[last].kind != PartKind::Result {
+            return None;
+        }
+        let holds_note = format == Format::Anthropic && last + 1 < message.parts.len();
+        return if holds_note {
+            Some(BeforeNote::Block(index, last))
+        } else {
+            (!is_last).then_some(BeforeNote::Message(index))
+        };
+    }
+    None
+}
+
+fn ends_with_result(message: &Value) -> bool {
+    let last_block = message.get("content").elements().last();
+    message.str("role") == "tool" || last_block.is_some_and(|block| block.str("type") == "tool_result")
+}

@@ -1,0 +1,52 @@
+// An explicit limit is in the provider's tokens, as far as the replies report them.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { prune } from "secateur";
+import { profile, steps, user } from "./support/turns.mjs";
+import { write } from "./support/write.mjs";
+
+const LIMIT = 40_000;
+const options = { model: profile(200_000), preset: "careful", limits: { tokens: LIMIT } };
+const REPORTING = {
+	pi: (reply, input) => Object.assign(reply.usage, { input }),
+	langchain: (reply, input_tokens) => Object.assign(reply, { usage_metadata: { input_tokens } }),
+};
+
+/** What the provider counts for each request of a session. */
+function counts(format, count) {
+	const history = write(format, [user("go")]);
+	return Array.from({ length: 100 }, (_, from) => {
+		const theirs = Math.round(count(prune(history, { format, ...options }).report.tokensAfter, from));
+		const [reply, result] = write(format, steps(1, 500 + (from % 5) * 300, { from }));
+		REPORTING[format](reply, theirs);
+		history.push(reply, result);
+		return theirs;
+	});
+}
+
+const PROVIDERS = {
+	"a denser tokenizer": (ours) => ours * 1.35,
+	"a much denser one": (ours) => ours * 2.7,
+	"tools that we do not see": (ours) => ours + 15_000,
+	"those, filling most of the limit": (ours) => ours + 30_000,
+	"both, with more tools later": (ours, request) => ours * 1.5 + (request < 5 ? 4000 : 12_000),
+};
+
+for (const format of Object.keys(REPORTING)) {
+	for (const [name, count] of Object.entries(PROVIDERS)) {
+		test(`the limit holds and is used with ${name}, in ${format}`, () => {
+			const most = Math.max(...counts(format, count));
+			assert.ok(most <= LIMIT && most > LIMIT * 0.85, `${most}`);
+		});
+	}
+}
+
+test("usage that was recorded without pruning does not shrink the room", () => {
+	const sizes = (reply) => {
+		const history = write("pi", [user("go"), ...steps(150, 1000, { reply })]);
+		const ends = Array.from({ length: 40 }, (_, n) => history.length - 2 * n);
+		return Math.max(...ends.map((end) => prune(history.slice(0, end), options).report.tokensAfter));
+	};
+	assert.ok(sizes((n) => ({ inputTokens: 500 + n * 1080 })) > sizes() * 0.9);
+});
