@@ -8,7 +8,6 @@ use crate::formats::{Format, langchain};
 use crate::transcript::{Citations, Compaction, Links, Sources};
 use crate::value::{KeyList, Path, Value};
 
-/// Beyond the formats' own keys.
 pub const KEYS: KeyList = KeyList {
     structure: &[
         "caller",
@@ -20,9 +19,19 @@ pub const KEYS: KeyList = KeyList {
         "annotations",
         "document_index",
         "search_result_index",
+        "clear_at",
         "clearAt",
+        "providerOptions",
+        "anthropic",
+        "kind",
+        "signature",
+        "encrypted_content",
+        "source",
+        "mediaType",
+        "mimeType",
+        "mime_type",
     ],
-    data: &[],
+    data: &["output"],
 };
 
 pub fn read(format: Format, message: &Value) -> Links {
@@ -137,7 +146,7 @@ fn sources_needed(citations: &[Value], own_pages: &FxHashSet<&str>) -> Sources {
             "search_result_location" | "search" => {
                 needs.search_results = needs.search_results.max(count_up_to("search_result_index"));
             }
-            "web_search_result_location" | "url" if !own_pages.contains(citation.str("url")) => needs.web_searches = 1,
+            "web_search_result_location" if !own_pages.contains(citation.str("url")) => needs.web_searches = 1,
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::formats::markers::{Marker, MarkerStyle};
-use crate::formats::{Format, ai_sdk, content, markers, samples, validate};
+use crate::formats::{Format, ai_sdk, content, links, markers, samples, validate};
 use crate::models::Family;
 use crate::transcript::{Clock, Transcript};
 use crate::value::{Value, probe};
@@ -66,7 +66,7 @@ fn keys_asked(format: Format) -> BTreeSet<String> {
 fn a_format_declares_every_key_that_it_reads() {
     let mut undeclared = Vec::new();
     for format in Format::ALL {
-        let lists = [format.dialect().keys(), content::KEYS, markers::KEYS];
+        let lists = [format.dialect().keys(), content::KEYS, markers::KEYS, links::KEYS];
         let declared = lists.map(|list| [list.structure, list.data].concat()).concat();
         for key in keys_asked(format) {
             if !declared.contains(&key.as_str()) {
@@ -91,6 +91,6 @@ fn a_sample_leads_its_format_to_every_key_that_it_declares() {
         }
     }
     // These are declared, but the format's own code never asks for them.
-    let only_carried = [("anthropic", "clear_at"), ("openai-responses", "tools")];
+    let only_carried = [("openai-responses", "tools")];
     assert_eq!(unreached, only_carried, "add a message to `samples.rs` that makes the format read these keys");
 }

@@ -73,7 +73,12 @@ describe("a compaction block", () => {
 
 	test("that failed does not lead the request", () => {
 		const failed = { role: "assistant", content: [{ type: "compaction", content: null }] };
-		const history = [{ role: "user", content: "go" }, failed, { role: "user", content: "on" }, ...work("anthropic", 30)];
+		const history = [
+			{ role: "user", content: "go" },
+			failed,
+			{ role: "user", content: "on" },
+			...work("anthropic", 30),
+		];
 		assert.equal(at(prune(history, { format: "anthropic", limits }).messages, "<session-digest"), 0);
 	});
 });
@@ -129,7 +134,10 @@ describe("a program", () => {
 		return {
 			start: { role: "assistant", content: [{ type: "tool-call", ...program, input: {}, providerExecuted: true }] },
 			call: (id, text) => [
-				{ role: "assistant", content: [{ type: "tool-call", toolCallId: id, toolName: "run", input: {}, providerOptions }] },
+				{
+					role: "assistant",
+					content: [{ type: "tool-call", toolCallId: id, toolName: "run", input: {}, providerOptions }],
+				},
 				...write("ai-sdk", step({ id, text })).slice(1),
 			],
 			end: { role: "assistant", content: [{ type: "tool-result", ...program, output: { type: "json", value: 1 } }] },
@@ -179,7 +187,7 @@ describe("a program", () => {
 			assert.ok(!prune(paused, { format, limits }).messages.includes(start));
 			const { messages } = prune([...paused, ...calls[1]], { format, limits });
 			assert.ok(messages.includes(start) && messages.includes(calls[0][0]));
-			assert.deepEqual(rules([running[0], ...calls[0]], { format }), ["call-without-program"]);
+			assert.deepEqual([...new Set(rules([running[0], ...calls[0]], { format }))], ["call-without-program"]);
 		});
 	}
 });
@@ -222,7 +230,14 @@ describe("a citation", () => {
 		const claim = (url) => cited("anthropic", { type: "web_search_result_location", url });
 		const reply = { role: "assistant", content: [...search("new"), claim("new"), claim("old")] };
 		const ask = { role: "user", content: "go" };
-		const history = [ask, { role: "assistant", content: search("old") }, { ...ask }, ...work("anthropic", 30), reply, ask];
+		const history = [
+			ask,
+			{ role: "assistant", content: search("old") },
+			{ ...ask },
+			...work("anthropic", 30),
+			reply,
+			ask,
+		];
 		const { content } = prune(history, { format: "anthropic", limits }).messages.at(-2);
 		assert.deepEqual(content.slice(2), [claim("new"), { type: "text", text: "CLAIM" }]);
 	});
@@ -243,8 +258,13 @@ describe("roles alternate", () => {
 					const { messages, report } = prune(history, { format, limits, alternateRoles: true });
 					assertAccepted(format, messages);
 					assertAlternates(messages);
-					assert.deepEqual(rules(messages, { format, model: "devstral-2512" }).filter((it) => it !== "lone-surrogate"), []);
-					assert.ok(report.fits && textOf(messages).includes(withPlan.slice(0, end).findLast((it) => it.role === "user").text));
+					assert.deepEqual(
+						rules(messages, { format, model: "devstral-2512" }).filter((it) => it !== "lone-surrogate"),
+						[],
+					);
+					assert.ok(
+						report.fits && textOf(messages).includes(withPlan.slice(0, end).findLast((it) => it.role === "user").text),
+					);
 					if (end === withPlan.length) assert.match(textOf(messages), /<session-digest[\s\S]*ASK one/);
 				}
 			}

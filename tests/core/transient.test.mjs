@@ -9,13 +9,19 @@ import { FORMATS, write } from "./support/write.mjs";
 
 const noteText = (serial, tokens = 60) => prose(`now${serial}`, tokens + (serial % 7) * 5);
 const oneAsk = [user("go"), ...steps(90, 1200)];
-const manyAsks = [0, 1, 2, 3, 4, 5].flatMap((n) => [user(`ask ${n}`), ...steps(14, 1200, { from: 14 * n }), answer("Done.")]);
+const manyAsks = [0, 1, 2, 3, 4, 5].flatMap((n) => [
+	user(`ask ${n}`),
+	...steps(14, 1200, { from: 14 * n }),
+	answer("Done."),
+]);
 
 const ownMessage = (format, history, text) => [...history, ...write(format, [user(text)])];
 const systemMessage = (_, history, content) => [...history, { role: "system", content }];
 function sameMessage(_, history, text) {
 	const { content, ...last } = history.at(-1);
-	return Array.isArray(content) ? history.with(-1, { ...last, content: [...content, { type: "text", text }] }) : history;
+	return Array.isArray(content)
+		? history.with(-1, { ...last, content: [...content, { type: "text", text }] })
+		: history;
 }
 
 const MARKER = /cache_control|cacheControl|prompt_cache_breakpoint/;
@@ -46,7 +52,8 @@ function bill(kind, format, turns, options, addNote) {
 		const { messages, report } = prune(addNote?.(format, history, noteText(end)) ?? history, { format, ...options });
 		assert.ok(report.tokensAfter <= (options.limits?.tokens ?? Infinity));
 		const blocks = blocksOf(markCache(messages, report, { model: options.model }));
-		const prefixes = blocks.map((_, index) => blocks.slice(0, index + 1).map((block) => block.serial).join());
+		const prefixes = [];
+		for (const { serial } of blocks) prefixes.push(`${prefixes.at(-1)},${serial}`);
 		const isWritten = (index) => kind === "prefix" || blocks[index].isMarked;
 		const isLookedUp = (index) => kind === "prefix" || blocks.slice(index, index + 20).some((it) => it.isMarked);
 		const read = prefixes.findLastIndex((prefix, index) => stored.has(prefix) && isLookedUp(index));
@@ -70,11 +77,13 @@ for (const [kind, format, model, ways] of CACHES) {
 	for (const limits of [undefined, { tokens: 30_000 }]) {
 		const name = `${format}, ${kind} cache, ${limits ? "at a limit" : "by price"}`;
 		const within = (t, turns, more, addNote) => {
-			const ratio = bill(kind, format, turns, { model, limits, ...more }, addNote) / bill(kind, format, turns, { model, limits });
+			const ratio =
+				bill(kind, format, turns, { model, limits, ...more }, addNote) / bill(kind, format, turns, { model, limits });
 			t.diagnostic(`${addNote.name}: ${ratio.toFixed(3)}`);
 			assert.ok(ratio <= 1.1, `${addNote.name}: ${ratio}`);
 		};
-		test(`a declared note adds at most a tenth to the bill: ${name}`, (t) => within(t, manyAsks, { transient: 1 }, ownMessage));
+		test(`a declared note adds at most a tenth to the bill: ${name}`, (t) =>
+			within(t, manyAsks, { transient: 1 }, ownMessage));
 		test(`so does one after results that is not declared: ${name}`, (t) => {
 			for (const addNote of ways) within(t, oneAsk, {}, addNote);
 		});
@@ -111,7 +120,11 @@ test("markCache takes the count from its options or the report, and marks for Op
 	assert.deepEqual(marked(report), [true, false, false]);
 	assert.deepEqual(marked(report, { transient: 1 }), [false, true, false]);
 	assert.deepEqual(marked(report, { transient: 9 }), [false, false, false]);
-	assert.deepEqual(marked({ format: "openai-responses" }, { model: "gpt-5.6", transient: 2 }), [true, false, false]);
+	assert.deepEqual(marked({ format: "openai-responses" }, { model: "gpt-5.6-sol", transient: 2 }), [
+		true,
+		false,
+		false,
+	]);
 });
 
 test("a bad count is refused by name", () => {

@@ -105,7 +105,10 @@ export function assertInPlace(messages) {
 	messages.forEach((message, index) => {
 		if (roles[index] === "system" && index > opening) {
 			assert.notEqual(roles[index - 1], "assistant", `system text ${index} follows an answer`);
-			assert.ok([undefined, "system", "assistant"].includes(roles[index + 1]), `system text ${index} precedes no reply`);
+			assert.ok(
+				[undefined, "system", "assistant"].includes(roles[index + 1]),
+				`system text ${index} precedes no reply`,
+			);
 		}
 		for (const block of Array.isArray(message.content) ? message.content : [message]) {
 			const own = { ...block, ...block.providerOptions?.anthropic, ...block.providerOptions?.openai };
