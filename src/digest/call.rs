@@ -20,7 +20,10 @@ pub fn describe_call(call: &Part) -> String {
 }
 
 pub fn describe_attachment(part: &Part) -> String {
-    part.media.first().map_or_else(|| "text".into(), |(media, _)| one_line(&media.describe(), ARGUMENTS_BYTES))
+    let Some((media, _)) = part.media.first() else {
+        return format!("text {}", one_line(&part.title, NAME_BYTES).replace(']', ")")).trim_end().into();
+    };
+    media.describe()
 }
 
 pub fn name_of(tool: &Tool) -> String {
@@ -43,6 +46,20 @@ pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
         // An older to-do list is of little use, and the newest stands whole elsewhere.
         ToolKind::Plan => String::new(),
         _ => listed_arguments(given, previous.map(|tool| &tool.arguments)),
+    }
+}
+
+/// What tells a document from others: its whole path, and the part that was read unless that starts at the top.
+pub fn source_of_document(call: &Part) -> String {
+    let Some(file) = &call.tool.meaning.file else { return one_line(&describe_call(call), ARGUMENTS_BYTES) };
+    let given = &call.tool.arguments;
+    let command = shell::command_in(given).replace(&**file, "");
+    let first_number = command.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
+    let by_range = given.first_of(&["offset", "start_line", "startLine", "view_range"]);
+    let by_range = by_range.elements().first().unwrap_or(by_range).as_number();
+    match by_range.or(first_number.filter(|_| command.contains("sed "))) {
+        Some(line) if line > 1.0 => format!("{}, from line {line}", one_line(file, URL_BYTES)),
+        _ => one_line(file, URL_BYTES),
     }
 }
 
@@ -73,7 +90,11 @@ pub fn shortened(text: &str, mut bytes: usize) -> String {
             bytes += word.len();
             urls += 1;
         } else if word.starts_with(['/', '~']) || word.contains(":\\") {
-            line.push_str(&path_end(word));
+            // Two paths can differ only in their start, as when a file is copied to another checkout.
+            let end = path_end(word);
+            let is_ambiguous = end.starts_with('…') && line.contains(&end);
+            bytes += if is_ambiguous { word.len().min(URL_BYTES) } else { 0 };
+            line.push_str(if is_ambiguous { &word[..cut_before(word, URL_BYTES)] } else { &end });
         } else {
             line.push_str(&word[..cut_before(word, bytes + URL_BYTES)]);
         }

@@ -3,16 +3,19 @@
 //! The conversation is kept in its own words, and the work is folded to what came of it:
 //!
 //! - `subject` says what each item is to the digest, and `record` turns items into lines (`line`).
-//! - `call` and `outcome` word a call's line.
+//! - `call`, `outcome` and `page` word a call's line.
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
+//! - `outline` gives recall the lines behind a gap.
 
 mod call;
 mod chapter;
 mod line;
 mod names;
 mod outcome;
+mod outline;
+mod page;
 mod parse;
 mod record;
 mod shrink;
@@ -27,6 +30,7 @@ use chapter::Material;
 pub use chapter::{Chapter, Originals};
 use names::Ranking;
 pub use names::Shown;
+pub use outline::outline;
 pub use record::{Coverage, Passage};
 pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};

@@ -12,7 +12,7 @@
 //! | 5 | `batch` | Writes the stubs and the chapter, which gives the next layout. |
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
 //!
-//! `policy` holds every figure that these stages are tuned by. `together` says what a provider wants kept together.
+//! `policy` holds the figures that these stages are tuned by. `together` says what a provider wants kept together.
 //! `outgoing` and `edits` read a finished plan.
 
 mod admit;
@@ -28,6 +28,7 @@ mod entry;
 mod fit;
 mod layout;
 mod outgoing;
+mod pace;
 mod policy;
 mod priority;
 mod propose;
@@ -48,6 +49,7 @@ use edits::Cause;
 pub use edits::{Edit, EditKind, Reason};
 use layout::Layout;
 pub use outgoing::Piece;
+use pace::Pace;
 pub use policy::Preset;
 pub use settings::{LimitOptions, OverheadOptions, ProtectOptions, REPLY_TOKENS, Settings};
 use situation::Situation;
@@ -75,11 +77,12 @@ pub struct Planner {
     calibration: Calibration,
     capacity: Capacity,
     anchor: Anchor,
+    pace: Pace,
     /// Holds the next batch back after a poor one.
     floor: RegrowthFloor,
     /// The last boundary at which the request stopped extending the one before.
     last_changed_at: Option<usize>,
-    /// Whether the last batch left the request near its limit.
+    /// Whether the last batch that was tried left the request near its limit.
     is_crowded: bool,
 }
 
@@ -96,6 +99,7 @@ impl Planner {
             carried_chapters: 0,
             calibration: Calibration::default(),
             capacity: Capacity::default(),
+            pace: Pace::default(),
             floor: RegrowthFloor::default(),
             last_changed_at: None,
             is_crowded: false,
@@ -104,7 +108,7 @@ impl Planner {
 
     /// Decides at the next of `transcript.boundaries`, and says whether a batch was made there.
     ///
-    /// The work is bounded by what is being sent, not by the length of the history.
+    /// On average the work is bounded by what is new since the last boundary: see `pace`.
     pub fn advance(&mut self, transcript: &Transcript) -> bool {
         let mut has_batch = self.take_in(transcript);
         // The next request may not hold a note, and would then undo a batch that was made for its sake.
@@ -122,6 +126,12 @@ impl Planner {
     fn take_in(&mut self, transcript: &Transcript) -> bool {
         let first_new = self.causes.next_key();
         self.admit(transcript);
+        self.pace.pass_boundary(transcript.tokens_in(first_new..self.causes.next_key()));
+        // A restored step has changed the request, so the anchor must be placed anew.
+        let has_changed = self.last_changed_at == Some(self.boundaries_passed);
+        if !has_changed && !self.pace.allows_draft(&self.situation(transcript)) {
+            return false;
+        }
         self.decide_on_batch(transcript, first_new)
     }
 
@@ -131,7 +141,7 @@ impl Planner {
         let situation = self.situation(transcript);
         // A long pause before it shows that a person wrote it.
         let is_due = situation.size().exceeds(self.capacity.exact_limit) || (situation.is_cold() && !was_cold);
-        is_due && self.decide_on_batch(transcript, first_new)
+        is_due && self.pace.allows_draft(&situation) && self.decide_on_batch(transcript, first_new)
     }
 
     fn decide_on_batch(&mut self, transcript: &Transcript, first_new: ItemIndex) -> bool {
@@ -145,10 +155,13 @@ impl Planner {
         if !keeps_anchor {
             self.anchor = Anchor::next(&self.situation(transcript), self.is_crowded);
         }
+        self.pace = self.pace.after_draft(&self.situation(transcript));
         has_batch
     }
 
     /// The batch to make at this boundary, if there is one. The items before `first_new` were in the last request.
+    ///
+    /// It also keeps what a later boundary needs: the rent, the regrowth floor, and whether the request is crowded.
     fn consider_batch(&mut self, transcript: &Transcript, first_new: ItemIndex) -> Option<Batch> {
         let situation = self.situation(transcript);
         let (size, request_tokens) = (situation.size(), situation.request_tokens());
@@ -177,9 +190,8 @@ impl Planner {
     /// What could have gone is sent once more. The cost of that is kept as an argument for the next batch.
     fn charge_rent(&mut self, savings: &[f64], request_tokens: usize) {
         let read_price = Rates::for_timing(&self.settings.profile, request_tokens).read;
-        for (entry, saving) in self.layout.entries.iter_mut().zip(savings) {
-            entry.rent += saving * read_price;
-        }
+        let requests = self.pace.requests_unbilled() as f64;
+        self.layout.entries.add_rents(savings.iter().map(|saving| saving * read_price * requests));
     }
 
     /// Whether a batch frees tokens, or frees something else of which the request has too much.

@@ -10,6 +10,7 @@ mod index;
 mod links;
 mod media;
 mod message;
+mod open_calls;
 mod pairing;
 mod part;
 mod size;
