@@ -39,7 +39,11 @@ fn an_id_shows_its_vendor_and_version() {
         ("kimi-latest", Vendor::Moonshot, None, false),
         ("my-model-2", Vendor::Unknown, None, false),
     ] {
-        assert_eq!(resolve(Some(&id.into())).profile.family, Family { vendor, version, is_on_bedrock }, "{id}");
+        assert_eq!(
+            resolve(Some(&id.into())).profile.family,
+            Family { vendor, version, is_on_bedrock, alternates_roles: false },
+            "{id}"
+        );
     }
 }
 
