@@ -8,7 +8,7 @@ import { materialise, withPatches } from "./bridge/patch.ts";
 import { wholeTape } from "./bridge/tape.ts";
 import type { PruneOptions } from "./types.ts";
 
-export type { MarkerOptions } from "generated:types";
+export type { MarkerOptions, Provider } from "generated:types";
 
 export interface Request<M> {
 	/** Left out where the system prompt stands among the messages. */

@@ -61,15 +61,6 @@ pub fn read(format: Format, message: &Value) -> Links {
     links
 }
 
-/// Whether Claude shows this system message for one turn only. Such a message takes no cache marker.
-pub fn is_turn_scoped(message: &Value) -> bool {
-    let clear_at = match message.get("clear_at") {
-        Value::Null => anthropic_options(message).get("clearAt"),
-        clear_at => clear_at,
-    };
-    clear_at.as_str() == Some("next_user_message")
-}
-
 fn anthropic_options(value: &Value) -> &Value {
     value.get("providerOptions").get("anthropic")
 }

@@ -28,7 +28,6 @@ mod write;
 
 pub use detect::{Detected, Evidence, detect, settle};
 pub use langchain::marked_result;
-pub use links::is_turn_scoped;
 pub use pi::is_failed_turn;
 use serde::{Deserialize, Serialize};
 pub use validate::{Violation, validate};

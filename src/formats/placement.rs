@@ -1,7 +1,6 @@
 //! The rules of `validate` on what must stand together or in place.
 
-use crate::formats::links::is_turn_scoped;
-use crate::formats::markers::markers_in;
+use crate::formats::markers::{is_cleared_after_turn, markers_in};
 use crate::formats::validate::Check;
 use crate::transcript::{Compaction, Delivery, Links, Message, PartKind, Role, Sources};
 
@@ -56,7 +55,7 @@ impl Check<'_> {
             message.role == Role::System && is_later && has_content && is_out_of_place
         });
         self.rule("misplaced-breakpoint", "has a cache marker, but is cleared after its turn", |message| {
-            is_turn_scoped(message.value) && !markers_in(message.value).is_empty()
+            is_cleared_after_turn(message.value) && !markers_in(message.value).is_empty()
         });
     }
 

@@ -110,7 +110,7 @@ impl Patch {
     }
 }
 
-/// The value at `path`. Missing fields are created on the way, and so is the element just past an array's end.
+/// The value at `path`. Missing fields are created on the way, but of missing elements only a new last one.
 fn reach<'a>(value: &'a mut Value, path: &[Segment]) -> Option<&'a mut Value> {
     let Some((first, rest)) = path.split_first() else { return Some(value) };
     if matches!(first, Segment::Key(_)) && !value.is_object() {
@@ -118,7 +118,7 @@ fn reach<'a>(value: &'a mut Value, path: &[Segment]) -> Option<&'a mut Value> {
     }
     let inner = match (value, *first) {
         (Value::Array(elements), Segment::Index(index)) => {
-            if index == elements.len() {
+            if index == elements.len() && rest.is_empty() {
                 elements.push(Value::Null);
             }
             elements.get_mut(index)?
