@@ -14,10 +14,12 @@ mod gemini;
 mod items;
 mod kinds;
 mod langchain;
+mod links;
 pub mod markers;
 mod openai_chat;
 mod openai_responses;
 mod pi;
+mod placement;
 #[cfg(test)]
 mod samples;
 #[cfg(test)]
@@ -26,6 +28,7 @@ mod validate;
 mod write;
 
 pub use detect::{Detected, Evidence, detect, settle};
+pub use langchain::marked_result;
 pub use pi::is_failed_turn;
 use serde::{Deserialize, Serialize};
 pub use validate::{Violation, validate};
@@ -151,7 +154,7 @@ impl Format {
             Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
         let read = content::with_unread_body(read, message);
-        Ok(Message { time: time_in_ms(message.get("timestamp")), ..read })
+        Ok(Message { time: time_in_ms(message.get("timestamp")), links: links::read(self, message), ..read })
     }
 
     /// Whether the model wrote the message. It works on a malformed message too, since it leaves the content unread.
@@ -175,5 +178,6 @@ impl Format {
 /// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
 pub fn message_keys() -> Keys {
     let of_formats = Format::ALL.map(|format| format.dialect().keys());
-    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS])).with_rest_beyond(kinds::KINDS)
+    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS, links::KEYS]))
+        .with_rest_beyond(kinds::KINDS)
 }

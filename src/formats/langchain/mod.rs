@@ -1,7 +1,11 @@
 //! LangChain's messages: instances, plain objects, and both of their serialised forms.
 
+mod marked_result;
 mod read;
 mod responses;
+
+pub use marked_result::marked_result;
+pub use read::content_path;
 
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, MarkerStyle, add_cache_point, mark_last_block};
