@@ -60,7 +60,7 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
         warn("unread-history", &message);
     }
     if !planner.fits() {
-        let fixed = "system text, the current request, the last call";
+        let fixed = "system text, the current ask, the last call";
         warn("over-limit", &format!("what can never be set aside ({fixed}) is itself over a limit"));
     }
     warnings

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Planner;
+use super::anchor::Anchor;
 use super::batch::Batch;
 use super::capacity::Capacity;
 use super::edits::{Cause, EditKind, Reason};
@@ -118,7 +119,12 @@ impl Planner {
                 }
             }
         }
-        if let Some(first) = restored.into_iter().min() {
+        let Some(first) = restored.into_iter().min() else { return };
+        self.note_change();
+        if let Anchor::Before(item) = self.anchor {
+            self.anchor = Anchor::Before(item.min(first));
+        }
+        if self.settings.profile.bound_reasoning && transcript.has_reasoning {
             let mut batch = Batch { layout: self.layout.clone(), changes: Vec::new() };
             batch.strip_voided_reasoning(&self.situation(transcript), Some(first));
             self.commit(batch);

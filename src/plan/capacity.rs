@@ -5,7 +5,7 @@
 
 use super::Settings;
 use crate::cost::Calibration;
-use crate::transcript::{IndexRange, ItemIndex, Role, Size, Transcript};
+use crate::transcript::{Size, Transcript};
 
 /// The fixed part is rounded up to this share of the limit, and to no more than `LARGEST_ROUNDING`.
 const ROUNDING_SHARE: f64 = 1.0 / 64.0;
@@ -30,12 +30,7 @@ pub struct Capacity {
 
 impl Capacity {
     pub fn new(transcript: &Transcript, settings: &Settings, calibration: &Calibration) -> Self {
-        let mut system_text = Size::default();
-        for item in (ItemIndex(0)..transcript.head_end).each() {
-            if transcript.items[item].role == Role::System {
-                system_text += transcript.part(item).size;
-            }
-        }
+        let system_text = transcript.system_text;
         let rounding = settings.limits.scaled(ROUNDING_SHARE).zip(LARGEST_ROUNDING, usize::min);
         let round_up = |size: usize, step| size.checked_next_multiple_of(step).unwrap_or(size);
         let fixed_part = (system_text + settings.overhead).zip(rounding, round_up);

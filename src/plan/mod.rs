@@ -127,12 +127,7 @@ impl Planner {
         let first_new = self.causes.next_key();
         self.admit(transcript);
         self.pace.pass_boundary(transcript.tokens_in(first_new..self.causes.next_key()));
-        // A restored step has changed the request, so the anchor must be placed anew.
-        let has_changed = self.last_changed_at == Some(self.boundaries_passed);
-        if !has_changed && !self.pace.allows_draft(&self.situation(transcript)) {
-            return false;
-        }
-        self.decide_on_batch(transcript, first_new)
+        self.pace.allows_draft(&self.situation(transcript)) && self.decide_on_batch(transcript, first_new)
     }
 
     fn take_in_note(&mut self, transcript: &Transcript, was_cold: bool) -> bool {
@@ -219,7 +214,11 @@ impl Planner {
             self.causes[change.item] = Some(Cause { kind: change.kind, reason: change.reason, boundary });
         }
         self.layout = batch.layout;
-        self.last_changed_at = Some(boundary);
+        self.note_change();
+    }
+
+    fn note_change(&mut self) {
+        self.last_changed_at = Some(self.boundaries_passed);
         self.calibration.note_edit();
     }
 

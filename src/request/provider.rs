@@ -42,7 +42,9 @@ impl Takes {
         let (figures, is_listed) = match given {
             Some(Model::Described(figures)) => {
                 let in_use = id_in_use.map(|id| models::resolve(Some(&id.into())));
-                (Some(figures), in_use.is_some_and(|in_use| in_use.unknown_id.is_none()))
+                // A guessed profile that is passed back to us is still a guess.
+                let stated = Some(figures).filter(|figures| figures.unknown_id.is_none());
+                (stated, in_use.is_some_and(|in_use| in_use.unknown_id.is_none()))
             }
             _ => (None, model.unknown_id.is_none() && (given.is_some() || id_in_use.is_some())),
         };

@@ -108,6 +108,9 @@ impl Builder {
         let may_be_head = matches!(message.role, Role::System | Role::Summary | Role::Unknown);
         if may_be_head && self.transcript.head_end == first_item {
             self.transcript.head_end = self.transcript.end();
+            if message.role == Role::System {
+                self.transcript.system_text += message.parts.iter().map(|part| part.size).sum();
+            }
         }
         if message.role != Role::Unknown {
             // A failed turn ends its run: the retry was a request of its own.
@@ -169,6 +172,7 @@ impl Builder {
             tokens_before: self.transcript.tokens,
         });
         self.transcript.tokens += tokens;
+        self.transcript.has_reasoning |= matches!(kind, PartKind::Reasoning(_));
         self.pairing.link(&mut self.transcript, item);
         self.transcript.items[item].was_asked_for = kind == PartKind::Result && self.ask_names_document_in(item);
     }

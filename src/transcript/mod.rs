@@ -78,6 +78,9 @@ pub struct Transcript {
     pub boundaries: Vec<Boundary>,
     /// The end of the head: the leading system messages and a host's summary, with anything unknown among them.
     pub head_end: ItemIndex,
+    /// The size of the system messages in the head.
+    pub system_text: Size,
+    pub has_reasoning: bool,
     /// In the order of the history.
     pub program_calls: Vec<ProgramCall>,
     /// Whether any message holds a provider's compaction block.

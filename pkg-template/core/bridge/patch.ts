@@ -24,7 +24,8 @@ export function withPatches<M>(messages: readonly M[], patches: MessagePatch[]):
 
 function patched<M>(history: readonly M[], index: number, patch: Patch): M {
 	try {
-		const message = patch.reduce<unknown>((value, step) => withStep(value, step, 0), history[index]);
+		const copies = new Set<unknown>();
+		const message = patch.reduce<unknown>((value, step) => withStep(value, step, 0, copies), history[index]);
 		// LangChain serialises a message from the arguments that it was made with.
 		if (isLangChainInstance(message)) {
 			const { content, additional_kwargs } = message;
@@ -37,11 +38,13 @@ function patched<M>(history: readonly M[], index: number, patch: Patch): M {
 	}
 }
 
-function withStep(value: unknown, step: PatchStep, depth: number): Container {
+/** `copies` are ours to change. One message can take thousands of steps, so nothing is copied twice. */
+function withStep(value: unknown, step: PatchStep, depth: number, copies: Set<unknown>): Container {
 	const { path } = step;
 	const key = path[depth] as Key;
-	const copy = shallowCopy(value);
-	if (depth + 1 < path.length) set(copy, key, withStep(copy[key], step, depth + 1));
+	const copy = copies.has(value) ? (value as Container) : shallowCopy(value);
+	copies.add(copy);
+	if (depth + 1 < path.length) set(copy, key, withStep(copy[key], step, depth + 1, copies));
 	else if (step.op === "set") set(copy, key, step.value);
 	else if (Array.isArray(copy)) copy.splice(key as number, 1);
 	else delete copy[key];

@@ -29,7 +29,9 @@ pub fn local(value: &Value, path: &Path) -> Option<Part> {
         return Some(Part::text(value, Slot::String(path)));
     }
     let text_slots = streams(output.elements(), &path)?;
-    Some(Part { text_slots, ..Part::text(value, Slot::Fixed) })
+    let mut part = Part::text(value, Slot::Fixed);
+    part.text_slots = text_slots;
+    Some(part)
 }
 
 /// A shell gives two streams for each command. New text goes into the last slot, which is a standard output.
