@@ -73,10 +73,7 @@ for (const format of FORMATS) {
 
 		const proposals = {
 			"a reply": [[answer(PLAN), user("Ja, mach das.")], '<assistant from="proposal" id=ID>'],
-			"a file": [
-				call("write", { path: "docs/PLAN.md", content: PLAN }, "ok"),
-				'<plan from="docs/PLAN.md" id=ID>',
-			],
+			"a file": [call("write", { path: "docs/PLAN.md", content: PLAN }, "ok"), '<plan from="docs/PLAN.md" id=ID>'],
 			"a tool's argument": [call("ExitPlanMode", { plan: PLAN }, "Approved."), '<plan from="ExitPlanMode" id=ID>'],
 		};
 		for (const [way, [proposal, opening]] of Object.entries(proposals)) {
