@@ -153,13 +153,13 @@ const LEAN: Policy = Policy {
     ask_work_tokens: 10_000,
     working_set_tokens: 4000,
     most_governing_tokens: 9000,
-    talk_tokens: 5000,
+    talk_tokens: 6000,
     old_routine_tokens: 150,
     old_command_tokens: 400,
     // With so little recent work in view, more of the names that the model needs are in the digest or nowhere.
-    old_name_tokens: 800,
-    folded_tokens_per_name_token: 50,
-    most_name_tokens: 500,
+    old_name_tokens: 700,
+    folded_tokens_per_name_token: 35,
+    most_name_tokens: 700,
     abridges_pastes: true,
     least_shrink_tokens: 2500,
     ..BALANCED
