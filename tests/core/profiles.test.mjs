@@ -23,7 +23,7 @@ for (const [at, format] of FORMATS.entries()) {
 }
 
 test("overrides keep the family, and may replace it", () => {
-	const family = { vendor: "anthropic", version: [5, 0], isOnBedrock: true };
+	const family = { vendor: "anthropic", version: [5, 0], isOnBedrock: true, alternatesRoles: false };
 	const longer = modelProfile("us.anthropic.claude-opus-5", { cache: { ttlSeconds: 3600 } });
 	assert.deepEqual(longer.family, family);
 	assert.deepEqual(modelProfile(longer, { contextWindow: 9000 }).family, family);
