@@ -68,6 +68,11 @@ trait Dialect {
     /// A field that no list has never arrives from JS, so `tests.rs` checks this one against what is read.
     fn keys(&self) -> KeyList;
 
+    /// The fields that it reads through a block reader that it shares with other formats.
+    fn block_keys(&self) -> KeyList {
+        KeyList::default()
+    }
+
     /// What a message shows of being in this format.
     fn clue(&self, message: &Value) -> Option<Clue>;
 
@@ -132,6 +137,10 @@ impl Format {
         }
     }
 
+    fn key_lists(self) -> [KeyList; 2] {
+        [self.dialect().keys(), self.dialect().block_keys()]
+    }
+
     fn dialect(self) -> &'static dyn Dialect {
         match self {
             Self::Pi => &pi::Pi,
@@ -177,7 +186,6 @@ impl Format {
 
 /// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
 pub fn message_keys() -> Keys {
-    let of_formats = Format::ALL.map(|format| format.dialect().keys());
-    Keys::union(of_formats.into_iter().chain([content::KEYS, markers::KEYS, links::KEYS]))
-        .with_rest_beyond(kinds::KINDS)
+    let of_formats = Format::ALL.into_iter().flat_map(Format::key_lists);
+    Keys::union(of_formats.chain([content::KEYS, markers::KEYS, links::KEYS])).with_rest_beyond(kinds::KINDS)
 }

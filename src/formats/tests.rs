@@ -53,7 +53,8 @@ fn collect_structure(value: &Value, data_keys: &[&str], objects: &mut BTreeSet<*
 /// The keys that the format asks of the structure of its sample.
 fn keys_asked(format: Format) -> BTreeSet<String> {
     let messages = samples::of(format);
-    let data_keys = [format.dialect().keys().data, content::KEYS.data, markers::KEYS.data].concat();
+    let [own, blocks] = format.key_lists();
+    let data_keys = [own.data, blocks.data, content::KEYS.data, markers::KEYS.data].concat();
     let mut structure = BTreeSet::new();
     for message in &messages {
         collect_structure(message, &data_keys, &mut structure);
@@ -66,7 +67,8 @@ fn keys_asked(format: Format) -> BTreeSet<String> {
 fn a_format_declares_every_key_that_it_reads() {
     let mut undeclared = Vec::new();
     for format in Format::ALL {
-        let lists = [format.dialect().keys(), content::KEYS, markers::KEYS, links::KEYS];
+        let [own, blocks] = format.key_lists();
+        let lists = [own, blocks, content::KEYS, markers::KEYS, links::KEYS];
         let declared = lists.map(|list| [list.structure, list.data].concat()).concat();
         for key in keys_asked(format) {
             if !declared.contains(&key.as_str()) {
@@ -83,8 +85,8 @@ fn a_sample_leads_its_format_to_every_key_that_it_declares() {
     let mut unreached = Vec::new();
     for format in Format::ALL {
         let asked = keys_asked(format);
-        let list = format.dialect().keys();
-        for key in [list.structure, list.data].concat() {
+        let [own, blocks] = format.key_lists();
+        for key in [own.structure, own.data, blocks.structure, blocks.data].concat() {
             if !asked.contains(key) {
                 unreached.push((format.name(), key));
             }

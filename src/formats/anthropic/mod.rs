@@ -13,31 +13,37 @@ use crate::formats::{Dialect, Read};
 use crate::transcript::Message;
 use crate::value::{KeyList, Patch, Path, Value, object};
 
+/// The fields that `block` reads. Other formats carry these blocks too.
+pub const BLOCK_KEYS: KeyList = KeyList {
+    structure: &[
+        "tool_use_id",
+        "is_error",
+        "status",
+        "source",
+        "media_type",
+        "file_id",
+        "thinking",
+        "signature",
+        "title",
+        "stdout",
+        "stderr",
+        "encrypted_content",
+        "encrypted_stdout",
+        "lines",
+        "context",
+    ],
+    data: &["input"],
+};
+
 pub struct Anthropic;
 
 impl Dialect for Anthropic {
     fn keys(&self) -> KeyList {
-        KeyList {
-            structure: &[
-                "tool_use_id",
-                "is_error",
-                "status",
-                "source",
-                "media_type",
-                "file_id",
-                "thinking",
-                "signature",
-                "title",
-                "stdout",
-                "stderr",
-                "encrypted_content",
-                "encrypted_stdout",
-                "lines",
-                "context",
-                "clear_at",
-            ],
-            data: &["input"],
-        }
+        KeyList { structure: &["clear_at"], data: &[] }
+    }
+
+    fn block_keys(&self) -> KeyList {
+        BLOCK_KEYS
     }
 
     fn clue(&self, message: &Value) -> Option<Clue> {

@@ -9,7 +9,7 @@ pub use read::content_path;
 
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, MarkerStyle, add_cache_point, mark_last_block};
-use crate::formats::{Dialect, Read};
+use crate::formats::{Dialect, Read, anthropic};
 use crate::transcript::{Message, Role};
 use crate::value::{KeyList, Patch, Value, object};
 
@@ -50,21 +50,7 @@ impl Dialect for LangChain {
                 "reasoning_details",
                 "format",
                 "summary",
-                // Anthropic's blocks can stand in the content.
-                "tool_use_id",
-                "is_error",
-                "source",
-                "media_type",
-                "file_id",
-                "thinking",
-                "title",
-                "stdout",
-                "stderr",
-                "encrypted_content",
-                "encrypted_stdout",
-                "lines",
-                "context",
-                // So can OpenAI's, and its calls in `additional_kwargs`.
+                // OpenAI's blocks can stand in the content, and its calls in `additional_kwargs`.
                 "refusal",
                 "image_url",
                 "input_audio",
@@ -80,6 +66,11 @@ impl Dialect for LangChain {
             ],
             data: &["args", "arguments", "input", "output", "tool_outputs"],
         }
+    }
+
+    /// Anthropic's blocks can stand in the content.
+    fn block_keys(&self) -> KeyList {
+        anthropic::BLOCK_KEYS
     }
 
     fn clue(&self, message: &Value) -> Option<Clue> {

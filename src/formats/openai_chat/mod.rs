@@ -9,7 +9,7 @@ use crate::formats::content::any_block;
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, mark_last_block};
 use crate::formats::validate::Check;
-use crate::formats::{Dialect, Read};
+use crate::formats::{Dialect, Read, anthropic};
 use crate::transcript::Message;
 use crate::value::{KeyList, Patch, Path, Value, object};
 
@@ -41,23 +41,14 @@ impl Dialect for OpenAiChat {
                 "google",
                 "thought_signature",
                 "summary",
-                // `thinking_blocks` goes through Anthropic's reader, which takes any of its blocks.
-                "thinking",
-                "tool_use_id",
-                "is_error",
-                "status",
-                "source",
-                "media_type",
-                "title",
-                "stdout",
-                "stderr",
-                "encrypted_content",
-                "encrypted_stdout",
-                "lines",
-                "context",
             ],
             data: &["arguments", "input", "args"],
         }
+    }
+
+    /// `thinking_blocks` goes through Anthropic's reader, which takes any of its blocks.
+    fn block_keys(&self) -> KeyList {
+        anthropic::BLOCK_KEYS
     }
 
     fn clue(&self, message: &Value) -> Option<Clue> {
