@@ -4,6 +4,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use std::collections::BTreeSet;
+
 use secateur::replay::{Reader, ReplaySettings, Session, Source, replay};
 use secateur::{ErrorCode, PruneOptions, command};
 use serde_json::{Value as Json, json};
@@ -159,7 +161,9 @@ fn a_body_with_nothing_to_prune_comes_back_byte_for_byte() {
 
 #[test]
 fn a_replay_checks_its_bill_only_against_recorded_usage() {
-    let replayed = |file: &str| replay(read(file), &ReplaySettings::default(), &mut |_| {}).unwrap().unwrap();
+    let replayed = |file: &str| {
+        replay(read(file), &ReplaySettings::default(), &mut BTreeSet::new(), &mut |_| {}).unwrap().unwrap()
+    };
     let check = replayed(&pi_file()).check.unwrap();
     assert_eq!(check.requests, 1);
     // A million tokens cost $5 as input and $0.50 from the cache.

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { prune } from "../core/index.ts";
 import { count, totalOf } from "../report/figures.ts";
 import { type ReplayOptions, replay, reportHtml, type SessionReplay, sampleSession } from "../report/index.ts";
-import { NO_REPLY } from "../report/replay.ts";
+import { isUnused } from "../report/replay.ts";
 import { SAMPLE_NAME } from "../report/sample.ts";
 import { findFiles, isFreeForPage, read, usualFolders } from "./files.ts";
 import { HISTORY_FLAGS, historyOptions } from "./flags.ts";
@@ -69,6 +69,7 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 		say(`skipped ${path}: ${reasonOf(error)}`);
 	};
 
+	const counted = new Set<string>();
 	const files = findFiles(paths, skip);
 	const allBytes = files.reduce((sum, { bytes }) => sum + bytes, 1);
 	let [doneBytes, withoutReply] = [0, 0];
@@ -78,13 +79,13 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 		try {
 			const file = read(path, (bytesRead) => show(Math.min(bytesRead, bytes) * READING_SHARE));
 			const onProgress = (share: number) => show(bytes * (READING_SHARE + share * (1 - READING_SHARE)));
-			const session = await replay(file, { ...options, name, onProgress });
+			const session = await replay(file, { ...options, name, counted, onProgress });
 			for (const warning of session.warnings) say(`${name}: ${warning}`);
 			sessions.push(session);
 			limitDetail(sessions);
 		} catch (error) {
 			// Hosts leave a file for every session that was opened, used or not.
-			if (!isNamed && reasonOf(error) === NO_REPLY) withoutReply++;
+			if (!isNamed && isUnused(error)) withoutReply++;
 			else skip(name, error);
 		}
 		doneBytes += bytes;

@@ -14,19 +14,21 @@ import { printable } from "./terminal.ts";
 
 const LEGEND = `last-10        all but the newest 10 tool results are masked on every request
 clear-100k     past 100k tokens, all but the newest 3 results are cleared
+drop-100k      past 100k tokens, reasoning and all but the newest calls go
 missed quotes  replies with an edit that quoted lines which had been set aside`;
 
 export function table(sessions: readonly SessionReplay[]): string {
 	const total = totalOf(sessions);
-	const width = Math.max(11, ...POLICIES.map((policy) => dollars(total.outcomes[policy].bill).length + 1));
+	const heading = (policy: Policy) => (policy === "none" ? "no pruning" : policy);
+	const width = (policy: Policy) => Math.max(heading(policy).length, dollars(total.outcomes[policy].bill).length) + 1;
 	const line = (label: string, cell: (policy: Policy) => string) =>
-		label.padEnd(14) + POLICIES.map((policy) => cell(policy).padStart(width)).join("");
+		label.padEnd(14) + POLICIES.map((policy) => cell(policy).padStart(width(policy))).join("");
 
 	const figures = ({ outcomes }: Total, inFull: boolean) => {
 		const row = (label: string, cell: (outcome: Outcome) => string) => line(label, (it) => cell(outcomes[it]));
 		const saving = (outcome: Outcome) => (outcome === outcomes.none ? "" : change(outcome.bill, outcomes.none.bill));
 		return [
-			line("", (policy) => (policy === "none" ? "no pruning" : policy)),
+			line("", heading),
 			row("bill", ({ bill }) => dollars(bill)),
 			row("  change", saving),
 			row("peak context", ({ peakTokens }) => tokens(peakTokens)),
@@ -43,8 +45,8 @@ export function table(sessions: readonly SessionReplay[]): string {
 		if (check && !isAlone) facts.push(`input ${change(check.replayed, check.recorded)} from recorded usage`);
 		return [printable(name), printable(facts.join(", ")), ...(isAlone ? [""] : []), ...figures(session, isAlone)];
 	});
-	const heading = `Total: ${count(sessions.length, "session")}, ${count(total.requests, "request")}`;
-	if (!isAlone) blocks.push([heading, ...figures(total, true)]);
+	const title = `Total: ${count(sessions.length, "session")}, ${count(total.requests, "request")}`;
+	if (!isAlone) blocks.push([title, ...figures(total, true)]);
 	blocks.push([LEGEND], [wrap(`${checkSentence(total)} ${CAVEAT}`)]);
 	return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }

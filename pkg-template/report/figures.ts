@@ -4,12 +4,13 @@ import type { Preset } from "../core/types.ts";
 import type { Outcome, Policy, SessionReplay } from "./types.ts";
 
 export const PRESETS: readonly Preset[] = ["careful", "balanced", "lean"];
-export const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", ...PRESETS];
+export const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
 
 export const POLICY_NAMES: Record<Policy, string> = {
 	none: "no pruning",
 	"last-10": "keep last 10 results",
 	"clear-100k": "clear results at 100k",
+	"drop-100k": "drop old calls at 100k",
 	careful: "careful",
 	balanced: "balanced",
 	lean: "lean",

@@ -2,6 +2,6 @@
 
 export type { SessionFile } from "./bytes.ts";
 export { reportHtml } from "./html.ts";
-export { replay } from "./replay.ts";
+export { isUnused, replay } from "./replay.ts";
 export { sampleSession } from "./sample.ts";
 export type { Outcome, Policy, ReplayOptions, SessionReplay } from "./types.ts";

@@ -3,7 +3,7 @@ import type { Format, Model } from "../core/types.ts";
 
 export type { Outcome } from "generated:types";
 
-/** No pruning, two simple policies in common use, and our presets. */
+/** No pruning, three simple policies in common use, and our presets. */
 export type Policy = keyof UnnamedReplay["outcomes"];
 
 export interface ReplayOptions {
@@ -15,6 +15,11 @@ export interface ReplayOptions {
 	format?: Format | undefined;
 	/** Whether to keep what `reportHtml` draws. Default `true`. */
 	detail?: boolean | undefined;
+	/**
+	 * For several files: pass one empty set to them all. A request that an earlier file held, as a fork holds its
+	 * parent's, is then not billed again.
+	 */
+	counted?: Set<string> | undefined;
 	/** Called as the policies are replayed, with a share from 0 to 1. */
 	onProgress?: ((share: number) => void) | undefined;
 }

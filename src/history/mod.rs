@@ -10,6 +10,7 @@ use std::rc::Rc;
 use options::Reading;
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
+pub(crate) use report::warnings;
 pub use report::{PruneReport, Warning};
 use serde::Serialize;
 use snapshots::Snapshots;

@@ -1,4 +1,4 @@
-//! A host without Secateur: it may mask old results, and it has a model summarise the history when that is too long.
+//! A host without Secateur: it may follow a simple rule, and it has a model summarise the history when that is too long.
 
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
@@ -10,17 +10,20 @@ const KEPT_TOKENS: f64 = 20_000.0;
 const MASK: &str = "[cleared]";
 const MASK_TOKENS: f64 = 6.0;
 
-/// Once a request is above `above` tokens, all results but the newest `keep` are masked for good.
+/// A simple way to prune. It acts on each request of more than `above` tokens, and what it takes is gone for good.
 #[derive(Clone, Copy)]
-pub struct Masking {
-    pub above: f64,
-    pub keep: usize,
+pub enum Rule {
+    /// All results but the newest `keep` are masked.
+    MaskResults { above: f64, keep: usize },
+    /// All reasoning is deleted, and each call with its result, unless one of the newest `keep` messages holds either.
+    /// The AI SDK's docs advise this use of its `pruneMessages`.
+    DropWork { above: f64, keep: usize },
 }
 
 pub struct Baseline<'a> {
     recording: &'a Recording,
-    /// A host that does not mask also summarises wherever the file says that it did.
-    masking: Option<Masking>,
+    /// A host with no rule also summarises wherever the file says that it did.
+    rule: Option<Rule>,
     limit: f64,
     sent: Vec<PieceIndex>,
     /// The first item that it has not yet taken in.
@@ -30,8 +33,8 @@ pub struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(recording: &'a Recording, masking: Option<Masking>, limit: f64) -> Self {
-        Self { recording, masking, limit, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
+    pub fn new(recording: &'a Recording, rule: Option<Rule>, limit: f64) -> Self {
+        Self { recording, rule, limit, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
     }
 
     fn size(&self, pieces: &PieceStore) -> f64 {
@@ -63,6 +66,41 @@ impl<'a> Baseline<'a> {
         old > 0
     }
 
+    /// Deletes reasoning and old calls, and says whether that changed anything.
+    fn drop_work(&mut self, keep: usize, pieces: &PieceStore) -> bool {
+        let transcript = &self.recording.transcript;
+        let newest = self.start_of_newest_messages(keep, pieces);
+        let is_kept = |item: ItemIndex| match transcript.part(item).kind {
+            PartKind::Reasoning(_) => false,
+            PartKind::Call | PartKind::Result | PartKind::Approval => {
+                item >= newest
+                    || transcript.items[item].partner.is_some_and(|it| (newest..self.next_item).contains(&it))
+            }
+            _ => true,
+        };
+        let before = self.sent.len();
+        self.sent.retain(|&piece| pieces.item(piece).is_none_or(is_kept));
+        self.find_whole_results(pieces);
+        self.sent.len() < before
+    }
+
+    /// Counts messages as the AI SDK has them, whatever the format: one for a reply, and one for all its results.
+    fn start_of_newest_messages(&self, count: usize, pieces: &PieceStore) -> ItemIndex {
+        let message_of = |item: ItemIndex| (self.recording.transcript.items[item].step, self.is_result(item));
+        let mut start = self.next_item;
+        let mut messages = 0;
+        for item in self.sent.iter().rev().filter_map(|&piece| pieces.item(piece)) {
+            if messages == 0 || message_of(item) != message_of(start) {
+                messages += 1;
+            }
+            if messages > count {
+                break;
+            }
+            start = item;
+        }
+        start
+    }
+
     /// The first item of the newest steps that a summary leaves, unless that leaves nothing to summarise.
     fn find_cut(&self, pieces: &PieceStore) -> Option<ItemIndex> {
         let transcript = &self.recording.transcript;
@@ -91,7 +129,10 @@ impl<'a> Baseline<'a> {
         self.sent.retain(|&piece| pieces.item(piece).is_some_and(|item| item < head_end || item >= kept_from));
         let after_head = usize::from(head_end).min(self.sent.len());
         self.sent.insert(after_head, summary);
+        self.find_whole_results(pieces);
+    }
 
+    fn find_whole_results(&mut self, pieces: &PieceStore) {
         self.whole_results.clear();
         for (place, &piece) in self.sent.iter().enumerate() {
             if let Origin::Item(item) = pieces[piece].origin
@@ -113,10 +154,11 @@ impl Strategy for Baseline<'_> {
 
         let mut sending = SimulatedRequest::default();
         let origin = Origin::Summary { boundary: request.boundary };
-        if let Some(masking) = self.masking {
-            if self.size(pieces) > masking.above {
-                sending.is_batch = self.mask(masking.keep, pieces);
-            }
+        if let Some(rule) = self.rule {
+            sending.is_batch = match rule {
+                Rule::MaskResults { above, keep } => self.size(pieces) > above && self.mask(keep, pieces),
+                Rule::DropWork { above, keep } => self.size(pieces) > above && self.drop_work(keep, pieces),
+            };
         } else if let Some(recorded) = &request.summary {
             let summary = pieces.stand_in(origin, &recorded.text, recorded.tokens);
             self.summarise(recorded.kept_from, summary, pieces);

@@ -5,18 +5,22 @@
 
 mod baselines;
 mod cache;
+mod counted;
 mod detail;
 mod outcome;
 mod pieces;
 mod presets;
+mod pricing;
 mod quotes;
 mod recording;
 mod tariff;
 mod walk;
 
-use baselines::{Baseline, Masking};
+use baselines::{Baseline, Rule};
+pub use counted::Counted;
 pub use outcome::{BillCheck, Outcome, SessionReplay};
 use presets::Pruner;
+use pricing::Pricing;
 use recording::Recording;
 use serde::Deserialize;
 use tariff::Tariff;
@@ -24,21 +28,24 @@ use walk::{Run, Walker};
 
 use crate::error::Result;
 use crate::formats::Format;
-use crate::models::{self, Model, Profile};
+use crate::models::{Model, Profile};
 use crate::plan::Preset;
 pub use crate::sessions::{Reader, Session, Source};
 use crate::value::Value;
 
-const BASELINES: [(&str, Option<Masking>); 3] = [
+const BASELINES: [(&str, Option<Rule>); 4] = [
     ("none", None),
-    ("last-10", Some(Masking { above: 0.0, keep: 10 })),
-    ("clear-100k", Some(Masking { above: 100_000.0, keep: 3 })),
+    ("last-10", Some(Rule::MaskResults { above: 0.0, keep: 10 })),
+    ("clear-100k", Some(Rule::MaskResults { above: 100_000.0, keep: 3 })),
+    ("drop-100k", Some(Rule::DropWork { above: 100_000.0, keep: 3 })),
 ];
 const PRESETS: [(&str, Preset); 3] =
     [("careful", Preset::Careful), ("balanced", Preset::Balanced), ("lean", Preset::Lean)];
 const REPLY_TOKENS: f64 = crate::plan::REPLY_TOKENS as f64;
 /// A session that was compacted before it reached this size was compacted by its user, not for want of room.
 const SMALLEST_HOST_LIMIT: f64 = 100_000.0;
+/// A session whose replayed input is further than this share from its recorded input is flagged.
+const FAR_OFF_SHARE: f64 = 0.25;
 const REQUESTS_PER_PROGRESS_CALL: usize = 256;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -57,25 +64,24 @@ pub struct ReplaySettings {
 pub fn replay(
     mut session: Session,
     options: &ReplaySettings,
+    counted: &mut dyn Counted,
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Option<SessionReplay>> {
     let in_detail = options.detail.unwrap_or(true);
-    let uses_recorded_model = options.model.is_none();
-    let model = options.model.clone().or_else(|| session.model().as_deref().map(Model::from));
-    let mut profile = find_profile(model.as_ref(), &mut session.warnings);
-    if uses_recorded_model {
-        tariff::follow_recorded_lifetime(&mut profile, &session);
-    }
     if session.entries.is_empty() {
         return Ok(None);
     }
-    let recording = Recording::new(&mut session, options.format)?;
+    let pricing = Pricing::new(&session, options.model.as_ref());
+    session.warnings.extend(pricing.warning.clone());
+    let mut recording = Recording::new(&mut session, options.format)?;
     if recording.requests.is_empty() {
         return Ok(None);
     }
+    counted::mark_shared(&mut recording, &session, counted);
 
-    let limit = request_limit(&recording, &profile, uses_recorded_model && !session.was_pruned);
-    let mut walker = Walker::new(&recording, &profile, &session.warmed_at);
+    let profile = &pricing.profile;
+    let limit = request_limit(&recording, profile, pricing.is_as_recorded() && !session.was_pruned);
+    let mut walker = Walker::new(&recording, profile, &session.warmed_at);
     let total = recording.requests.len() * (BASELINES.len() + PRESETS.len());
     let mut done = 0;
     let mut on_request = || {
@@ -85,40 +91,43 @@ pub fn replay(
         }
     };
     let mut runs = Vec::new();
-    for (name, masking) in BASELINES {
-        let mut host = Baseline::new(&recording, masking, limit);
-        let keeps_views = in_detail && masking.is_none();
+    for (name, rule) in BASELINES {
+        let mut host = Baseline::new(&recording, rule, limit);
+        let keeps_views = in_detail && rule.is_none();
         runs.push((name, walker.walk(&mut host, keeps_views, &mut on_request)));
     }
+    let mut warned_of = Vec::new();
     for (name, preset) in PRESETS {
-        let mut pruner = Pruner::new(&recording, &profile, preset, limit);
+        let mut pruner = Pruner::new(&recording, profile, preset, limit);
         runs.push((name, walker.walk(&mut pruner, in_detail, &mut on_request)));
+        for warning in pruner.warnings() {
+            if !warned_of.contains(&warning.code) {
+                warned_of.push(warning.code);
+                session.warnings.push(warning.message);
+            }
+        }
     }
 
     let (_, unpruned) = &runs[0];
-    let check = check_bill(&recording, &profile, unpruned);
+    let check = check_bill(&recording, &session, &pricing, unpruned);
+    let shared_requests = recording.requests.iter().filter(|request| request.is_shared).count();
     let detail = if in_detail { detail::detail(&recording, &walker.pieces, &runs) } else { Value::Null };
     Ok(Some(SessionReplay {
         source: session.source,
         format: recording.format,
-        model: model.as_ref().and_then(Model::id).map(String::from),
-        profile,
-        requests: recording.requests.len(),
+        model: pricing.model,
+        recorded_model: pricing.recorded_model,
+        is_repriced: options.model.is_some(),
+        has_default_prices: pricing.warning.is_some(),
+        profile: pricing.profile,
+        requests: recording.requests.len() - shared_requests,
+        shared_requests,
         outcomes: runs.iter().map(|(name, run)| (*name, outcome_of(run))).collect(),
         check,
+        is_far_off: check.is_some_and(|it| (it.replayed - it.recorded).abs() > it.recorded * FAR_OFF_SHARE),
         warnings: session.warnings,
         detail,
     }))
-}
-
-fn find_profile(model: Option<&Model>, warnings: &mut Vec<String>) -> Profile {
-    let resolved = models::resolve(model);
-    if let Some(id) = &resolved.unknown_id {
-        warnings.push(format!("no prices are known for model \"{id}\", so {}", resolved.guess()));
-    } else if model.is_none() {
-        warnings.push("the file names no model, so default prices are used".into());
-    }
-    resolved.profile
 }
 
 /// The largest request that any policy may send. What the host was seen to do counts for more than the catalogue.
@@ -149,12 +158,22 @@ fn outcome_of(run: &Run) -> Outcome {
     }
 }
 
-fn check_bill(recording: &Recording, profile: &Profile, unpruned: &Run) -> Option<BillCheck> {
+/// Both sides are at the recorded model's prices, whatever the policies are priced as.
+fn check_bill(recording: &Recording, session: &Session, pricing: &Pricing, unpruned: &Run) -> Option<BillCheck> {
+    let profile = &pricing.recorded;
     let tariff = Tariff { profile };
     let mut check = BillCheck { requests: 0, recorded: 0.0, replayed: unpruned.checked_input };
-    for usage in recording.requests.iter().filter_map(|request| request.usage) {
+    for usage in recording.requests.iter().filter(|request| !request.is_shared).filter_map(|request| request.usage) {
         check.requests += 1;
         check.recorded += tariff.recorded_input(&usage);
     }
-    if check.requests > 0 { Some(check) } else { None }
+    if check.requests == 0 {
+        return None;
+    }
+    if !pricing.is_as_recorded() {
+        let mut host = Baseline::new(recording, None, request_limit(recording, profile, !session.was_pruned));
+        let mut walker = Walker::new(recording, profile, &session.warmed_at);
+        check.replayed = walker.walk(&mut host, false, &mut || {}).checked_input;
+    }
+    Some(check)
 }

@@ -9,6 +9,7 @@ use crate::value::Value;
 
 /// What one session would have cost under each policy.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct SessionReplay {
     pub source: Source,
@@ -17,17 +18,34 @@ pub struct SessionReplay {
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "string | null"))]
     pub model: Option<String>,
+    /// The model that answered most often, whatever the session is priced as.
+    #[serde(serialize_with = "none_as_null")]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "string | null"))]
+    pub recorded_model: Option<String>,
+    /// The caller chose the model that the session is priced as.
+    pub is_repriced: bool,
+    /// The model is unknown or unnamed, so its prices are a guess.
+    pub has_default_prices: bool,
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelProfile"))]
     pub profile: Profile,
+    /// The requests that are billed here. A plain copy of another file has none.
     pub requests: usize,
+    /// Requests that belong to another session, such as a fork's copy of its parent. No figure here counts them.
+    pub shared_requests: usize,
     /// The outcome of each policy, under the policy's name.
     #[serde(serialize_with = "pairs_as_object")]
-    #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Record<"none" | "last-10" | "clear-100k" | Preset, Outcome>"#))]
+    #[cfg_attr(
+        target_arch = "wasm32",
+        tsify(type = r#"Record<"none" | "last-10" | "clear-100k" | "drop-100k" | Preset, Outcome>"#)
+    )]
     pub outcomes: Vec<(&'static str, Outcome)>,
     /// There is no check if the file recorded no usage.
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "BillCheck | null"))]
     pub check: Option<BillCheck>,
+    /// The input without pruning is more than 25% from the recorded input, so the savings are in doubt.
+    pub is_far_off: bool,
+    /// What was skipped or guessed, and what `prune` would have warned of.
     pub warnings: Vec<String>,
     /// For `reportHtml` alone. Its shape may change in any release.
     #[cfg_attr(target_arch = "wasm32", tsify(optional))]
@@ -51,6 +69,7 @@ pub struct Outcome {
 }
 
 /// Shows how close the simulated cache comes to the provider's, over the requests with recorded usage.
+/// It is always at the recorded model's prices.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct BillCheck {

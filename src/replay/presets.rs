@@ -10,7 +10,8 @@ use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording};
 use super::walk::{SimulatedRequest, Strategy};
 use crate::conventions::RecallOffer;
-use crate::models::{Family, Profile};
+use crate::history::{self, Warning};
+use crate::models::{Family, Profile, Resolved};
 use crate::plan::{Piece, Planner, Preset, Settings};
 use crate::transcript::Size;
 
@@ -18,6 +19,8 @@ pub struct Pruner<'a> {
     recording: &'a Recording,
     planner: Planner,
     known: KnownTexts,
+    /// The first warning of each kind.
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Pruner<'a> {
@@ -31,7 +34,22 @@ impl<'a> Pruner<'a> {
             overhead: Size { tokens: (recording.overhead / recording.scale.max(1.0)) as usize, ..Size::default() },
             ..Settings::new(profile, preset, &Default::default(), Default::default())
         };
-        Self { recording, planner: Planner::new(Rc::new(settings)), known: KnownTexts::default() }
+        Self { recording, planner: Planner::new(Rc::new(settings)), known: KnownTexts::default(), warnings: Vec::new() }
+    }
+
+    /// What `prune` would have warned of, once the walk is over.
+    pub fn warnings(mut self) -> Vec<Warning> {
+        self.note_warnings();
+        self.warnings
+    }
+
+    fn note_warnings(&mut self) {
+        // An unknown model has its own warning, since here it is the prices that matter.
+        for warning in history::warnings(&self.planner, &self.recording.transcript, &Resolved::default()) {
+            if self.warnings.iter().all(|noted| noted.code != warning.code) {
+                self.warnings.push(warning);
+            }
+        }
     }
 }
 
@@ -41,6 +59,10 @@ impl Strategy for Pruner<'_> {
         let mut sending = SimulatedRequest::default();
         while self.planner.boundaries_passed() <= request.boundary {
             sending.is_batch |= self.planner.advance(transcript);
+        }
+        // A request that is over the limit may be followed by ones that fit.
+        if !self.planner.fits() && self.warnings.iter().all(|noted| noted.code != "over-limit") {
+            self.note_warnings();
         }
         let outgoing = self.planner.outgoing(transcript);
         sending.pieces.reserve(outgoing.pieces.len());

@@ -28,6 +28,8 @@ pub struct RecordedRequest {
     pub usage: Option<RecordedUsage>,
     /// A compaction that the file recorded just before it.
     pub summary: Option<RecordedSummary>,
+    /// Another session is billed for it. It is still sent here, since it fills the cache.
+    pub is_shared: bool,
     /// Our count of the items that the host sent with it.
     counted: f64,
 }
@@ -129,7 +131,16 @@ impl Recording {
             }
 
             let counted = sent_before[transcript.head_end] + sent_before[reply.start] - sent_before[kept_from];
-            requests.push(RecordedRequest { boundary: index, reply, time, changes_model, usage, summary, counted });
+            requests.push(RecordedRequest {
+                boundary: index,
+                reply,
+                time,
+                changes_model,
+                usage,
+                summary,
+                is_shared: false,
+                counted,
+            });
         }
         requests
     }
@@ -160,7 +171,7 @@ impl Recording {
         start..end
     }
 
-    fn entry_of<'a>(&self, item: ItemIndex, session: &'a Session) -> &'a RecordedMessage {
+    pub fn entry_of<'a>(&self, item: ItemIndex, session: &'a Session) -> &'a RecordedMessage {
         &session.entries[usize::from(self.transcript.items[item].message)]
     }
 

@@ -114,6 +114,7 @@ impl<'a> Walker<'a> {
         let mut previous = SimulatedRequest::default();
         let mut previous_size = 0.0;
         for (index, request) in self.recording.requests.iter().enumerate() {
+            let before = (run.bill, run.checked_input, run.summaries, run.missed_quotes);
             let now = request.time.unwrap_or(0.0);
             // A host keeps the cache warm by sending its last request again.
             while let Some(time) = warmings.next_if(|&time| time <= now) {
@@ -142,9 +143,11 @@ impl<'a> Walker<'a> {
                 run.bill += tariff.input(size, refetched) + tariff.output(size, REFETCH_OUTPUT_TOKENS);
             }
 
-            run.peak = run.peak.max(size);
-            if sending.is_batch {
-                run.batches.push(index);
+            if request.is_shared {
+                (run.bill, run.checked_input, run.summaries, run.missed_quotes) = before;
+            } else {
+                run.peak = run.peak.max(size);
+                run.batches.extend(sending.is_batch.then_some(index));
             }
             run.cached.push(cached);
             run.written.push(written);

@@ -116,7 +116,8 @@ impl Thread {
             return last;
         }
         let model = message.get("model").as_str().map(Rc::from);
-        let entry = RecordedMessage { line, time, model, ..RecordedMessage::default() };
+        let reply_id = message.get("id").as_str().map(Rc::from);
+        let entry = RecordedMessage { line, time, model, reply_id, ..RecordedMessage::default() };
         self.turns.push(Turn { is_reply: true, blocks: Vec::new(), key, entry });
         self.turns.len() - 1
     }

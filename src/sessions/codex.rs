@@ -63,7 +63,7 @@ impl CodexReader {
             self.asks.push(at);
         }
         let model = if starts_reply { self.model.clone() } else { None };
-        self.session.entries.push(RecordedMessage { message, line, time, model, usage: None });
+        self.session.entries.push(RecordedMessage { message, line, time, model, usage: None, reply_id: None });
     }
 
     fn add_usage(&mut self, info: &Value) {

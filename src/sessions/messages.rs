@@ -88,7 +88,7 @@ impl MessagesReader {
         let time = time_in_ms(message.get("timestamp"));
         let model = model.or_else(|| message.get("model").as_str().map(Rc::from));
         let usage = super::pi::usage_of(&message);
-        self.session.entries.push(RecordedMessage { message, line, time, model, usage });
+        self.session.entries.push(RecordedMessage { message, line, time, model, usage, reply_id: None });
     }
 
     pub fn finish(mut self) -> Session {

@@ -96,7 +96,7 @@ impl PiReader {
         let is_reply = message.str("role") == "assistant";
         let model = if is_reply { message.get("model").as_str().map(Rc::from) } else { None };
         let usage = usage_of(&message);
-        NodeContent::Message(RecordedMessage { message, line, time, model, usage })
+        NodeContent::Message(RecordedMessage { message, line, time, model, usage, reply_id: None })
     }
 
     /// Whether each node lies on the way from the root to the leaf.

@@ -69,6 +69,8 @@ pub struct RecordedMessage {
     pub time: Option<f64>,
     pub model: Option<Rc<str>>,
     pub usage: Option<RecordedUsage>,
+    /// What a copy of this reply keeps, where the copy may have another time.
+    pub reply_id: Option<Rc<str>>,
 }
 
 /// The host replaced the entries before `kept_from` with a summary, when there were `at` entries.

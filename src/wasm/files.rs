@@ -4,7 +4,18 @@ use wasm_bindgen::prelude::*;
 
 use super::convert::{JsResult, read_options, read_value, to_js};
 use crate::command;
-use crate::replay::{Reader, replay};
+use crate::replay::{Counted, Reader, replay};
+
+/// The caller keeps the keys from one file to the next.
+impl Counted for js_sys::Set {
+    fn has(&self, key: u64) -> bool {
+        js_sys::Set::has(self, &format!("{key:x}").into())
+    }
+
+    fn add(&mut self, key: u64) {
+        js_sys::Set::add(self, &format!("{key:x}").into());
+    }
+}
 
 #[wasm_bindgen]
 #[derive(Default)]
@@ -26,6 +37,7 @@ impl SessionReader {
     pub fn replay(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "ReplaySettings")] options: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Set<string>")] mut counted: js_sys::Set,
         #[wasm_bindgen(unchecked_param_type = "(share: number) => void")] on_progress: &js_sys::Function,
     ) -> JsResult {
         let session = std::mem::take(&mut self.0).finish()?;
@@ -33,7 +45,7 @@ impl SessionReader {
             // A callback that throws must not stop the replay.
             let _ = on_progress.call1(&JsValue::NULL, &share.into());
         };
-        to_js(&replay(session, &read_options(options)?, &mut on_progress)?)
+        to_js(&replay(session, &read_options(options)?, &mut counted, &mut on_progress)?)
     }
 }
 

@@ -65,7 +65,8 @@ test("recorded usage gives the hidden prompt and the tokenizer, but not what was
 	near(cached.check.replayed, cached.check.recorded);
 	const missed = await replayPi(recorded((at) => ({ input: sizes[at] })));
 	assert.equal(missed.check.requests, 7);
-	near(missed.check.recorded, sum(sizes));
+	near(missed.check.recorded, sum(sizes) * 3e-6);
+	assert.deepEqual([cached.isFarOff, missed.isFarOff], [false, true]);
 	near(missed.check.replayed, cached.check.replayed);
 });
 
@@ -82,9 +83,9 @@ test("Codex's repeated usage event is not given to the next reply", async () => 
 	const info = { total_token_usage: usage, last_token_usage: usage };
 	const event = { type: "event_msg", payload: { type: "token_count", info } };
 	const items = made.responsesItems().toSpliced(4, 0, event).toSpliced(3, 0, event);
-	const { check } = await replay(jsonLines(made.codexRecords(items)), { model: PROFILE });
+	const { check, profile } = await replay(jsonLines(made.codexRecords(items)));
 	assert.equal(check.requests, 1);
-	near(check.recorded, 640);
+	near(check.recorded, (600 * profile.cost.input + 400 * profile.cost.cacheRead) / 1e6);
 });
 
 test("no pruning keeps the recorded compactions, and no policy gets more room than the host gave", async () => {
@@ -174,7 +175,14 @@ test("the sample is the same every time, and progress runs to 1", async () => {
 });
 
 test("a bad option is named", async () => {
-	for (const options of [{ modle: "x" }, { format: "xml" }, { detail: 1 }, { name: 3 }, { onProgress: 1 }]) {
+	for (const options of [
+		{ modle: "x" },
+		{ format: "xml" },
+		{ detail: 1 },
+		{ name: 3 },
+		{ onProgress: 1 },
+		{ counted: [] },
+	]) {
 		const message = new RegExp(Object.keys(options)[0]);
 		await assert.rejects(replayPi(messages, options), { code: "invalid-option", message });
 	}
