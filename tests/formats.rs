@@ -47,6 +47,7 @@ fn conversation() -> impl Strategy<Value = Vec<Step>> {
 fn user(format: Format, text: &str) -> Json {
     match format {
         Format::Gemini => json!({ "role": "user", "parts": [{ "text": text }] }),
+        Format::OpenCode => json!({ "info": { "role": "user" }, "parts": [{ "type": "text", "text": text }] }),
         Format::LangChain => json!({ "type": "human", "content": text }),
         Format::Items | Format::OpenAiResponses => json!({ "type": "message", "role": "user", "content": text }),
         _ => json!({ "role": "user", "content": [{ "type": "text", "text": text }] }),
@@ -68,6 +69,7 @@ fn call(format: Format, id: &str, name: &str, input: &Json) -> Json {
         Format::Gemini => json!({ "role": "model", "parts": [{ "functionCall": { "name": name, "args": input } }] }),
         Format::LangChain => json!({ "type": "ai", "tool_calls": [{ "id": id, "name": name, "args": input }] }),
         Format::Items => json!({ "role": "assistant", "type": "tool_call", "name": name, "content": text }),
+        Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
     }
 }
 
@@ -96,7 +98,18 @@ fn result(format: Format, id: &str, name: &str, text: &str) -> Json {
         }
         Format::LangChain => json!({ "type": "tool", "tool_call_id": id, "content": text }),
         Format::Items => json!({ "role": "tool", "type": "tool_result", "content": text }),
+        Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
     }
+}
+
+/// The messages that hold a call and its result.
+fn step_in(format: Format, id: &str, name: &str, input: &Json, text: &str) -> Vec<Json> {
+    if format != Format::OpenCode {
+        return vec![call(format, id, name, input), result(format, id, name, text)];
+    }
+    let state = json!({ "status": "completed", "input": input, "output": text, PRIVATE: id });
+    let part = json!({ "type": "tool", "tool": name, "callID": id, "state": state });
+    vec![json!({ "info": { "role": "assistant" }, "parts": [{ "type": "step-start" }, part] })]
 }
 
 /// The conversation in one format. Every message carries a private field.
@@ -104,8 +117,8 @@ fn written_in(format: Format, steps: &[Step]) -> Vec<Value> {
     let mut messages = vec![user(format, "Why does the build fail?")];
     for (number, step) in steps.iter().enumerate() {
         let id = format!("call_{number}");
-        messages.push(call(format, &id, step.tool, &json!({ "command": format!("make {number}") })));
-        messages.push(result(format, &id, step.tool, &step.output(number)));
+        let input = json!({ "command": format!("make {number}") });
+        messages.extend(step_in(format, &id, step.tool, &input, &step.output(number)));
         if step.is_followed_by_user {
             messages.push(user(format, "Go on."));
         }
@@ -161,7 +174,8 @@ fn arbitrary_message() -> impl Strategy<Value = Json> {
     let one_of = |words: &'static str| prop::sample::select(words.split_whitespace().collect::<Vec<_>>());
     let key = one_of(
         "role type content text id name data parts tool_calls tool_call_id call_id output input arguments source \
-         functionCall functionResponse response kwargs summary providerOptions cache_control timestamp usage",
+         functionCall functionResponse response kwargs summary providerOptions cache_control timestamp usage \
+         info state status",
     );
     let role = one_of("user assistant tool system model toolResult bashExecution");
     let kind = one_of(
@@ -203,7 +217,8 @@ proptest! {
 
     #[test]
     fn a_result_without_its_call_is_invalid_in_every_format(steps in conversation()) {
-        for format in Format::ALL {
+        // opencode cannot store one without the other.
+        for format in Format::ALL.into_iter().filter(|&format| format != Format::OpenCode) {
             let mut history = written_in(format, &steps);
             history.remove(1);
             assert_eq!(broken_rules(format, &history), ["orphan-result"], "{format:?}");
@@ -261,7 +276,8 @@ proptest! {
                     messages[marked.index] = marked.patch.apply(&messages[marked.index]);
                 }
             }
-            let takes_markers = !matches!(format, Format::Pi | Format::Gemini | Format::Items);
+            // opencode takes a marker only on the text of a reply, and these replies have none.
+            let takes_markers = !matches!(format, Format::Pi | Format::Gemini | Format::Items | Format::OpenCode);
             let expected = if takes_markers { 4_usize.saturating_sub(used) } else { 0 };
             assert_eq!(count_markers(&messages), expected, "{format:?}");
         }

@@ -2,7 +2,7 @@ const MODEL = `--model ID       an id such as claude-opus-4-5, or a profile as J
                    (default: the model that the file names)`;
 
 const FORMAT = `--format NAME    pi, ai-sdk, anthropic, openai-chat, openai-responses, gemini,
-                   langchain or items (default: detected)`;
+                   langchain, opencode or items (default: detected)`;
 
 export const HELP = {
 	secateur: `Secateur prunes an agent's history only when it pays.

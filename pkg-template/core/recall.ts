@@ -25,6 +25,7 @@ export interface RecallToolShapes {
 	gemini: Named<{ parametersJsonSchema: RecallSchema }>;
 	langchain: Named<{ schema: RecallSchema }>;
 	items: Named<{ parameters: RecallSchema }>;
+	opencode: Named<{ parameters: RecallSchema }>;
 }
 
 /** The definition of the tool that `recall` serves. `name` defaults to `recall_history`. */

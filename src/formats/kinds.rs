@@ -56,6 +56,9 @@ pub const KINDS: Kinds = Kinds {
         "function_call_output",
         "custom_tool_call",
         "custom_tool_call_output",
+        // opencode
+        "step-start",
+        "step-finish",
         // LangChain
         "constructor",
         "system",

@@ -18,6 +18,7 @@ mod links;
 pub mod markers;
 mod openai_chat;
 mod openai_responses;
+mod opencode;
 mod pi;
 mod placement;
 #[cfg(test)]
@@ -57,6 +58,8 @@ pub enum Format {
     #[serde(rename = "langchain")]
     LangChain,
     Items,
+    #[serde(rename = "opencode")]
+    OpenCode,
 }
 
 /// The result of reading a message. The error says what was expected of a malformed one.
@@ -96,6 +99,11 @@ trait Dialect {
         false
     }
 
+    /// Whether a reply holds the results of its own calls. Each reply then answers a request of its own.
+    fn has_results_in_replies(&self) -> bool {
+        false
+    }
+
     fn most_breakpoints(&self) -> Option<usize> {
         Some(markers::MOST_BREAKPOINTS)
     }
@@ -112,7 +120,7 @@ trait Dialect {
 }
 
 impl Format {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Pi,
         Self::AiSdk,
         Self::Anthropic,
@@ -121,6 +129,7 @@ impl Format {
         Self::Gemini,
         Self::LangChain,
         Self::Items,
+        Self::OpenCode,
     ];
 
     /// The format's name in options and reports.
@@ -134,6 +143,7 @@ impl Format {
             Self::Gemini => "gemini",
             Self::LangChain => "langchain",
             Self::Items => "items",
+            Self::OpenCode => "opencode",
         }
     }
 
@@ -151,6 +161,7 @@ impl Format {
             Self::Gemini => &gemini::Gemini,
             Self::LangChain => &langchain::LangChain,
             Self::Items => &items::Items,
+            Self::OpenCode => &opencode::OpenCode,
         }
     }
 
@@ -163,7 +174,8 @@ impl Format {
             Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
         let read = content::with_unread_body(read, message);
-        Ok(Message { time: time_in_ms(message.get("timestamp")), links: links::read(self, message), ..read })
+        let time = read.time.or(time_in_ms(message.get("timestamp")));
+        Ok(Message { time, links: links::read(self, message), ..read })
     }
 
     /// Whether the model wrote the message. It works on a malformed message too, since it leaves the content unread.
@@ -171,8 +183,13 @@ impl Format {
         let role = message.get("role").clone();
         let kind = message.get("type").clone();
         // Gemini's reader knows no message without `parts`.
-        let outline = object! { "role": role, "type": kind, "parts": Vec::new() };
+        let outline = object! { "role": role, "type": kind, "info": message.get("info").clone(), "parts": Vec::new() };
         self.dialect().read(&outline).is_ok_and(|outline| outline.role == Role::Model)
+    }
+
+    /// Whether a request was sent between these two messages, which may be malformed.
+    pub(crate) fn starts_reply(self, previous: &Value, message: &Value) -> bool {
+        self.is_reply(message) && (self.dialect().has_results_in_replies() || !self.is_reply(previous))
     }
 
     pub(crate) fn mark(self, message: &Value, marker: &Marker) -> Option<Patch> {

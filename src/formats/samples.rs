@@ -15,6 +15,7 @@ pub fn of(format: Format) -> Vec<Value> {
         Format::Gemini => GEMINI,
         Format::LangChain => LANGCHAIN,
         Format::Items => ITEMS,
+        Format::OpenCode => OPENCODE,
     };
     let lines = lines.replace("ANTHROPIC_BLOCKS", &ANTHROPIC_BLOCKS.replace('\n', ""));
     let lines = lines.replace("OPENAI_BLOCKS", &OPENAI_BLOCKS.replace('\n', ""));
@@ -147,4 +148,14 @@ const ITEMS: &str = r#"
 {"type":"tool_result"}
 {"role":"tool"}
 {"type":"new"}
+"#;
+
+const OPENCODE: &str = r#"
+{"info":{"role":"user","model":{}},"parts":[{"type":"text","text":"a"},{"type":"text","text":"a","synthetic":true},{"type":"file"}]}
+{"info":{"role":"user"},"parts":[{"type":"compaction"},{"type":"new"}]}
+{"info":{"role":"assistant","time":{},"tokens":{"cache":{}}},"parts":[{"type":"text","text":"a"},{"type":"reasoning","metadata":{"openai":{}}}]}
+{"info":{"role":"assistant","error":{}},"parts":[{"type":"reasoning","metadata":{"amazonBedrock":{}}},{"type":"reasoning","metadata":{}}]}
+{"info":{"role":"assistant"},"parts":[{"type":"tool","metadata":{},"state":{"status":"completed","time":{},"attachments":[{}]}}]}
+{"info":{"role":"assistant"},"parts":[{"type":"tool","state":{"status":"error","metadata":{"interrupted":true}}}]}
+{"info":{"role":"new"},"parts":[]}
 "#;

@@ -93,6 +93,6 @@ fn a_sample_leads_its_format_to_every_key_that_it_declares() {
         }
     }
     // These are declared, but the format's own code never asks for them.
-    let only_carried = [("openai-responses", "tools")];
+    let only_carried = [("openai-responses", "tools"), ("opencode", "providerID")];
     assert_eq!(unreached, only_carried, "add a message to `samples.rs` that makes the format read these keys");
 }

@@ -187,8 +187,9 @@ impl<'a> Check<'a> {
     }
 
     pub fn ends_without_model(&mut self) {
+        let messages = &self.transcript.messages;
         self.rule("last-is-assistant", "is the model's own, and so cannot be the last", |message| {
-            message.next.is_none() && message.role == Role::Model
+            message.next.is_none() && messages[message.index].last_role() == Role::Model
         });
     }
 

@@ -81,6 +81,6 @@ impl<'a> Situation<'a> {
     /// Whether anyone would send this history. Nobody sends one that is empty or ends with the model's turn.
     pub fn awaits_reply(&self) -> bool {
         let last = self.boundary.message.previous().map(|last| &self.transcript.messages[last]);
-        last.is_some_and(|last| last.role != Role::Model || last.delivery == Delivery::Failed)
+        last.is_some_and(|last| last.last_role() != Role::Model || last.delivery == Delivery::Failed)
     }
 }

@@ -56,8 +56,9 @@ pub fn prune_what_can_be(
 /// How many messages the last request had that did not yet hold the message at `index`.
 fn length_of_last_request(messages: &[Value], index: usize, format: Option<Format>) -> usize {
     let format = format.unwrap_or(Format::OpenAiChat);
-    let is_reply = |index: usize| messages.get(index).is_some_and(|message| format.is_reply(message));
-    (1..=index).rfind(|&index| is_reply(index) && !is_reply(index - 1)).unwrap_or(0)
+    let starts_reply =
+        |&index: &usize| index < messages.len() && format.starts_reply(&messages[index - 1], &messages[index]);
+    (1..=index).rfind(starts_reply).unwrap_or(0)
 }
 
 fn note_failure(pruning: &mut Pruning, length: usize, cause: &str) {

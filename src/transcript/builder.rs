@@ -62,6 +62,8 @@ impl Builder {
         }
         if !message.is_transient {
             self.idle_timer.see(time, message.role == Role::Model);
+            // Results are timed by the same clock as their reply, so not where the caller gives another time.
+            self.idle_timer.see(message.results_time.filter(|_| time == message.time), false);
         }
         let index = self.transcript.messages.push_and_get_key(message.clone());
         self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1));
@@ -75,7 +77,7 @@ impl Builder {
         let is_unknown = |part: &Part| part.kind == PartKind::Unknown;
         let previous = first_item.previous().map(|item| self.transcript.message_of(item));
         let may_answer = message.role == Role::User
-            && previous.is_some_and(|reply| reply.role == Role::Model && reply.parts.iter().any(is_unknown));
+            && previous.is_some_and(|reply| reply.last_role() == Role::Model && reply.parts.iter().any(is_unknown));
         let is_work = |role, part: &Part| is_work(role, part) || (may_answer && is_unknown(part));
 
         // One message can both answer calls and ask something new. The answers belong to the step before.
@@ -114,7 +116,7 @@ impl Builder {
         }
         if message.role != Role::Unknown {
             // A failed turn ends its run: the retry was a request of its own.
-            self.is_in_run = message.role == Role::Model && message.delivery != Delivery::Failed;
+            self.is_in_run = message.last_role() == Role::Model && message.delivery != Delivery::Failed;
         }
     }
 
@@ -153,7 +155,8 @@ impl Builder {
 
     fn add_item(&mut self, message: MessageIndex, position: usize) {
         let owner = &self.transcript.messages[message];
-        let (role, kind, tokens) = (owner.role, owner.parts[position].kind, owner.parts[position].size.tokens);
+        let part = &owner.parts[position];
+        let (role, kind, tokens) = (owner.role_of(part), part.kind, part.size.tokens);
         if !self.step_is_work && (role == Role::Tool || kind == PartKind::Result) {
             // A result that follows an input came late, and is no part of that input.
             self.open_step(true);

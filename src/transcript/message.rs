@@ -41,6 +41,10 @@ pub struct Message {
     pub parts: Vec<Part>,
     /// In ms.
     pub time: Option<f64>,
+    /// Whether this is a reply that ends with the results of its own calls, as opencode stores it.
+    pub holds_results: bool,
+    /// When the last of those results came, in ms.
+    pub results_time: Option<f64>,
     /// On a reply, the size that the provider reported for the request that it answered.
     pub reported_input: Option<ReportedInput>,
     pub delivery: Delivery,
@@ -62,6 +66,8 @@ impl Message {
             role,
             parts,
             time: None,
+            holds_results: false,
+            results_time: None,
             reported_input: None,
             delivery: Delivery::Sent,
             is_by_claude: false,
@@ -80,6 +86,23 @@ impl Message {
         let reported = ReportedInput { model: xxh3_64(model.as_bytes()), tokens: input_tokens as usize };
         let is_by_claude = Family::of(model).vendor == Vendor::Anthropic;
         Self { reported_input: (reported.tokens > 0).then_some(reported), is_by_claude, ..self }
+    }
+
+    /// Ends this reply with the results of its calls. They count as a tool's message would after it.
+    pub fn with_results(mut self, results: Vec<Part>, results_time: Option<f64>) -> Self {
+        let holds_results = !results.is_empty();
+        self.parts.extend(results);
+        Self { holds_results, results_time, ..self }
+    }
+
+    /// Who wrote one of its parts.
+    pub fn role_of(&self, part: &Part) -> Role {
+        if self.holds_results && part.kind == PartKind::Result { Role::Tool } else { self.role }
+    }
+
+    /// Who wrote its last part.
+    pub fn last_role(&self) -> Role {
+        if self.holds_results { Role::Tool } else { self.role }
     }
 
     /// Gives the calls of the tools that the caller has described their meaning.

@@ -34,7 +34,8 @@ pub struct Kinds {
 
 impl Kinds {
     fn include(&self, value: &Value) -> bool {
-        let role = value.str("role");
+        // opencode has the role in `info`.
+        let role = if value.has("role") { value } else { value.get("info") }.str("role");
         let has_body = || !value.first_of(&["content", "parts", "tool_calls"]).is_null();
         (self.roles.contains(&role) && has_body())
             || self.names.contains(&role)

@@ -231,7 +231,7 @@ export class Flat {
 function isOfKnownKind(value: Fields, { names, roles }: Kinds): boolean {
 	const { type } = value;
 	if (type !== undefined && names.has(type)) return true;
-	const { role } = value;
+	const role = value.role ?? (value.info as Fields | null | undefined)?.role;
 	return (roles.has(role) && (value.content ?? value.parts ?? value.tool_calls ?? null) !== null) || names.has(role);
 }
 

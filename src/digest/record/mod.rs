@@ -315,7 +315,8 @@ impl<'a> Recorder<'a> {
         let transcript = self.passage.transcript;
         let (index, message) = (transcript.items[item].message, transcript.message_of(item));
         if self.users_message.is_none_or(|(known, _)| known != index) {
-            let follows_result = index.previous().is_some_and(|before| transcript.messages[before].role == Role::Tool);
+            let follows_result =
+                index.previous().is_some_and(|before| transcript.messages[before].last_role() == Role::Tool);
             let has_words = message.parts.iter().any(|part| part.kind == PartKind::Text);
             self.users_message = Some((index, message.role == Role::User && (has_words || !follows_result)));
         }

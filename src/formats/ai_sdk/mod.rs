@@ -5,6 +5,8 @@ mod mark;
 mod openrouter;
 mod read;
 
+pub use read::reasoning;
+
 use crate::formats::content::{self, any_block};
 use crate::formats::detect::Clue;
 use crate::formats::markers::Marker;

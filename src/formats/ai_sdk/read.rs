@@ -27,7 +27,7 @@ fn signed_part(value: &Value, path: &Path, role: Role) -> Option<Part> {
 fn part(part: &Value, path: &Path, role: Role) -> Option<Part> {
     match part.str("type") {
         "text" => content::text(part, path),
-        "reasoning" => Some(reasoning(part)),
+        "reasoning" => Some(reasoning(part.get("text"), part.get("providerOptions"))),
         "custom" if is_bookkeeping(part) => Some(Part::filler()),
         "custom" if part.get("providerOptions").get("anthropic").str("type") == "tool-reference" => {
             Some(Part::provision(part))
@@ -54,16 +54,16 @@ fn tool_of(part: &Value) -> Tool {
     Tool::new(part.get("toolCallId"), part.get("toolName"))
 }
 
-fn reasoning(part: &Value) -> Part {
-    let options = part.get("providerOptions");
+/// `options` has the signature, under the name of its provider.
+pub fn reasoning(text: &Value, options: &Value) -> Part {
     let claude = options.first_of(&["anthropic", "bedrock", "amazonBedrock"]);
     let signature = claude.first_of(&["signature", "redactedData", "redactedContent"]);
     if !signature.is_null() {
-        return Part::reasoning(part.get("text"), signature, Signature::Removable);
+        return Part::reasoning(text, signature, Signature::Removable);
     }
     let openai = options.first_of(&["openai", "azure"]);
     let signature = openai.first_of(&["reasoningEncryptedContent", "itemId"]);
-    Part::reasoning(part.get("text"), signature, Signature::Fixed)
+    Part::reasoning(text, signature, Signature::Fixed)
 }
 
 fn attachment(part: &Value, path: &Path) -> Part {
