@@ -50,6 +50,10 @@ impl PromptCache {
         self.entries.clear();
     }
 
+    pub fn is_warm(&self, now: f64) -> bool {
+        self.entries.iter().any(|entry| entry.expires_at >= now)
+    }
+
     /// Stores a request, and gives the length of the prefix that was read back.
     pub fn send(&mut self, lookup: Lookup) -> Option<usize> {
         self.entries.retain(|entry| entry.expires_at >= lookup.now);

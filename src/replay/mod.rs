@@ -4,9 +4,11 @@
 //! go into an `outcome`, and what the report draws into its `detail`.
 
 mod baselines;
+mod bill;
 mod cache;
 mod counted;
 mod detail;
+mod misses;
 mod outcome;
 mod pieces;
 mod presets;
@@ -14,11 +16,13 @@ mod pricing;
 mod quotes;
 mod recording;
 mod tariff;
+mod title;
 mod walk;
 
 use baselines::{Baseline, Rule};
+pub use bill::BillParts;
 pub use counted::Counted;
-pub use outcome::{BillCheck, Outcome, SessionReplay};
+pub use outcome::{BillCheck, Explanation, Outcome, SessionReplay};
 use presets::Pruner;
 use pricing::Pricing;
 use recording::Recording;
@@ -111,8 +115,9 @@ pub fn replay(
     let (_, unpruned) = &runs[0];
     let check = check_bill(&recording, &session, &pricing, unpruned);
     let shared_requests = recording.requests.iter().filter(|request| request.is_shared).count();
-    let detail = if in_detail { detail::detail(&recording, &walker.pieces, &runs) } else { Value::Null };
+    let detail = if in_detail { detail::detail(&recording, &walker, &runs) } else { Value::Null };
     Ok(Some(SessionReplay {
+        title: title::title(&recording.transcript),
         source: session.source,
         format: recording.format,
         model: pricing.model,
@@ -123,6 +128,7 @@ pub fn replay(
         requests: recording.requests.len() - shared_requests,
         shared_requests,
         outcomes: runs.iter().map(|(name, run)| (*name, outcome_of(run))).collect(),
+        explanations: runs.iter().map(|(name, run)| (*name, bill::explain(run, unpruned))).collect(),
         check,
         is_far_off: check.is_some_and(|it| (it.replayed - it.recorded).abs() > it.recorded * FAR_OFF_SHARE),
         warnings: session.warnings,
@@ -150,11 +156,11 @@ fn request_limit(recording: &Recording, profile: &Profile, is_as_recorded: bool)
 
 fn outcome_of(run: &Run) -> Outcome {
     Outcome {
-        bill: run.bill,
+        bill: run.bill.total(),
         peak_tokens: run.peak.round(),
         batches: run.batches.len(),
-        summaries: run.summaries,
-        missed_quotes: run.missed_quotes,
+        summaries: run.summaries.len(),
+        missed_quotes: run.misses.len(),
     }
 }
 

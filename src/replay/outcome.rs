@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::bill::BillParts;
 use crate::formats::Format;
 use crate::models::Profile;
 use crate::sessions::Source;
@@ -12,6 +13,9 @@ use crate::value::Value;
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct SessionReplay {
+    /// The start of the user's first prompt, if the session has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub source: Source,
     pub format: Format,
     /// The id whose prices were used, if there was one.
@@ -39,6 +43,13 @@ pub struct SessionReplay {
         tsify(type = r#"Record<"none" | "last-10" | "clear-100k" | "drop-100k" | Preset, Outcome>"#)
     )]
     pub outcomes: Vec<(&'static str, Outcome)>,
+    /// What lies behind each policy's bill.
+    #[serde(serialize_with = "pairs_as_object")]
+    #[cfg_attr(
+        target_arch = "wasm32",
+        tsify(optional, type = r#"Record<keyof SessionReplay["outcomes"], Explanation>"#)
+    )]
+    pub explanations: Vec<(&'static str, Explanation)>,
     /// There is no check if the file recorded no usage.
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "BillCheck | null"))]
@@ -68,6 +79,17 @@ pub struct Outcome {
     pub missed_quotes: usize,
 }
 
+/// What one policy's bill was spent on.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Explanation {
+    pub parts: BillParts,
+    /// One sentence, if the bill is higher than that without pruning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why_dearer: Option<String>,
+}
+
 /// Shows how close the simulated cache comes to the provider's, over the requests with recorded usage.
 /// It is always at the recorded model's prices.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -88,6 +110,6 @@ fn none_as_null<T: Serialize, S: Serializer>(option: &Option<T>, serializer: S) 
     }
 }
 
-fn pairs_as_object<S: Serializer>(pairs: &[(&str, Outcome)], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().copied())
+fn pairs_as_object<T: Serialize, S: Serializer>(pairs: &[(&str, T)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }

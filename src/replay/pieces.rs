@@ -69,6 +69,14 @@ impl PieceStore {
         sent.iter().map(|&piece| self[piece].tokens).sum()
     }
 
+    /// Calls `visit` on a piece's text, and on each string among a call's arguments.
+    pub fn each_text(&self, piece: PieceIndex, transcript: &Transcript, visit: &mut dyn FnMut(&str)) {
+        let Origin::Item(item) = self[piece].origin else { return visit(&self[piece].text) };
+        let part = transcript.part(item);
+        visit(&part.text);
+        part.tool.arguments.each_string(&mut |text| visit(text));
+    }
+
     /// The item that a piece is, or stands for.
     pub fn item(&self, piece: PieceIndex) -> Option<ItemIndex> {
         match self[piece].origin {

@@ -16,63 +16,51 @@ index_type! {
     QuoteIndex
 }
 
-pub struct Quotes {
-    pub count: usize,
-    /// The lines that each item quotes.
-    pub made: TiVec<ItemIndex, Vec<QuoteIndex>>,
-    /// The quoted lines that each item holds.
-    pub held: TiVec<ItemIndex, Vec<QuoteIndex>>,
-}
-
-impl Quotes {
-    pub fn find(transcript: &Transcript) -> Self {
-        let mut quoted = QuotedLines::default();
-        let mut made: TiVec<ItemIndex, _> = vec![Vec::new(); transcript.items.len()].into();
-        let mut held = made.clone();
-        for item in transcript.items.keys() {
-            let part = transcript.part(item);
-            if part.kind == PartKind::Call {
-                each_quoted_line(&part.tool.arguments, &mut |line| {
-                    if let Some(quote) = quoted.add(line) {
-                        made[item].push(quote);
-                    }
-                });
-            }
-        }
-        let count = quoted.numbers.len();
-        if count > 0 {
-            for item in transcript.items.keys() {
-                let part = transcript.part(item);
-                quoted.find_in(&part.text, &mut held[item]);
-                part.tool.arguments.each_string(&mut |text| quoted.find_in(text, &mut held[item]));
-            }
-        }
-        Self { count, made, held }
-    }
-}
-
 /// Lines are matched by their ends, since tools put a line number or a path in front.
 #[derive(Default)]
-struct QuotedLines<'a> {
+pub struct Quotes<'a> {
+    pub lines: TiVec<QuoteIndex, &'a str>,
+    /// The lines that each item quotes, each once.
+    pub made: TiVec<ItemIndex, Vec<QuoteIndex>>,
     numbers: FxHashMap<&'a [u8], QuoteIndex>,
     /// The lengths of the quoted lines, by their last `SHORTEST` bytes.
     lengths: FxHashMap<&'a [u8], Vec<usize>>,
 }
 
-impl<'a> QuotedLines<'a> {
+impl<'a> Quotes<'a> {
+    pub fn find(transcript: &'a Transcript) -> Self {
+        let mut quotes = Self::default();
+        // The last item that quoted each line.
+        let mut quoted_by = TiVec::<QuoteIndex, Option<ItemIndex>>::new();
+        for item in transcript.items.keys() {
+            let part = transcript.part(item);
+            let mut made = Vec::new();
+            if part.kind == PartKind::Call {
+                each_quoted_line(&part.tool.arguments, &mut |line| {
+                    let Some(quote) = quotes.add(line) else { return };
+                    quoted_by.resize(quotes.lines.len(), None);
+                    if quoted_by[quote].replace(item) != Some(item) {
+                        made.push(quote);
+                    }
+                });
+            }
+            quotes.made.push(made);
+        }
+        quotes
+    }
+
     /// Numbers a line, unless it is too short.
     fn add(&mut self, line: &'a str) -> Option<QuoteIndex> {
-        let line = line.trim_ascii().as_bytes();
-        let lengths = self.lengths.entry(last_bytes(line, SHORTEST)?).or_default();
+        let line = line.trim_ascii();
+        let lengths = self.lengths.entry(last_bytes(line.as_bytes(), SHORTEST)?).or_default();
         if !lengths.contains(&line.len()) && lengths.len() < MOST_LENGTHS {
             lengths.push(line.len());
         }
-        let next = QuoteIndex(self.numbers.len());
-        Some(*self.numbers.entry(line).or_insert(next))
+        Some(*self.numbers.entry(line.as_bytes()).or_insert_with(|| self.lines.push_and_get_key(line)))
     }
 
     /// Adds to `found` each quoted line with which a line of `text` ends.
-    fn find_in(&self, text: &str, found: &mut Vec<QuoteIndex>) {
+    pub fn find_in(&self, text: &str, found: &mut Vec<QuoteIndex>) {
         for line in text.lines() {
             let line = line.trim_ascii_end().as_bytes();
             let Some(lengths) = last_bytes(line, SHORTEST).and_then(|end| self.lengths.get(end)) else { continue };

@@ -9,7 +9,7 @@ pub struct Tariff<'a> {
 }
 
 impl Tariff<'_> {
-    fn rates_at(&self, request_tokens: f64) -> Rates {
+    pub fn rates_at(&self, request_tokens: f64) -> Rates {
         Rates::new(self.profile, request_tokens).per_token()
     }
 

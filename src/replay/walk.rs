@@ -2,13 +2,14 @@
 
 use typed_index_collections::TiVec;
 
+use super::bill::{BillParts, InputTokens};
 use super::cache::{Lookup, PromptCache};
-use super::pieces::{Origin, PieceIndex, PieceStore};
-use super::quotes::{QuoteIndex, Quotes};
+use super::misses::{Miss, MissFinder};
+use super::pieces::{PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
 use super::tariff::Tariff;
 use crate::models::Profile;
-use crate::transcript::PartKind;
+use crate::transcript::{ItemIndex, PartKind};
 
 /// The call with which a model fetches again what it can no longer see.
 const REFETCH_OUTPUT_TOKENS: f64 = 100.0;
@@ -33,10 +34,13 @@ pub struct SimulatedRequest {
 /// The figures of one policy over the whole session.
 #[derive(Default)]
 pub struct Run {
-    pub bill: f64,
+    pub bill: BillParts,
+    /// The share of the bill's rewrites that a batch caused, while the cache was warm.
+    pub rewrites_after_edits: f64,
     pub peak: f64,
-    pub summaries: usize,
-    pub missed_quotes: usize,
+    /// The requests before which the host summarised the history.
+    pub summaries: Vec<usize>,
+    pub misses: Vec<Miss>,
     /// The input of the requests that have recorded usage, in dollars.
     pub checked_input: f64,
     /// The requests for which the policy edited the history.
@@ -45,6 +49,8 @@ pub struct Run {
     pub cached: Vec<f64>,
     /// The other tokens of each request.
     pub written: Vec<f64>,
+    /// The share of those that was not new.
+    pub rewritten: Vec<f64>,
     /// The bill after each request.
     pub running_bill: Vec<f64>,
     /// For each request, how many pieces it shares with the one before, and then the indexes of the rest.
@@ -64,45 +70,18 @@ impl Run {
     }
 }
 
-/// The tokens of one request, as the cache divides them.
-struct InputTokens {
-    cached: f64,
-    written: f64,
-}
-
-/// A line that a reply quotes, and that the model could see without pruning.
-struct NeededLine {
-    quote: QuoteIndex,
-    /// The size of the piece that held it.
-    source_tokens: f64,
-}
-
-/// Where a quoted line was last seen.
-#[derive(Clone, Copy, Default)]
-struct Sighting {
-    search: usize,
-    piece: PieceIndex,
-}
-
 pub struct Walker<'a> {
     pub pieces: PieceStore,
+    pub miss_finder: MissFinder<'a>,
     recording: &'a Recording,
     profile: &'a Profile,
     warmed_at: &'a [f64],
-    quotes: Quotes,
-    /// The lines that the reply to each request needs. The first walk fills this in.
-    needed: Vec<Vec<NeededLine>>,
-    last_seen: TiVec<QuoteIndex, Sighting>,
-    /// Searches for quoted lines are numbered from 1, so that `last_seen` never has to be cleared.
-    search: usize,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(recording: &'a Recording, profile: &'a Profile, warmed_at: &'a [f64]) -> Self {
         let pieces = PieceStore::new(&recording.transcript, recording.scale);
-        let quotes = Quotes::find(&recording.transcript);
-        let last_seen = vec![Sighting::default(); quotes.count].into();
-        Self { pieces, recording, profile, warmed_at, quotes, needed: Vec::new(), last_seen, search: 0 }
+        Self { pieces, miss_finder: MissFinder::new(&recording.transcript), recording, profile, warmed_at }
     }
 
     /// The first policy walked is the one that the others' missed quotes are counted against.
@@ -113,13 +92,14 @@ impl<'a> Walker<'a> {
         let mut run = Run::default();
         let mut previous = SimulatedRequest::default();
         let mut previous_size = 0.0;
+        let mut first_unsent = None;
         for (index, request) in self.recording.requests.iter().enumerate() {
-            let before = (run.bill, run.checked_input, run.summaries, run.missed_quotes);
+            let before = (run.bill, run.rewrites_after_edits, run.checked_input);
             let now = request.time.unwrap_or(0.0);
             // A host keeps the cache warm by sending its last request again.
             while let Some(time) = warmings.next_if(|&time| time <= now) {
                 let warming = self.send(&mut cache, &previous, previous.pieces.len(), time);
-                run.bill += tariff.input(warming.cached, warming.written);
+                run.bill.add_input(&tariff, &warming, warming.written);
             }
             if request.changes_model {
                 cache.clear();
@@ -127,31 +107,42 @@ impl<'a> Walker<'a> {
 
             let sending = policy.prepare(request, &mut self.pieces);
             let shared = shared_prefix_len(&sending.pieces, &previous.pieces);
-            let InputTokens { cached, written } = self.send(&mut cache, &sending, shared, now);
+            let was_warm = cache.is_warm(now);
+            let input = self.send(&mut cache, &sending, shared, now);
+            let InputTokens { cached, written } = input;
             let size = cached + written;
-            let input_cost = tariff.input(cached, written);
-            run.bill += input_cost + tariff.output(size, self.recording.output_tokens(request));
+            let rewritten = first_unsent.map_or(0.0, |item| (written - self.tokens_from(item, &sending)).max(0.0));
+            first_unsent = Some(request.reply.start);
+            run.bill.add_input(&tariff, &input, rewritten);
+            run.bill.output += tariff.output(size, self.recording.output_tokens(request));
+            if sending.is_batch && was_warm {
+                run.rewrites_after_edits += rewritten * tariff.rates_at(size).write;
+            }
             if request.usage.is_some() {
-                run.checked_input += input_cost;
+                run.checked_input += tariff.input(cached, written);
             }
             if sending.is_summarised {
-                run.summaries += 1;
-                run.bill += tariff.input(previous_size, 0.0) + tariff.output(previous_size, SUMMARY_TOKENS);
+                run.summaries.push(index);
+                run.bill.summaries += tariff.input(previous_size, 0.0) + tariff.output(previous_size, SUMMARY_TOKENS);
             }
-            if let Some(refetched) = self.missed_quote(index, &sending.pieces) {
-                run.missed_quotes += 1;
-                run.bill += tariff.input(size, refetched) + tariff.output(size, REFETCH_OUTPUT_TOKENS);
+            if let Some(miss) = self.miss_finder.check(index, request.reply.clone(), &sending.pieces, &self.pieces) {
+                run.bill.refetches +=
+                    tariff.input(size, miss.refetched_tokens()) + tariff.output(size, REFETCH_OUTPUT_TOKENS);
+                run.misses.push(miss);
             }
 
             if request.is_shared {
-                (run.bill, run.checked_input, run.summaries, run.missed_quotes) = before;
+                (run.bill, run.rewrites_after_edits, run.checked_input) = before;
+                run.summaries.pop_if(|request| *request == index);
+                run.misses.pop_if(|miss| miss.request == index);
             } else {
                 run.peak = run.peak.max(size);
                 run.batches.extend(sending.is_batch.then_some(index));
             }
             run.cached.push(cached);
             run.written.push(written);
-            run.running_bill.push(run.bill);
+            run.rewritten.push(rewritten);
+            run.running_bill.push(run.bill.total());
             if keeps_views {
                 run.add_view(&sending.pieces, shared, &self.pieces);
             }
@@ -182,43 +173,10 @@ impl<'a> Walker<'a> {
         matches!(kind(second), Some(PartKind::Call | PartKind::Result)) && kind(first) == kind(second)
     }
 
-    /// If the reply quotes a line that is not in `sent`, the tokens it would take to fetch that again.
-    fn missed_quote(&mut self, request: usize, sent: &[PieceIndex]) -> Option<f64> {
-        let reply = self.recording.requests[request].reply.clone();
-        let quoted: Vec<QuoteIndex> = self.quotes.made[reply].iter().flatten().copied().collect();
-        if !quoted.is_empty() {
-            self.search_for_quotes(sent);
-        }
-
-        let is_first_walk = request == self.needed.len();
-        if is_first_walk {
-            let mut needed = Vec::new();
-            for quote in quoted {
-                if let Some(piece) = self.piece_showing(quote) {
-                    needed.push(NeededLine { quote, source_tokens: self.pieces[piece].tokens });
-                }
-            }
-            self.needed.push(needed);
-        }
-
-        let missed = self.needed[request].iter().filter(|line| self.piece_showing(line.quote).is_none());
-        missed.map(|line| line.source_tokens).reduce(f64::max)
-    }
-
-    fn search_for_quotes(&mut self, sent: &[PieceIndex]) {
-        self.search += 1;
-        for &piece in sent {
-            let Origin::Item(item) = self.pieces[piece].origin else { continue };
-            for &quote in &self.quotes.held[item] {
-                self.last_seen[quote] = Sighting { search: self.search, piece };
-            }
-        }
-    }
-
-    /// The newest piece in which the latest search found this line.
-    fn piece_showing(&self, quote: QuoteIndex) -> Option<PieceIndex> {
-        let sighting = self.last_seen[quote];
-        if sighting.search == self.search { Some(sighting.piece) } else { None }
+    /// The tokens that a request spends on this item and those after it.
+    fn tokens_from(&self, first: ItemIndex, sending: &SimulatedRequest) -> f64 {
+        let is_among = |piece: &&PieceIndex| self.pieces.item(**piece).is_some_and(|item| item >= first);
+        sending.pieces.iter().rev().take_while(is_among).map(|&piece| self.pieces[piece].tokens).sum()
     }
 }
 

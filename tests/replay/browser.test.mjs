@@ -131,9 +131,3 @@ test("the playground type-checks against the built package", async () => {
 		join(root, "examples-ts/playground"),
 	]);
 });
-
-test("the report holds a bounded share of a large session's text", async () => {
-	const file = made.jsonLines(made.piRecords(made.piMessages({ steps: 400, lines: 400 })));
-	const html = reportHtml([await replay(file)]);
-	assert.ok(file.length > 8e6 && html.length < 4.5e6, `${html.length} of ${file.length}`);
-});

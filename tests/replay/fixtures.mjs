@@ -106,3 +106,11 @@ export function secateur(args, { input, home = temporaryFolder(), env, node = pr
 	const environment = { PATH: process.env.PATH, HOME: home, USERPROFILE: home, ...env };
 	return spawnSync(node, [CLI, ...args], { input, env: environment, encoding: "utf8", maxBuffer: 1 << 28 });
 }
+
+/** A pi session of large reads, whose last reply edits a line that the first read showed. */
+export function missedQuoteMessages() {
+	const messages = piMessages({ steps: 40, lines: 150 });
+	const edit = { path: "other.ts", oldText: sourceLine(0, 7), newText: "// gone" };
+	const content = [text("Now the old setting."), { type: "toolCall", id: "e", name: "edit", arguments: edit }];
+	return messages.with(-1, { ...messages.at(-1), content });
+}

@@ -100,7 +100,7 @@ function rows(pieces: Piece[], className: string): HTMLElement {
 		list.append(...pieces.slice(from, to).map((piece) => row(piece, pieces.length)));
 		const rest = pieces.slice(to);
 		if (rest.length === 0) return;
-		const size = tokens(rest.reduce((sum, [, tokens]) => sum + tokens, 0));
+		const size = tokens(rest.reduce((sum, { tokens }) => sum + tokens, 0));
 		const label = `${count(rest.length)} more${className === "both" ? " on both sides" : ""}, ${size} tokens`;
 		const more = button(label, () => extend(to, to + ROWS_AT_A_TIME), "link");
 		more.addEventListener("click", () => more.remove());
@@ -110,11 +110,11 @@ function rows(pieces: Piece[], className: string): HTMLElement {
 	return list;
 }
 
-function row([label, size, text, leftOut, isStandIn]: Piece, neighbours: number): HTMLElement {
+function row({ label, tokens: size, text, cut: leftOut = 0, id }: Piece, neighbours: number): HTMLElement {
 	const preview = element("span", "preview", text.slice(0, 200));
 	const summary = element("summary", "", element("b", "", label), preview, element("span", "muted", tokens(size)));
 	const details = element("details", "", summary, element("pre", "", text));
 	if (leftOut > 0) details.append(element("p", "muted", `${count(leftOut, "more character")} not in this report`));
-	details.open = isStandIn && neighbours === 1 && text.includes("\n");
+	details.open = !id && neighbours === 1 && text.includes("\n");
 	return details;
 }

@@ -1,72 +1,78 @@
 //! What the report draws. pkg-template/report/detail.ts has the shape.
 
+mod excerpts;
+mod losses;
+
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::pieces::{Origin, PieceIndex, PieceStore, StoredPiece};
 use super::recording::Recording;
-use super::walk::Run;
-use crate::transcript::{ItemIndex, PartKind, Role, Transcript};
+use super::walk::{Run, Walker};
+use crate::transcript::{ItemIndex, PartKind, RecallId, Role, Transcript};
 use crate::value::{Value, object};
 
-/// About how many bytes of a session's text the report holds.
-const TEXT_BUDGET: usize = 3_000_000;
-const SHORTEST_EXCERPT: usize = 40;
-const LONGEST_EXCERPT: usize = 20_000;
 const LONGEST_TOOL_NAME: usize = 60;
 
 type Labels = TiVec<PieceIndex, String>;
 
-pub fn detail(recording: &Recording, pieces: &PieceStore, runs: &[(&str, Run)]) -> Value {
-    let transcript = &recording.transcript;
+pub fn detail(recording: &Recording, walker: &Walker, runs: &[(&str, Run)]) -> Value {
+    let (transcript, pieces) = (&recording.transcript, &walker.pieces);
     let labels: Labels = pieces.all.iter().map(|piece| label(transcript, piece.origin)).collect();
-    // Each text is made twice, so that they are never all in memory at once.
-    let lengths: Vec<usize> = pieces.all.iter().map(|piece| text_of(transcript, piece).len()).collect();
-    let longest = longest_excerpt(&lengths);
+    let lengths = excerpts::lengths(recording, pieces, runs);
 
     let mut described_pieces = Vec::with_capacity(pieces.all.len());
-    for (piece, label) in pieces.all.iter().zip(&labels) {
-        described_pieces.push(describe_piece(transcript, piece, label, longest));
+    for (index, piece) in pieces.all.iter_enumerated() {
+        described_pieces.push(describe_piece(transcript, piece, &labels[index], lengths[index]));
     }
     let mut described_runs = Value::Object(Vec::new());
     for (name, run) in runs {
-        described_runs = described_runs.with(name, describe_run(run, recording, pieces, &labels));
+        described_runs = described_runs.with(name, describe_run(run, recording, walker, &labels));
     }
-    let times: Vec<Value> = recording.requests.iter().map(|request| request.time.into()).collect();
-    object! { "times": times, "pieces": described_pieces, "runs": described_runs }
+    let (mut times, mut replies) = (Vec::new(), Vec::new());
+    for request in &recording.requests {
+        times.push(Value::from(request.time));
+        replies.push(whole_numbers(&[request.reply.start.into(), request.reply.end.into()]));
+    }
+    object! { "times": times, "replies": replies, "pieces": described_pieces, "runs": described_runs }
 }
 
-fn describe_piece(transcript: &Transcript, piece: &StoredPiece, label: &str, longest: usize) -> Value {
+fn describe_piece(transcript: &Transcript, piece: &StoredPiece, label: &str, length: usize) -> Value {
     let text = text_of(transcript, piece);
-    let mut end = longest.min(text.len());
-    while !text.is_char_boundary(end) {
-        end -= 1;
+    let (excerpt, rest) = text.split_at(length);
+    let mut described = object! { "label": label, "tokens": piece.tokens.round(), "text": excerpt };
+    if !rest.is_empty() {
+        described = described.with("cut", rest.chars().count());
     }
-    let (excerpt, rest) = text.split_at(end);
-    let left_out = rest.chars().count();
-    let is_stand_in = !matches!(piece.origin, Origin::Item(_));
-    Value::Array(vec![label.into(), piece.tokens.round().into(), excerpt.into(), left_out.into(), is_stand_in.into()])
+    match piece.origin {
+        Origin::Item(item) => {
+            let described = described.with("id", RecallId::of(transcript, item).to_string());
+            match transcript.items[item].partner {
+                Some(call) if transcript.part(item).kind == PartKind::Result => {
+                    described.with("call", usize::from(call))
+                }
+                _ => described,
+            }
+        }
+        Origin::Stub(item) => described.with("standsFor", usize::from(item)),
+        Origin::Chapter | Origin::Summary { .. } => described,
+    }
 }
 
-/// The length to cut every text at, so that together they keep to the budget.
-fn longest_excerpt(lengths: &[usize]) -> usize {
-    let mut longest = LONGEST_EXCERPT;
-    let total_when_cut_at = |longest: usize| lengths.iter().map(|&length| length.min(longest)).sum::<usize>();
-    while longest > SHORTEST_EXCERPT && total_when_cut_at(longest) > TEXT_BUDGET {
-        longest = longest * 3 / 4;
-    }
-    longest
-}
-
-fn describe_run(run: &Run, recording: &Recording, pieces: &PieceStore, labels: &Labels) -> Value {
+fn describe_run(run: &Run, recording: &Recording, walker: &Walker, labels: &Labels) -> Value {
     let views: Vec<Value> = run.views.iter().map(|view| whole_numbers(view)).collect();
+    let losses = losses::find(run, recording, walker);
     object! {
         "cached": rounded(&run.cached, 1.0),
         "written": rounded(&run.written, 1.0),
+        "rewritten": rounded(&run.rewritten, 1.0),
         "bill": rounded(&run.running_bill, 1e4),
         "batches": whole_numbers(&run.batches),
-        "contents": mean_contents(run, recording, pieces, labels),
+        "summaries": whole_numbers(&run.summaries),
+        "contents": mean_contents(run, recording, &walker.pieces, labels),
         "views": views,
+        "chapters": losses.chapters,
+        "misses": losses.misses,
     }
 }
 
