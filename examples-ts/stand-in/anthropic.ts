@@ -1,9 +1,10 @@
+import type { IncomingHttpHeaders } from "node:http";
 import type {
 	BetaContentBlockParam as Block,
 	MessageCreateParams as Body,
 } from "@anthropic-ai/sdk/resources/beta/messages";
 import { checkCitations, checkCompaction, checkSystemMessages, sinceCompaction } from "./anthropic-placement.ts";
-import { type Api, demand, roughTokens, seal, textsOf, valuesOf } from "./api.ts";
+import { type Answer, demand, roughTokens, seal, textsOf, valuesOf } from "./api.ts";
 import { reply } from "./model.ts";
 
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
@@ -15,7 +16,7 @@ interface Turn {
 	blocks: Block[];
 }
 
-export const anthropic: Api<Body> = (body, headers) => {
+export function anthropic(body: Body, headers: IncomingHttpHeaders, script = reply): Answer {
 	const turns = turnsOf(body);
 	checkShape(turns);
 	checkPairs(turns);
@@ -27,7 +28,7 @@ export const anthropic: Api<Body> = (body, headers) => {
 
 	const shown = sinceCompaction(turns);
 	const blocks = shown.flatMap((turn) => turn.blocks);
-	const { id, thought, text, calls } = reply({
+	const { id, thought, text, calls } = script({
 		tools: valuesOf("name", body.tools).map(String),
 		calls: blocks.flatMap((block) =>
 			block.type === "tool_use" ? [{ name: block.name, args: Object(block.input) }] : [],
@@ -66,7 +67,7 @@ export const anthropic: Api<Body> = (body, headers) => {
 		})),
 	};
 	return { json: message, ...(body.stream && { events: eventsOf(message) }) };
-};
+}
 
 /** The API reads a string as one text block, and neighbours of one role as one turn. */
 function turnsOf(body: Body): Turn[] {

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { installWithSecateur } from "../../examples-ts/install.mjs";
+import { withoutMarks } from "../pi/support/anthropic.mjs";
+import { chromium, exec, launchChromium, node22, root } from "../support/index.mjs";
+
+const cwd = join(root, "examples-ts/browser-agent");
+installWithSecateur(cwd);
+
+test("the browser agent type-checks strictly", () =>
+	exec(node22(), [join(root, "node_modules/typescript/bin/tsc"), "--project", cwd]));
+
+describe("the browser agent in Chromium", { skip: chromium().skip }, () => {
+	let server, browser, url;
+	before(async () => {
+		const args = ["--experimental-strip-types", "--no-warnings", "serve.ts", "0"];
+		server = spawn(node22(), args, { cwd, stdio: ["ignore", "pipe", "inherit"] });
+		url = String((await once(server.stdout, "data"))[0]).trim();
+		browser = await launchChromium();
+	});
+	after(() => {
+		server?.kill();
+		return browser?.close();
+	});
+
+	/** The test fails if the page throws. `ask` gives the reply that the chat shows. */
+	async function open(t, viewport) {
+		const page = await browser.newPage({ viewport });
+		page.setDefaultTimeout(300_000);
+		const [errors, bodies] = [[], []];
+		page.on("pageerror", (error) => errors.push(error.message));
+		page.on("request", (request) => request.method() === "POST" && bodies.push(request.postDataJSON()));
+		t.after(() => page.close().then(() => assert.deepEqual(errors, [])));
+		await page.goto(url);
+		async function ask(text) {
+			await page.getByLabel("Message").fill(text);
+			await page.keyboard.press("Enter");
+			await page.locator("input:enabled").waitFor();
+			return page.locator("#chat p").last().textContent();
+		}
+		return { page, bodies, ask };
+	}
+
+	test("it folds old logs, shows what it sends, and recalls a log exactly", async (t) => {
+		const { page, bodies, ask } = await open(t, { width: 1280, height: 800 });
+		assert.match(await ask("Read logs 1 to 40"), /I have read 40 of the logs/);
+		const resultsIn = ({ messages }) => messages.flatMap(({ content }) => content).filter((it) => it.tool_use_id);
+		const third = resultsIn(bodies[3]).at(-1).content;
+		assert.ok(!resultsIn(bodies.at(-1)).some(({ content }) => content === third), "the third log has gone");
+
+		assert.match(await ask("How long did deployment 3 take?"), /deployment 3 went live after 122 seconds/);
+		assert.equal(await page.locator("code.recall").count(), 1);
+		assert.deepEqual(resultsIn(bodies.at(-1)).at(-1).content, third);
+
+		const prompts = bodies.map(({ messages }) => withoutMarks(messages).slice(0, -1));
+		const rewrites = prompts.filter((prompt, at) => at > 0 && !prompt.startsWith(prompts[at - 1]));
+		assert.ok(rewrites.length > 0 && rewrites.length <= bodies.length / 5, `${rewrites.length} rewrites`);
+		assert.equal(await page.locator("#chart div").count(), bodies.length);
+		assert.equal(await page.locator("#chart .batch").count(), rewrites.length);
+
+		const figure = async (id) => Number((await page.locator(id).textContent()).replaceAll(",", ""));
+		assert.ok((await figure("#tokens-after")) <= 40_000 && (await figure("#tokens-before")) > 80_000);
+		const digest = await page.locator("#sent .digest pre").first().textContent();
+		assert.equal(digest, bodies.at(-1).messages[0].content[0].text, "the view shows the text on the wire");
+	});
+
+	test("on a phone nothing overflows, markup stays text, and a refused request is shown", async (t) => {
+		const { page, ask } = await open(t, { width: 375, height: 700 });
+		assert.match(await ask(`<img src="x"> ${"wide".repeat(40)}`), /^Try "Read logs/);
+		assert.equal(await page.locator("img").count(), 0);
+		assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+
+		await page.route("**/v1/messages*", (route) => route.fulfill({ status: 400, body: "no credit" }), { times: 1 });
+		assert.match(await ask("Read log 1"), /no credit/);
+		assert.match(await ask("Read log 1"), /I have read 1 of the logs/);
+	});
+});
