@@ -71,13 +71,13 @@ mod value;
 mod wasm;
 
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
-pub use cost::{BilledRequest, Savings, Usage, savings};
+pub use cost::{BilledRequest, Effect, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
 pub use formats::markers::MarkerStyle;
 pub use formats::{Format, Violation};
 pub use history::{
-    DigestOptions, FormatOptions, History, Output, PruneOptions, PruneReport, Pruning, RecallOptions, ValidateOptions,
-    Warning,
+    DigestOptions, FormatOptions, History, MissingNotes, NoteRequest, Output, PruneOptions, PruneReport, Pruning,
+    RecallOptions, ValidateOptions, Warning,
 };
 pub use models::{
     CacheKind, CacheOverrides, CacheProfile, CostOverrides, Family, Model, ModelCost, ModelOverrides, PiModel, Prices,
@@ -86,10 +86,11 @@ pub use models::{
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
-    HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Provider, Request,
-    Ttl, Unreadable, commit_cut, mark_cache, mark_payload,
+    Answered, HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Price,
+    Provider, Request, Ttl, Unreadable, commit_cut, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
+pub use transcript::Notes;
 pub use value::{Patch, PatchStep, Path, Text, Value};
 
 /// The messages to send, and what was done to get them.

@@ -258,6 +258,7 @@ fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
         usage: Usage { input: 1000.0, output: 500.0, cache_read, cache_write },
         tokens_set_aside,
         has_batch,
+        ..BilledRequest::default()
     };
     let requests = [
         billed(0.0, 19_000.0, 50_000.0, true),
@@ -269,7 +270,7 @@ fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
     let total = savings(&requests, &profile);
     assert_eq!((total.requests, total.input_tokens, total.cached_tokens), (3, 71_000.0, 49_000.0));
     assert_eq!(total.tokens_not_sent, 270_000.0);
-    // 270,000 reads at $0.30 a million, less 20,000 writes at $3.45 more than a read.
-    assert!((total.dollars - 0.012).abs() < 1e-12, "{}", total.dollars);
-    assert!((savings(&requests[..1], &profile).dollars + 0.054).abs() < 1e-12);
+    // 270,000 reads at $0.30 a million, less 19,000 writes and 1,000 plain tokens at $3.45 and $2.70 more.
+    assert!((total.dollars - 0.01275).abs() < 1e-12, "{}", total.dollars);
+    assert!((savings(&requests[..1], &profile).dollars + 0.05325).abs() < 1e-12);
 }

@@ -172,7 +172,7 @@ export function meaningOf(value: unknown): unknown {
 		]);
 }
 
-function eventsOf(message: { content: Block[]; stop_reason: string; usage: unknown }) {
+export function eventsOf(message: { content: Block[]; stop_reason: string; usage: unknown }) {
 	const blocks = message.content.flatMap((block, index) => {
 		const [empty, ...deltas] = piecesOf(block);
 		return [

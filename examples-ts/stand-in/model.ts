@@ -22,9 +22,14 @@ export interface Reply {
 }
 
 const RECALL_ID = /\br\d{12}\b/;
+const NOTE_REQUEST = "request for a handover note";
+export const NOTE = "Every deployment passed all its checks.";
 
 /** A scripted model. It keeps no state, so all it knows is what the request still shows. */
 export function reply(seen: Seen): Reply {
+	if (seen.texts.at(-1)?.includes(NOTE_REQUEST))
+		return answer(`${NOTE} That is up to call ${seen.calls.length} in view.`);
+
 	const last = seen.calls.at(-1);
 	if (last && last.name !== "read_file") return answer(`The last line is: ${seen.texts.at(-1)?.split("\n").at(-1)}`);
 

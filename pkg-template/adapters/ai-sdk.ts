@@ -1,2 +1,4 @@
-export { type PruningOptions, pruningMiddleware } from "./ai-sdk/middleware.ts";
+export type { NoteStore } from "../notes/store.ts";
+export { type PruningContext, type PruningOptions, pruningMiddleware } from "./ai-sdk/middleware.ts";
 export { recallTools } from "./ai-sdk/recall.ts";
+export type { RecallEvent, Usage, UsageEvent } from "./events.ts";

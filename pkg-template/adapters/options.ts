@@ -1,31 +1,72 @@
 import { prune, SecateurError } from "../core/index.ts";
 import type { Format, Model, PruneOptions, PruneReport } from "../core/types.ts";
+import type { KeeperOptions } from "../notes/keeper.ts";
+import type { Context, RecallEvent, UsageEvent } from "./events.ts";
+import { fieldsOf } from "./fields.ts";
 
 const DEFAULT_RECALL_NAME = "recall_history";
 
-export interface AdapterOptions<M> extends Omit<PruneOptions<M>, "format"> {
+/** `M` is the host's message, `C` what it knows of a conversation, and `W` its kind of model. */
+export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneOptions<M>, "format" | "notes"> {
 	/** By default the model in use. An object without an `id` changes only the fields it gives. */
 	model?: Model | undefined;
 	/** The recall tool's name, or `false` to do without it. It is mentioned only in requests that offer it. */
 	recall?: boolean | string | undefined;
-	/** Called before each request. What it throws is logged, and the request goes on. */
-	onReport?: ((report: PruneReport) => void) | undefined;
+	/** Sends each request exactly as it came, and reports what would have been done. No note is written. */
+	shadow?: boolean | undefined;
+	/** Has a model write a handover note for each fold. Off by default, since each is one more request. */
+	notes?: boolean | NotesOptions<W> | undefined;
+	/** Called before each request. What a callback throws is logged, and the request goes on. */
+	onReport?: ((report: PruneReport, context: C) => void) | undefined;
+	/** Called after each reply, streamed or not. */
+	onUsage?: ((event: UsageEvent<C>) => void) | undefined;
+	/** Called when the model has used the recall tool. */
+	onRecall?: ((event: RecallEvent<C>) => void) | undefined;
 }
 
-/** Throws now what `prune` would throw on every request. */
-export function checkOptions<M>(format: Format, options: AdapterOptions<M>): void {
-	if (typeof options !== "object" || options === null || Array.isArray(options)) {
-		throw new SecateurError("invalid-option", "the options must be an object");
-	}
-	const { onReport, ...pruneOptions } = options;
-	if (onReport !== undefined && typeof onReport !== "function") {
-		throw new SecateurError("invalid-option", "option `onReport` must be a function");
-	}
-	if ("format" in options && options.format !== undefined && options.format !== format) {
-		throw new SecateurError("invalid-option", `option \`format\` must be left out: this adapter reads "${format}"`);
-	}
-	prune([], { ...pruneOptions, format });
+export interface NotesOptions<W = unknown> extends KeeperOptions {
+	/** By default the agent's own, which reads the request from its warm cache. Any other pays for all of it. */
+	model?: W | undefined;
 }
+
+/** The options that go on to the core. */
+export function pruneOptionsIn<M, C, W>(options: AdapterOptions<M, C, W>): PruneOptions<M> {
+	const { shadow, notes, onReport, onUsage, onRecall, ...pruneOptions } = options;
+	return pruneOptions;
+}
+
+/** Throws now what would otherwise go wrong on every request. */
+export function checkOptions<M, C, W>(format: Format, options: AdapterOptions<M, C, W>): void {
+	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
+	for (const name of ["onReport", "onUsage", "onRecall"] as const) expectType(name, options[name], "function");
+	expectType("shadow", options.shadow, "boolean");
+	if (options.notes !== undefined && typeof options.notes !== "boolean") checkNotes(options.notes);
+	if ("format" in options && options.format !== undefined && options.format !== format) {
+		refuse("format", `must be left out: this adapter reads "${format}"`);
+	}
+	prune([], { ...pruneOptionsIn(options), format });
+}
+
+function checkNotes(notes: NotesOptions): void {
+	if (!isRecord(notes)) refuse("notes", "must be a boolean, or an object such as { model, store }");
+	const { model, store, waitMs, waitUntil, ...others } = notes;
+	for (const name of Object.keys(others)) refuse(`notes.${name}`, "is unknown: use model, store, waitMs or waitUntil");
+	if (store !== undefined && [fieldsOf(store).get, fieldsOf(store).set].some((it) => typeof it !== "function")) {
+		refuse("notes.store", "must have the functions get and set");
+	}
+	if (waitMs !== undefined && !(Number.isFinite(waitMs) && waitMs >= 0)) refuse("notes.waitMs", "must be 0 or more");
+	expectType("notes.waitUntil", waitUntil, "function");
+}
+
+export function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
+	if (value !== undefined && typeof value !== type) refuse(name, `must be a ${type}`);
+}
+
+export function refuse(name: string, fault: string): never {
+	throw new SecateurError("invalid-option", `option \`${name}\` ${fault}`);
+}
+
+const isRecord = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
 
 export function recallName(recall: boolean | string | undefined): string | undefined {
 	if (recall === false) return undefined;

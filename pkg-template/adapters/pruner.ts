@@ -1,65 +1,89 @@
 import { type MarkerOptions, type PreparedRequest, prepare, type Request } from "../core/request.ts";
-import type { Format, PruneReport } from "../core/types.ts";
-import { type AdapterOptions, checkOptions, recallName } from "./options.ts";
+import type { Format, PruneOptions, Warning } from "../core/types.ts";
+import { NoteKeeper } from "../notes/keeper.ts";
+import type { Context } from "./events.ts";
+import { Exchange } from "./exchange.ts";
+import { Listeners } from "./listeners.ts";
+import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
 
 /** What an adapter reads off one of its host's requests. */
-export interface HostRequest<M> extends Request<M> {
-	modelId: string | undefined;
+export interface HostRequest<M, C = Context> extends Request<M> {
+	/** Its `model` is the one that is planned for, unless the options name another. */
+	context: C;
 	toolNames: readonly unknown[];
-	markers: MarkerOptions;
+	/** Left out, none are added. */
+	markers?: MarkerOptions | undefined;
+	/** What the host knows better than our defaults, such as `timeOf`. The user's own options win. */
+	defaults?: PruneOptions<M> | undefined;
+	/** The adapter's own, for the report. */
+	warnings?: Warning[] | undefined;
 }
 
-/** What the adapters share. It keeps nothing of a conversation, so any number of them can use one. */
-export class Pruner<M> {
+/**
+ * What the adapters share. It keeps nothing of a conversation but its notes, so any number of them can use one.
+ *
+ * For each request an adapter calls `begin` inside `guard`, sends `exchange.pruned` if there is one, and tells the
+ * exchange how to write a note and what the reply held.
+ */
+export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly recallName: string | undefined;
-	readonly #format: Format;
-	readonly #options: Omit<AdapterOptions<M>, "onReport">;
-	readonly #onReport: AdapterOptions<M>["onReport"];
-	readonly #logged = new Set<string>();
+	/** The adapter must then change nothing that is sent, and so add no recall tool. */
+	readonly isShadow: boolean;
+	/** The model that the user chose to write notes, if any. */
+	readonly noteModel: W | undefined;
+	readonly listeners: Listeners<C>;
+	readonly #options: PruneOptions<M>;
+	readonly #keeper: NoteKeeper | undefined;
 
-	constructor(format: Format, options: AdapterOptions<M>) {
+	constructor(format: Format, options: AdapterOptions<M, C, W>) {
 		checkOptions(format, options);
-		const { onReport, ...rest } = options;
+		const { shadow = false, notes = false } = options;
+		const notesOptions = typeof notes === "object" ? notes : {};
 		this.recallName = recallName(options.recall);
-		this.#format = format;
-		this.#options = rest;
-		this.#onReport = onReport;
+		this.isShadow = shadow;
+		this.noteModel = notesOptions.model;
+		this.listeners = new Listeners(options);
+		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format };
+		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
+		this.#keeper = notes && !shadow ? new NoteKeeper(notesOptions, log) : undefined;
 	}
 
-	/** Runs an adapter's work on a request. If that throws, the request goes as it came. */
-	guard<R>(request: R, work: () => R): R {
+	/** Runs an adapter's work on a request. If that fails, the request goes as it came. */
+	async guard<R>(request: R, work: () => R | PromiseLike<R>): Promise<R> {
 		try {
-			return work();
+			return await work();
 		} catch (error) {
-			this.#log("the request was sent unpruned", error);
+			this.listeners.log("the request was sent unpruned", error);
 			return request;
 		}
 	}
 
-	prepare({ modelId, toolNames, markers, ...request }: HostRequest<M>): PreparedRequest<M> {
+	async begin(hostRequest: HostRequest<M, C>): Promise<Exchange<M, C>> {
+		const { context, toolNames, markers, defaults, warnings = [], ...request } = hostRequest;
 		const name = this.recallName;
-		const recall = name !== undefined && toolNames.includes(name) ? name : false;
-		const prepared = prepare(request, { ...this.#options, format: this.#format, recall }, { modelId, markers });
-		this.#report(prepared.report);
-		return prepared;
-	}
+		// In shadow the tool is not offered, but the report is on what would be done with it.
+		const recall = name !== undefined && (this.isShadow || toolNames.includes(name)) ? name : false;
+		const options = { ...defaults, ...this.#options, recall };
+		const host = { modelId: context.model, markers, listsMissingNotes: this.#keeper !== undefined };
+		const prepareWith = (notes?: PruneOptions["notes"]): PreparedRequest<M> =>
+			prepare(request, { ...options, notes }, host);
 
-	#report(report: PruneReport): void {
-		const onReport = this.#onReport;
-		if (onReport) {
-			// The promise catches a throw and a rejection alike.
-			new Promise((resolve) => resolve(onReport(report))).catch((error) => this.#log("`onReport` failed", error));
-			return;
-		}
-		for (const { code, message } of report.warnings) {
-			if (code === "prune-failed") this.#log("pruning failed", message);
-			if (code === "cache-unmarked") this.#log("the prompt may not be cached", message);
-		}
+		const prepared = this.#keeper ? await this.#keeper.prepare(request.messages, options, prepareWith) : prepareWith();
+		prepared.report.warnings.push(...warnings);
+		this.listeners.report(prepared.report, context);
+		const { isShadow, listeners, recallName } = this;
+		return new Exchange({
+			prepared,
+			context,
+			model: options.model,
+			isShadow,
+			listeners,
+			recallName,
+			keeper: this.#keeper,
+		});
 	}
+}
 
-	/** Once for each kind: the same fault would come back on every request. */
-	#log(what: string, error: unknown): void {
-		if (!this.#logged.has(what)) console.warn(`secateur: ${what}:`, error);
-		this.#logged.add(what);
-	}
+function withoutUndefined<T extends object>(options: T): T {
+	return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as T;
 }

@@ -1,4 +1,18 @@
-import type { RecalledImage, RecallResult } from "../core/types.ts";
+import { recall } from "../core/index.ts";
+import type { Format, RecalledImage, RecallResult } from "../core/types.ts";
+import type { RecallSetting } from "./expected-recalls.ts";
+
+/** Answers a call of the recall tool within the setting's bound, and tells the user of it. */
+export function answerRecall(
+	history: readonly unknown[],
+	args: unknown,
+	format: Format,
+	setting: RecallSetting | undefined,
+): RecallResult {
+	const result = recall(history, args, { format, maxTokens: setting?.maxTokens });
+	setting?.onRecall(args, result.found);
+	return result;
+}
 
 /** What the model is shown of a recall: the page, the line that says how to get the others, and the images. */
 export function shownOf({ text, note, images }: RecallResult): { text: string; images: RecalledImage[] } {

@@ -1,6 +1,7 @@
 export { countMessage, countTokens } from "./count.ts";
 export { SecateurError, type SecateurErrorCode } from "./error.ts";
 export { modelProfile } from "./model.ts";
+export { noteRequest } from "./notes.ts";
 export { digest, markCache, prune, validate } from "./prune.ts";
 export { type RecallSchema, type RecallToolShapes, recall, recallTool } from "./recall.ts";
 export * from "./rules/append.ts";

@@ -6,7 +6,8 @@ import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
 import { wholeTape } from "./bridge/tape.ts";
-import type { PruneOptions } from "./types.ts";
+import { noteRequestBeside } from "./notes.ts";
+import type { NoteRequest, PruneOptions } from "./types.ts";
 
 export type { MarkerOptions, Provider } from "generated:types";
 
@@ -19,6 +20,8 @@ export interface Request<M> {
 
 export interface PreparedRequest<M> extends Omit<Prepared, "outputs"> {
 	messages: M[];
+	/** Only with `listsMissingNotes`. It has the same cache markers as `messages`. */
+	noteRequest: NoteRequest<M> | undefined;
 }
 
 /**
@@ -28,7 +31,7 @@ export interface PreparedRequest<M> extends Omit<Prepared, "outputs"> {
 export function prepare<M>(
 	request: Request<M>,
 	options: PruneOptions<M>,
-	host: Pick<HostOptions, "modelId" | "markers"> = {},
+	host: Pick<HostOptions, "modelId" | "markers" | "listsMissingNotes"> = {},
 ): PreparedRequest<M> {
 	let unreadable: Unreadable | undefined;
 	const onUnreadable = (index: number, error: Error): void => {
@@ -42,7 +45,9 @@ export function prepare<M>(
 		(history) => history.prepare(tape, plain, { ...plainHost, fallsBack: true, unreadable }),
 		onUnreadable,
 	);
-	return { ...prepared, messages: outputs.map((output) => materialise(output, request.messages)) };
+	const messages = outputs.map((output) => materialise(output, request.messages));
+	const open = prepared.missingNotes?.open;
+	return { ...prepared, messages, noteRequest: open ? noteRequestBeside(messages, open, request.messages) : undefined };
 }
 
 /** The messages of an Anthropic payload, with a breakpoint where the pi messages in `anchored` end. */

@@ -26,6 +26,12 @@ export type {
 	Warning,
 } from "generated:types";
 
+export interface NoteRequest<M> {
+	/** Store the answer under this. */
+	key: string;
+	messages: M[];
+}
+
 export interface PruneResult<M> {
 	/** For sending, not for storing. */
 	messages: M[];

@@ -3,12 +3,14 @@
 //! The planner, the replay, the founding rules and pi's figures all take these from here.
 
 mod best_cut;
+mod effect;
 mod rates;
 mod regrowth;
 mod savings;
 mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
+pub use effect::Effect;
 pub use rates::{HOUR_SECONDS, Rates, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 pub use savings::{BilledRequest, Savings, Usage, savings};

@@ -31,6 +31,8 @@ pub enum Topic {
     Narration,
     /// What the model answered, or a subagent reported.
     Answer,
+    /// What a model wrote of the work before it was folded. It is all that is left of what the results showed.
+    Handover,
     /// A short text in the user's turn that we take for the host's. The guess may be wrong, so price never cuts it.
     Notice,
     /// The user's words, or a summary that stands for many of them.
@@ -63,10 +65,12 @@ pub enum Tag {
     Document,
     Todo,
     Pinned,
+    /// A handover note.
+    Note,
 }
 
 impl Tag {
-    pub const NAMES: [(Self, &str); 11] = [
+    pub const NAMES: [(Self, &str); 12] = [
         (Self::User, "user"),
         (Self::Host, "host"),
         (Self::Summary, "earlier-summary"),
@@ -78,6 +82,7 @@ impl Tag {
         (Self::Document, "file-as-read"),
         (Self::Todo, "todo"),
         (Self::Pinned, "pinned"),
+        (Self::Note, "model-note"),
     ];
 
     pub fn name(self) -> &'static str {

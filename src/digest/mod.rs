@@ -1,4 +1,4 @@
-//! What the model reads in place of what went. No model writes it.
+//! What the model reads in place of what went. No model writes it, but for the handover notes that a caller may add.
 //!
 //! The conversation is kept in its own words, and the work is folded to what came of it:
 //!
@@ -7,10 +7,12 @@
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
+//! - `handover` asks a model for a note, and makes a line of the answer.
 //! - `outline` gives recall the lines behind a gap.
 
 mod call;
 mod chapter;
+mod handover;
 mod line;
 mod names;
 mod outcome;
@@ -28,6 +30,7 @@ use std::rc::Rc;
 pub use call::{describe_attachment, describe_call};
 use chapter::Material;
 pub use chapter::{Chapter, Originals};
+pub use handover::{ASKING_TOKENS, Asking, MOST_NOTE_TOKENS, is_blank_note};
 use names::Ranking;
 pub use names::Shown;
 pub use outline::outline;
@@ -64,8 +67,9 @@ impl Digest {
 
     /// Adds a chapter on a passage of the history.
     #[inline(never)]
-    pub fn append(&mut self, passage: &Passage, allowance: Allowance, originals: Originals) {
-        let material = record::record(passage, &self.chapters);
+    pub fn append(&mut self, passage: &Passage, note: Option<&str>, allowance: Allowance, originals: Originals) {
+        let mut material = record::record(passage, &self.chapters);
+        material.lines.extend(note.map(|note| handover::note_line(note, allowance.one_note)));
         self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, originals)));
     }
 

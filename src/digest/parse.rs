@@ -52,6 +52,7 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
         Tag::Host | Tag::Assistant if !source.is_empty() => Topic::Governing,
         Tag::User | Tag::Reply | Tag::Summary => Topic::User,
         Tag::Host => Topic::Notice,
+        Tag::Note => Topic::Handover,
         Tag::Assistant | Tag::Report => Topic::Answer,
     };
     let mut line =

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::handover::note_line;
 use super::line::{Content, Gap, Line, Tag, Topic};
 use crate::conventions::files;
 
@@ -19,6 +20,9 @@ const PASTE_TOKENS: usize = 4000;
 const TERSE_TOKENS: usize = 30;
 /// One that is no longer than this, its tags included, is a word or two and can only be an answer.
 const BARE_TOKENS: usize = 9;
+/// What stays of a handover note until it goes whole, and about what its tags take.
+const SHORTEST_NOTE_TOKENS: usize = 300;
+const NOTE_FRAME_TOKENS: usize = 30;
 /// Older plans are most likely done, and count as answers.
 const PLANS_KEPT: usize = 2;
 /// Older gaps are joined into one.
@@ -37,6 +41,9 @@ pub struct Allowance {
     pub talk: usize,
     /// Rules, plans and what is pinned.
     pub governing: usize,
+    /// All the handover notes together, and any one of them.
+    pub notes: usize,
+    pub one_note: usize,
     pub names: usize,
     /// Whether long pastes are abridged even while they fit.
     pub abridges_pastes: bool,
@@ -74,6 +81,7 @@ impl Totals {
             + over(&[Topic::Command], allowance.commands)
             + over(&[Topic::Action], allowance.actions)
             + over(&TALK, allowance.talk)
+            + over(&[Topic::Handover], allowance.notes)
             + over(&[Topic::Governing], allowance.governing)
             + self.names.saturating_sub(allowance.names)
     }
@@ -125,6 +133,7 @@ impl Shrinker {
             self.drop_oldest(topic, Goal { topics: &[topic], tokens });
         }
         self.shrink_talk(Goal { topics: &TALK, tokens: allowance.talk });
+        self.shrink_notes(Goal { topics: &[Topic::Handover], tokens: allowance.notes });
         if allowance.abridges_pastes {
             self.abridge_user_texts(PASTE_TOKENS, SHORTENED, Goal { topics: &[Topic::User], tokens: 0 });
         }
@@ -133,17 +142,19 @@ impl Shrinker {
     /// Each step is taken only as far as it is needed. The first steps leave each topic a share of the total.
     fn hold_total(&mut self, total: usize) {
         self.drop_oldest(Topic::Routine, self.goal(&[Topic::Routine], total, total / 20));
-        self.abridge_user_texts(PASTE_TOKENS.min(total / 4), SHORTENED, self.goal(&[Topic::User], total, 0));
+        self.abridge_user_texts(PASTE_TOKENS.min(total / 4), SHORTENED, self.goal_for_user(total));
         self.drop_oldest(Topic::Command, self.goal(&[Topic::Command], total, total / 12));
         self.drop_oldest(Topic::Action, self.goal(&[Topic::Action], total, total / 6));
         self.shrink_talk(self.goal(&TALK, total, total / 4));
-        self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), SHORTENED, self.goal(&[Topic::User], total, 0));
+        self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), SHORTENED, self.goal_for_user(total));
+        self.shrink_notes(self.goal(&[Topic::Handover], total, total / 3));
 
         // From here on whole topics go.
         for topic in CALLS {
             self.drop_oldest(topic, self.goal(&[topic], total, 0));
         }
         self.shrink_talk(self.goal(&TALK, total, 0));
+        self.shrink_notes(self.goal(&[Topic::Handover], total, 0));
         self.drop_oldest(Topic::Notice, self.goal(&[Topic::Notice], total, 0));
         self.drop_questions_with_their_replies(total);
         self.abridge_task(total / 2, total);
@@ -158,6 +169,11 @@ impl Shrinker {
     fn goal<'a>(&self, topics: &'a [Topic], total: usize, floor: usize) -> Goal<'a> {
         let others = self.totals.all_lines() - self.totals.of_topics(topics);
         Goal { topics, tokens: total.saturating_sub(others).max(floor) }
+    }
+
+    /// Notes stand beside the user's words and never in their place, so they do not count against those.
+    fn goal_for_user(&self, total: usize) -> Goal<'static> {
+        self.goal(&[Topic::User], total.saturating_add(self.totals.of_topics(&[Topic::Handover])), 0)
     }
 
     fn is_met(&self, goal: Goal) -> bool {
@@ -291,6 +307,19 @@ impl Shrinker {
         }
     }
 
+    /// A note has what matters most at its start, so the old ones lose their ends before any of them goes.
+    fn shrink_notes(&mut self, goal: Goal) {
+        for index in self.indexes_of(Topic::Handover) {
+            let surplus = self.totals.of_topics(goal.topics).saturating_sub(goal.tokens);
+            let may_keep =
+                self.lines[index].tokens.saturating_sub(surplus + NOTE_FRAME_TOKENS).max(SHORTEST_NOTE_TOKENS);
+            let Some(quote) = self.lines[index].as_quote().filter(|_| surplus > 0) else { break };
+            let shorter = note_line(&quote.body, may_keep);
+            self.edit(index, |line| *line = shorter);
+        }
+        self.drop_oldest(Topic::Handover, goal);
+    }
+
     /// The user's next line, if it means nothing without the question at the end of this answer.
     fn terse_reply_to(&self, answer: usize) -> Option<usize> {
         let next = (answer + 1..self.lines.len())
@@ -333,6 +362,10 @@ impl Shrinker {
         let mut kept: Vec<Line> = Vec::new();
         let mut open_gap: Option<usize> = None;
         for (line, is_gone) in self.lines.into_iter().zip(self.is_gone) {
+            // A note is not in the history, so no gap could lead to it.
+            if is_gone && line.topic == Topic::Handover {
+                continue;
+            }
             if !is_gone && line.topic != Topic::Gap {
                 open_gap = open_gap.filter(|_| line.topic != Topic::User);
                 kept.push(line);

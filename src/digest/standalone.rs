@@ -1,6 +1,7 @@
 //! The digest as one text, for a host's own compaction.
 
 use super::chapter::{Chapter, Material, Originals};
+use super::handover::{MOST_NOTE_TOKENS, is_blank_note, note_line};
 use super::line::{Line, Tag, Topic};
 use super::record::{Coverage, Passage, record};
 use super::shrink::Allowance;
@@ -35,6 +36,8 @@ pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffe
     }
 
     let mut new = record(&passage, &carried);
+    let notes = transcript.boundaries.iter().filter_map(|boundary| boundary.handover.as_ref());
+    new.lines.extend(notes.filter(|note| !is_blank_note(note)).map(|note| note_line(note, MOST_NOTE_TOKENS)));
     new.lines.extend(newest_todo_list(transcript));
     let materials: Vec<&Material> = carried.iter().map(|chapter| &chapter.material).chain([&new]).collect();
     // This text is written once and not kept up, so price plays no part. Only its total holds the topics back.
@@ -44,6 +47,8 @@ pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffe
         actions: usize::MAX,
         talk: usize::MAX,
         governing: max_tokens / 2,
+        notes: usize::MAX,
+        one_note: MOST_NOTE_TOKENS,
         names: (max_tokens / 12).min(transcript.tokens() / 40 + 100),
         abridges_pastes: false,
         total: max_tokens.saturating_add(FRAME.tokens),

@@ -1,5 +1,6 @@
 //! One history, with what was worked out about it last time. That memory only saves time: it never changes a result.
 
+mod notes;
 mod options;
 mod output;
 mod report;
@@ -7,6 +8,7 @@ mod snapshots;
 
 use std::rc::Rc;
 
+pub use notes::{MissingNotes, NoteRequest};
 use options::Reading;
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
@@ -16,6 +18,7 @@ use serde::Serialize;
 use snapshots::Snapshots;
 
 use crate::conventions::ToolKinds;
+use crate::cost::Effect;
 use crate::error::Result;
 use crate::formats::{self, Detected, Evidence, Format, Violation};
 use crate::models::{self, Resolved};
@@ -48,6 +51,11 @@ pub struct Pruning {
     /// The largest page of a recall that the next request can hold whole.
     #[serde(skip)]
     pub recall_tokens: MaxTokens,
+    #[serde(skip)]
+    pub effect: Effect,
+    /// Only where they were asked for.
+    #[serde(skip)]
+    pub missing_notes: Option<MissingNotes>,
 }
 
 impl History {
@@ -85,7 +93,13 @@ impl History {
 
     /// What to send for this history.
     pub fn prune(&mut self, options: &PruneOptions) -> Result<Pruning> {
-        self.prune_first(self.len(), options, &models::resolve(options.model.as_ref()), Size::default())
+        self.prune_first(self.len(), options, &models::resolve(options.model.as_ref()), Size::default(), false)
+    }
+
+    /// The key of a note for each request of this history.
+    pub fn note_keys(&mut self, options: &PruneOptions) -> Result<Vec<String>> {
+        let (_, transcript) = self.read(self.len(), options.reading())?;
+        Ok(transcript.note_keys())
     }
 
     /// Answers a call of the recall tool. `arguments` come from a model, so a fault in them is answered in words.
@@ -97,9 +111,14 @@ impl History {
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        let DigestOptions { format, tools, protect, .. } = options;
-        let reading =
-            Reading { format: *format, tools: tools.clone(), pinned: &protect.messages, ..Reading::default() };
+        let DigestOptions { format, tools, protect, notes, .. } = options;
+        let reading = Reading {
+            format: *format,
+            tools: tools.clone(),
+            pinned: &protect.messages,
+            notes: Some(notes),
+            ..Reading::default()
+        };
         let (_, transcript) = self.read(self.len(), reading)?;
         Ok(crate::digest::digest_of(&transcript, max_tokens, &options.recall))
     }
@@ -119,6 +138,7 @@ impl History {
         options: &PruneOptions,
         model: &Resolved,
         measured_overhead: Size,
+        lists_missing_notes: bool,
     ) -> Result<Pruning> {
         let (detected, transcript) = self.read(length, options.reading())?;
         let planner = self.snapshots.plan(&transcript, options.settings(model.profile.clone(), measured_overhead));
@@ -139,7 +159,16 @@ impl History {
             warnings: report::warnings(planner, &transcript, model),
         };
         let recall_tokens = MaxTokens::for_room(planner.room().tokens, &transcript);
-        Ok(Pruning { outputs: written.outputs, report, recall_tokens })
+        let (values, last_output) = (&self.values, written.outputs.last());
+        let pruned = notes::Pruned { planner, transcript: &transcript, values, detected: &detected, last_output };
+        let missing_notes = lists_missing_notes.then(|| pruned.missing_notes(&options.notes));
+        Ok(Pruning {
+            outputs: written.outputs,
+            report,
+            recall_tokens,
+            effect: planner.effect(&transcript),
+            missing_notes,
+        })
     }
 
     pub(crate) fn values(&self) -> &[Value] {
@@ -178,6 +207,10 @@ impl History {
         for message in messages.iter_mut().skip(self.values.len().saturating_sub(reading.transient)) {
             Rc::make_mut(message).is_transient = true;
         }
-        Ok((detected, Transcript::new(&messages, &reading.clock)))
+        let mut transcript = Transcript::new(&messages, &reading.clock);
+        if let Some(notes) = reading.notes {
+            transcript.attach_notes(notes);
+        }
+        Ok((detected, transcript))
     }
 }

@@ -7,7 +7,7 @@ use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
 use crate::recall::MaxTokens;
-use crate::transcript::{Clock, Size, time_in_ms};
+use crate::transcript::{Clock, Notes, Size, time_in_ms};
 use crate::value::Value;
 
 /// How to prune. Keep these the same from request to request: a change costs one cache miss.
@@ -39,6 +39,8 @@ pub struct PruneOptions {
     pub transient: Option<usize>,
     /// Whether user turns and answers must alternate. By default they must for Mistral's models, Gemma and Llama 2.
     pub alternate_roles: Option<bool>,
+    /// The answers to `noteRequest`, each under its key. A note enters the digest with the next fold.
+    pub notes: Notes,
 }
 
 impl PruneOptions {
@@ -64,6 +66,7 @@ impl PruneOptions {
             pinned: &self.protect.messages,
             transient: self.transient.unwrap_or(0),
             clock,
+            notes: Some(&self.notes),
         }
     }
 }
@@ -78,6 +81,7 @@ pub(super) struct Reading<'a> {
     /// How many of the whole history's last messages are transient.
     pub transient: usize,
     pub clock: Clock,
+    pub notes: Option<&'a Notes>,
 }
 
 /// A value that is no time counts as missing. The caller's numbers are ms, whatever their clock started from.
@@ -119,6 +123,8 @@ pub struct DigestOptions {
     /// As for `prune`. Only `messages` counts here: the pinned ones stand whole in the digest.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
+    /// As for `prune`. All that were written within these messages stand in the digest.
+    pub notes: Notes,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -127,7 +127,7 @@ impl Planner {
         if self.settings.profile.bound_reasoning && transcript.has_reasoning {
             let mut batch = Batch { layout: self.layout.clone(), changes: Vec::new() };
             batch.strip_voided_reasoning(&self.situation(transcript), Some(first));
-            self.commit(batch);
+            self.commit(batch, transcript);
         }
     }
 }

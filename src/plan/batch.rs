@@ -31,13 +31,13 @@ pub struct Change {
 
 // Inlined, the rare steps make one huge function that V8 is slow to compile in a new process.
 #[inline(never)]
-pub fn write(draft: &Draft, reason: Reason) -> Batch {
+pub fn write(draft: &Draft, reason: Reason, note: Option<&str>) -> Batch {
     let situation = &draft.situation;
     let before = situation.layout;
     let layout = Layout { digest: before.digest.clone(), folded_until: before.folded_until, ..Layout::default() };
     let mut batch = Batch { layout, changes: Vec::new() };
 
-    let recorded = batch.write_chapter(draft);
+    let recorded = batch.write_chapter(draft, note);
     batch.write_entries(draft, reason, &recorded);
     batch.shrink_digest_to_fit(situation);
     let first_changed = batch.changes.first().map(|change| change.item);
@@ -48,7 +48,7 @@ pub fn write(draft: &Draft, reason: Reason) -> Batch {
 impl Batch {
     /// Adds a chapter on all up to the last step that the draft folds. Returns the items that it records whole.
     #[inline(never)]
-    fn write_chapter(&mut self, draft: &Draft) -> Vec<ItemIndex> {
+    fn write_chapter(&mut self, draft: &Draft, note: Option<&str>) -> Vec<ItemIndex> {
         let Situation { transcript, boundary, originals, anchor, .. } = draft.situation;
         let Some(last_folded) = draft.actions.rposition(Action::is_fold) else { return Vec::new() };
         self.layout.folded_until = self.layout.folded_until.max(draft.entries()[last_folded].item.next());
@@ -66,8 +66,11 @@ impl Batch {
         }
         if !passage.items.is_empty() {
             let folded_tokens = passage.items.iter().map(|&(item, _)| transcript.part(item).size.tokens).sum();
-            let room = budget.most_tokens.saturating_sub(if may_rewrite { 0 } else { digest.size().tokens });
-            digest.append(&passage, budget.for_new_chapter(folded_tokens, room), originals);
+            // The anchor was placed without regard to a note. Room for one is made below, from old detail.
+            let note_tokens = if note.is_some() { budget.note_tokens() } else { 0 };
+            let taken = if may_rewrite { 0 } else { digest.size().tokens.saturating_sub(note_tokens) };
+            let room = budget.most_tokens.saturating_sub(taken);
+            digest.append(&passage, note, budget.for_new_chapter(folded_tokens, room), originals);
         }
         if digest.size().tokens > budget.most_tokens {
             digest.condense(budget.for_old_chapters(budget.most_tokens / 8 * 7), originals);
@@ -122,6 +125,11 @@ impl Batch {
         if layout.size().exceeds_in_volume(limit) && first.is_some_and(|entry| entry.role == Role::User) {
             layout.digest.chapters.clear();
         }
+    }
+
+    /// Whether the batch has written a chapter.
+    pub fn adds_chapter(&self, before: &Layout) -> bool {
+        self.layout.folded_until > before.folded_until
     }
 
     /// Whether the batch changes the digest or what directly follows it, and so the prefix of everything after.

@@ -51,14 +51,14 @@ pub fn decide(draft: &Draft, first_new: ItemIndex) -> Option<Decision> {
     if situation.is_near_dearer_tier() {
         return Some(Decision::PriceTier);
     }
-    if !situation.has_regrown() || is_too_short_to_pay_back(situation) {
+    if !situation.has_regrown() || is_too_short_to_pay_back(situation, 0) {
         return None;
     }
     timing::paid_from(draft, first_new).map(|from| Decision::RentPaid { from })
 }
 
 /// The fewest tokens that a batch must save to be worth making at all.
-fn least_saving(situation: &Situation) -> f64 {
+pub fn least_saving(situation: &Situation) -> f64 {
     let Situation { settings, policy, .. } = situation;
     let (smallest, largest) = policy.least_saving_base_tokens;
     // Under a small limit, the smallest base could be more than any batch can save.
@@ -68,11 +68,12 @@ fn least_saving(situation: &Situation) -> f64 {
 }
 
 /// Whether the session is likely to end before a batch has earned its price back. With no cache, a batch has no price.
-fn is_too_short_to_pay_back(situation: &Situation) -> bool {
+/// `tokens_ahead` asks this of the session when it is so much longer.
+pub fn is_too_short_to_pay_back(situation: &Situation, tokens_ahead: usize) -> bool {
     let Situation { transcript, boundary, settings, policy, .. } = situation;
     // What counts as short shrinks with the window, and with how little the caller wants kept.
     let scaled_down = settings.recent_tokens.saturating_mul(4).min(settings.profile.context_window / 4);
-    let is_short =
-        transcript.tokens_in(transcript.head_end..boundary.item) < policy.short_session_tokens.min(scaled_down);
+    let session_tokens = transcript.tokens_in(transcript.head_end..boundary.item) + tokens_ahead;
+    let is_short = session_tokens < policy.short_session_tokens.min(scaled_down);
     is_short && Rates::for_timing(&settings.profile, situation.request_tokens()).rewrite() > 0.0
 }

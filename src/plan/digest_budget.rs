@@ -2,7 +2,7 @@
 
 use super::policy::Policy;
 use super::situation::Situation;
-use crate::digest::{Allowance, Digest};
+use crate::digest::{Allowance, Digest, MOST_NOTE_TOKENS};
 
 /// On the high side, so that a digest within its tokens is within its bytes too.
 const BYTES_PER_TOKEN: usize = 6;
@@ -32,6 +32,11 @@ impl DigestBudget {
         }
     }
 
+    /// The most that one handover note may take.
+    pub fn note_tokens(self) -> usize {
+        MOST_NOTE_TOKENS.min(self.most_tokens / 3)
+    }
+
     /// Whether the old chapters have so much to give up that it is worth caching the rest of them anew.
     pub fn is_worth_shrinking(self, digest: &Digest, is_cold: bool) -> bool {
         let excess = digest.excess_tokens(&self.for_old_chapters(self.most_tokens));
@@ -49,6 +54,8 @@ impl DigestBudget {
             actions: policy.old_action_tokens,
             talk: policy.talk_tokens,
             governing: self.governing_tokens,
+            notes: policy.note_tokens,
+            one_note: self.note_tokens(),
             names: policy.old_name_tokens,
             abridges_pastes: policy.abridges_pastes,
             total,

@@ -13,7 +13,7 @@
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
 //!
 //! `policy` holds the figures that these stages are tuned by. `together` says what a provider wants kept together.
-//! `outgoing` and `edits` read a finished plan.
+//! `handover` says when to ask a model for a note. `outgoing`, `edits` and `effect` read a finished plan.
 
 mod admit;
 mod anchor;
@@ -24,8 +24,10 @@ mod decide;
 mod digest_budget;
 mod draft;
 mod edits;
+mod effect;
 mod entry;
 mod fit;
+mod handover;
 mod layout;
 mod outgoing;
 mod pace;
@@ -47,6 +49,8 @@ use decide::Decision;
 use draft::Draft;
 use edits::Cause;
 pub use edits::{Edit, EditKind, Reason};
+use effect::Break;
+use handover::Handovers;
 use layout::Layout;
 pub use outgoing::Piece;
 use pace::Pace;
@@ -84,6 +88,8 @@ pub struct Planner {
     last_changed_at: Option<usize>,
     /// Whether the last batch that was tried left the request near its limit.
     is_crowded: bool,
+    last_break: Option<Break>,
+    handovers: Handovers,
 }
 
 impl Planner {
@@ -103,6 +109,8 @@ impl Planner {
             floor: RegrowthFloor::default(),
             last_changed_at: None,
             is_crowded: false,
+            last_break: None,
+            handovers: Handovers::default(),
         }
     }
 
@@ -145,7 +153,7 @@ impl Planner {
         // The request that makes a batch must still reach the breakpoint that the last request left.
         let keeps_anchor = batch.as_ref().is_some_and(|batch| self.anchor.survives(batch, &self.layout));
         if let Some(batch) = batch {
-            self.commit(batch);
+            self.commit(batch, transcript);
         }
         if !keeps_anchor {
             self.anchor = Anchor::next(&self.situation(transcript), self.is_crowded);
@@ -161,9 +169,14 @@ impl Planner {
         let situation = self.situation(transcript);
         let (size, request_tokens) = (situation.size(), situation.request_tokens());
 
+        let boundary = self.boundaries_passed;
         let mut draft = propose::propose(situation);
         let Some(decision) = decide::decide(&draft, first_new) else {
+            let wants_note = self.notes_reached == 0 && self.handovers.wants_note(&draft, first_new, boundary);
             self.charge_rent(&savings_of(&draft), request_tokens);
+            if wants_note {
+                self.handovers.ask_at(boundary);
+            }
             return None;
         };
         match decision {
@@ -171,11 +184,16 @@ impl Planner {
             Decision::RentPaid { from } => draft.keep_before(from),
             Decision::ColdCache | Decision::PriceTier => {}
         }
-        let batch = batch::write(&draft, decision.reason());
+        let mut batch = batch::write(&draft, decision.reason(), None);
 
         let size_after = batch.layout.size() - self.capacity.system_text;
         let freed = size - size_after;
         let helps = self.relieves_pressure(size, freed);
+        // The batch is judged without its note, so that a note neither brings a batch about nor holds one back.
+        let is_fold = helps && batch.adds_chapter(&self.layout);
+        if let Some(note) = is_fold.then(|| self.handovers.note_for(transcript, boundary)).flatten() {
+            batch = batch::write(&draft, decision.reason(), Some(note));
+        }
         self.floor = self.floor_after(request_tokens, freed);
         let crowded_from = self.capacity.soft_limit.scaled(self.settings.policy.crowded_share).tokens;
         self.is_crowded = size_after.tokens > crowded_from && (helps || self.is_crowded);
@@ -208,8 +226,12 @@ impl Planner {
         }
     }
 
-    fn commit(&mut self, batch: Batch) {
+    fn commit(&mut self, batch: Batch, transcript: &Transcript) {
         let boundary = self.boundaries_passed;
+        self.last_break = Some(Break { boundary, unchanged_tokens: batch.unchanged_tokens(&self.layout, transcript) });
+        if batch.adds_chapter(&self.layout) {
+            self.handovers.fold_at(boundary);
+        }
         for change in batch.changes {
             self.causes[change.item] = Some(Cause { kind: change.kind, reason: change.reason, boundary });
         }
@@ -229,9 +251,13 @@ impl Planner {
     }
 
     fn situation<'a>(&'a self, transcript: &'a Transcript) -> Situation<'a> {
+        self.situation_at(transcript, self.boundary(transcript))
+    }
+
+    fn situation_at<'a>(&'a self, transcript: &'a Transcript, boundary: &'a Boundary) -> Situation<'a> {
         Situation {
             transcript,
-            boundary: self.boundary(transcript),
+            boundary,
             settings: &self.settings,
             policy: self.settings.policy,
             layout: &self.layout,

@@ -107,6 +107,14 @@ pub struct Policy {
     pub folded_tokens_per_name_token: usize,
     /// The bound on that, since the names far down the ranking are hardly ever used.
     pub most_name_tokens: usize,
+
+    // Handover notes.
+    /// What old chapters keep of them. Each is read again on every request.
+    pub note_tokens: usize,
+    /// How many requests before its fold a note is asked for. Writing one takes as long as a few steps of the work.
+    pub note_lead_requests: usize,
+    /// A note is asked for when this much has come since the last one, whether a fold is in sight or not.
+    pub most_unnoted_tokens: usize,
 }
 
 const BALANCED: Policy = Policy {
@@ -144,6 +152,10 @@ const BALANCED: Policy = Policy {
     least_shrink_tokens: 4000,
     folded_tokens_per_name_token: 80,
     most_name_tokens: 400,
+
+    note_tokens: 8000,
+    note_lead_requests: 4,
+    most_unnoted_tokens: 40_000,
 };
 
 const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ..BALANCED };
@@ -162,5 +174,6 @@ const LEAN: Policy = Policy {
     most_name_tokens: 700,
     abridges_pastes: true,
     least_shrink_tokens: 2500,
+    note_tokens: 5000,
     ..BALANCED
 };

@@ -99,6 +99,11 @@ impl Settings {
         }
     }
 
+    /// Whether the provider's cache has expired after lying unused for so long.
+    pub fn outlasts_cache(&self, idle_ms: f64) -> bool {
+        idle_ms > self.profile.cache.ttl_seconds * 1000.0
+    }
+
     /// Makes batches come early enough that a note still fits. Its own size varies, and so must not steer the plan.
     pub fn leave_room_for_notes(&mut self) {
         let beside_notes = Size { images: self.limits.images, ..self.limits.scaled(1.0 - NOTE_SHARE) };

@@ -60,7 +60,7 @@ impl<'a> Situation<'a> {
 
     /// Whether the provider's cache has expired, so that an edit costs nothing.
     pub fn is_cold(&self) -> bool {
-        self.boundary.idle_ms > self.settings.profile.cache.ttl_seconds * 1000.0
+        self.settings.outlasts_cache(self.boundary.idle_ms)
     }
 
     /// False while a poor batch holds the next one back.

@@ -17,11 +17,27 @@ use crate::transcript::{ItemIndex, PartKind, Signature};
 /// The items before `first_new` were in the last request, and so are cached.
 #[inline(never)]
 pub fn paid_from(draft: &Draft, first_new: ItemIndex) -> Option<Place> {
+    best_cut(stretches(draft, first_new)).map(Place)
+}
+
+/// Whether the whole draft, which saves `saving` tokens, will have paid after so many more requests of this growth.
+#[inline(never)]
+pub fn will_have_paid(draft: &Draft, first_new: ItemIndex, saving: f64, requests: f64, growth: f64) -> bool {
+    let Situation { transcript, settings, policy, layout, .. } = draft.situation;
+    let after_head = stretches(draft, first_new).skip(layout.place_of(transcript.head_end).0);
+    let shortfall: f64 = after_head.map(|stretch| stretch.cost - stretch.benefit).sum();
+    // As much becomes old as is added, and on average it pays rent for half of the requests.
+    let token_requests = saving * requests + growth * requests * (requests / 2.0 + policy.requests_ahead);
+    shortfall <= token_requests * Rates::for_timing(&settings.profile, draft.situation.request_tokens()).read
+}
+
+/// For each entry, what the draft gains on it, and what it costs if the cache breaks before it.
+fn stretches(draft: &Draft, first_new: ItemIndex) -> impl DoubleEndedIterator<Item = Stretch> + ExactSizeIterator {
     let Situation { settings, policy, .. } = draft.situation;
     let rates = Rates::for_timing(&settings.profile, draft.situation.request_tokens());
     let only_start = where_cache_breaks(draft);
 
-    let stretches = draft.places().map(|place| {
+    draft.places().map(move |place| {
         let (entry, action) = (&draft.entries()[place], &draft.actions[place]);
         // An item that is new in this request must be written to the cache with or without a batch.
         let mut recached_tokens = if entry.item < first_new { draft.tokens_after(place) } else { 0 };
@@ -35,8 +51,7 @@ pub fn paid_from(draft: &Draft, first_new: ItemIndex) -> Option<Place> {
             cost: price * policy.price_margin,
             can_start: only_start.map_or(matches!(action, Action::Evict), |start| start == place),
         }
-    });
-    best_cut(stretches).map(Place)
+    })
 }
 
 /// The place from which the cache is lost, however much of the draft is carried out.

@@ -35,7 +35,7 @@ pub fn prune_what_can_be(
             Some(fault) => length_of_last_request(history.values(), fault.index, options.format),
             None => history.len(),
         };
-        match history.prune_first(length, options, model, overhead) {
+        match history.prune_first(length, options, model, overhead, host.lists_missing_notes) {
             Ok(mut pruning) => {
                 if let Some(fault) = fault {
                     note_failure(&mut pruning, length, &fault.cause);
@@ -66,6 +66,8 @@ fn note_failure(pruning: &mut Pruning, length: usize, cause: &str) {
     for edit in &mut pruning.report.edits {
         edit.is_new = false;
     }
+    pruning.effect.unchanged_tokens = None;
+    pruning.missing_notes = None;
     let message = format!("the messages from index {length} on were sent unpruned: {cause}");
     pruning.report.warnings.push(Warning { code: "prune-failed", message });
 }

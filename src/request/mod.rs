@@ -5,6 +5,7 @@ mod commit_cut;
 mod fallback;
 mod lasting;
 mod payload;
+mod price;
 mod provider;
 
 use std::borrow::Cow;
@@ -14,13 +15,15 @@ pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
+pub use price::{Answered, Price};
 pub use provider::Provider;
 use provider::Takes;
 use serde::{Deserialize, Serialize};
 
+use crate::cost::Effect;
 use crate::error::Result;
 use crate::formats::markers::{MarkerStyle, markers_in, markers_on_wire};
-use crate::history::{History, Output, PruneOptions, PruneReport, Pruning};
+use crate::history::{History, MissingNotes, Output, PruneOptions, PruneReport, Pruning};
 use crate::models::{self, Model, Resolved};
 use crate::transcript::Size;
 use crate::value::{Patch, Value, object};
@@ -47,6 +50,8 @@ pub struct HostOptions {
     pub falls_back: bool,
     /// The first message that the host itself could not read.
     pub unreadable: Option<Unreadable>,
+    /// The host has notes written, and wants to know which are missing.
+    pub lists_missing_notes: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -84,6 +89,9 @@ pub struct Prepared {
     pub system_patch: Option<Patch>,
     /// Whether the host should ask the provider to drop reasoning that an edit has voided.
     pub bound_reasoning: bool,
+    /// For pricing the request once it is answered.
+    pub effect: Effect,
+    pub missing_notes: Option<MissingNotes>,
 }
 
 /// The markers that the host must place itself, since they stand outside the messages.
@@ -109,7 +117,7 @@ impl Request<'_> {
             }
         }
         let OuterMarkers { request_marker, system_patch } = outer;
-        let Pruning { mut outputs, report, recall_tokens } = pruning;
+        let Pruning { mut outputs, report, recall_tokens, effect, missing_notes } = pruning;
         outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
         Ok(Prepared {
             outputs,
@@ -119,6 +127,8 @@ impl Request<'_> {
             request_marker,
             system_patch,
             bound_reasoning: takes.block_binding,
+            effect,
+            missing_notes,
         })
     }
 

@@ -3,7 +3,7 @@
 use super::excerpt::is_unprintable;
 
 /// Tags that mean something to the model: ours, and those that hosts wrap around a summary or a notice.
-const RESERVED_TAGS: [&str; 15] = [
+const RESERVED_TAGS: [&str; 16] = [
     "user",
     "assistant",
     "host",
@@ -14,6 +14,7 @@ const RESERVED_TAGS: [&str; 15] = [
     "report",
     "reply",
     "pinned",
+    "model-note",
     "file-as-read",
     "session-digest",
     "earlier-summary",

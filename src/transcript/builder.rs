@@ -224,6 +224,7 @@ impl Builder {
             fresh: self.fresh,
             fingerprint: self.fingerprint,
             before_notes: Vec::new(),
+            handover: None,
         }
     }
 }

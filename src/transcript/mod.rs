@@ -5,6 +5,7 @@
 
 mod builder;
 mod clock;
+mod handover;
 mod id;
 mod index;
 mod links;
@@ -21,6 +22,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use clock::{Clock, time_in_ms};
+pub use handover::Notes;
 pub use id::RecallId;
 pub(crate) use index::index_type;
 pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
@@ -32,6 +34,8 @@ pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use size::Size;
 pub use tool::Tool;
 use typed_index_collections::TiVec;
+
+use crate::value::Text;
 
 /// One part of one message, with its links to other items.
 #[derive(Debug, Clone, Copy)]
@@ -69,6 +73,8 @@ pub struct Boundary {
     pub fingerprint: u64,
     /// The request as it stood before each note at its end, which the next request may no longer hold.
     pub before_notes: Vec<Boundary>,
+    /// The handover note that a model wrote here, if the caller gave one.
+    pub handover: Option<Text>,
 }
 
 #[derive(Default)]

@@ -46,6 +46,14 @@ impl History {
         to_js(&Request { system, tools, messages: &mut self.0 }.prepare(&read_options(options)?, &read_options(host)?)?)
     }
 
+    #[wasm_bindgen(js_name = noteKeys, unchecked_return_type = "string[]")]
+    pub fn note_keys(
+        &mut self,
+        #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
+    ) -> JsResult {
+        to_js(&self.0.note_keys(&read_options(options)?)?)
+    }
+
     #[wasm_bindgen(js_name = markCache, unchecked_return_type = "MessagePatch[]")]
     pub fn mark_cache(
         &self,

@@ -17,6 +17,7 @@ use crate::cost::{self, BilledRequest, TokenScale, Usage};
 use crate::error::Result;
 use crate::history::FormatOptions;
 use crate::models::{self, Model, Profile};
+use crate::request::Answered;
 use crate::value::Keys;
 use crate::{formats, tokens};
 
@@ -74,6 +75,11 @@ pub fn savings(
 ) -> JsResult {
     let requests: Vec<BilledRequest> = read_option(requests, "requests")?;
     to_js(&cost::savings(&requests, &profile_of(model)?))
+}
+
+#[wasm_bindgen(unchecked_return_type = "Price")]
+pub fn price(#[wasm_bindgen(unchecked_param_type = "Answered")] request: JsValue) -> JsResult {
+    to_js(&read_options::<Answered>(request)?.price())
 }
 
 /// How many tokens the provider counted for each of ours in one request.

@@ -16,6 +16,8 @@ export type ToolName = string;
 
 export type ToolKinds = Readonly<Record<string, ToolKind>>;
 
+export type Notes = Readonly<Record<string, string | undefined>>;
+
 /** `true` if the recall tool is offered as `recall_history`, or its name. */
 export type RecallOffer = boolean | string;
 

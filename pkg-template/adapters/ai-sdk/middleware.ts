@@ -1,57 +1,97 @@
-import type { LanguageModelMiddleware } from "ai";
-import { fieldsOf } from "../fields.ts";
-import type { AdapterOptions } from "../options.ts";
-import { expectRecall } from "../page-bounds.ts";
+import { gateway, type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
+import type { Context } from "../events.ts";
+import type { Exchange } from "../exchange.ts";
+import { type Fields, fieldsOf } from "../fields.ts";
+import { type AdapterOptions, expectType, refuse } from "../options.ts";
 import { Pruner } from "../pruner.ts";
-import type { PromptMessage } from "./prompt.ts";
-import { continuesOnServer, markersFor, withMismatchesDropped } from "./providers.ts";
-import { answerMissedRecalls, withImagesShown } from "./recall.ts";
+import { askForNote } from "./note.ts";
+import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
+import { continuesOnServer } from "./providers.ts";
+import { beginCall, usageOf, watchPart } from "./request.ts";
+import { stamped, timesOfRequests, withoutStamps } from "./times.ts";
 
-export type PruningOptions = AdapterOptions<PromptMessage>;
+/** The AI SDK knows of no conversation. So this also has all that the call gave as `providerOptions.secateur`. */
+export interface PruningContext extends Context, Fields {
+	model: string;
+	provider: string;
+}
+
+export interface PruningOptions extends AdapterOptions<PromptMessage, PruningContext, LanguageModel> {
+	/** Stamps each reply's `providerMetadata` with its time, so that a later request can tell that the cache is cold. */
+	stampTimes?: boolean | undefined;
+}
+
+interface InFlight {
+	exchange: Exchange<PromptMessage, PruningContext> | undefined;
+	sentAt: number;
+}
 
 /** Middleware for `wrapLanguageModel` that prunes each request. The messages that you store stay whole. */
 export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMiddleware {
-	const pruner = new Pruner<PromptMessage>("ai-sdk", options);
-	/** By request: the largest page of a recall that its reply can ask for. */
-	const recallTokensOf = new WeakMap<object, number>();
-	const noteRecall = (params: object, part: { type: string }): void => {
-		const { toolName, toolCallId, input } = fieldsOf(part);
-		if (part.type !== "tool-call" || toolName !== pruner.recallName) return;
-		const maxTokens = recallTokensOf.get(params);
-		if (maxTokens !== undefined) expectRecall(toolCallId, input, maxTokens);
+	const { stampTimes, ...common } = options ?? {};
+	const isObject = fieldsOf(options) === options && !Array.isArray(options);
+	const pruner = new Pruner("ai-sdk", isObject ? common : options);
+	expectType("stampTimes", stampTimes, "boolean");
+	checkNoteModel(pruner.noteModel);
+
+	/** By the params that are sent. */
+	const inFlight = new WeakMap<object, InFlight>();
+	const passOn = <Part extends { type: string }>(part: Part, { exchange, sentAt }: InFlight): Part => {
+		if (exchange) watchPart(exchange, part);
+		return stampTimes ? stamped(part, sentAt) : part;
 	};
 	return {
 		specificationVersion: "v4",
-		transformParams: async ({ params, model }) =>
-			pruner.guard(params, () => {
-				if (continuesOnServer(params)) return params;
-				const { prompt, tools = [] } = params;
-				const { messages, boundReasoning, recallTokens } = pruner.prepare({
-					tools,
-					messages: pruner.guard(prompt, () => answerMissedRecalls(prompt, pruner.recallName)),
-					modelId: model.modelId,
-					toolNames: tools.map((tool) => tool.name),
-					markers: markersFor(params, model),
+		transformParams: ({ params, model, type }) =>
+			pruner.guard(params, async () => {
+				const sentAt = Date.now();
+				const unstamped = { ...params, prompt: withoutStamps(params.prompt) };
+				if (continuesOnServer(params)) return stampTimes ? unstamped : params;
+
+				const times = stampTimes ? timesOfRequests(params.prompt, sentAt) : undefined;
+				const defaults = times && { timeOf: (_: PromptMessage, index: number) => times[index] };
+				const context = contextOf(params, model);
+				const { exchange, paramsFor } = await beginCall(pruner, { params: unstamped, model }, { context, defaults });
+				const sent = exchange.pruned ? paramsFor(exchange.pruned.messages) : unstamped;
+				exchange.writeNote(async (messages, signal) => {
+					const writer = pruner.noteModel ? resolved(pruner.noteModel) : model;
+					const note = await askForNote(writer, paramsFor(messages), { signal, streams: type === "stream" });
+					return writer.modelId === model.modelId ? note : { ...note, modelId: writer.modelId };
 				});
-				const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
-				const sent = boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
-				recallTokensOf.set(sent, recallTokens);
+				inFlight.set(sent, { exchange, sentAt });
 				return sent;
 			}),
 		wrapGenerate: async ({ doGenerate, params }) => {
-			const result = await doGenerate();
-			for (const part of result.content) noteRecall(params, part);
-			return result;
+			const [result, call] = [await doGenerate(), inFlight.get(params)];
+			if (!call) return result;
+			call.exchange?.replied(usageOf(result.usage));
+			return { ...result, content: result.content.map((part) => passOn(part, call)) };
 		},
 		wrapStream: async ({ doStream, params }) => {
-			const result = await doStream();
-			const watcher = new TransformStream({
-				transform(part, controller) {
-					noteRecall(params, part);
-					controller.enqueue(part);
-				},
+			const [result, call] = [await doStream(), inFlight.get(params)];
+			if (!call) return result;
+			const watcher = new TransformStream<StreamPart, StreamPart>({
+				transform: (part, controller) => controller.enqueue(passOn(part, call)),
 			});
 			return { ...result, stream: result.stream.pipeThrough(watcher) };
 		},
 	};
+}
+
+function contextOf({ providerOptions }: Params, { modelId, provider }: ProviderModel): PruningContext {
+	return { ...providerOptions?.secateur, model: modelId, provider };
+}
+
+function checkNoteModel(model: unknown): void {
+	if (model === undefined || typeof model === "string" || typeof fieldsOf(model).doGenerate === "function") return;
+	refuse("notes.model", "must be a language model, or a gateway's id for one");
+}
+
+/** A string names a model of the default provider, as it does in `generateText`. Wrapping updates an older model. */
+function resolved(model: LanguageModel): ProviderModel {
+	const provider = globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway;
+	return wrapLanguageModel({
+		model: typeof model === "string" ? provider.languageModel(model) : model,
+		middleware: [],
+	});
 }

@@ -1,9 +1,9 @@
 import { jsonSchema, type Tool, type ToolResultPart } from "ai";
 import { recall, recallTool } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
+import { takeRecallSetting } from "../expected-recalls.ts";
 import { fieldsOf } from "../fields.ts";
-import { takeMaxTokens } from "../page-bounds.ts";
-import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
+import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 import type { PromptMessage } from "./prompt.ts";
 
 const format = "ai-sdk";
@@ -22,9 +22,10 @@ export function recallTools<Name extends string = "recall_history">(
 		inputSchema: jsonSchema(inputSchema),
 		execute: (input, call) => {
 			const isVersion6 = "experimental_context" in call;
-			const maxTokens = takeMaxTokens(call.toolCallId, input);
+			const setting = takeRecallSetting(call.toolCallId, input);
+			const maxTokens = setting?.maxTokens;
 			const output = outputOf(
-				recall(call.messages, input, { format, maxTokens }),
+				answerRecall(call.messages, input, format, setting),
 				isVersion6 ? legacyPart : storedPart,
 			);
 			if (output.type !== "error-text" || !fieldsOf(input).id || maxTokens === undefined) return output;

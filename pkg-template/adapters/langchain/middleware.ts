@@ -3,60 +3,96 @@ import { isLangChainTool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { type AgentMiddleware, createMiddleware, type ModelRequest } from "langchain";
 import { withPatches } from "../../core/bridge/patch.ts";
+import type { PreparedRequest } from "../../core/request.ts";
+import type { Context } from "../events.ts";
+import type { Exchange } from "../exchange.ts";
 import { fieldsOf } from "../fields.ts";
 import type { AdapterOptions } from "../options.ts";
-import { expectRecall } from "../page-bounds.ts";
 import { Pruner } from "../pruner.ts";
-import { continuesOnServer, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
+import { askForNote, checkNoteModel, type NoteModel } from "./note.ts";
+import { continuesOnServer, type ModelInUse, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
 import { createRecallTool, withImagesShown } from "./recall.ts";
+import { usageOf } from "./usage.ts";
 
-export type PruningOptions = AdapterOptions<BaseMessage>;
+/** `conversationId` is the run's `thread_id`. */
+export interface PruningContext extends Context {
+	provider: string;
+	/** The `context` that the agent was invoked with. */
+	runtimeContext: unknown;
+}
+
+export type PruningOptions = AdapterOptions<BaseMessage, PruningContext, NoteModel>;
+
+type LangChainPruner = Pruner<BaseMessage, PruningContext, NoteModel>;
 
 /** Middleware for `createAgent` that prunes each request and brings the recall tool. The agent's state stays whole. */
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
-	const pruner = new Pruner<BaseMessage>("langchain", options);
+	const pruner: LangChainPruner = new Pruner("langchain", options);
+	checkNoteModel(pruner.noteModel);
 	return createMiddleware({
 		name: "SecateurPruningMiddleware",
-		tools: pruner.recallName === undefined ? [] : [createRecallTool(pruner.recallName)],
+		tools: pruner.recallName === undefined || pruner.isShadow ? [] : [createRecallTool(pruner.recallName)],
 		wrapModelCall: async (request, handler) => {
-			const { sent, recallTokens } = pruner.guard<Pruned<typeof request>>({ sent: request }, () =>
-				pruneRequest(pruner, request),
+			const { sent, exchange } = await pruner.guard<Begun<typeof request>>({ sent: request }, () =>
+				begin(pruner, request),
 			);
 			const reply = await handler(sent);
-			for (const { name, id, args } of reply?.tool_calls ?? []) {
-				if (name === pruner.recallName && recallTokens !== undefined) expectRecall(id, args, recallTokens);
-			}
+			for (const { name, id, args } of reply?.tool_calls ?? []) exchange?.sawCall(name, id, args);
+			exchange?.replied(usageOf(reply));
 			return reply;
 		},
 	});
 }
 
-interface Pruned<R> {
+interface Begun<R> {
 	sent: R;
-	/** The largest page of a recall that the reply can ask for. */
-	recallTokens?: number;
+	exchange?: Exchange<BaseMessage, PruningContext>;
 }
 
-function pruneRequest<R extends ModelRequest>(pruner: Pruner<BaseMessage>, request: R): Pruned<R> {
+async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R): Promise<Begun<R>> {
 	const model = modelInUse(request);
 	if (continuesOnServer(model)) return { sent: request };
 
-	const { messages, requestMarker, systemPatch, boundReasoning, recallTokens } = pruner.prepare({
+	const exchange = await pruner.begin({
 		system: request.systemMessage?.content,
 		tools: request.tools.map(definitionOf),
 		messages: request.messages,
-		modelId: model.id,
+		context: contextOf(request, model),
 		toolNames: request.tools.map((tool) => fieldsOf(tool).name),
 		markers: markersFor(model),
 	});
-	const instances = messages.map((message) => coerceMessageLikeToMessage(message));
-	const pruned: R = { ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) };
-	if (systemPatch)
-		Object.assign(pruned, {
-			systemMessage: withPatches([request.systemMessage], [{ index: 0, patch: systemPatch }])[0],
-		});
-	if (requestMarker) pruned.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
-	return { sent: boundReasoning ? withMismatchesDropped(pruned, model) : pruned, recallTokens };
+	const { pruned } = exchange;
+	if (!pruned) return { sent: request, exchange };
+
+	const requestFor = (messages: BaseMessage[]): R => {
+		const instances = messages.map((message) => coerceMessageLikeToMessage(message));
+		return withSettings(
+			{ ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) },
+			pruned,
+			model,
+		);
+	};
+	const sent = requestFor(pruned.messages);
+	exchange.writeNote((messages, signal) => askForNote(requestFor(messages), pruner.noteModel, signal));
+	return { sent, exchange };
+}
+
+/** Adds what pruning sets outside the messages. */
+function withSettings<R extends ModelRequest>(request: R, pruned: PreparedRequest<BaseMessage>, model: ModelInUse): R {
+	const { requestMarker, systemPatch, boundReasoning } = pruned;
+	const marked = { ...request };
+	if (systemPatch) {
+		const [systemMessage] = withPatches([request.systemMessage], [{ index: 0, patch: systemPatch }]);
+		Object.assign(marked, { systemMessage });
+	}
+	if (requestMarker) marked.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
+	return boundReasoning ? withMismatchesDropped(marked, model) : marked;
+}
+
+function contextOf({ runtime }: ModelRequest, { id, provider }: ModelInUse): PruningContext {
+	const thread = runtime?.configurable?.thread_id;
+	const conversationId = thread === undefined ? undefined : String(thread);
+	return { model: id, provider, conversationId, runtimeContext: runtime?.context };
 }
 
 /** A tool as it is sent. Its `extras` can hold a cache marker. */

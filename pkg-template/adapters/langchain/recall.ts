@@ -1,16 +1,16 @@
 import { type BaseMessage, type ContentBlock, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { type ClientTool, type ToolRuntime, tool } from "@langchain/core/tools";
-import { recall, recallTool } from "../../core/index.ts";
+import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
-import { takeMaxTokens } from "../page-bounds.ts";
-import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
+import { takeRecallSetting } from "../expected-recalls.ts";
+import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 
 const format = "langchain";
 
 export function createRecallTool(name: string): ClientTool {
 	const answer = (input: unknown, { state, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
-		const maxTokens = takeMaxTokens(toolCallId, input);
-		const { text, images } = shownOf(recall(state.messages, input, { format, maxTokens }));
+		const setting = takeRecallSetting(toolCallId, input);
+		const { text, images } = shownOf(answerRecall(state.messages, input, format, setting));
 		if (images.length === 0) return text;
 		return [...(text ? [{ type: "text", text }] : []), ...images.map(blockOf)];
 	};

@@ -1,0 +1,49 @@
+// One call of an AI SDK model, from the params to the reply. Hosts that are built on the AI SDK come here too.
+
+import { type Context, type Usage, usageFromTotal } from "../events.ts";
+import type { Exchange } from "../exchange.ts";
+import { fieldsOf } from "../fields.ts";
+import type { HostRequest, Pruner } from "../pruner.ts";
+import type { Params, PromptMessage } from "./prompt.ts";
+import { markersFor, withMismatchesDropped } from "./providers.ts";
+import { answerMissedRecalls, withImagesShown } from "./recall.ts";
+
+export interface Begun<C extends Context> {
+	exchange: Exchange<PromptMessage, C>;
+	/** The params that send these messages of the exchange's: the pruned ones, or those that ask for a note. */
+	paramsFor(messages: PromptMessage[]): Params;
+}
+
+export async function beginCall<C extends Context>(
+	pruner: Pruner<PromptMessage, C>,
+	{ params, model }: { params: Params; model: { provider: string } },
+	known: Pick<HostRequest<PromptMessage, C>, "context" | "defaults" | "warnings">,
+): Promise<Begun<C>> {
+	const { prompt, tools = [] } = params;
+	const exchange = await pruner.begin({
+		...known,
+		tools,
+		messages: await pruner.guard(prompt, () => answerMissedRecalls(prompt, pruner.recallName)),
+		toolNames: tools.map((tool) => tool.name),
+		markers: markersFor(params, model),
+	});
+	const paramsFor = (messages: PromptMessage[]): Params => {
+		const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
+		return exchange.pruned?.boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
+	};
+	return { exchange, paramsFor };
+}
+
+/** Tells the exchange of one part of the reply, streamed or not. */
+export function watchPart<C extends Context>(exchange: Exchange<PromptMessage, C>, part: unknown): void {
+	const { type, toolName, toolCallId, input, usage } = fieldsOf(part);
+	if (type === "tool-call") exchange.sawCall(toolName, toolCallId, input);
+	if (type === "finish") exchange.replied(usageOf(usage));
+}
+
+export function usageOf(usage: unknown): Usage {
+	const { inputTokens, outputTokens } = fieldsOf(usage);
+	const { total, noCache, cacheRead, cacheWrite } = fieldsOf(inputTokens);
+	const counted = usageFromTotal({ input: total, output: fieldsOf(outputTokens).total, cacheRead, cacheWrite });
+	return total === undefined && typeof noCache === "number" ? { ...counted, input: noCache } : counted;
+}

@@ -1,0 +1,54 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { ModelRequest } from "langchain";
+import type { WrittenNote } from "../exchange.ts";
+import { type Fields, fieldsOf } from "../fields.ts";
+import { refuse } from "../options.ts";
+import { modelInUse } from "./providers.ts";
+import { usageOf } from "./usage.ts";
+
+export type NoteModel = BaseChatModel;
+
+export function checkNoteModel(model: unknown): void {
+	if (model !== undefined && !unwrapped(model).model.bindTools) refuse("notes.model", "must be a chat model");
+}
+
+/**
+ * Calls the model as the agent would. The agent's own handler cannot serve, since it keeps its last reply as the
+ * agent's. Nor do the run's callbacks, which would stream the note to the user.
+ */
+export async function askForNote(
+	request: ModelRequest,
+	chosen: NoteModel | undefined,
+	signal: AbortSignal,
+): Promise<WrittenNote> {
+	const { model, options } = unwrapped(chosen ?? request.model);
+	const [agents, writers] = [modelInUse(request), modelInUse({ ...request, model })];
+	const settings = { ...options, ...(writers.provider === agents.provider && request.modelSettings) };
+	// A forced call would leave no way to answer in words.
+	const choice = request.toolChoice === "none" || request.toolChoice === "auto" ? request.toolChoice : undefined;
+	const withTools = model.bindTools?.(request.tools, { ...settings, tool_choice: choice }) ?? model;
+	const messages = request.systemMessage.text === "" ? request.messages : [request.systemMessage, ...request.messages];
+
+	const reply = await withTools.invoke(messages, {
+		signal,
+		callbacks: [],
+		tags: ["nostream"],
+		runName: "secateur-note",
+	});
+	return {
+		text: reply.text,
+		calledTool: Boolean(reply.tool_calls?.length || reply.invalid_tool_calls?.length),
+		usage: usageOf(reply),
+		modelId: writers.id === agents.id ? undefined : writers.id,
+	};
+}
+
+/** `withConfig` and its like wrap the model, and the wrapper cannot bind tools. */
+function unwrapped(wrapped: unknown): { model: BaseChatModel; options: Fields } {
+	let model = fieldsOf(wrapped);
+	let options: Fields = {};
+	for (; model.bound; model = fieldsOf(model.bound)) {
+		options = { ...fieldsOf(model.config), ...fieldsOf(model.kwargs), ...options };
+	}
+	return { model: model as unknown as BaseChatModel, options };
+}

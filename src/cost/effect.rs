@@ -1,0 +1,58 @@
+//! What pruning did to one request, in our tokens, and how that is set beside the usage in the provider's.
+
+use serde::{Deserialize, Serialize};
+
+use super::{BilledRequest, TokenScale, Usage};
+
+/// What pruning did to one request. All the figures are our own counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Effect {
+    /// The pruned request, with its system prompt and tools.
+    pub tokens: f64,
+    pub tokens_set_aside: f64,
+    /// What came since the last request.
+    pub new_tokens: f64,
+    /// What stands before the first change, if the request does not extend the last one.
+    pub unchanged_tokens: Option<f64>,
+    /// Whether it came after a pause that outlasted the cache.
+    pub is_cold: bool,
+}
+
+impl Effect {
+    /// The request, given the usage of sending it pruned.
+    pub fn billed(&self, usage: Usage) -> BilledRequest {
+        self.scaled_beside(usage, TokenScale { theirs: usage.all_input(), ours: self.tokens }.likeliest())
+    }
+
+    /// The request as it would have been billed, given the usage of sending it whole.
+    pub fn billed_if_pruned(&self, whole: Usage) -> BilledRequest {
+        let scale = TokenScale { theirs: whole.all_input(), ours: self.tokens + self.tokens_set_aside }.likeliest();
+        let set_aside = (self.tokens_set_aside * scale).clamp(0.0, whole.all_input());
+        let mut usage = whole;
+        // What is set aside is old, so it is among what the cache held, if that held anything.
+        let no_longer_read = if whole.is_mostly_uncached() { 0.0 } else { set_aside.min(whole.cache_read) };
+        usage.cache_read -= no_longer_read;
+        usage.take_uncached(set_aside - no_longer_read);
+        if let Some(unchanged) = self.unchanged_tokens {
+            let recached = (usage.cache_read - unchanged * scale).max(0.0);
+            usage.cache_read -= recached;
+            usage.add_uncached(recached);
+        }
+        // A host that caches nothing pays nothing for a batch.
+        let has_batch = self.unchanged_tokens.is_some() && whole.cache_read > 0.0;
+        BilledRequest { has_batch, ..self.scaled_beside(usage, scale) }
+    }
+
+    fn scaled_beside(&self, usage: Usage, scale: f64) -> BilledRequest {
+        BilledRequest {
+            usage,
+            tokens_set_aside: self.tokens_set_aside * scale,
+            has_batch: self.unchanged_tokens.is_some(),
+            new_tokens: self.new_tokens * scale,
+            is_cold: self.is_cold,
+            model: None,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! What a finished plan does to the last request, for the cost model to price.
+
+use std::rc::Rc;
+
+use super::Planner;
+use super::batch::Batch;
+use super::layout::Layout;
+use crate::cost::Effect;
+use crate::transcript::{ItemIndex, Transcript};
+
+/// The last time that a request did not extend the one before.
+#[derive(Debug, Clone, Copy)]
+pub struct Break {
+    pub boundary: usize,
+    /// The tokens of the messages before the first change.
+    pub unchanged_tokens: usize,
+}
+
+impl Planner {
+    pub fn effect(&self, transcript: &Transcript) -> Effect {
+        let Some((current, earlier)) = transcript.boundaries.split_last() else { return Effect::default() };
+        let first_new = earlier.last().map_or(ItemIndex(0), |last| last.item);
+        let new_entries = &self.layout.entries[self.layout.place_of(first_new)..];
+        let (sent, overhead) = (self.layout.size().tokens, self.settings.overhead.tokens);
+        let new_break = self.last_break.filter(|it| it.boundary == earlier.len());
+        Effect {
+            tokens: (sent + overhead) as f64,
+            tokens_set_aside: transcript.tokens().saturating_sub(sent) as f64,
+            new_tokens: new_entries.iter().map(|entry| entry.size.tokens).sum::<usize>() as f64,
+            unchanged_tokens: new_break.map(|it| (it.unchanged_tokens + overhead) as f64),
+            is_cold: self.settings.outlasts_cache(current.idle_ms),
+        }
+    }
+}
+
+impl Batch {
+    /// The tokens at the start of the request that this batch leaves as they were.
+    pub fn unchanged_tokens(&self, before: &Layout, transcript: &Transcript) -> usize {
+        let first_change =
+            self.changes.iter().map(|change| change.item).min().filter(|_| !self.moves_everything(before));
+        let entries = &before.entries[..before.place_of(first_change.unwrap_or(transcript.head_end))];
+        let chapters = before.digest.chapters.iter().zip(&self.layout.digest.chapters);
+        let same_chapters = chapters.take_while(|(old, new)| Rc::ptr_eq(old, new));
+        entries.iter().map(|entry| entry.size.tokens).chain(same_chapters.map(|(old, _)| old.size.tokens)).sum()
+    }
+}

@@ -1,0 +1,142 @@
+//! When to ask a model for a handover note, and which note enters with a fold.
+//!
+//! The asking is decided without a look at any note, and a note is first read by a fold that has been decided on.
+//! So a note that arrives before its fold changes nothing that has been sent.
+
+use super::Planner;
+use super::decide::{is_too_short_to_pay_back, least_saving};
+use super::digest_budget::DigestBudget;
+use super::draft::Draft;
+use super::situation::Situation;
+use super::timing;
+use crate::digest::{self, ASKING_TOKENS, Asking, Originals};
+use crate::tokens;
+use crate::transcript::{ItemIndex, PartKind, Size, Transcript};
+use crate::value::Text;
+
+/// The growth of a request is judged by this many before it.
+const REQUESTS_AVERAGED: usize = 6;
+/// A shorter result mostly stands whole in its line of the digest.
+const SMALLEST_LISTED_TOKENS: usize = 150;
+
+/// Boundaries, by their index.
+#[derive(Debug, Clone, Default)]
+pub struct Handovers {
+    /// Where a note was asked for, oldest first.
+    asked_at: Vec<usize>,
+    last_fold_at: usize,
+    fold_before_at: usize,
+}
+
+/// The notes that a plan has asked for, each by the index of its boundary.
+pub struct Asked<'a> {
+    /// Those for the folds of earlier requests.
+    pub past: &'a [usize],
+    /// Those for a fold that this request makes.
+    pub due: &'a [usize],
+    /// The one for the next fold.
+    pub open: Option<usize>,
+}
+
+impl Handovers {
+    /// Whether to ask at this boundary, where `draft` has just been turned down.
+    pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
+        let situation = &draft.situation;
+        let Situation { transcript, policy, .. } = *situation;
+        if !situation.anchor.allows_folding() || !situation.awaits_reply() || situation.is_cold() {
+            return false;
+        }
+        let seen_until = self.asked_at.last().map_or(transcript.head_end, |&last| transcript.boundaries[last].item);
+        let unseen_tokens = transcript.tokens_in(seen_until.min(situation.boundary.item)..situation.boundary.item);
+        if (unseen_tokens as f64) < least_saving(situation) {
+            return false;
+        }
+        // Nothing announces a pause, and the fold after one keeps little. So much work is never left without a note.
+        if unseen_tokens >= policy.most_unnoted_tokens {
+            return true;
+        }
+        // A second note for one fold is worth its price only if the fold would take work that the first did not see.
+        let first_recent = draft.entries().get(draft.recent_start).map_or(situation.boundary.item, |entry| entry.item);
+        let is_covered = self.open().is_some() && first_recent <= seen_until;
+        !is_covered && is_fold_near(draft, first_new, boundary)
+    }
+
+    pub fn ask_at(&mut self, boundary: usize) {
+        self.asked_at.push(boundary);
+    }
+
+    pub fn fold_at(&mut self, boundary: usize) {
+        if boundary != self.last_fold_at {
+            self.fold_before_at = std::mem::replace(&mut self.last_fold_at, boundary);
+        }
+    }
+
+    /// The note for a fold at this boundary: the newest since the last fold. Its writer saw all that earlier ones did.
+    pub fn note_for<'a>(&self, transcript: &'a Transcript, boundary: usize) -> Option<&'a Text> {
+        let notes = transcript.boundaries[self.last_fold_at..boundary].iter().filter_map(|it| it.handover.as_ref());
+        notes.rev().find(|note| !digest::is_blank_note(note))
+    }
+
+    fn open(&self) -> Option<usize> {
+        self.asked_at.last().copied().filter(|&last| last >= self.last_fold_at)
+    }
+}
+
+/// Whether a limit or the rent will bring a fold about within the next few requests, if the work goes on as it has.
+fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
+    let situation = &draft.situation;
+    let Situation { transcript, settings, policy, capacity, .. } = *situation;
+    let earlier = transcript.boundaries[boundary.saturating_sub(REQUESTS_AVERAGED)].item;
+    let growth = transcript.tokens_in(earlier..situation.boundary.item) / boundary.clamp(1, REQUESTS_AVERAGED);
+    // What comes between the note and its fold must be recent enough to stay.
+    let requests = (settings.ask_work_tokens / growth.max(1)).clamp(1, policy.note_lead_requests);
+    let tokens_ahead = growth * requests;
+
+    let limit = capacity.soft_limit.tokens.min(capacity.tier_warning.unwrap_or(usize::MAX));
+    if situation.size().tokens + tokens_ahead + growth + ASKING_TOKENS > limit {
+        return true;
+    }
+    let saving: f64 = draft.places().map(|place| draft.saving(place)).sum();
+    saving + tokens_ahead as f64 >= least_saving(situation)
+        && !is_too_short_to_pay_back(situation, tokens_ahead)
+        && timing::will_have_paid(draft, first_new, saving, requests as f64, growth as f64)
+}
+
+impl Planner {
+    pub fn notes_asked(&self) -> Asked<'_> {
+        let Handovers { asked_at, last_fold_at, fold_before_at } = &self.handovers;
+        let before = |fold: usize| asked_at.partition_point(|&asked| asked < fold);
+        let folds_now = last_fold_at + 1 == self.boundaries_passed;
+        let first_due = before(if folds_now { *fold_before_at } else { *last_fold_at });
+        Asked {
+            past: &asked_at[..first_due],
+            due: &asked_at[first_due..before(*last_fold_at)],
+            open: self.handovers.open(),
+        }
+    }
+
+    /// The message that asks for the open note, unless this request is a bad one to add it to.
+    pub fn asking_message(&self, transcript: &Transcript) -> Option<String> {
+        let current = self.boundaries_passed.checked_sub(1)?;
+        let situation = self.situation_at(transcript, &transcript.boundaries[current]);
+        // Beside a request that is not in the cache, the writer would pay for all of it a second time.
+        if self.last_changed_at == Some(current) || situation.is_cold() || !situation.awaits_reply() {
+            return None;
+        }
+        let can_recall = matches!(situation.originals, Originals::Recalled(_));
+        let results = self.layout.entries.iter().filter(|entry| {
+            let is_result = transcript.part(entry.item).kind == PartKind::Result;
+            can_recall && is_result && !entry.is_more_than_work && entry.size.tokens >= SMALLEST_LISTED_TOKENS
+        });
+        let room = self.capacity.exact_limit - situation.size();
+        let asking = Asking {
+            transcript,
+            results: results.map(|entry| entry.item).collect(),
+            note_tokens: DigestBudget::new(&situation).note_tokens(),
+            room_tokens: room.tokens,
+        };
+        let message = asking.message();
+        let size = Size::of_part_with(tokens::count(&message));
+        (size.tokens <= room.tokens && message.len() * 2 <= room.bytes).then_some(message)
+    }
+}
