@@ -48,6 +48,8 @@ fn user(format: Format, text: &str) -> Json {
     match format {
         Format::Gemini => json!({ "role": "user", "parts": [{ "text": text }] }),
         Format::OpenCode => json!({ "info": { "role": "user" }, "parts": [{ "type": "text", "text": text }] }),
+        Format::BedrockConverse => json!({ "role": "user", "content": [{ "text": text }] }),
+        Format::OpenAiAgents => json!({ "role": "user", "content": text }),
         Format::LangChain => json!({ "type": "human", "content": text }),
         Format::Items | Format::OpenAiResponses => json!({ "type": "message", "role": "user", "content": text }),
         _ => json!({ "role": "user", "content": [{ "type": "text", "text": text }] }),
@@ -70,6 +72,8 @@ fn call(format: Format, id: &str, name: &str, input: &Json) -> Json {
         Format::LangChain => json!({ "type": "ai", "tool_calls": [{ "id": id, "name": name, "args": input }] }),
         Format::Items => json!({ "role": "assistant", "type": "tool_call", "name": name, "content": text }),
         Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
+        Format::OpenAiAgents => json!({ "type": "function_call", "callId": id, "name": name, "arguments": text }),
+        Format::BedrockConverse => reply(json!({ "toolUse": { "toolUseId": id, "name": name, "input": input } })),
     }
 }
 
@@ -99,6 +103,14 @@ fn result(format: Format, id: &str, name: &str, text: &str) -> Json {
         Format::LangChain => json!({ "type": "tool", "tool_call_id": id, "content": text }),
         Format::Items => json!({ "role": "tool", "type": "tool_result", "content": text }),
         Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
+        Format::OpenAiAgents => {
+            let output = json!({ "type": "text", "text": text, PRIVATE: id });
+            json!({ "type": "function_call_result", "callId": id, "name": name, "output": output })
+        }
+        Format::BedrockConverse => {
+            let block = json!({ "toolResult": { "toolUseId": id, "content": [{ "text": text }] }, PRIVATE: id });
+            json!({ "role": "user", "content": [block] })
+        }
     }
 }
 
@@ -119,7 +131,13 @@ fn written_in(format: Format, steps: &[Step]) -> Vec<Value> {
         let id = format!("call_{number}");
         let input = json!({ "command": format!("make {number}") });
         messages.extend(step_in(format, &id, step.tool, &input, &step.output(number)));
-        if step.is_followed_by_user {
+        if !step.is_followed_by_user {
+            continue;
+        }
+        if format == Format::BedrockConverse {
+            // Its roles must alternate, so the user's words share the turn of the result.
+            messages.last_mut().unwrap()["content"].as_array_mut().unwrap().push(json!({ "text": "Go on." }));
+        } else {
             messages.push(user(format, "Go on."));
         }
     }
@@ -166,7 +184,7 @@ fn fields_named(name: &str, value: &Value) -> Vec<Value> {
 
 fn count_markers(messages: &[Value]) -> usize {
     let all = Value::from(messages.to_vec());
-    fields_named("cache_control", &all).len() + fields_named("cacheControl", &all).len()
+    ["cache_control", "cacheControl", "cachePoint"].iter().map(|key| fields_named(key, &all).len()).sum()
 }
 
 /// Random keys would never get past a reader's first line, so keys and strings are mostly the formats' own words.
@@ -221,7 +239,9 @@ proptest! {
         for format in Format::ALL.into_iter().filter(|&format| format != Format::OpenCode) {
             let mut history = written_in(format, &steps);
             history.remove(1);
-            assert_eq!(broken_rules(format, &history), ["orphan-result"], "{format:?}");
+            let mut broken = broken_rules(format, &history);
+            broken.retain(|&rule| format != Format::BedrockConverse || rule != "roles-not-alternating");
+            assert_eq!(broken, ["orphan-result"], "{format:?}");
         }
     }
 

@@ -1,8 +1,9 @@
 const MODEL = `--model ID       an id such as claude-opus-4-5, or a profile as JSON
                    (default: the model that the file names)`;
 
-const FORMAT = `--format NAME    pi, ai-sdk, anthropic, openai-chat, openai-responses, gemini,
-                   langchain, opencode or items (default: detected)`;
+const FORMAT = `--format NAME    pi, ai-sdk, anthropic, openai-chat, openai-responses,
+                   openai-agents, gemini, bedrock-converse, langchain, opencode
+                   or items (default: detected)`;
 
 export const HELP = {
 	secateur: `Secateur prunes an agent's history only when it pays.

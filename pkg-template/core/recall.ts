@@ -26,6 +26,8 @@ export interface RecallToolShapes {
 	langchain: Named<{ schema: RecallSchema }>;
 	items: Named<{ parameters: RecallSchema }>;
 	opencode: Named<{ parameters: RecallSchema }>;
+	"openai-agents": Named<{ parameters: RecallSchema & { required: []; additionalProperties: true }; strict: false }>;
+	"bedrock-converse": { toolSpec: Named<{ inputSchema: { json: RecallSchema } }> };
 }
 
 /** The definition of the tool that `recall` serves. `name` defaults to `recall_history`. */

@@ -9,6 +9,8 @@ use crate::value::{Value, object};
 pub enum Clue {
     /// A field or block that other formats would pass through.
     Hint,
+    /// What the Responses API and the Agents SDK spell alike, and no other format has.
+    OpenAi,
     /// Read as another format, the message could be parted from its call or its result.
     Structure,
     /// The format can hold other formats' blocks, so their clues say nothing.
@@ -121,8 +123,10 @@ fn strongest_sighting(evidence: &[Evidence]) -> Option<Sighting> {
 fn first_misfit(evidence: &[Evidence], format: Format) -> Option<(usize, &'static str)> {
     for other in sightings(evidence) {
         // LangChain takes OpenAI's plain objects among its own.
-        let fits = other.format == format || (format == Format::LangChain && other.format == Format::OpenAiChat);
-        if other.clue >= Clue::Structure && !fits {
+        let fits = other.format == format
+            || (format == Format::LangChain && other.format == Format::OpenAiChat)
+            || (format == Format::OpenAiAgents && other.clue == Clue::OpenAi);
+        if other.clue > Clue::Hint && !fits {
             return Some((other.index, other.format.name()));
         }
     }

@@ -59,6 +59,8 @@ pub const KINDS: Kinds = Kinds {
         // opencode
         "step-start",
         "step-finish",
+        // The Agents SDK
+        "function_call_result",
         // LangChain
         "constructor",
         "system",

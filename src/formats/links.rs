@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::formats::{Format, langchain};
+use crate::formats::{Format, bedrock_converse, langchain};
 use crate::transcript::{Citations, Compaction, Links, Sources};
 use crate::value::{KeyList, Path, Value};
 
@@ -39,7 +39,8 @@ pub fn read(format: Format, message: &Value) -> Links {
     let content = match format {
         Format::Anthropic | Format::AiSdk => Path::to("content"),
         Format::LangChain => langchain::content_path(message),
-        Format::OpenAiResponses => {
+        Format::BedrockConverse => return bedrock_converse::links(message),
+        Format::OpenAiResponses | Format::OpenAiAgents => {
             links.compaction = (message.str("type") == "compaction").then_some(Compaction::Unsigned);
             links.programs.extend(program_of(message));
             return links;

@@ -10,7 +10,8 @@ pub const MARKER_KEYS: [&str; 5] =
     ["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint", "promptCacheBreakpoint"];
 pub const KEYS: KeyList = KeyList { structure: &["openrouter", "clearAt"], data: &MARKER_KEYS };
 /// A tool's arguments, results and schema are the caller's own data, so a marker's name means nothing in them.
-const DATA_KEYS: [&str; 7] = ["input", "arguments", "args", "response", "parameters", "inputSchema", "input_schema"];
+const DATA_KEYS: [&str; 8] =
+    ["input", "json", "arguments", "args", "response", "parameters", "inputSchema", "input_schema"];
 
 /// Whose spelling of a marker a request needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]

@@ -8,6 +8,7 @@
 
 mod ai_sdk;
 mod anthropic;
+mod bedrock_converse;
 mod content;
 mod detect;
 mod gemini;
@@ -16,6 +17,7 @@ mod kinds;
 mod langchain;
 mod links;
 pub mod markers;
+mod openai_agents;
 mod openai_chat;
 mod openai_responses;
 mod opencode;
@@ -28,6 +30,7 @@ mod tests;
 mod validate;
 mod write;
 
+pub use bedrock_converse::point_after_results;
 pub use detect::{Detected, Evidence, detect, settle};
 pub use langchain::marked_result;
 pub use pi::is_failed_turn;
@@ -60,6 +63,9 @@ pub enum Format {
     Items,
     #[serde(rename = "opencode")]
     OpenCode,
+    #[serde(rename = "openai-agents")]
+    OpenAiAgents,
+    BedrockConverse,
 }
 
 /// The result of reading a message. The error says what was expected of a malformed one.
@@ -104,6 +110,11 @@ trait Dialect {
         false
     }
 
+    /// Whether the API refuses two messages of one role in a row, so that they must be sent as one.
+    fn joins_neighbours(&self) -> bool {
+        false
+    }
+
     fn most_breakpoints(&self) -> Option<usize> {
         Some(markers::MOST_BREAKPOINTS)
     }
@@ -120,7 +131,7 @@ trait Dialect {
 }
 
 impl Format {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Pi,
         Self::AiSdk,
         Self::Anthropic,
@@ -130,6 +141,8 @@ impl Format {
         Self::LangChain,
         Self::Items,
         Self::OpenCode,
+        Self::OpenAiAgents,
+        Self::BedrockConverse,
     ];
 
     /// The format's name in options and reports.
@@ -144,6 +157,8 @@ impl Format {
             Self::LangChain => "langchain",
             Self::Items => "items",
             Self::OpenCode => "opencode",
+            Self::OpenAiAgents => "openai-agents",
+            Self::BedrockConverse => "bedrock-converse",
         }
     }
 
@@ -162,6 +177,8 @@ impl Format {
             Self::LangChain => &langchain::LangChain,
             Self::Items => &items::Items,
             Self::OpenCode => &opencode::OpenCode,
+            Self::OpenAiAgents => &openai_agents::OpenAiAgents,
+            Self::BedrockConverse => &bedrock_converse::BedrockConverse,
         }
     }
 
@@ -190,6 +207,10 @@ impl Format {
     /// Whether a request was sent between these two messages, which may be malformed.
     pub(crate) fn starts_reply(self, previous: &Value, message: &Value) -> bool {
         self.is_reply(message) && (self.dialect().has_results_in_replies() || !self.is_reply(previous))
+    }
+
+    pub(crate) fn joins_neighbours(self) -> bool {
+        self.dialect().joins_neighbours()
     }
 
     pub(crate) fn mark(self, message: &Value, marker: &Marker) -> Option<Patch> {

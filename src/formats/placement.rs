@@ -3,6 +3,7 @@
 use crate::formats::markers::{is_cleared_after_turn, markers_in};
 use crate::formats::validate::Check;
 use crate::transcript::{Compaction, Delivery, Links, Message, PartKind, Role, Sources};
+use crate::value::Value;
 
 impl Check<'_> {
     pub fn programs_are_present(&mut self) {
@@ -16,6 +17,22 @@ impl Check<'_> {
         }
         self.rule("call-without-program", "has a call by a program that is not in the request", |message| {
             orphans[message.index.0]
+        });
+    }
+
+    pub fn results_first(&mut self) {
+        self.rule("text-before-result", "must put its tool results first", |message| {
+            let mut after_results = message.parts.iter().skip_while(|part| part.kind == PartKind::Result);
+            message.role == Role::User && after_results.any(|part| part.kind == PartKind::Result)
+        });
+    }
+
+    pub fn long_breakpoints_first(&mut self) {
+        let is_long = |marker: &Value| marker.str("ttl") == "1h";
+        let has_short = |message: &Value| markers_in(message).into_iter().any(|marker| !is_long(marker));
+        let Some(first_short) = self.values.iter().position(has_short) else { return };
+        self.rule("breakpoint-order", "has a 1h breakpoint after a 5m one", |message| {
+            message.index.0 > first_short && markers_in(message.value).into_iter().any(is_long)
         });
     }
 

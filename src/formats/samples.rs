@@ -16,6 +16,8 @@ pub fn of(format: Format) -> Vec<Value> {
         Format::LangChain => LANGCHAIN,
         Format::Items => ITEMS,
         Format::OpenCode => OPENCODE,
+        Format::OpenAiAgents => OPENAI_AGENTS,
+        Format::BedrockConverse => BEDROCK_CONVERSE,
     };
     let lines = lines.replace("ANTHROPIC_BLOCKS", &ANTHROPIC_BLOCKS.replace('\n', ""));
     let lines = lines.replace("OPENAI_BLOCKS", &OPENAI_BLOCKS.replace('\n', ""));
@@ -114,6 +116,34 @@ const OPENAI_RESPONSES: &str = r#"
 {"type":"image_generation_call","result":"a"}
 {"type":"program","call_id":"a"}
 {"type":"new"}
+{"role":"new"}
+"#;
+
+const OPENAI_AGENTS: &str = r#"
+{"role":"user","content":[{"type":"input_text","text":"a"},{"type":"input_image","image":"a"},{"type":"new"}]}
+{"role":"user","content":[{"type":"input_file","file":{"id":"a"}},{"type":"input_file","file":{"url":"a"}}]}
+{"type":"message","role":"assistant","content":[{"type":"refusal"},{"type":"audio","audio":"a"}]}
+{"type":"reasoning","content":[],"rawContent":[{"text":"a"}],"providerData":{}}
+{"type":"reasoning","content":[{"text":"a"}],"providerData":{"amazonBedrock":{}}}
+{"type":"compaction"}
+{"type":"function_call","id":"fc_1","providerData":{}}
+{"type":"function_call_result","output":[{"type":"input_text","text":"a"}]}
+{"type":"function_call_result","output":{"type":"image","image":{"fileId":"a"}}}
+{"type":"computer_call_result","output":{"data":"a"}}
+{"type":"shell_call_output"}
+{"type":"hosted_tool_call","name":"web_search","providerData":{}}
+{"type":"unknown","providerData":{"type":"reasoning_deadline"}}
+{"type":"new"}
+{"role":"new"}
+"#;
+
+const BEDROCK_CONVERSE: &str = r#"
+{"role":"system","content":[{"toolRemoval":{}},{"text":"a"},{"cachePoint":{}},{}]}
+{"role":"user","content":[{"image":{"source":{"s3Location":{"uri":"a"}}}},{"document":{"source":{"bytes":"a"}}}]}
+{"role":"user","content":[{"guardContent":{"text":{"text":"a"}}},{"searchResult":{"content":[{"text":"a"}]}}]}
+{"role":"assistant","content":[{"reasoningContent":{"reasoningText":{}}},{"toolUse":{}}]}
+{"role":"assistant","content":[{"citationsContent":{"citations":[{"location":{"documentChunk":{},"searchResultLocation":{}}}]}}]}
+{"role":"user","content":[{"toolResult":{"content":[{"json":{"own":1}},{"audio":{}}]}}]}
 {"role":"new"}
 "#;
 

@@ -38,7 +38,8 @@ pub fn validate(
     check.compaction_is_first();
     check.programs_are_present();
     // pi moves system text into place by itself.
-    let is_for_claude = matches!(format, Format::AiSdk | Format::LangChain) && family.vendor == Vendor::Anthropic;
+    let is_for_claude = matches!(format, Format::AiSdk | Format::LangChain | Format::BedrockConverse)
+        && family.vendor == Vendor::Anthropic;
     if format == Format::Anthropic || is_for_claude {
         check.system_precedes_model();
         check.citations_have_sources();
@@ -156,6 +157,11 @@ impl<'a> Check<'a> {
 
     /// For a format that an SDK translates. It mends small faults on the way, so only what it cannot mend is checked.
     pub fn translated_format(&mut self) {
+        self.vendors_first_and_last();
+        self.no_thinking_alone();
+    }
+
+    pub fn vendors_first_and_last(&mut self) {
         match self.family.vendor {
             Vendor::Anthropic => self.claudes_first_and_last(),
             Vendor::Google => {
@@ -164,12 +170,15 @@ impl<'a> Check<'a> {
             }
             _ => {}
         }
-        self.no_thinking_alone();
     }
 
-    /// Claude needs a user turn first. Only its older versions take their own turn last.
     pub fn claudes_first_and_last(&mut self) {
         self.opens_with_user();
+        self.claudes_last();
+    }
+
+    /// Only Claude's older versions take their own turn last.
+    pub fn claudes_last(&mut self) {
         let is_older = self.family.version.is_some_and(|version| version < FIRST_CLAUDE_WITHOUT_PREFILL);
         let takes_prefill = self.family.vendor == Vendor::Anthropic && is_older;
         if !takes_prefill {
@@ -197,6 +206,12 @@ impl<'a> Check<'a> {
         self.rule("thinking-only", "holds nothing but thinking", |message| {
             let is_thinking = |part: &Part| matches!(part.kind, PartKind::Reasoning(_));
             message.value.get("content").is_array() && message.parts.iter().all(is_thinking)
+        });
+    }
+
+    pub fn no_empty_message(&mut self) {
+        self.rule("empty-message", "has no content", |message| {
+            message.parts.iter().all(|part| part.kind == PartKind::Filler)
         });
     }
 

@@ -1,5 +1,6 @@
 //! One history, with what was worked out about it last time. That memory only saves time: it never changes a result.
 
+mod join;
 mod notes;
 mod options;
 mod output;
@@ -8,6 +9,7 @@ mod snapshots;
 
 use std::rc::Rc;
 
+pub(crate) use join::join_neighbours;
 pub use notes::{MissingNotes, NoteRequest};
 use options::Reading;
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
@@ -146,15 +148,18 @@ impl History {
         if let Some(doubt) = detected.doubt.as_ref().filter(|_| !edits.is_empty()) {
             return Err(doubt.clone());
         }
-        let written = output::write(planner, &transcript, &self.values, &detected);
+        let mut written = output::write(planner, &transcript, &self.values, &detected);
+        let mut transient = transcript.messages.iter().rev().take_while(|it| it.is_transient).count();
+        if detected.format.joins_neighbours() && options.alternate_roles != Some(false) {
+            transient = written.join_neighbours(&self.values, transient);
+        }
         let report = PruneReport {
             format: detected.format,
             tokens_before: transcript.tokens(),
             tokens_after: written.tokens,
             fits: planner.fits(),
             cache_anchor: written.cache_anchor,
-            transient: Some(transcript.messages.iter().rev().take_while(|it| it.is_transient).count())
-                .filter(|&it| it > 0),
+            transient: Some(transient).filter(|&it| it > 0),
             edits,
             warnings: report::warnings(planner, &transcript, model),
         };

@@ -54,13 +54,19 @@ impl Pruned<'_> {
         let text = self.planner.asking_message(self.transcript)?;
         let like = self.transcript.messages.position(|message| message.role == Role::User).map(usize::from);
         let message = self.detected.user_message(&text, like.map_or(&Value::Null, |like| &self.values[like]));
-        if !self.planner.settings().alternates_roles {
+        let alternates_roles = self.planner.settings().alternates_roles;
+        if !alternates_roles && !self.detected.format.joins_neighbours() {
             return Some(NoteRequest { key, last: Output::New { message, like }, replaces_last: false });
         }
         // This model takes no second user turn, so the asking must join the one that ends the request.
         let (mut last, mut edit) = (self.last_output?.clone(), MessageEdit::default());
         let last_message = last.to_message(self.values);
-        if last_message.str("role") != "user" || !edit.append(&last_message, &message) {
+        // On Bedrock, such a model takes no text beside results either.
+        let holds_results = last_message.get("content").elements().iter().any(|block| block.has("toolResult"));
+        if (alternates_roles && holds_results)
+            || last_message.str("role") != "user"
+            || !edit.append(&last_message, &message)
+        {
             return None;
         }
         last.amend(edit.into_patch());

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use super::join;
 use crate::formats::{Detected, MessageEdit};
 use crate::plan::{Piece, Planner};
 use crate::transcript::{ItemIndex, MessageIndex, PartKind, Role, Sources, Transcript};
@@ -20,6 +21,8 @@ pub enum Output {
     Edited { index: usize, patch: Patch },
     /// A message of ours. In JS it is made an instance of the same class as the message at `like`.
     New { message: Value, like: Option<usize> },
+    /// One message that holds the blocks of these, and is then patched.
+    Joined { joined: Vec<Output>, patch: Patch },
 }
 
 impl Output {
@@ -29,6 +32,7 @@ impl Output {
             Self::Original(index) => Cow::Borrowed(&history[*index]),
             Self::Edited { index, patch } => Cow::Owned(patch.apply(&history[*index])),
             Self::New { message, .. } => Cow::Borrowed(message),
+            Self::Joined { joined, patch } => Cow::Owned(patch.apply(&join::joined_message(joined, history))),
         }
     }
 
@@ -36,7 +40,7 @@ impl Output {
     pub(crate) fn amend(&mut self, more: Patch) {
         match self {
             Self::Original(index) => *self = Self::Edited { index: *index, patch: more },
-            Self::Edited { patch, .. } => patch.append(more),
+            Self::Edited { patch, .. } | Self::Joined { patch, .. } => patch.append(more),
             Self::New { message, .. } => *message = more.apply(message),
         }
     }
@@ -48,6 +52,15 @@ pub struct Written {
     pub cache_anchor: Option<usize>,
 }
 
+impl Written {
+    /// Makes one message of each run of one role, and says how many then hold the last `transient` of those before.
+    pub fn join_neighbours(&mut self, history: &[Value], transient: usize) -> usize {
+        let indexes = join::join_neighbours(&mut self.outputs, history);
+        self.cache_anchor = self.cache_anchor.map(|anchor| indexes[anchor]);
+        indexes.get(indexes.len().saturating_sub(transient)).map_or(0, |first| self.outputs.len() - first)
+    }
+}
+
 pub fn write(planner: &Planner, transcript: &Transcript, values: &[Value], detected: &Detected) -> Written {
     let outgoing = planner.outgoing(transcript);
     let has_citations = transcript.messages.iter().any(|message| !message.links.citations.is_empty());
@@ -56,7 +69,7 @@ pub fn write(planner: &Planner, transcript: &Transcript, values: &[Value], detec
     let like = transcript.messages.position(|message| message.role == Role::User).map(usize::from);
     let writer = Writer { transcript, values, detected, like, moved_sources };
 
-    let joins_digest = planner.settings().alternates_roles;
+    let joins_digest = planner.settings().alternates_roles && !detected.format.joins_neighbours();
     let are_of_one_message = |a: &Piece, b: &Piece| match (a, b) {
         (Piece::Item { item: a, .. }, Piece::Item { item: b, .. }) => {
             transcript.items[*a].message == transcript.items[*b].message

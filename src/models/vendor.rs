@@ -32,8 +32,9 @@ const ID_WORDS: [(&str, Vendor); 6] = [
     ("glm", Vendor::Zhipu),
 ];
 
-/// The first two are in the names of all Mistral's models, such as Devstral and Pixtral.
-const ALTERNATING_WORDS: [&str; 5] = ["stral", "xtral", "gemma", "llama-2", "llama2"];
+/// The first two are in the names of all Mistral's models, such as Devstral and Pixtral. The last is Llama on Bedrock,
+/// which takes no text in a turn of results.
+const ALTERNATING_WORDS: [&str; 6] = ["stral", "xtral", "gemma", "llama-2", "llama2", "meta.llama"];
 
 /// What an id says of its model, whether or not a catalogue lists it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -124,6 +124,11 @@ impl<'a> Breakpoints<'a> {
         match end {
             BeforeNote::Nothing => {}
             BeforeNote::Message(index) => self.mark_message(index),
+            BeforeNote::Block(index, _) if self.format == Format::BedrockConverse => {
+                if let Some(patch) = formats::point_after_results(self.messages[index], &self.marker_at(index)) {
+                    self.add(index, patch);
+                }
+            }
             BeforeNote::Block(index, block) => self.mark_block(index, block),
         }
         true

@@ -10,7 +10,7 @@ pub enum BeforeNote {
     /// The request is all note.
     Nothing,
     Message(usize),
-    /// A result in a message of Anthropic's that holds the note too.
+    /// A result in a message of Anthropic's or Bedrock's that holds the note too.
     Block(usize, usize),
 }
 
@@ -18,7 +18,12 @@ pub enum BeforeNote {
 pub fn before_note(format: Format, messages: &[&Value], transient: Option<usize>) -> Option<BeforeNote> {
     let stored = messages.len().saturating_sub(transient.unwrap_or(0));
     let declared = || stored.checked_sub(1).map_or(BeforeNote::Nothing, BeforeNote::Message);
-    if stored < messages.len() { Some(declared()) } else { end_of_results(format, messages) }
+    if stored == messages.len() {
+        return end_of_results(format, messages);
+    }
+    // Where neighbours are joined, the note shares its message with the results before it.
+    let in_message = if format.joins_neighbours() { end_of_results(format, messages) } else { None };
+    Some(in_message.unwrap_or_else(declared))
 }
 
 /// The end of the newest results, if text and nothing else follows them.
@@ -35,7 +40,8 @@ fn end_of_results(format: Format, messages: &[&Value]) -> Option<BeforeNote> {
         if message.parts[last].kind != PartKind::Result {
             return None;
         }
-        let holds_note = format == Format::Anthropic && last + 1 < message.parts.len();
+        let holds_note =
+            matches!(format, Format::Anthropic | Format::BedrockConverse) && last + 1 < message.parts.len();
         return if holds_note {
             Some(BeforeNote::Block(index, last))
         } else {
@@ -47,5 +53,6 @@ fn end_of_results(format: Format, messages: &[&Value]) -> Option<BeforeNote> {
 
 fn ends_with_result(message: &Value) -> bool {
     let last_block = message.get("content").elements().last();
-    message.str("role") == "tool" || last_block.is_some_and(|block| block.str("type") == "tool_result")
+    message.str("role") == "tool"
+        || last_block.is_some_and(|block| block.str("type") == "tool_result" || block.has("toolResult"))
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::formats::{self, Detected, Format};
-use crate::history::{FormatOptions, Output};
+use crate::history::{FormatOptions, Output, join_neighbours};
 use crate::text::escape_tags;
 use crate::transcript::Role;
 use crate::value::{Text, Value, object};
@@ -10,6 +10,7 @@ use crate::value::{Text, Value, object};
 const TAG: &str = "context_update";
 
 /// The message to append. Plain items get the description as it is; a format gets it escaped.
+/// A `Joined` one holds the last message too, and takes its place.
 pub fn update(history: &[Value], description: &Text, options: &FormatOptions) -> Result<Output> {
     let Some(detected) = format_beyond_items(history, options.format)? else {
         let (opening, closing) = (format!("<{TAG}>"), format!("</{TAG}>"));
@@ -18,7 +19,13 @@ pub fn update(history: &[Value], description: &Text, options: &FormatOptions) ->
             "",
         )));
     };
-    Ok(note(&detected, history, &format!("<{TAG}>{}</{TAG}>", escape_tags(description, &[TAG]))))
+    let note = note(&detected, history, &format!("<{TAG}>{}</{TAG}>", escape_tags(description, &[TAG])));
+    let Some(last) = history.len().checked_sub(1).filter(|_| detected.format.joins_neighbours()) else {
+        return Ok(note);
+    };
+    let mut outputs = vec![Output::Original(last), note.clone()];
+    join_neighbours(&mut outputs, history);
+    Ok(outputs.pop().unwrap_or(note))
 }
 
 /// The format that was named or that the history plainly has. `None` leaves a rule to its own plain items.

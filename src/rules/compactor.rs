@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::formats::{Detected, Format};
 use crate::history::{History, Output};
 use crate::transcript::{FRAME, MessageIndex, Role, Transcript};
-use crate::value::{Text, Value};
+use crate::value::{Patch, Text, Value};
 
 /// A digest shorter than this says too little, so it gets this much wherever there is room.
 const SMALLEST_USEFUL_DIGEST_TOKENS: usize = 1000;
@@ -65,12 +65,15 @@ fn tally(items: &[Value]) -> String {
 
 /// Where a history is cut.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CompactionCut {
     /// The tokens of the whole history.
     pub tokens: usize,
     /// Left out for plain items and for plain text.
     pub format: Option<Format>,
+    /// Whether a summary must share a message with its neighbours.
+    pub joins_neighbours: bool,
     /// It is empty when the history is within the budget, or has no middle.
     pub whole: Middle,
     /// The middle without the summaries that a model wrote earlier.
@@ -111,7 +114,14 @@ impl<'a> Compactor<'a> {
         let summaries = (start..end).take_while(|&index| self.is_models_summary(index)).count();
         let middle_from = |start| Middle { start, end, kept_tokens: self.tokens_outside(start..end) };
         let format = self.read.as_ref().filter(|(detected, _)| !detected.is_plain).map(|(detected, _)| detected.format);
-        CompactionCut { tokens, format, whole: middle_from(start), unsummarised: middle_from(start + summaries) }
+        let joins_neighbours = format.is_some_and(Format::joins_neighbours);
+        CompactionCut {
+            tokens,
+            format,
+            joins_neighbours,
+            whole: middle_from(start),
+            unsummarised: middle_from(start + summaries),
+        }
     }
 
     /// All between the first message and the last few, narrowed so that no call is parted from its result.
@@ -163,6 +173,11 @@ impl<'a> Compactor<'a> {
         let is_user_turn = !matches!(detected.format, Format::Items | Format::OpenAiResponses);
         match summarised_by_model.and_then(|middle| self.values.get(middle)) {
             Some(middle) if is_user_turn => note(detected, self.values, &format!("{}\n{}", tally(middle), &**summary)),
+            // Among the blocks of a joined turn, only our opening shows where the user's own words end.
+            None if detected.format.joins_neighbours() && !summary.starts_with(SUMMARY_OPENING) => {
+                let opening = note(detected, self.values, &format!("{SUMMARY_OPENING}earlier items]"));
+                Output::Joined { joined: vec![opening, note(detected, self.values, summary)], patch: Patch::default() }
+            }
             _ => note(detected, self.values, summary),
         }
     }

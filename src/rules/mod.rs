@@ -7,3 +7,4 @@ pub mod compactor;
 pub mod failed_turns;
 pub mod governor;
 pub mod stale;
+pub mod turns;

@@ -48,6 +48,12 @@ pub enum PatchStep {
         path: Path,
         value: Value,
     },
+    /// Into an array, before the element that stood at the path.
+    Insert {
+        #[cfg_attr(target_arch = "wasm32", tsify(type = "Path"))]
+        path: Path,
+        value: Value,
+    },
     /// In an array, the later elements move up.
     Remove {
         #[cfg_attr(target_arch = "wasm32", tsify(type = "Path"))]
@@ -63,6 +69,10 @@ pub struct Patch(Vec<PatchStep>);
 impl Patch {
     pub(crate) fn setting(path: Path, value: impl Into<Value>) -> Self {
         Self(vec![PatchStep::Set { path, value: value.into() }])
+    }
+
+    pub(crate) fn inserting(path: Path, value: Value) -> Self {
+        Self(vec![PatchStep::Insert { path, value }])
     }
 
     /// Every path is one into the message as it was before the patch.
@@ -103,6 +113,7 @@ impl Patch {
                         *target = value.clone();
                     }
                 }
+                PatchStep::Insert { path, value } => insert(&mut copy, &path.0, value),
                 PatchStep::Remove { path } => remove(&mut copy, &path.0),
             }
         }
@@ -133,6 +144,14 @@ fn reach<'a>(value: &'a mut Value, path: &[Segment]) -> Option<&'a mut Value> {
         _ => return None,
     };
     reach(inner, rest)
+}
+
+fn insert(root: &mut Value, path: &[Segment], value: &Value) {
+    if let Some((&Segment::Index(index), way)) = path.split_last()
+        && let Some(Value::Array(elements)) = reach(root, way)
+    {
+        elements.insert(index.min(elements.len()), value.clone());
+    }
 }
 
 fn remove(root: &mut Value, path: &[Segment]) {

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::error::{Error, ErrorCode, Result};
 use crate::rules::governor::Governor;
-use crate::rules::{append, compactor, failed_turns, stale};
+use crate::rules::{append, compactor, failed_turns, stale, turns};
 use crate::value::Value;
 
 struct HostTokenizer<'a> {
@@ -86,6 +86,16 @@ pub fn context_update(
     let [description] = from_tape(tape)?;
     let description = description.as_text().cloned().unwrap_or_default();
     to_js(&append::update(&Value::from_tape(history)?, &description, &read_options(options)?)?)
+}
+
+#[wasm_bindgen(js_name = summariesApart, unchecked_return_type = "Output[]")]
+pub fn summaries_apart(history: &[u8]) -> JsResult {
+    to_js(&turns::summaries_apart(&Value::from_tape(history)?))
+}
+
+#[wasm_bindgen(js_name = neighboursJoined, unchecked_return_type = "Output[]")]
+pub fn neighbours_joined(history: &[u8]) -> JsResult {
+    to_js(&turns::neighbours_joined(&Value::from_tape(history)?))
 }
 
 #[wasm_bindgen(js_name = estimateItems)]

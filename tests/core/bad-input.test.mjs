@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { countMessage, digest, markCache, prune, recall, recallTool, SecateurError, validate } from "secateur";
 import { assertRefused, fresh } from "./support/session.mjs";
 import { profile, steps, user } from "./support/turns.mjs";
-import { FORMATS, write } from "./support/write.mjs";
+import { ALL_FORMATS, write } from "./support/write.mjs";
 
 const model = profile(16_000);
 const sample = (format = "pi") => write(format, [user("go"), ...steps(16, 900)]);
@@ -33,7 +33,7 @@ test("a history that is not an array is refused", () => {
 			assertRefused(() => call(history), "invalid-message", /array/);
 });
 
-for (const format of FORMATS) {
+for (const format of ALL_FORMATS) {
 	test(`${format}: a malformed message passes through or is refused by its index, and the next call works`, () => {
 		const expected = CALLS.prune(sample(format), { format });
 		const body = (message) => ["parts", "output", "arguments"].find((key) => key in message) ?? "content";

@@ -6,11 +6,13 @@ import { eachRequest, PROMISES } from "./support/promises.mjs";
 import { BoundThinking } from "./support/provider.mjs";
 import { idsIn, imagesOf, isChapter, partsOf, read, textOf } from "./support/read.mjs";
 import { fresh, newEdits, play, recallWhole } from "./support/session.mjs";
-import { FORMATS } from "./support/write.mjs";
+import { ALL_FORMATS } from "./support/write.mjs";
 
 // For a longer search: SEEDS=200 FIRST_SEED=1000 node --test tests/core/properties.test.mjs
 const [SEEDS, FIRST_SEED] = [Number(process.env.SEEDS ?? 12), Number(process.env.FIRST_SEED ?? 1)];
-const CLAUDE_FORMATS = ["pi", "ai-sdk", "anthropic", "langchain"];
+const CLAUDE_FORMATS = ["pi", "ai-sdk", "anthropic", "langchain", "bedrock-converse"];
+/** With Bedrock's neighbours apart, each message can be traced. `bedrock-converse.test.mjs` compares the joined ones. */
+const APART = { alternateRoles: false };
 const seeds = (offset) => Array.from({ length: SEEDS }, (_, at) => FIRST_SEED + offset * SEEDS + at);
 
 /** Tries every case before it fails, so that one run names all the seeds to look at. */
@@ -45,13 +47,13 @@ function assertRecallable({ history, messages, options: { format } }) {
 	for (const data of shown.flatMap((it) => it.images)) assert.ok(images.has(data));
 }
 
-for (const [offset, format] of FORMATS.entries()) {
+for (const [offset, format] of ALL_FORMATS.entries()) {
 	describe(`generated ${format} sessions`, () => {
 		let played;
 		const sessions = () =>
 			(played ??= seeds(offset).map((seed) => {
 				const { turns, options } = generate(seed);
-				return { seed, requests: play(format, turns, options) };
+				return { seed, requests: play(format, turns, { ...options, ...APART }) };
 			}));
 
 		test("they are long enough to be evicted and folded", () => {
@@ -100,7 +102,7 @@ for (const [offset, format] of FORMATS.entries()) {
 }
 
 test("one conversation is cut at the same steps, with the same ids, in every format", () => {
-	const cases = seeds(FORMATS.length).map((seed) => ({ seed }));
+	const cases = seeds(ALL_FORMATS.length).map((seed) => ({ seed }));
 	forAll(cases, ({ seed }) => {
 		const { turns, options } = generate(seed, { portable: true });
 		const spoken = turns.filter((turn) => turn.role !== "system");
@@ -109,10 +111,12 @@ test("one conversation is cut at the same steps, with the same ids, in every for
 			chapters: messages.filter(isChapter).map((message) => read(message).parts[0].text),
 			ids: idsIn(textOf(messages)),
 		});
-		const [expected, ...others] = FORMATS.map((format) => play(format, spoken, options).map(outline));
+		const [expected, ...others] = ALL_FORMATS.map((format) =>
+			play(format, spoken, { ...options, ...APART }).map(outline),
+		);
 		others.forEach((actual, at) => {
 			const first = actual.findIndex((it, index) => JSON.stringify(it) !== JSON.stringify(expected[index]));
-			assert.equal(first, -1, `${FORMATS[at + 1]} differs from ${FORMATS[0]} at request ${first}`);
+			assert.equal(first, -1, `${ALL_FORMATS[at + 1]} differs from ${ALL_FORMATS[0]} at request ${first}`);
 		});
 	});
 });

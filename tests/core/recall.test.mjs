@@ -4,7 +4,7 @@ import { countTokens, digest, recall, recallTool } from "secateur";
 import { idsIn, partsOf, textOf } from "./support/read.mjs";
 import { pruned, recallWhole } from "./support/session.mjs";
 import { answer, png, profile, prose, step, steps, system, timed, user } from "./support/turns.mjs";
-import { deepFreeze, FORMATS, write } from "./support/write.mjs";
+import { ALL_FORMATS, deepFreeze, FORMATS, write } from "./support/write.mjs";
 
 const READ = { id: "c1", name: "read", args: { path: "src/a.ts", limit: 20 }, text: "export const a = 1;\n" };
 const idOf = (call, format = "pi") => idsIn(digest(write(format, [user("go"), ...step(call)])))[0];
@@ -21,7 +21,7 @@ describe("ids", () => {
 	];
 
 	test("are the same as ever, in every format", () => {
-		for (const format of FORMATS) for (const [call, id] of PINNED) assert.equal(idOf(call, format), id, format);
+		for (const format of ALL_FORMATS) for (const [call, id] of PINNED) assert.equal(idOf(call, format), id, format);
 		for (const format of FORMATS.filter((it) => !["openai-chat", "items"].includes(it)))
 			assert.equal(idOf({ ...READ, images: [png(1)] }, format), "r214690772779", format);
 		assert.equal(recall(write("pi", [user("Ship on Friday.")]), { id: "r898813023981" }).text, "Ship on Friday.");
@@ -146,8 +146,14 @@ test("the recall tool is defined in each SDK's own shape", () => {
 		gemini: { ...named, parametersJsonSchema: parameters },
 		langchain: { ...named, schema: parameters },
 		items: { ...named, parameters },
+		"openai-agents": {
+			...named,
+			parameters: { ...parameters, required: [], additionalProperties: true },
+			strict: false,
+		},
+		"bedrock-converse": { toolSpec: { ...named, inputSchema: { json: parameters } } },
 	};
-	for (const format of FORMATS) assert.deepEqual(recallTool({ format, name: "look_back" }), shapes[format]);
+	for (const format of ALL_FORMATS) assert.deepEqual(recallTool({ format, name: "look_back" }), shapes[format]);
 });
 
 describe("digest", () => {

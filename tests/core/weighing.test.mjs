@@ -26,6 +26,8 @@ for (const [format, holding] of Object.entries({
 	anthropic: (fields) => user([{ type: "tool_result", tool_use_id: "a", content: [{ type: "new", ...fields }] }]),
 	"openai-chat": (fields) => user([{ type: "new", ...fields }]),
 	"openai-responses": (fields) => ({ type: "new", ...fields }),
+	"openai-agents": (fields) => ({ type: "unknown", providerData: { type: "new", ...fields } }),
+	"bedrock-converse": (fields) => assistant([{ newContent: {}, ...fields }]),
 	gemini: (fields) => ({ role: "model", parts: [{ thoughtSignature: "a", ...fields }] }),
 	langchain: (fields) => ({ type: "ai", content: [{ type: "new", ...fields }] }),
 	items: (fields) => ({ type: "new", ...fields }),

@@ -10,9 +10,17 @@ type Container = Record<Key, unknown>;
 /** The message that an output stands for. */
 export function materialise<M>(output: Output, history: readonly M[]): M {
 	if (typeof output === "number") return history[output] as M;
+	if ("joined" in output) return patched([joined(output.joined, history)], 0, output.patch);
 	if ("patch" in output) return patched(history, output.index, output.patch);
 	const like = output.like === undefined ? undefined : history[output.like];
 	return (isLangChainInstance(like) ? new like.constructor(output.message) : output.message) as M;
+}
+
+/** The blocks of all these messages, with the other fields of the first that has each. */
+function joined<M>(outputs: Output[], history: readonly M[]): M {
+	const messages = outputs.map((output) => shallowCopy(materialise(output, history)));
+	const content = messages.flatMap((message) => message.content);
+	return Object.assign({}, ...messages.reverse(), { content });
 }
 
 /** A copy of the array, with edited copies of the messages that the patches are for. */
@@ -46,6 +54,7 @@ function withStep(value: unknown, step: PatchStep, depth: number, copies: Set<un
 	copies.add(copy);
 	if (depth + 1 < path.length) set(copy, key, withStep(copy[key], step, depth + 1, copies));
 	else if (step.op === "set") set(copy, key, step.value);
+	else if (step.op === "insert") (copy as unknown as unknown[]).splice(key as number, 0, step.value);
 	else if (Array.isArray(copy)) copy.splice(key as number, 1);
 	else delete copy[key];
 	return copy;

@@ -14,6 +14,7 @@ export function applyChangeCacheSafely<M>(history: M[], description: string, opt
 	);
 	if (!Object.isExtensible(history))
 		throw new SecateurError("invalid-message", "the history is frozen, so nothing can be appended");
-	history.push(materialise(note, history));
+	const replacesLast = typeof note === "object" && "joined" in note;
+	history.splice(replacesLast ? -1 : history.length, 1, materialise(note, history));
 	return history;
 }

@@ -7,6 +7,7 @@ import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 import type { Format } from "../types.ts";
 import { CompactionGovernor } from "./governor.ts";
+import { neighboursJoined, summariesApart } from "./turns.ts";
 
 /** The `items` format. */
 export interface Item {
@@ -53,8 +54,8 @@ export class Compactor {
 
 	/** The same array when it is within `maxTokens` or has no middle; otherwise a new one. */
 	compact<M>(history: M[]): M[] {
-		const cut = this.#cut(history);
-		return this.#summarised(history, cut, cut.format ? cut.unsummarised : cut.whole);
+		const { messages, cut } = this.#opened(history);
+		return this.#summarised(messages, cut, cut.format ? cut.unsummarised : cut.whole) ?? history;
 	}
 
 	/** Asks the caller's model for the summary, under the governor. When it fails or is held back, `summarize` steps in. */
@@ -63,14 +64,14 @@ export class Compactor {
 			throw new SecateurError("invalid-option", "option `summarize` must be a function");
 		const { signal } = options;
 		signal?.throwIfAborted();
-		const cut = this.#cut(history);
+		const { messages, cut } = this.#opened(history);
 		const { tokens, whole } = cut;
 		if (whole.start >= whole.end) return history;
 		if (this.governor.check({ tokens, threshold: this.maxTokens }).compact) {
 			try {
-				const summary = await options.summarize(history.slice(whole.start, whole.end), { signal });
+				const summary = await options.summarize(messages.slice(whole.start, whole.end), { signal });
 				if (summary.trim() === "") throw new Error("the summary is empty");
-				const compacted = this.#spliced(history, whole, summary, true);
+				const compacted = this.#spliced(messages, cut, whole, summary, true);
 				this.governor.recordSuccess({ tokensBefore: tokens, freed: tokens - this.#cut(compacted).tokens });
 				return compacted;
 			} catch {
@@ -79,7 +80,7 @@ export class Compactor {
 				this.governor.recordFailure();
 			}
 		}
-		return this.#summarised(history, cut, cut.unsummarised);
+		return this.#summarised(messages, cut, cut.unsummarised) ?? history;
 	}
 
 	/** Counts the middle's items by kind and, given a format, goes on with their digest. A subclass can replace it. */
@@ -99,23 +100,32 @@ export class Compactor {
 		return withHistory(history, "read", (it) => it.compactionCut(settings));
 	}
 
-	#summarised<M>(history: M[], { format }: CompactionCut, middle: Middle): M[] {
-		if (middle.start >= middle.end) return history;
-		this.#surroundings = { format, keptTokens: middle.keptTokens };
+	/** The messages to compact, in which each earlier summary is one of its own, and where to cut them. */
+	#opened<M>(history: M[]): { messages: M[]; cut: CompactionCut } {
+		const cut = this.#cut(history);
+		if (!cut.joinsNeighbours || cut.tokens <= this.maxTokens) return { messages: history, cut };
+		const messages = summariesApart(history);
+		return { messages, cut: this.#cut(messages) };
+	}
+
+	#summarised<M>(history: M[], cut: CompactionCut, middle: Middle): M[] | undefined {
+		if (middle.start >= middle.end) return undefined;
+		this.#surroundings = { format: cut.format, keptTokens: middle.keptTokens };
 		try {
-			return this.#spliced(history, middle, this.summarize(history.slice(middle.start, middle.end)), false);
+			return this.#spliced(history, cut, middle, this.summarize(history.slice(middle.start, middle.end)), false);
 		} finally {
 			this.#surroundings = { keptTokens: 0 };
 		}
 	}
 
-	#spliced<M>(history: M[], middle: Middle, summary: string, isByModel: boolean): M[] {
+	#spliced<M>(history: M[], cut: CompactionCut, middle: Middle, summary: string, isByModel: boolean): M[] {
 		expectString(summary, "the summary");
 		const [tape, settings] = [wholeTape(summary), this.#settings()];
 		const byModel = isByModel ? middle : undefined;
 		const message = withHistory(history, "read", (it) =>
 			it.compactionMessage(tape, settings, byModel?.start, byModel?.end),
 		);
-		return [...history.slice(0, middle.start), materialise(message, history), ...history.slice(middle.end)];
+		const spliced = [...history.slice(0, middle.start), materialise(message, history), ...history.slice(middle.end)];
+		return cut.joinsNeighbours ? neighboursJoined(spliced) : spliced;
 	}
 }

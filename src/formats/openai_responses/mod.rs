@@ -3,7 +3,8 @@
 mod read;
 mod rules;
 
-pub use read::{block, message as item};
+pub use read::{block, built_in_output, call, message as item};
+pub use rules::check;
 
 use crate::formats::content::any_block;
 use crate::formats::detect::Clue;
@@ -54,10 +55,14 @@ impl Dialect for OpenAiResponses {
             |block: &Value| matches!(block.str("type"), "input_text" | "output_text" | "input_image" | "input_file");
         let is_reasoning = item.str("type") == "reasoning" && (item.has("summary") || item.has("encrypted_content"));
         let is_tool = item.has("call_id") || matches!(item.str("type"), "function_call" | "function_call_output");
-        if is_reasoning || (is_tool && !item.has("role")) || any_block(item, is_own) {
+        if is_tool && !item.has("role") {
+            let is_search = item.str("type").starts_with("tool_search_");
+            return Some(if is_search { Clue::OpenAi } else { Clue::Structure });
+        }
+        if is_reasoning {
             return Some(Clue::Structure);
         }
-        None
+        any_block(item, is_own).then_some(Clue::OpenAi)
     }
 
     fn read(&self, message: &Value) -> Read<Message> {
@@ -99,6 +104,6 @@ impl Dialect for OpenAiResponses {
     }
 }
 
-fn input_text(text: &str) -> Value {
+pub fn input_text(text: &str) -> Value {
     object! { "type": "input_text", "text": text }
 }

@@ -67,22 +67,31 @@ fn call_id(item: &Value) -> &Value {
     item.first_of(&["call_id", "id"])
 }
 
+fn tool_of(call: &Value, id: &Value) -> Tool {
+    let name = call.get("name").as_str().unwrap_or(call.str("type").trim_end_matches("_call"));
+    Tool::new(id, &name.into())
+}
+
+/// Reads a call of any kind. The Agents SDK's differ only in where they have the `id`.
+pub fn call(item: &Value, id: &Value) -> Part {
+    let tool = tool_of(item, id);
+    let arguments = item.first_of(&["arguments", "input", "action", "operation", "queries", "code"]);
+    let call = Part::call(tool.clone(), arguments);
+    if arguments.is_null() && item.has("actions") {
+        return Part::call(tool, item.get("actions")).once_read_as(&call);
+    }
+    call
+}
+
 /// The call, and also its result if the item carries one.
 fn call_parts(item: &Value) -> Vec<Part> {
-    let kind = item.str("type");
-    let name = item.get("name").as_str().unwrap_or(kind.trim_end_matches("_call"));
-    let tool = Tool::new(call_id(item), &name.into());
-    let arguments = item.first_of(&["arguments", "input", "action", "operation", "queries", "code"]);
-    let mut call = Part::call(tool.clone(), arguments);
-    if arguments.is_null() && item.has("actions") {
-        call = Part::call(tool.clone(), item.get("actions")).once_read_as(&call);
-    }
-    let mut parts = vec![call];
+    let (kind, id) = (item.str("type"), call_id(item));
+    let mut parts = vec![call(item, id)];
 
     // A tool that the provider runs has no `call_id`, and carries its own result.
     let is_hosted = !item.has("call_id") && !matches!(kind, "function_call" | "custom_tool_call" | "tool_search_call");
     if is_hosted {
-        parts.push(Part::result(tool, fixed_output(item)));
+        parts.push(Part::result(tool_of(item, id), fixed_output(item)));
     }
     parts
 }
@@ -101,7 +110,7 @@ fn function_output(item: &Value) -> Vec<Part> {
 }
 
 /// A built-in tool's output can take a stub only where it is a plain string, or a shell's streams.
-fn built_in_output(item: &Value) -> Vec<Part> {
+pub fn built_in_output(item: &Value) -> Vec<Part> {
     let output = Path::to("output");
     let mut places = Vec::new();
     for run in 0..item.get("output").elements().len() {

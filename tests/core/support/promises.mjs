@@ -9,7 +9,8 @@ import { newEdits, sharedPrefix, sum, tokensOf, total } from "./session.mjs";
 
 const covers = (edit, index) => edit.start <= index && index < edit.end;
 const isPressed = (report) => report.edits.some((edit) => edit.reason === "limit");
-const wire = (messages) => JSON.stringify(messages, (key, value) => (key in OURS ? undefined : value));
+const asSent = (value) => (value instanceof Uint8Array ? Buffer.from(value).toString("base64") : value);
+const wire = (messages) => JSON.stringify(messages, (key, value) => (key in OURS ? undefined : asSent(value)));
 const OURS = Object.assign(Object.create(null), { origin: true, turn: true });
 
 /** What may go from the recent work in a batch, since nothing is lost by it. */
@@ -19,12 +20,13 @@ const HARMLESS = ["superseded", "spent-reasoning", "voided-reasoning", "failed-t
 const KEPT = { careful: [12_000, 30_000], balanced: [10_000, 30_000], lean: [4000, 10_000] };
 
 export const PROMISES = {
-	"the request is valid"({ history, messages, options: { format } }) {
+	"the request is valid"({ history, messages, options: { format, alternateRoles } }) {
 		assertAccepted(format, messages);
 		assert.equal(read(messages.at(-1)).role, read(history.at(-1)).role);
 		assert.ok(textOf(messages).isWellFormed());
 		const rules = (list) => new Set(validate(list, { format }).map((violation) => violation.rule));
-		for (const rule of rules(messages)) assert.ok(rules(history).has(rule), rule);
+		const isWaived = (rule) => rule === "roles-not-alternating" && alternateRoles === false;
+		for (const rule of rules(messages)) assert.ok(rules(history).has(rule) || isWaived(rule), rule);
 	},
 
 	"a request extends the one before unless an edit is new"(request, previous) {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { read } from "./read.mjs";
 
-const ONE_TURN_OF_RESULTS = ["anthropic", "gemini"];
+const ONE_TURN_OF_RESULTS = ["anthropic", "gemini", "bedrock-converse"];
 
 /** pi leaves a failed turn out of the request. */
 export const isSent = (message) => message.stopReason !== "error";
@@ -17,7 +17,7 @@ export function assertAccepted(format, messages) {
 		const previous = sent[index - 1];
 		assert.ok(parts.length > 0, `message ${index} is empty`);
 		if (parts.every((part) => part.kind === "thinking")) {
-			assert.equal(format, "openai-responses", `message ${index} holds only thinking`);
+			assert.match(format, /^openai-(responses|agents)$/, `message ${index} holds only thinking`);
 			assert.equal(sent[index + 1]?.role, "assistant", `reasoning ${index} has lost its item`);
 		}
 		if (format === "gemini" && has("call")) assert.equal(previous.role, "user", `calls in ${index} follow the model`);

@@ -29,7 +29,7 @@ function block(it) {
 			return { kind: "image", data: it.data ?? it.image ?? it.source.data };
 		case "image_url":
 		case "input_image":
-			return { kind: "image", data: base64(it.image_url.url ?? it.image_url) };
+			return { kind: "image", data: base64(it.image ?? it.image_url.url ?? it.image_url) };
 		case "thinking":
 			return { kind: "thinking", text: it.thinking, signature: it.signature ?? it.thinkingSignature };
 		case "reasoning":
@@ -43,10 +43,17 @@ function block(it) {
 		case "tool-result":
 			return result(it.toolCallId, it.output.value);
 		case undefined:
-			return geminiPart(it);
+			return converseBlock(it) ?? geminiPart(it);
 		default:
 			return { kind: "unknown" };
 	}
+}
+
+function converseBlock({ image, reasoningContent, toolUse, toolResult }) {
+	if (image) return { kind: "image", data: Buffer.from(image.source.bytes).toString("base64") };
+	if (reasoningContent) return { kind: "thinking", ...reasoningContent.reasoningText };
+	if (toolUse) return call(toolUse.toolUseId, toolUse.name, toolUse.input);
+	return toolResult && result(toolResult.toolUseId, toolResult.content);
 }
 
 function geminiPart({ text, thought, inlineData, functionCall, functionResponse, thoughtSignature }) {
@@ -58,13 +65,16 @@ function geminiPart({ text, thought, inlineData, functionCall, functionResponse,
 }
 
 function readAfresh(message) {
-	const { type, content, call_id } = message;
+	const { type, content, callId, call_id = callId } = message;
 	if (type === "function_call" || type === "tool_call")
 		return { role: "assistant", parts: [call(call_id, message.name, message.arguments ?? content)] };
 	if (type === "function_call_output" || type === "tool_result")
 		return { role: "tool", parts: [result(call_id, message.output ?? content)] };
+	if (type === "function_call_result")
+		return { role: "tool", parts: [result(call_id, message.output.type ? [message.output] : message.output)] };
 	if (type === "reasoning") {
-		const thinking = { kind: "thinking", text: message.summary[0].text, signature: message.encrypted_content };
+		const signature = (message.providerData ?? message).encrypted_content;
+		const thinking = { kind: "thinking", text: (message.summary ?? content)[0].text, signature };
 		return { role: "assistant", parts: [thinking] };
 	}
 	const role = ROLES[message.role ?? type] ?? message.role ?? type;

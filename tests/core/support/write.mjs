@@ -20,6 +20,17 @@ const inputBlocks = ({ text, images }) => [
 	...images.map((data) => ({ type: "input_image", image_url: dataUrl(data), detail: "auto" })),
 ];
 
+const agentsBlocks = ({ text, images }) => [
+	{ type: "input_text", text },
+	...images.map((data) => ({ type: "input_image", image: dataUrl(data) })),
+];
+const converseBlocks = ({ text, images }) => [
+	{ text },
+	...images.map((data) => ({
+		image: { format: "png", source: { bytes: new Uint8Array(Buffer.from(data, "base64")) } },
+	})),
+];
+
 const WRITERS = {
 	pi: {
 		system: ({ text, at }) => ({ role: "system", content: text, timestamp: at }),
@@ -196,9 +207,66 @@ const WRITERS = {
 		],
 		results: ({ calls }) => calls.map(({ text }) => ({ role: "tool", type: "tool_result", content: text })),
 	},
+	"openai-agents": {
+		system: ({ text }) => ({ role: "system", content: text }),
+		user: (turn) => ({
+			type: "message",
+			role: "user",
+			content: turn.images.length > 0 ? agentsBlocks(turn) : turn.text,
+		}),
+		assistant: ({ thinking, text, calls }) => [
+			...when(thinking, {
+				type: "reasoning",
+				id: `rs_${thinking?.text.split(" ", 1)}`,
+				content: [{ type: "input_text", text: thinking?.text, providerData: { type: "summary_text" } }],
+				providerData: { type: "reasoning", encrypted_content: thinking?.signature },
+			}),
+			...when(text, {
+				type: "message",
+				role: "assistant",
+				status: "completed",
+				content: [{ type: "output_text", text, providerData: { annotations: [] } }],
+			}),
+			...calls.map(({ id, name, args }) => ({
+				type: "function_call",
+				callId: id,
+				name,
+				arguments: JSON.stringify(args),
+				providerData: { type: "function_call" },
+			})),
+		],
+		results: ({ calls }) =>
+			calls.map((call) => ({
+				type: "function_call_result",
+				callId: call.id,
+				name: call.name,
+				status: call.isError ? "incomplete" : "completed",
+				output: call.images.length > 0 ? agentsBlocks(call) : { type: "text", text: call.text },
+			})),
+	},
+	"bedrock-converse": {
+		system: () => [],
+		user: (turn) => ({ role: "user", content: converseBlocks(turn) }),
+		assistant: ({ thinking, text, calls }) => ({
+			role: "assistant",
+			content: [
+				...when(thinking?.signature, { reasoningContent: { reasoningText: { ...thinking } } }),
+				...when(text, { text }),
+				...calls.map(({ id, name, args }) => ({ toolUse: { toolUseId: id, name, input: args } })),
+			],
+		}),
+		results: ({ calls }) => ({
+			role: "user",
+			content: calls.map((call) => ({
+				toolResult: { toolUseId: call.id, content: converseBlocks(call), status: call.isError ? "error" : "success" },
+			})),
+		}),
+	},
 };
 
-export const FORMATS = Object.keys(WRITERS);
+export const ALL_FORMATS = Object.keys(WRITERS);
+/** Those in which a chapter is a message of its own. In Bedrock's it shares one with its neighbour. */
+export const FORMATS = ALL_FORMATS.filter((format) => format !== "bedrock-converse");
 
 /**
  * The turns as messages. Each has two fields that no format knows: `origin`, its index, by which an edited copy is
