@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { SHAPES } from "./growth.mjs";
 import { generateHistory, OPTIONS, requestEnds, textsOf } from "./history.mjs";
+import { PATHS, requestsOf, storedConversations } from "./server.mjs";
 
 const COUNTERS = {
 	secateur: async () => (await import("secateur")).countTokens,
@@ -27,6 +28,7 @@ function time(work) {
 }
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** Notes the memory of each wasm instance as it is made, since the package does not expose it. */
 function watchWasmMemory() {
@@ -46,12 +48,12 @@ function watchWasmMemory() {
 /** secateur, and the megabytes in use: the wasm's high-water mark and the live JS heap. */
 async function loadWatched() {
 	const wasmBytes = watchWasmMemory();
-	const { prune, countTokens } = await import("secateur");
+	const secateur = await import("secateur");
 	const megabytes = () => {
 		globalThis.gc();
 		return (wasmBytes() + process.memoryUsage().heapUsed) / 1e6;
 	};
-	return { prune, countTokens, megabytes };
+	return { ...secateur, megabytes };
 }
 
 const JOBS = {
@@ -124,6 +126,24 @@ const JOBS = {
 		};
 		const first = search(history.slice(0, firstEnd), firstEnd);
 		return { first, repeat: median(ends.map((end) => search(structuredClone(history.slice(0, end)), end))) };
+	},
+
+	/** Each request is timed beside a clone of its history. The memory is all that has come since the import. */
+	async server(pool, { path }) {
+		const conversations = storedConversations(pool, PATHS[path].convert);
+		globalThis.gc();
+		const before = process.memoryUsage().heapUsed / 1e6;
+		const secateur = await loadWatched();
+		const handle = await PATHS[path].load(secateur);
+		const [calls, clones] = [[], []];
+		for (const { round, history } of requestsOf(conversations)) {
+			const start = performance.now();
+			await handle(history);
+			if (round === 0) continue;
+			calls.push(performance.now() - start);
+			clones.push(time(() => structuredClone(history)));
+		}
+		return { call: median(calls), meanCall: mean(calls), clone: median(clones), memory: secateur.megabytes() - before };
 	},
 
 	/** 100 conversations take turns, each growing by a step, and give way to new ones after 25 turns. */

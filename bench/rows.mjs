@@ -4,10 +4,11 @@ import { gzipSync } from "node:zlib";
 import { SHAPES } from "./growth.mjs";
 import { generateHistory, requestEnds } from "./history.mjs";
 import { seeded } from "./random.mjs";
-import { bytesOf, installed, KINDS, samples } from "./texts.mjs";
+import { PATHS, USERS } from "./server.mjs";
+import { bytesOf, chinese, installed, KINDS, samples } from "./texts.mjs";
 
 const PEER = "gpt-tokenizer";
-const MEMORY_BOUND_MB = 256;
+const MEMORY_BOUND_MB = 96;
 
 const ms = (value) => `${value.toFixed(value < 10 ? 2 : 0)} ms`;
 const mb = (value) => `${value.toFixed(1)} MB`;
@@ -61,7 +62,20 @@ export const GROUPS = {
 		const [peer] = measure(firstSeen, ["countHistory", { library: PEER }]);
 		const size = `${firstSeen.length} messages, ${mb(bytesOf([JSON.stringify(firstSeen)]) / 1e6)}`;
 		yield ratio(`First prune (${size}), over ${PEER} counting it`, ours.first, peer.ms, ["≤", 0.5]);
-		yield ratio("Repeat prune, a step longer, over structuredClone", ours.repeat, ours.clone, ["≤", 0.7]);
+		yield ratio("Repeat prune, a step longer, over structuredClone", ours.repeat, ours.clone, ["≤", 0.6]);
+	},
+
+	async *server({ measureOnce }) {
+		const words = (await chinese()).join("");
+		for (const [language, text] of Object.entries({ English: pool(8e6), Chinese: { code: words, prose: words } })) {
+			for (const path of Object.keys(PATHS)) {
+				const { call, meanCall, clone, memory } = measureOnce(text, "server", { path });
+				const work = `${USERS} conversations of 2 MB taking turns, ${language}, ${path}`;
+				const speed = ratio(`${work}: a call, over structuredClone`, call, clone, ["≤", 2]);
+				yield { ...speed, detail: `${speed.detail}, medians; the mean call takes ${ms(meanCall)}` };
+				yield { work: `${work}: wasm and heap`, figure: memory, unit: " MB", target: ["≤", MEMORY_BOUND_MB] };
+			}
+		}
 	},
 
 	*search({ measure }) {

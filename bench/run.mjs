@@ -40,9 +40,9 @@ function createMeasurer(scratch, runs) {
 			const rounds = Array.from({ length: runs }, () => jobs.map((job) => spawn(...job)));
 			return jobs.map((_, index) => least(rounds.map((round) => round[index])));
 		},
-		measureOnce(input, job) {
+		measureOnce(input, job, args) {
 			writeFileSync(inputFile, JSON.stringify(input));
-			return spawn(job);
+			return spawn(job, args);
 		},
 	};
 }

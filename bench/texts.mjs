@@ -59,7 +59,7 @@ export function installed(kind, bytes) {
 }
 
 /** Clauses of Chinese words from o200k's own vocabulary, the commoner words more often. */
-async function chinese() {
+export async function chinese() {
 	const { default: vocabulary } = await import("gpt-tokenizer/bpeRanks/o200k_base");
 	const words = vocabulary.filter((token) => typeof token === "string" && /^\p{Script=Han}{1,2}$/u.test(token));
 	const random = seeded(3);

@@ -6,6 +6,16 @@ import { SecateurError, type SecateurErrorCode } from "./error.ts";
 /** One instance's exports. A new instance has a new object, so a cache keyed on it goes when the instance does. */
 export type Bindings = typeof import("generated:bindings") & { memoryBytes(): number };
 
+const MIB = 1024 * 1024;
+/** It leaves a Worker of 128 MB room for the caller. */
+const DEFAULT_CACHE_BYTES = 84 * MIB;
+/** The tables and an ordinary call take about this much. Under a lower bound, each call would need a new instance. */
+const LEAST_MEMORY = 16 * MIB;
+/** Unless the caller has set a bound, a very large history may pass it, so that it need not be read anew each time. */
+const MOST_DEFAULT_MEMORY = 320 * MIB;
+const MEMORY_PER_INPUT_BYTE = 8;
+
+let cacheBytes: number | undefined;
 let compile: (() => WebAssembly.Module) | undefined;
 let compiled: WebAssembly.Module | undefined;
 let current: Bindings | undefined;
@@ -21,22 +31,38 @@ export function load(module: WebAssembly.Module): void {
 	compiled = module;
 }
 
+/** Sets the most memory that is kept between calls. What was remembered under another bound is let go. */
+export function boundMemory(bytes: number | undefined): void {
+	if (bytes !== cacheBytes) discard();
+	cacheBytes = bytes;
+}
+
 /** Calls into the wasm. After a trap its memory cannot be trusted, so the next call gets a fresh instance. */
-export function run<T>(work: (wasm: Bindings) => T): T {
+export function run<T>(work: (wasm: Bindings) => T, inputBytes?: number): T {
 	current ??= start();
+	const wasm = current;
 	try {
-		return work(current);
+		return work(wasm);
 	} catch (error) {
 		if (isTrap(error)) {
 			discard();
 			throw new SecateurError("internal", `the wasm stopped and was reset: ${error.message}`, { cause: error });
 		}
 		throw isFromRust(error) ? new SecateurError(error.code, error.message) : error;
+	} finally {
+		// Wasm memory never shrinks, so only a new instance gives it back.
+		if (isOverBound(wasm, inputBytes)) discard();
 	}
 }
 
+function isOverBound(wasm: Bindings, inputBytes: number | undefined): boolean {
+	if (cacheBytes !== undefined) return wasm.memoryBytes() > Math.max(cacheBytes, LEAST_MEMORY);
+	if (inputBytes === undefined) return false;
+	return wasm.memoryBytes() > Math.max(MOST_DEFAULT_MEMORY, MEMORY_PER_INPUT_BYTE * inputBytes);
+}
+
 /** Lets go of the instance and its memory. */
-export function discard(): void {
+function discard(): void {
 	current = undefined;
 }
 
@@ -64,11 +90,12 @@ function instantiate(module: WebAssembly.Module): Bindings {
 	const { memory, __wbindgen_start } = exports as { memory: WebAssembly.Memory; __wbindgen_start(): void };
 	glue.__wbg_set_wasm(exports);
 	__wbindgen_start();
+	glue.startCache(cacheBytes ?? DEFAULT_CACHE_BYTES);
 	return { ...glue, memoryBytes: () => memory.buffer.byteLength };
 }
 
 /** A stack overflow counts too: like a trap, it abandons Rust's frames without running their clean-up. */
-function isTrap(error: unknown): error is Error {
+export function isTrap(error: unknown): error is Error {
 	if (error instanceof WebAssembly.RuntimeError) return true;
 	return error instanceof Error && /^(Maximum call stack size exceeded|too much recursion)/.test(error.message);
 }

@@ -1,3 +1,4 @@
+export { type ConfigureOptions, configure } from "./configure.ts";
 export { countMessage, countTokens } from "./count.ts";
 export { SecateurError, type SecateurErrorCode } from "./error.ts";
 export { modelProfile } from "./model.ts";

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::line::Line;
-use super::names::{self, Name, Shown};
+use super::names::{self, Name, Names, Shown};
 use super::shrink::{Allowance, Totals, shrink};
 use crate::tokens;
 use crate::transcript::{FRAME, MessageIndex, Size};
@@ -34,7 +34,7 @@ pub struct Material {
     /// Each once, the most recently changed last.
     pub changed_files: Vec<Rc<str>>,
     /// Best first.
-    pub names: Vec<Name>,
+    pub names: Names,
 }
 
 impl Material {
@@ -96,6 +96,9 @@ impl Chapter {
 
             let size = FRAME + Size::of_text(&text);
             if size.tokens <= allowance.total || room == 0 {
+                // A plan is kept between calls, and its chapters are most of it.
+                text.shrink_to_fit();
+                material.lines.shrink_to_fit();
                 return Self { text, size, source: None, material, totals, shown };
             }
             room =

@@ -1,7 +1,5 @@
 //! Code-like names, ranked by how likely the model is to want them again.
 
-use std::rc::Rc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -36,7 +34,9 @@ pub fn each_name<'a>(text: &'a str, visit: &mut dyn FnMut(&'a str)) {
             end += more;
         }
         if end - start <= LONGEST {
-            let name = text[start..end].trim_matches(['.', '-']);
+            let is_inner = |at: &usize| !matches!(bytes[*at], b'.' | b'-');
+            let first = (start..end).find(is_inner).unwrap_or(end);
+            let name = &text[first..(first..end).rfind(is_inner).map_or(end, |last| last + 1)];
             if name.len() >= SHORTEST && is_code_like(name.as_bytes()) {
                 visit(name);
             }
@@ -46,15 +46,24 @@ pub fn each_name<'a>(text: &'a str, visit: &mut dyn FnMut(&'a str)) {
 }
 
 fn is_code_like(name: &[u8]) -> bool {
-    let is_marked = name.iter().any(|byte| matches!(byte, b'_' | b'.' | b'0'..=b'9'));
-    let is_camel = || name.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    // One pass with no branch, since this runs for every long word of all that is folded.
+    let (mut is_marked, mut is_camel, mut has_letter, mut follows_lower) = (false, false, false, false);
+    for &byte in name {
+        let (is_lower, is_upper) = (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
+        // The digits, `_` and `.` are what is left.
+        is_marked |= !is_lower & !is_upper & (byte != b'-');
+        is_camel |= follows_lower & is_upper;
+        has_letter |= is_lower | is_upper;
+        follows_lower = is_lower;
+    }
     // `748.9ms` is a measurement, and `main.go-463` is how a search numbers a line. A commit can open with a digit.
     let is_measurement = name[0].is_ascii_digit() && !name.iter().all(u8::is_ascii_hexdigit);
     let is_line_number = || {
-        name.contains(&b'.')
+        name.last().is_some_and(u8::is_ascii_digit)
+            && name.contains(&b'.')
             && name.rsplit(|&byte| byte == b'-').next().is_some_and(|end| end.iter().all(u8::is_ascii_digit))
     };
-    (is_marked || is_camel()) && name.iter().any(u8::is_ascii_alphabetic) && !is_measurement && !is_line_number()
+    (is_marked || is_camel) && has_letter && !is_measurement && !is_line_number()
 }
 
 /// The names that some text already shows.
@@ -85,16 +94,33 @@ fn key_of(name: &str) -> u64 {
     xxh3_64(name.as_bytes())
 }
 
-#[derive(Debug, Clone)]
-pub struct Name {
-    text: Rc<str>,
+pub struct Name<'a> {
+    text: &'a str,
     key: u64,
     score: f32,
 }
 
-impl Name {
-    pub fn new(text: &str, score: f32) -> Self {
-        Self { text: text.into(), key: key_of(text), score }
+/// A list of names in one string. A plan holds thousands, and is kept between calls.
+#[derive(Debug, Clone, Default)]
+pub struct Names {
+    text: String,
+    /// Where each name ends, and its score.
+    entries: Vec<(u32, f32)>,
+}
+
+impl Names {
+    pub fn push(&mut self, name: &str, score: f32) {
+        self.text.push_str(name);
+        self.entries.push((self.text.len() as u32, score));
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Name<'_>> {
+        let mut start = 0;
+        self.entries.iter().map(move |&(end, score)| {
+            let text = &self.text[start..end as usize];
+            start = end as usize;
+            Name { text, key: key_of(text), score }
+        })
     }
 }
 
@@ -126,10 +152,11 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    pub fn add_ranked(&mut self, names: &'a [Name], freshness: f32) {
+    pub fn add_ranked(&mut self, names: &'a Names, freshness: f32) {
         self.parts += 1;
-        for name in names {
-            if let Some(place) = self.place_once(&name.text, name.key) {
+        self.places.reserve(names.entries.len());
+        for name in names.iter() {
+            if let Some(place) = self.place_once(name.text, name.key) {
                 self.scores[place].1 += name.score * freshness;
             }
         }
@@ -144,33 +171,39 @@ impl<'a> Ranking<'a> {
     }
 
     /// Best first.
-    pub fn finish(self) -> Vec<Name> {
+    pub fn finish(self) -> Names {
         // A long name costs more to keep. Scores are positive, so their bits sort as they do.
         let worth = |&(name, score): &(&str, f32)| score / (12.0 + name.len() as f32);
         let key = |(place, scored)| u64::from(!worth(scored).to_bits()) << 32 | place as u64;
         let mut order: Vec<u64> = self.scores.iter().enumerate().map(key).collect();
         order.sort_unstable();
-        let ranked = order.iter().take(RESERVE).map(|&key| self.scores[key as u32 as usize]);
-        ranked.map(|(name, score)| Name::new(name, score)).collect()
+        let mut names = Names::default();
+        for &key in order.iter().take(RESERVE) {
+            let (name, score) = self.scores[key as u32 as usize];
+            names.push(name, score);
+        }
+        names.text.shrink_to_fit();
+        names.entries.shrink_to_fit();
+        names
     }
 }
 
 /// The best names that are not yet shown, within `tokens`, with a space before each.
-pub fn pick(ranked: &[Name], mut tokens: usize, is_shown: impl Fn(&Name) -> bool) -> String {
+pub fn pick(ranked: &Names, mut tokens: usize, is_shown: impl Fn(&Name) -> bool) -> String {
     let (mut line, mut picked) = (String::new(), Shown::default());
-    for name in ranked {
-        if is_shown(name) || picked.has(name) {
+    for name in ranked.iter() {
+        if is_shown(&name) || picked.has(&name) {
             continue;
         }
         let start = line.len();
         line.push(' ');
-        line.push_str(&name.text);
+        line.push_str(name.text);
         let Some(left) = tokens.checked_sub(crate::tokens::count(&line[start..])) else {
             line.truncate(start);
             break;
         };
         tokens = left;
-        picked.add_name(&name.text);
+        picked.add_name(name.text);
     }
     line
 }

@@ -4,7 +4,7 @@
 
 use super::chapter::{CHANGED, CLOSING, Chapter, Material, NAMES, OPENING, PREAMBLE};
 use super::line::{ASSISTANT_PREFIX, Content, GAP_PREFIX, Gap, Line, Tag, Topic};
-use super::names::{self, Name, Shown};
+use super::names::{self, Shown};
 use super::shrink::Totals;
 use crate::tokens;
 use crate::transcript::{FRAME, MessageIndex, RecallId, Size};
@@ -69,7 +69,7 @@ fn read_plain_line(line: &str, material: &mut Material) {
         ids.next().map(|first| (first, ids.next_back().unwrap_or(first)))
     };
     if let Some(list) = line.strip_prefix(NAMES) {
-        names::each_name(list, &mut |name| material.names.push(Name::new(name, 1.0)));
+        names::each_name(list, &mut |name| material.names.push(name, 1.0));
     } else if let Some(list) = line.strip_prefix(CHANGED) {
         for file in list.split(", ").filter(|file| *file != "…") {
             material.note_changed(&file.into());

@@ -1,10 +1,11 @@
 //! Joins neighbouring messages of one role, for an API that refuses them. Every block stays as it is.
 
 use super::Output;
+use super::values::ByIndex;
 use crate::value::{Patch, Value};
 
 /// Joins each run of one role into one output, and gives each former output's new index.
-pub fn join_neighbours(outputs: &mut Vec<Output>, history: &[Value]) -> Vec<usize> {
+pub fn join_neighbours(outputs: &mut Vec<Output>, history: &(impl ByIndex + ?Sized)) -> Vec<usize> {
     let apart = std::mem::take(outputs);
     let mut indexes = Vec::with_capacity(apart.len());
     let are_of_one_role =
@@ -20,7 +21,7 @@ pub fn join_neighbours(outputs: &mut Vec<Output>, history: &[Value]) -> Vec<usiz
 }
 
 /// The role of a turn whose blocks can be joined to another's.
-fn role_of<'a>(output: &'a Output, history: &'a [Value]) -> Option<&'a str> {
+fn role_of<'a>(output: &'a Output, history: &'a (impl ByIndex + ?Sized)) -> Option<&'a str> {
     let message = match output {
         Output::Original(index) | Output::Edited { index, .. } => &history[*index],
         Output::New { message, .. } => message,
@@ -30,7 +31,7 @@ fn role_of<'a>(output: &'a Output, history: &'a [Value]) -> Option<&'a str> {
 }
 
 /// The blocks of all these messages, with the other fields of the first that has each. `bridge/patch.ts` does the same.
-pub(super) fn joined_message(outputs: &[Output], history: &[Value]) -> Value {
+pub(super) fn joined_message(outputs: &[Output], history: &(impl ByIndex + ?Sized)) -> Value {
     let (mut fields, mut blocks) = (Value::Object(Vec::new()), Vec::new());
     for output in outputs {
         let message = output.to_message(history);

@@ -1,31 +1,41 @@
 //! One history, with what was worked out about it last time. That memory only saves time: it never changes a result.
 
+#[cfg(target_arch = "wasm32")]
+mod fingerprints;
 mod join;
 mod notes;
 mod options;
 mod output;
+#[cfg(target_arch = "wasm32")]
+mod pool;
+mod reading;
 mod report;
 mod snapshots;
+mod values;
 
 use std::rc::Rc;
 
+#[cfg(target_arch = "wasm32")]
+pub use fingerprints::Fingerprints;
 pub(crate) use join::join_neighbours;
 pub use notes::{MissingNotes, NoteRequest};
-use options::Reading;
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
+#[cfg(target_arch = "wasm32")]
+pub use pool::{Key, Pool};
+use reading::{Progress, Reading};
 pub(crate) use report::warnings;
 pub use report::{PruneReport, Warning};
 use serde::Serialize;
 use snapshots::Snapshots;
+pub(crate) use values::Values;
 
-use crate::conventions::ToolKinds;
 use crate::cost::Effect;
 use crate::error::Result;
 use crate::formats::{self, Detected, Evidence, Format, Violation};
 use crate::models::{self, Resolved};
 use crate::recall::{self, MaxTokens, RecallResult};
-use crate::transcript::{Message, Size, Transcript};
+use crate::transcript::{Size, Transcript};
 use crate::value::Value;
 
 const DEFAULT_DIGEST_TOKENS: usize = 16_000;
@@ -33,12 +43,9 @@ const DEFAULT_DIGEST_TOKENS: usize = 16_000;
 /// A history that is asked about more than once. Only the messages that have changed are read again.
 #[derive(Default)]
 pub struct History {
-    /// Each message, cut down to the fields that are read.
-    values: Vec<Value>,
+    values: Rc<Values>,
     evidence: Vec<Evidence>,
-    /// Each message as it reads with the format and the tools in `read_as`, once it has been read.
-    views: Vec<Option<Rc<Message>>>,
-    read_as: Option<(Format, ToolKinds)>,
+    progress: Progress,
     snapshots: Snapshots,
     /// Empty until the first search.
     index: recall::Index,
@@ -75,22 +82,23 @@ impl History {
 
     /// The same, for messages that already hold only the fields that are read.
     pub(crate) fn update_selected(&mut self, length: usize, changed: impl Iterator<Item = (usize, Value)>) {
-        self.values.resize(length, Value::Null);
+        let values = Rc::make_mut(&mut self.values);
+        values.resize(length);
         self.evidence.resize(length, Evidence::None);
-        self.views.resize(length, None);
+        self.progress.note_change(length);
         for (index, value) in changed.filter(|(index, _)| *index < length) {
             self.evidence[index] = Evidence::of(&value);
-            self.views[index] = None;
-            self.values[index] = value;
+            self.progress.note_change(index);
+            values.set(index, value);
         }
     }
 
     pub fn len(&self) -> usize {
-        self.values.len()
+        self.evidence.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
+        self.evidence.is_empty()
     }
 
     /// What to send for this history.
@@ -130,7 +138,7 @@ impl History {
         let (detected, transcript) = self.read(self.len(), Reading { format: options.format, ..Reading::default() })?;
         let model = models::resolve(options.model.as_ref());
         let known_profile = (options.model.is_some() && model.unknown_id.is_none()).then_some(&model.profile);
-        Ok(formats::validate(detected.format, &self.values, &transcript, model.profile.family, known_profile))
+        Ok(formats::validate(detected.format, &self.values.to_vec(), &transcript, model.profile.family, known_profile))
     }
 
     /// Prunes the history as it was when it had `length` messages.
@@ -176,7 +184,7 @@ impl History {
         })
     }
 
-    pub(crate) fn values(&self) -> &[Value] {
+    pub(crate) fn values(&self) -> &Values {
         &self.values
     }
 
@@ -189,33 +197,7 @@ impl History {
     /// Reads the first `length` messages.
     fn read(&mut self, length: usize, reading: Reading) -> Result<(Detected, Transcript)> {
         let detected = formats::settle(&self.evidence[..length], reading.format)?;
-        let read_as = (detected.format, reading.tools);
-        if self.read_as.as_ref() != Some(&read_as) {
-            self.views.fill(None);
-        }
-        let (format, tools) = self.read_as.insert(read_as);
-
-        let mut messages = Vec::with_capacity(length);
-        for (index, view) in self.views[..length].iter_mut().enumerate() {
-            let message = match view {
-                Some(message) => message,
-                None => view.insert(Rc::new(format.read(&self.values[index], index)?.with_tool_kinds(tools))),
-            };
-            messages.push(message.clone());
-        }
-        for &index in reading.pinned {
-            // This edits a copy, so the view that is kept stays unpinned.
-            if let Some(message) = messages.get_mut(index) {
-                Rc::make_mut(message).is_pinned = true;
-            }
-        }
-        for message in messages.iter_mut().skip(self.values.len().saturating_sub(reading.transient)) {
-            Rc::make_mut(message).is_transient = true;
-        }
-        let mut transcript = Transcript::new(&messages, &reading.clock);
-        if let Some(notes) = reading.notes {
-            transcript.attach_notes(notes);
-        }
+        let transcript = self.progress.read(&mut self.values, length, detected.format, reading)?;
         Ok((detected, transcript))
     }
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Output;
+use super::{Output, Values};
 use crate::formats::{Detected, MessageEdit};
 use crate::plan::Planner;
-use crate::transcript::{Notes, Role, Transcript};
+use crate::transcript::{Notes, Transcript};
 use crate::value::Value;
 
 /// The notes that were asked for and are not among those given.
@@ -35,7 +35,7 @@ pub struct NoteRequest {
 pub struct Pruned<'a> {
     pub planner: &'a Planner,
     pub transcript: &'a Transcript,
-    pub values: &'a [Value],
+    pub values: &'a Values,
     pub detected: &'a Detected,
     pub last_output: Option<&'a Output>,
 }
@@ -52,7 +52,7 @@ impl Pruned<'_> {
 
     fn request_for(&self, key: String) -> Option<NoteRequest> {
         let text = self.planner.asking_message(self.transcript)?;
-        let like = self.transcript.messages.position(|message| message.role == Role::User).map(usize::from);
+        let like = self.transcript.first_user_message().map(usize::from);
         let message = self.detected.user_message(&text, like.map_or(&Value::Null, |like| &self.values[like]));
         let alternates_roles = self.planner.settings().alternates_roles;
         if !alternates_roles && !self.detected.format.joins_neighbours() {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
+use super::reading::Reading;
 use crate::conventions::{RecallOffer, ToolKinds};
 use crate::formats::Format;
 use crate::models::{Model, Profile};
@@ -69,19 +70,6 @@ impl PruneOptions {
             notes: Some(&self.notes),
         }
     }
-}
-
-/// What the caller says of a history, beyond what its messages do.
-#[derive(Default)]
-pub(super) struct Reading<'a> {
-    pub format: Option<Format>,
-    pub tools: ToolKinds,
-    /// The indexes of the pinned messages.
-    pub pinned: &'a [usize],
-    /// How many of the whole history's last messages are transient.
-    pub transient: usize,
-    pub clock: Clock,
-    pub notes: Option<&'a Notes>,
 }
 
 /// A value that is no time counts as missing. The caller's numbers are ms, whatever their clock started from.

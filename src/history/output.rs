@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::join;
+use super::values::{ByIndex, Values};
 use crate::formats::{Detected, MessageEdit};
 use crate::plan::{Piece, Planner};
 use crate::transcript::{ItemIndex, MessageIndex, PartKind, Role, Sources, Transcript};
@@ -27,7 +28,7 @@ pub enum Output {
 
 impl Output {
     /// The message itself. `history` must be the one that was pruned.
-    pub fn to_message<'a>(&'a self, history: &'a [Value]) -> Cow<'a, Value> {
+    pub fn to_message<'a>(&'a self, history: &'a (impl ByIndex + ?Sized)) -> Cow<'a, Value> {
         match self {
             Self::Original(index) => Cow::Borrowed(&history[*index]),
             Self::Edited { index, patch } => Cow::Owned(patch.apply(&history[*index])),
@@ -54,19 +55,19 @@ pub struct Written {
 
 impl Written {
     /// Makes one message of each run of one role, and says how many then hold the last `transient` of those before.
-    pub fn join_neighbours(&mut self, history: &[Value], transient: usize) -> usize {
+    pub fn join_neighbours(&mut self, history: &Values, transient: usize) -> usize {
         let indexes = join::join_neighbours(&mut self.outputs, history);
         self.cache_anchor = self.cache_anchor.map(|anchor| indexes[anchor]);
         indexes.get(indexes.len().saturating_sub(transient)).map_or(0, |first| self.outputs.len() - first)
     }
 }
 
-pub fn write(planner: &Planner, transcript: &Transcript, values: &[Value], detected: &Detected) -> Written {
+pub fn write(planner: &Planner, transcript: &Transcript, values: &Values, detected: &Detected) -> Written {
     let outgoing = planner.outgoing(transcript);
-    let has_citations = transcript.messages.iter().any(|message| !message.links.citations.is_empty());
-    let moved_sources = if has_citations { running_totals(planner.moved_sources(transcript)) } else { Vec::new() };
+    let moved_sources =
+        if transcript.has_citations { running_totals(planner.moved_sources(transcript)) } else { Vec::new() };
     // A chapter takes the form of the history's first user message.
-    let like = transcript.messages.position(|message| message.role == Role::User).map(usize::from);
+    let like = transcript.first_user_message().map(usize::from);
     let writer = Writer { transcript, values, detected, like, moved_sources };
 
     let joins_digest = planner.settings().alternates_roles && !detected.format.joins_neighbours();
@@ -107,7 +108,7 @@ fn running_totals(mut sources: Vec<(MessageIndex, Sources)>) -> Vec<(MessageInde
 
 struct Writer<'a> {
     transcript: &'a Transcript,
-    values: &'a [Value],
+    values: &'a Values,
     detected: &'a Detected,
     like: Option<usize>,
     /// All the sources up to each of these messages that are no longer sent as and where they were.

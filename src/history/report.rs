@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::formats::Format;
 use crate::models::Resolved;
 use crate::plan::{Edit, Planner};
-use crate::transcript::{Message, Transcript};
+use crate::transcript::Transcript;
 use crate::value::Value;
 
 /// This many show a kind of part that comes with every step, and so keeps folding off.
@@ -68,12 +68,11 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
 
 /// Says how much of the history we cannot read, and where that begins, if it is most of it.
 fn mostly_unread(transcript: &Transcript) -> Option<String> {
-    let unread_in = |message: &Message| message.parts.iter().map(|part| part.unread_tokens).sum::<usize>();
-    let (unread, all) = (transcript.messages.iter().map(|it| unread_in(it)).sum::<usize>(), transcript.tokens());
+    let (unread, all) = (transcript.unread_tokens, transcript.tokens());
     if unread < NOTEWORTHY_UNREAD_TOKENS || unread <= all / 2 {
         return None;
     }
-    let first = transcript.messages.iter().position(|message| unread_in(message) > 0)?;
+    let first = transcript.first_unread?.0;
     let cause =
         format!("{unread} of {all} tokens are in parts or messages of an unknown kind, from message {first} on");
     Some(format!("{cause}, so only a limit prunes them; convert the history to a supported format"))

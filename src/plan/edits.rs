@@ -87,12 +87,12 @@ impl Planner {
         let mut new_digest_tokens = self.layout.digest.size().tokens as isize;
 
         let mut items = ItemIndex(0)..ItemIndex(0);
-        for (index, message) in transcript.messages.iter_enumerated() {
-            items = items.end..ItemIndex(items.end.0 + message.parts.len());
+        for index in transcript.messages.keys() {
+            items = transcript.items_of_message(items.end);
             let Some(causes) = self.causes.get(items.clone()) else { break };
             let fold = causes.iter().flatten().find(|cause| cause.kind == EditKind::Fold).copied();
             for item in items.each() {
-                let tokens_before = transcript.part(item).size.tokens as isize;
+                let tokens_before = transcript.tokens_in(item..item.next()) as isize;
                 let entry = entries.next_if(|entry| entry.item == item);
                 let cause = match (self.causes[item], entry) {
                     (None, Some(_)) => continue,

@@ -11,7 +11,7 @@ use super::edits::EditKind;
 use super::layout::Place;
 use super::priority::Priority;
 use super::situation::Situation;
-use crate::transcript::{ItemIndex, MessageIndex, Role, Sources, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, MessageIndex, Role, Sources, Transcript};
 
 /// The newest compaction block stays, since it is all that the model has of what came before. Older ones are spent.
 pub fn rank_compactions(situation: &Situation, priorities: &mut TiVec<Place, Priority>) {
@@ -106,14 +106,16 @@ impl Planner {
     /// The messages whose sources are no longer sent as and where they were, in order, with those sources.
     pub fn moved_sources(&self, transcript: &Transcript) -> Vec<(MessageIndex, Sources)> {
         let compaction = self.compaction_steps(transcript).last().map(|&step| transcript.step_items(step).start);
-        let mut moved: Vec<(MessageIndex, Sources)> = Vec::new();
-        for (item, cause) in self.causes.iter_enumerated() {
-            let message = transcript.items[item].message;
-            let sources = transcript.messages[message].links.sources;
-            let is_moved = cause.is_some_and(|cause| cause.kind != EditKind::Strip)
-                || compaction.is_some_and(|compaction| item < compaction);
-            if is_moved && sources != Sources::default() && moved.last().is_none_or(|&(last, _)| last != message) {
-                moved.push((message, sources));
+        let is_moved = |item: ItemIndex| {
+            self.causes.get(item).is_some_and(|cause| {
+                cause.is_some_and(|cause| cause.kind != EditKind::Strip)
+                    || compaction.is_some_and(|compaction| item < compaction)
+            })
+        };
+        let mut moved = Vec::new();
+        for &(first, sources) in &transcript.sources {
+            if transcript.items_of_message(first).each().any(is_moved) {
+                moved.push((transcript.items[first].message, sources));
             }
         }
         moved

@@ -8,10 +8,9 @@ use serde::Deserialize;
 use super::HostOptions;
 use crate::error::Result;
 use crate::formats::Format;
-use crate::history::{History, PruneOptions, Pruning, Warning};
+use crate::history::{History, PruneOptions, Pruning, Values, Warning};
 use crate::models::Resolved;
 use crate::transcript::Size;
-use crate::value::Value;
 
 /// A message that could not be read, and why.
 #[derive(Debug, Clone, Deserialize)]
@@ -54,7 +53,7 @@ pub fn prune_what_can_be(
 }
 
 /// How many messages the last request had that did not yet hold the message at `index`.
-fn length_of_last_request(messages: &[Value], index: usize, format: Option<Format>) -> usize {
+fn length_of_last_request(messages: &Values, index: usize, format: Option<Format>) -> usize {
     let format = format.unwrap_or(Format::OpenAiChat);
     let starts_reply =
         |&index: &usize| index < messages.len() && format.starts_reply(&messages[index - 1], &messages[index]);

@@ -110,7 +110,8 @@ impl Request<'_> {
         let takes = Takes::of(&model, options.model.as_ref(), host.model_id.as_deref());
         let mut outer = OuterMarkers::default();
         if let Some(markers) = &host.markers {
-            let unpruned = &self.messages.values()[pruned_length..];
+            let values = self.messages.values();
+            let unpruned: &Vec<Value> = &(pruned_length..values.len()).map(|index| values[index].clone()).collect();
             match takes.style(markers.provider, &model) {
                 Some(style) => outer = self.mark(&mut pruning, markers.style.unwrap_or(style), markers, unpruned),
                 None => pruning.report.warnings.extend(takes.warning_if_unmarked(markers.provider)),

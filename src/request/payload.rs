@@ -103,7 +103,7 @@ pub struct PayloadOptions {
 
 /// The patches that add a breakpoint at the anchor. If the host has placed none, the user has caching off.
 pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessagePatch> {
-    let originals = request.messages.values();
+    let originals = &request.messages.values().to_vec();
     let mut elsewhere = request.markers_beside_messages();
     if !options.on_request.is_null() {
         elsewhere.push(&options.on_request);

@@ -91,20 +91,21 @@ pub struct Middle {
     pub kept_tokens: usize,
 }
 
-pub struct Compactor<'a> {
-    values: &'a [Value],
+pub struct Compactor {
+    values: Vec<Value>,
     options: CompactorOptions,
     /// `None` for plain items, which are estimated and never read.
     read: Option<(Detected, Transcript)>,
 }
 
-impl<'a> Compactor<'a> {
-    pub fn new(history: &'a mut History, options: CompactorOptions) -> Result<Self> {
-        let read = match format_beyond_items(history.values(), options.format)? {
+impl Compactor {
+    pub fn new(history: &mut History, options: CompactorOptions) -> Result<Self> {
+        let values = history.values().to_vec();
+        let read = match format_beyond_items(&values, options.format)? {
             Some(detected) => Some((detected.clone(), history.transcript(Some(detected.format))?)),
             None => None,
         };
-        Ok(Self { values: history.values(), options, read })
+        Ok(Self { values, options, read })
     }
 
     pub fn cut(&self) -> CompactionCut {
@@ -156,7 +157,7 @@ impl<'a> Compactor<'a> {
 
     /// The default summary of a history that is only a middle, beside `kept_tokens` that stay.
     pub fn summary(&self, kept_tokens: usize) -> String {
-        let line = tally(self.values);
+        let line = tally(&self.values);
         let Some((_, transcript)) = &self.read else { return line };
         let spent = kept_tokens + crate::tokens::count(&line) + FRAME.tokens + 1;
         let room = (self.options.max_tokens as usize).saturating_sub(spent);
@@ -172,13 +173,13 @@ impl<'a> Compactor<'a> {
         // Where a note is a user turn, the tally on top is what tells a model's summary from an ask.
         let is_user_turn = !matches!(detected.format, Format::Items | Format::OpenAiResponses);
         match summarised_by_model.and_then(|middle| self.values.get(middle)) {
-            Some(middle) if is_user_turn => note(detected, self.values, &format!("{}\n{}", tally(middle), &**summary)),
+            Some(middle) if is_user_turn => note(detected, &self.values, &format!("{}\n{}", tally(middle), &**summary)),
             // Among the blocks of a joined turn, only our opening shows where the user's own words end.
             None if detected.format.joins_neighbours() && !summary.starts_with(SUMMARY_OPENING) => {
-                let opening = note(detected, self.values, &format!("{SUMMARY_OPENING}earlier items]"));
-                Output::Joined { joined: vec![opening, note(detected, self.values, summary)], patch: Patch::default() }
+                let opening = note(detected, &self.values, &format!("{SUMMARY_OPENING}earlier items]"));
+                Output::Joined { joined: vec![opening, note(detected, &self.values, summary)], patch: Patch::default() }
             }
-            _ => note(detected, self.values, summary),
+            _ => note(detected, &self.values, summary),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Quoting other people's text so that it stays text, and cannot pass for one of our markers.
 
 use super::excerpt::is_unprintable;
+use crate::value::scan;
 
 /// Tags that mean something to the model: ours, and those that hosts wrap around a summary or a notice.
 const RESERVED_TAGS: [&str; 16] = [
@@ -28,7 +29,10 @@ const RESERVED_OPENING: &str = "system";
 pub fn harmless(text: &str) -> String {
     let text = defuse(text);
     let is_unwanted = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
-    if text.contains(is_unwanted) { text.replace("\r\n", "\n").replace(is_unwanted, " ") } else { text }
+    // The bytes that such a character can open with are found many times as fast as characters are decoded.
+    let openings = [0..=8, 0x0b..=0x1f, 0x7f..=0x7f, 0xc2..=0xc2, 0xe2..=0xe2];
+    let may_hold_any = (0..text.len()).step_by(scan::WIDTH).any(|at| scan::mask(text.as_bytes(), at, &openings) != 0);
+    if may_hold_any && text.contains(is_unwanted) { text.replace("\r\n", "\n").replace(is_unwanted, " ") } else { text }
 }
 
 /// Spells the `<` of a reserved tag as `&lt;`.
@@ -45,6 +49,9 @@ pub fn escape_tags(text: &str, tags: &[&str]) -> String {
 
 /// `is_reserved` is given the text from a tag's name on.
 fn escape_tags_where(text: &str, is_reserved: impl Fn(&str) -> bool) -> String {
+    if memchr::memchr(b'<', text.as_bytes()).is_none() {
+        return text.to_owned();
+    }
     let mut pieces = text.split('<');
     let mut escaped = pieces.next().unwrap_or("").to_owned();
     for piece in pieces {

@@ -5,6 +5,7 @@ mod memo;
 mod merge_long;
 mod merge_short;
 mod merges;
+mod recent;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,9 @@ use std::hint::black_box;
 
 use memo::{Memo, WORD_LEN};
 use merges::{BUCKETS, Planes, Table};
+pub use recent::count_recurring;
+#[cfg(target_arch = "wasm32")]
+pub use recent::remember_counts;
 
 /// Bytes counted in one call of `Counter::count_stretch`.
 const STRETCH: usize = 2048;

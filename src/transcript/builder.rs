@@ -1,5 +1,7 @@
 //! Builds a transcript message by message: groups the parts into steps, and finds the boundaries and the asks.
 
+use std::cell::OnceCell;
+use std::mem::take;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,28 +11,14 @@ use super::clock::IdleTimer;
 use super::links::Programs;
 use super::pairing::Pairing;
 use super::{
-    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, Role, StepIndex,
-    Transcript,
+    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, Reader, RecallId,
+    Role, Sources, StepIndex, Transcript, View,
 };
 use crate::conventions::{ToolKind, files, host_texts};
 
-pub fn build(messages: &[Rc<Message>], clock: &Clock) -> Transcript {
-    let mut builder = Builder::default();
-    builder.transcript.items.reserve(messages.len() * 2);
-    for (index, message) in messages.iter().enumerate() {
-        let starts_run = message.role == Role::Model && !builder.is_in_run;
-        if starts_run && index > 0 {
-            builder.add_boundary(clock);
-        }
-        let time = clock.times.get(index).copied().flatten().or(message.time);
-        builder.add_message(message, starts_run, time, clock);
-    }
-    builder.add_boundary(clock);
-    builder.transcript
-}
-
-#[derive(Default)]
-struct Builder {
+/// A transcript that is being built.
+#[derive(Default, Clone)]
+pub struct Builder {
     transcript: Transcript,
     pairing: Pairing,
     programs: Programs,
@@ -44,9 +32,62 @@ struct Builder {
     ask: Range<ItemIndex>,
     fresh: ItemIndex,
     fingerprint: u64,
+    note_hash: u64,
+}
+
+/// A builder without its messages. It holds no text, so it is small enough to keep between calls.
+pub struct Checkpoint {
+    builder: Builder,
+    length: usize,
+    /// A hash of the caller's times that it was built with.
+    times: u64,
+}
+
+impl Checkpoint {
+    /// How many messages it has seen.
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn has_times_of(&self, clock: &Clock) -> bool {
+        self.times == self.builder.idle_timer.hash_of_times(clock, self.length)
+    }
+
+    /// `reader` gives the messages that it has seen, as they were then.
+    pub fn resume(mut self, reader: Reader) -> Builder {
+        let deferred = |index| View::Deferred { read: OnceCell::new(), reader: reader.clone(), index };
+        self.builder.transcript.messages = (0..self.length).map(deferred).collect();
+        self.builder
+    }
 }
 
 impl Builder {
+    pub fn add(&mut self, messages: &[Rc<Message>], clock: &Clock) {
+        for message in messages {
+            let index = self.transcript.messages.len();
+            let starts_run = message.role == Role::Model && !self.is_in_run;
+            if starts_run && index > 0 {
+                self.add_boundary(clock);
+            }
+            let time = clock.times.get(index).copied().flatten().or(message.time);
+            self.add_message(message, starts_run, time, clock);
+        }
+    }
+
+    pub fn checkpoint(&mut self, clock: &Clock) -> Checkpoint {
+        let messages = take(&mut self.transcript.messages);
+        let length = messages.len();
+        let checkpoint =
+            Checkpoint { builder: self.clone(), length, times: self.idle_timer.hash_of_times(clock, length) };
+        self.transcript.messages = messages;
+        checkpoint
+    }
+
+    pub fn finish(mut self, clock: &Clock) -> Transcript {
+        self.add_boundary(clock);
+        self.transcript
+    }
+
     fn add_message(&mut self, message: &Rc<Message>, starts_run: bool, time: Option<f64>, clock: &Clock) {
         let first_item = self.transcript.end();
         let has_work = message.parts.iter().any(|part| is_work(message.role, part));
@@ -65,7 +106,7 @@ impl Builder {
             // Results are timed by the same clock as their reply, so not where the caller gives another time.
             self.idle_timer.see(message.results_time.filter(|_| time == message.time), false);
         }
-        let index = self.transcript.messages.push_and_get_key(message.clone());
+        let index = self.transcript.messages.push_and_get_key(View::Held(message.clone()));
         self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1));
         if starts_run {
             self.pairing.start_run();
@@ -122,6 +163,10 @@ impl Builder {
 
     fn add_links(&mut self, message: &Message, item: ItemIndex) {
         self.transcript.has_compaction |= message.links.compaction.is_some();
+        self.transcript.has_citations |= !message.links.citations.is_empty();
+        if message.links.sources != Sources::default() {
+            self.transcript.sources.push((item, message.links.sources));
+        }
         for &id in &message.links.programs {
             if let Some(program) = self.programs.find(&self.transcript, id) {
                 self.transcript.program_calls.push(ProgramCall { item, program });
@@ -157,6 +202,10 @@ impl Builder {
         let owner = &self.transcript.messages[message];
         let part = &owner.parts[position];
         let (role, kind, tokens) = (owner.role_of(part), part.kind, part.size.tokens);
+        if part.unread_tokens > 0 {
+            self.transcript.unread_tokens += part.unread_tokens;
+            self.transcript.first_unread.get_or_insert(message);
+        }
         if !self.step_is_work && (role == Role::Tool || kind == PartKind::Result) {
             // A result that follows an input came late, and is no part of that input.
             self.open_step(true);
@@ -172,11 +221,14 @@ impl Builder {
             superseded_by: None,
             repeats: None,
             was_asked_for: false,
+            id: RecallId::default(),
             tokens_before: self.transcript.tokens,
         });
         self.transcript.tokens += tokens;
         self.transcript.has_reasoning |= matches!(kind, PartKind::Reasoning(_));
         self.pairing.link(&mut self.transcript, item);
+        self.note_hash = self.transcript.note_hash_after(item, self.note_hash);
+        self.transcript.items[item].id = RecallId::work_out(&self.transcript, item);
         self.transcript.items[item].was_asked_for = kind == PartKind::Result && self.ask_names_document_in(item);
     }
 
@@ -211,7 +263,7 @@ impl Builder {
     fn add_boundary(&mut self, clock: &Clock) {
         let idle_ms = self.idle_timer.note_request(&clock.warmed_at);
         self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
-        let before_notes = std::mem::take(&mut self.before_notes);
+        let before_notes = take(&mut self.before_notes);
         self.transcript.boundaries.push(Boundary { before_notes, ..self.boundary_here(idle_ms) });
     }
 
@@ -224,6 +276,7 @@ impl Builder {
             fresh: self.fresh,
             fingerprint: self.fingerprint,
             before_notes: Vec::new(),
+            note_hash: self.note_hash,
             handover: None,
         }
     }

@@ -1,6 +1,7 @@
 //! How long the cache lay unused, by the history's own times. In doubt the answer is "not at all".
 
 use chrono::{DateTime, FixedOffset};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::value::Value;
 
@@ -34,6 +35,18 @@ impl IdleTimer {
         } else {
             self.newest_input = Some(time);
         }
+    }
+
+    /// A hash of all of the clock that can have had a bearing, once this many messages have been seen.
+    pub fn hash_of_times(&self, clock: &Clock, messages: usize) -> u64 {
+        let mut bytes = Vec::with_capacity(8 * messages);
+        for index in 0..messages {
+            bytes.extend_from_slice(&clock.times.get(index).copied().flatten().unwrap_or(f64::NAN).to_le_bytes());
+        }
+        for time in clock.warmed_at.iter().filter(|&&time| time <= self.latest) {
+            bytes.extend_from_slice(&time.to_le_bytes());
+        }
+        xxh3_64(&bytes)
     }
 
     /// Notes that a request goes out now, and gives the ms since the cache was last used or refreshed.

@@ -4,7 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{IndexRange, ItemIndex, PartKind, Role, Transcript};
+use super::{ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
 use crate::value::options::expect;
 
@@ -38,18 +38,14 @@ impl Transcript {
     /// prompt, reasoning, times and options play no part, so a note outlives a change in those. Users store keys, so
     /// how they are made must never change.
     pub fn note_keys(&self) -> Vec<String> {
-        let (mut hash, mut hashed_until) = (0, ItemIndex(0));
-        let mut keys = Vec::with_capacity(self.boundaries.len());
-        for boundary in &self.boundaries {
-            // What follows the last results may be gone from the next request.
-            let end = boundary.before_notes.first().unwrap_or(boundary).item;
-            for item in (hashed_until..end).each().filter(|&item| self.counts_in_note_key(item)) {
-                hash = xxh3_64_with_seed(&self.part(item).hash.to_le_bytes(), hash);
-            }
-            hashed_until = end;
-            keys.push(format!("n{hash:016x}"));
-        }
-        keys
+        // What follows the last results may be gone from the next request.
+        let lasting = self.boundaries.iter().map(|boundary| boundary.before_notes.first().unwrap_or(boundary));
+        lasting.map(|boundary| format!("n{:016x}", boundary.note_hash)).collect()
+    }
+
+    /// The hash for a note's key after this item, given the one before it.
+    pub(super) fn note_hash_after(&self, item: ItemIndex, hash: u64) -> u64 {
+        if self.counts_in_note_key(item) { xxh3_64_with_seed(&self.part(item).hash.to_le_bytes(), hash) } else { hash }
     }
 
     fn counts_in_note_key(&self, item: ItemIndex) -> bool {

@@ -10,11 +10,15 @@ const SMALLEST: u64 = 100_000_000_000;
 
 /// A hash of a tool's name, its arguments and the decoded content, as `r` and 12 digits: digits go three to a token.
 /// Ids stand in users' stored sessions, so how they are made must never change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct RecallId(u64);
 
 impl RecallId {
     pub fn of(transcript: &Transcript, item: ItemIndex) -> Self {
+        transcript.items[item].id
+    }
+
+    pub(super) fn work_out(transcript: &Transcript, item: ItemIndex) -> Self {
         let (part, call) = (transcript.part(item), transcript.call_of(item));
         let seed = if call.kind == PartKind::Call { call.hash } else { 0 };
         Self::from_hashes(part.hash, seed)

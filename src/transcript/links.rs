@@ -68,7 +68,7 @@ impl Links {
 }
 
 /// Finds a program by its id. Most histories have none, so the calls are indexed only once one is asked for.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Programs {
     calls_by_id: FxHashMap<u64, ItemIndex>,
     indexed_until: ItemIndex,

@@ -112,8 +112,8 @@ fn is_text(mime_type: &str) -> bool {
 /// Some callers give the text itself where base64 belongs.
 fn tokens_of_text(source: &str) -> usize {
     match BASE64_STANDARD.decode(source) {
-        Ok(bytes) => crate::tokens::count(&String::from_utf8_lossy(&bytes)),
-        Err(_) => crate::tokens::count(source),
+        Ok(bytes) => crate::tokens::count_recurring(&String::from_utf8_lossy(&bytes)),
+        Err(_) => crate::tokens::count_recurring(source),
     }
 }
 

@@ -17,10 +17,12 @@ mod pairing;
 mod part;
 mod size;
 mod tool;
+mod view;
 
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use builder::{Builder, Checkpoint};
 pub use clock::{Clock, time_in_ms};
 pub use handover::Notes;
 pub use id::RecallId;
@@ -34,6 +36,7 @@ pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use size::Size;
 pub use tool::Tool;
 use typed_index_collections::TiVec;
+pub use view::{Reader, View};
 
 use crate::value::Text;
 
@@ -53,6 +56,7 @@ pub struct Item {
     pub repeats: Option<ItemIndex>,
     /// Whether it is the result of reading a document that the user's ask names.
     pub was_asked_for: bool,
+    id: RecallId,
     tokens_before: usize,
 }
 
@@ -73,13 +77,15 @@ pub struct Boundary {
     pub fingerprint: u64,
     /// The request as it stood before each note at its end, which the next request may no longer hold.
     pub before_notes: Vec<Boundary>,
+    /// A hash of what was said and done before the boundary, for the key of a note.
+    note_hash: u64,
     /// The handover note that a model wrote here, if the caller gave one.
     pub handover: Option<Text>,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Transcript {
-    pub messages: TiVec<MessageIndex, Rc<Message>>,
+    pub messages: TiVec<MessageIndex, View>,
     pub items: TiVec<ItemIndex, Item>,
     pub boundaries: Vec<Boundary>,
     /// The end of the head: the leading system messages and a host's summary, with anything unknown among them.
@@ -91,6 +97,12 @@ pub struct Transcript {
     pub program_calls: Vec<ProgramCall>,
     /// Whether any message holds a provider's compaction block.
     pub has_compaction: bool,
+    pub has_citations: bool,
+    /// The first item of each message that holds something to cite, with those sources.
+    pub sources: Vec<(ItemIndex, Sources)>,
+    /// The tokens that we do not understand, and the first message that has any.
+    pub unread_tokens: usize,
+    pub first_unread: Option<MessageIndex>,
     /// The first item of each step.
     step_starts: TiVec<StepIndex, ItemIndex>,
     tokens: usize,
@@ -98,7 +110,9 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(messages: &[Rc<Message>], clock: &Clock) -> Self {
-        builder::build(messages, clock)
+        let mut builder = Builder::default();
+        builder.add(messages, clock);
+        builder.finish(clock)
     }
 
     /// The index after the last item.
@@ -110,6 +124,7 @@ impl Transcript {
         self.tokens
     }
 
+    #[inline]
     pub fn part(&self, item: ItemIndex) -> &Part {
         let Item { message, part, .. } = self.items[item];
         &self.messages[message].parts[part]
@@ -134,6 +149,16 @@ impl Transcript {
 
     pub fn tokens_in(&self, items: Range<ItemIndex>) -> usize {
         self.tokens_before(items.end) - self.tokens_before(items.start)
+    }
+
+    pub fn first_user_message(&self) -> Option<MessageIndex> {
+        self.items.iter().find(|item| item.role == Role::User).map(|item| item.message)
+    }
+
+    /// The items of the message that starts with this one.
+    pub fn items_of_message(&self, first: ItemIndex) -> Range<ItemIndex> {
+        let count = self.items[first..].iter().take_while(|item| item.message == self.items[first].message).count();
+        first..ItemIndex(first.0 + count)
     }
 
     pub fn step_items(&self, step: StepIndex) -> Range<ItemIndex> {

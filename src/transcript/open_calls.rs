@@ -19,7 +19,7 @@ enum Key<'a> {
     NameWithoutId(&'a str),
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct OpenCalls {
     /// The hash of a key, and an item that it finds.
     listed: BTreeSet<(u64, ItemIndex)>,

@@ -10,7 +10,7 @@ use crate::conventions::{ToolKind, arguments, results};
 /// A shorter re-read may only say "unchanged".
 const SHORTEST_REAL_READ_TOKENS: usize = 100;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(super) struct Pairing {
     open: OpenCalls,
     /// The newest result of each distinct call, by the call's hash.

@@ -16,7 +16,7 @@ pub struct Size {
 
 impl Size {
     pub fn of_text(text: &str) -> Self {
-        Self { tokens: crate::tokens::count(text), bytes: crate::value::Value::quoted_len(text), images: 0 }
+        Self { tokens: crate::tokens::count_recurring(text), bytes: crate::value::Value::quoted_len(text), images: 0 }
     }
 
     /// About the size of a text of ours that is yet to be written.

@@ -98,7 +98,7 @@ fn key_order(value: &Value, seed: u64) -> u64 {
 /// Models read and write arguments without JSON's escapes.
 fn argument_tokens(value: &Value) -> usize {
     match value {
-        Value::String(text) => crate::tokens::count(text),
+        Value::String(text) => crate::tokens::count_recurring(text),
         Value::Array(elements) => elements.iter().map(|element| 1 + argument_tokens(element)).sum(),
         Value::Object(entries) => {
             entries.iter().map(|(key, it)| 1 + crate::tokens::count(key) + argument_tokens(it)).sum()

@@ -17,6 +17,8 @@ use std::rc::Rc;
 
 pub use keys::{KeyList, Keys, Kinds, REST};
 pub use patch::{Patch, PatchStep, Path};
+#[cfg(target_arch = "wasm32")]
+pub use tape::TapeReader;
 pub use text::Text;
 
 /// A message, or any part of one.

@@ -20,12 +20,25 @@ const OPAQUE: u8 = 10;
 const WORD: u8 = 11;
 const REPEAT: u8 = 12;
 
+/// Reads values that may refer to the words of those that it read before.
+#[derive(Default)]
+pub struct TapeReader {
+    words: Vec<Value>,
+}
+
+impl TapeReader {
+    /// Takes the first value off the tape. The writer has bounded the nesting.
+    pub fn read(&mut self, tape: &mut &[u8]) -> Option<Value> {
+        value(tape, &mut self.words)
+    }
+}
+
 impl Value {
-    /// Every value on the tape. The writer has bounded the nesting.
+    /// Every value on the tape.
     pub(crate) fn from_tape(mut tape: &[u8]) -> Result<Vec<Self>> {
-        let (mut values, mut words) = (Vec::new(), Vec::new());
+        let (mut values, mut reader) = (Vec::new(), TapeReader::default());
         while !tape.is_empty() {
-            let Some(value) = value(&mut tape, &mut words) else {
+            let Some(value) = reader.read(&mut tape) else {
                 return Err(Error::new(ErrorCode::Internal, "a value was damaged in transit"));
             };
             values.push(value);

@@ -8,8 +8,6 @@ use std::hint::black_box;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use wasm_bindgen::prelude::*;
-
 const PAGE_BYTES: usize = 65_536;
 const LEAST_GROWTH_BYTES: usize = 1 << 18;
 /// About what the allocator adds to a block, in its header and by rounding.
@@ -18,7 +16,6 @@ const BLOCK_OVERHEAD_BYTES: usize = 8;
 static BYTES_IN_USE: AtomicUsize = AtomicUsize::new(0);
 
 /// The bytes that are allocated now. Unlike the size of the memory, this falls when a history is freed.
-#[wasm_bindgen(js_name = bytesInUse)]
 pub fn bytes_in_use() -> usize {
     BYTES_IN_USE.load(Relaxed)
 }

@@ -2,28 +2,32 @@
 
 use wasm_bindgen::prelude::*;
 
+use super::cache;
 use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::error::Result;
 use crate::formats::Format;
+use crate::history::Key;
 use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
-use crate::value::Value;
 
+/// A history for the length of one call.
 #[wasm_bindgen]
-#[derive(Default)]
-pub struct History(crate::History);
+pub struct History(crate::History, Key);
 
 #[wasm_bindgen]
 impl History {
+    /// The history whose fingerprints were just added, with what is remembered of it.
     #[wasm_bindgen(constructor)]
-    pub fn new() -> Self {
-        Self::default()
+    pub fn open(
+        purpose: u32,
+        #[wasm_bindgen(unchecked_param_type = "(index: number) => Uint8Array")] tape_of: js_sys::Function,
+    ) -> Self {
+        let (history, key) = cache::open(purpose, tape_of);
+        Self(history, key)
     }
 
-    /// The tape holds one message for each of `indexes`.
-    pub fn update(&mut self, length: usize, indexes: &[usize], tape: &[u8]) -> Result<()> {
-        self.0.update_selected(length, indexes.iter().copied().zip(Value::from_tape(tape)?));
-        Ok(())
+    pub fn close(self) {
+        cache::close(self.0, self.1);
     }
 
     #[wasm_bindgen(unchecked_return_type = "Pruning")]
@@ -67,12 +71,12 @@ impl History {
         let mut options: MarkCacheOptions = read_options(options)?;
         options.format = options.format.or(reported_format);
         options.transient = options.transient.or(super::read_option(reported_transient, "report.transient")?);
-        to_js(&request::mark_cache(self.0.values(), anchor, &options)?)
+        to_js(&request::mark_cache(&self.0.values().to_vec(), anchor, &options)?)
     }
 
     #[wasm_bindgen(js_name = landmarkAtEnd, unchecked_return_type = "Landmark | undefined")]
     pub fn landmark_at_end(&self) -> JsResult {
-        to_js(&Landmark::at_end_of(self.0.values()))
+        to_js(&Landmark::at_end_of(&self.0.values().to_vec()))
     }
 
     /// The tape holds the payload's system prompt and its tools.

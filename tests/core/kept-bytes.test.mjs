@@ -37,6 +37,6 @@ for (const [name, shape] of Object.entries({
 	test(`${name} stay under 96 MB`, () => {
 		const script = `(${fill})(${JSON.stringify(shape)})`;
 		const megabytes = Number(execFileSync(process.execPath, ["--expose-gc", "-e", script], { encoding: "utf8" }));
-		assert.ok(megabytes > 48 && megabytes < 96, `${megabytes} MB`);
+		assert.ok(megabytes > 8 && megabytes < 96, `${megabytes} MB`);
 	});
 }

@@ -1,4 +1,4 @@
-// Walks a JS value into a flat list, which is quick to compare with the last call's and to hand to the wasm.
+// Walks a JS value into a flat list, which is quick to hash and to hand to the wasm.
 
 import { SecateurError, type SecateurErrorCode } from "../error.ts";
 import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
@@ -44,7 +44,6 @@ class Refusal extends Error {
 
 export class Flat {
 	readonly cells: Cell[] = [];
-	hasBytes = false;
 	#characters = 0;
 	/** The objects being walked, by depth. */
 	readonly #path: object[] = [];
@@ -212,7 +211,6 @@ export class Flat {
 		const bytes = asBytes(value);
 		if (bytes) {
 			this.#characters += bytes.length;
-			this.hasBytes = true;
 			this.cells.push(bytes);
 			return true;
 		}
@@ -257,7 +255,6 @@ export interface FlatMessages {
 	cells: Cell[];
 	starts: number[];
 	bytes: number;
-	hasBytes: boolean;
 }
 
 export type OnUnreadable = (index: number, error: SecateurError) => void;
@@ -282,5 +279,5 @@ export function flattenMessages(messages: readonly unknown[], keys: Keys, onUnre
 		}
 		starts.push(flat.cells.length);
 	}
-	return { cells: flat.cells, starts, bytes: flat.bytes, hasBytes: flat.hasBytes };
+	return { cells: flat.cells, starts, bytes: flat.bytes };
 }

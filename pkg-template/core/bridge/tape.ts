@@ -45,17 +45,16 @@ export class Tape {
 		this.view = new DataView(grown.buffer);
 	}
 
-	append(cells: readonly Cell[]): this {
+	append(cells: readonly Cell[], start = 0, end = cells.length): this {
 		// A first call runs in the interpreter, where an iterator costs more than the writing does.
-		for (let index = 0; index < cells.length; index++) this.write(cells[index] as Cell);
+		for (let index = start; index < end; index++) this.write(cells[index] as Cell);
 		return this;
 	}
 
-	/** What was written. It is valid until the next write, which starts a new tape. */
+	/** What was written. It is valid until the next write, which may still refer to its words. */
 	take(): Uint8Array {
 		const written = this.bytes.subarray(0, this.length);
 		this.length = 0;
-		this.words.clear();
 		return written;
 	}
 
@@ -128,7 +127,7 @@ export class Tape {
 	}
 }
 
-function isWellFormed(text: string): boolean {
+export function isWellFormed(text: string): boolean {
 	return (text as { isWellFormed?(): boolean }).isWellFormed?.() ?? !LONE_SURROGATE.test(text);
 }
 

@@ -37,6 +37,11 @@ pub struct Passage {
 }
 
 impl Index {
+    #[cfg(target_arch = "wasm32")]
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
     /// `text` is called only if nothing is known under `key`.
     pub(super) fn get(&mut self, key: u64, text: &dyn Fn() -> Text) -> Rc<Indexed> {
         self.texts.entry(key).or_insert_with(|| Rc::new(Indexed::new(&text(), &mut self.splitter))).clone()

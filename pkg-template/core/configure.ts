@@ -1,0 +1,31 @@
+import { plainOptions } from "./bridge/options.ts";
+import { boundMemory } from "./engine.ts";
+import { SecateurError } from "./error.ts";
+
+export interface ConfigureOptions {
+	/**
+	 * The most memory that Secateur keeps between calls, in bytes. By default 84 MiB, which holds about a hundred
+	 * conversations of 2 MB. With 0 it remembers nothing. It changes the speed of a call, and never its result.
+	 */
+	cacheBytes?: number | undefined;
+}
+
+/** Sets what holds for the whole process. An option that is left out goes back to its default. */
+export function configure(options?: ConfigureOptions): void {
+	const plain: unknown = plainOptions(options) ?? {};
+	if (typeof plain !== "object" || Array.isArray(plain))
+		throw invalid(`options must be an object, not ${named(plain)}`);
+	const { cacheBytes, ...others } = plain as Record<string, unknown>;
+	const [unknown] = Object.keys(others);
+	if (unknown !== undefined) throw invalid(`unknown option \`${unknown}\`; expected \`cacheBytes\``);
+	if (cacheBytes === undefined || cacheBytes === null) boundMemory(undefined);
+	else if (typeof cacheBytes === "number" && cacheBytes >= 0) boundMemory(cacheBytes);
+	else throw invalid(`option \`cacheBytes\` must be a number of bytes from 0, not ${named(cacheBytes)}`);
+}
+
+const invalid = (message: string): SecateurError => new SecateurError("invalid-option", message);
+
+function named(value: unknown): string {
+	if (typeof value === "object") return Array.isArray(value) ? "an array" : "an object";
+	return typeof value === "string" ? JSON.stringify(value.slice(0, 60)) : String(value);
+}
