@@ -6,10 +6,13 @@ import { anthropic } from "./anthropic.ts";
 import { type Answer, demand, Refusal } from "./api.ts";
 import { converse } from "./bedrock.ts";
 import { gemini } from "./gemini.ts";
+import type { Reply, Seen } from "./model.ts";
 import { openaiChat, openRouter } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
+
+type Script = (seen: Seen) => Reply;
 
 export interface Exchange {
 	body: unknown;
@@ -18,8 +21,11 @@ export interface Exchange {
 	refusal?: string;
 }
 
-/** Serves the providers' APIs on loopback, and records what it is sent. It does not keep the process alive. */
-export async function startServer(): Promise<{ url: string; exchanges: Exchange[] }> {
+/**
+ * Serves the providers' APIs on loopback, and records what it is sent. It does not keep the process alive.
+ * `claude` takes the place of the scripted model behind the Messages API.
+ */
+export async function startServer(claude?: Script): Promise<{ url: string; exchanges: Exchange[] }> {
 	const exchanges: Exchange[] = [];
 	const server = createServer(async (request, response) => {
 		const exchange: Exchange = { body: undefined };
@@ -27,7 +33,7 @@ export async function startServer(): Promise<{ url: string; exchanges: Exchange[
 			const source = await text(request);
 			exchanges.push(exchange);
 			exchange.body = JSON.parse(source);
-			const { json, events } = route(request, source);
+			const { json, events } = route(request, source, claude);
 			exchange.reply = json;
 			response.writeHead(200, { "content-type": events ? "text/event-stream" : "application/json" });
 			const stream = events?.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -45,7 +51,7 @@ export async function startServer(): Promise<{ url: string; exchanges: Exchange[
 	return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, exchanges };
 }
 
-function route({ url = "", headers }: IncomingMessage, source: string): Answer {
+function route({ url = "", headers }: IncomingMessage, source: string, claude?: Script): Answer {
 	const body = JSON.parse(source, (_key, value) => {
 		demand(typeof value !== "string" || !LONE_SURROGATE.test(value), "the body holds a lone surrogate");
 		return value;
@@ -56,7 +62,7 @@ function route({ url = "", headers }: IncomingMessage, source: string): Answer {
 	const model = decodeURIComponent(name);
 	if (action === "converse") return converse(body, model);
 	if (action) return anthropic({ ...body, model }, { "anthropic-beta": body.anthropic_beta, ...headers });
-	if (path.endsWith("/messages")) return anthropic(body, headers);
+	if (path.endsWith("/messages")) return anthropic(body, headers, claude);
 	if (path.endsWith("/openrouter/chat/completions")) return openRouter(body, headers);
 	if (path.endsWith("/chat/completions")) return openaiChat(body, headers);
 	if (path.endsWith("/responses")) return openaiResponses(body, headers);

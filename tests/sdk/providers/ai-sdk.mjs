@@ -13,9 +13,9 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { createOpenRouter } from "@openrouter/ai-sdk-provider";
 import { generateText, isStepCount, jsonSchema, wrapLanguageModel } from "ai";
 import { pruningMiddleware, recallTools } from "secateur/ai-sdk";
+import { startGateway } from "../../../examples-ts/stand-in/gateway.ts";
 import { apiKey, instructions, png, readFile, SHORT, taskOf } from "../support/wire.mjs";
 import { compare, exchange, markersIn } from "./compare.mjs";
-import { startGateway } from "./gateway.mjs";
 
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
@@ -51,7 +51,7 @@ const bedrockMessages = via(createBedrockAnthropic, { region: "us-east-1" });
 const vertexClaude = via(createVertexAnthropic, { generateAuthToken: async () => apiKey });
 const compatible = via(createOpenAICompatible, { name: "proxy" });
 const openRouter = (id, settings) => (url) => createOpenRouter({ baseURL: `${url}/openrouter`, apiKey })(id, settings);
-const gateway = (id) => async (url) => createGateway({ baseURL: await startGateway(url), apiKey })(id);
+const gateway = (id) => async (url) => createGateway({ baseURL: (await startGateway(url)).url, apiKey })(id);
 
 const profile = "arn:aws:bedrock:us-east-1:000000000000:application-inference-profile/audit";
 const claude = { markers: { cache_control: 2 } };

@@ -1,0 +1,60 @@
+// The chat app of examples-ts: stored UI messages, a gateway's model, several users, and pauses.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { chatReply } from "../../../examples-ts/stand-in/chat-model.ts";
+import { startGateway } from "../../../examples-ts/stand-in/gateway.ts";
+import { exec, root } from "../../support/index.mjs";
+import { countRewrites, holds, readFile, startServer, valuesOf } from "../support/wire.mjs";
+
+const { url, exchanges } = await startServer(chatReply);
+const gateway = await startGateway(url);
+Object.assign(process.env, { GATEWAY_URL: gateway.url, AI_GATEWAY_API_KEY: "not-a-key" });
+const { say } = await import("../../../examples-ts/chat-app/client.ts");
+const { handleChat } = await import("../../../examples-ts/chat-app/route.ts");
+const { loadChat } = await import("../../../examples-ts/chat-app/store.ts");
+
+const MINUTE = 60_000;
+const logOf = (number) => readFile(`logs/deploy-${String(number).padStart(2, "0")}.log`);
+const isFolded = ({ body }) => holds(body, "<session-digest");
+
+test("the example answers two users from their own chats, and its metrics show money saved", async () => {
+	const { stdout } = await exec(process.execPath, [join(root, "examples-ts", "chat-app.ts")]);
+	assert.match(stdout, /user-1: How long.*\n.*deployment 3 went live after 122 seconds/);
+	assert.match(stdout, /user-2: How long.*\n.*deployment 22 went live after 825 seconds/);
+	assert.match(stdout, /secateur.recalls: 2\n/);
+	assert.ok(Number(stdout.match(/secateur.saved: (.+)/)[1]) > 0, stdout);
+});
+
+test("a pause that outlasts the cache brings a fold, and later requests extend it", async (t) => {
+	t.mock.timers.enable({ apis: ["Date"], now: Date.UTC(2026, 0, 5, 9) });
+	for (const [chat, pause, folds] of [
+		["brisk", 4 * MINUTE, false],
+		["slow", 6 * MINUTE, true],
+	]) {
+		exchanges.length = 0;
+		await say("user-1", chat, "Read logs 1 to 12");
+		const resumedAt = exchanges.length;
+		t.mock.timers.tick(pause);
+		assert.match(await say("user-1", chat, "How long did deployment 2 take?"), /after 85 seconds/);
+		t.mock.timers.tick(MINUTE);
+		await say("user-1", chat, "Read logs 13 to 14");
+		assert.equal(exchanges.findIndex(isFolded), folds ? resumedAt : -1, chat);
+		assert.equal(countRewrites(exchanges), folds ? 1 : 0, chat);
+		assert.ok(valuesOf("cache_control", exchanges.at(-1).body).length > 0);
+	}
+
+	const stored = await loadChat("user-1", "slow");
+	for (let number = 1; number <= 14; number++) assert.ok(holds(stored, logOf(number)), `log ${number} is stored`);
+	assert.ok(!holds(stored, "<session-digest"));
+	assert.ok(valuesOf("sentAt", stored).length > 14);
+	assert.deepEqual(valuesOf("sentAt", gateway.calls), [], "the times never leave the app");
+	assert.deepEqual(await loadChat("user-2", "slow"), []);
+});
+
+test("a bad post is refused, and stores nothing", async () => {
+	const response = await handleChat(new Request("http://localhost/", { method: "POST", body: '{"id":"x"}' }), "user-1");
+	assert.equal(response.status, 400);
+	assert.deepEqual(await loadChat("user-1", "x"), []);
+});
