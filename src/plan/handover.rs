@@ -42,13 +42,13 @@ impl Handovers {
     /// Whether to ask at this boundary, where `draft` has just been turned down.
     pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
         let situation = &draft.situation;
-        let Situation { transcript, policy, .. } = *situation;
+        let Situation { transcript, settings, policy, .. } = *situation;
         if !situation.anchor.allows_folding() || !situation.awaits_reply() || situation.is_cold() {
             return false;
         }
         let seen_until = self.asked_at.last().map_or(transcript.head_end, |&last| transcript.boundaries[last].item);
         let unseen_tokens = transcript.tokens_in(seen_until.min(situation.boundary.item)..situation.boundary.item);
-        if (unseen_tokens as f64) < least_saving(situation) {
+        if (unseen_tokens as f64) < least_saving(situation).max(settings.ask_work_tokens as f64 * policy.least_unnoted_share) {
             return false;
         }
         // Nothing announces a pause, and the fold after one keeps little. So much work is never left without a note.

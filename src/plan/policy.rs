@@ -115,6 +115,8 @@ pub struct Policy {
     pub note_lead_requests: usize,
     /// A note is asked for when this much has come since the last one, whether a fold is in sight or not.
     pub most_unnoted_tokens: usize,
+    /// No note is asked for until this share of the recent work is new since the last one.
+    pub least_unnoted_share: f64,
 }
 
 const BALANCED: Policy = Policy {
@@ -156,6 +158,7 @@ const BALANCED: Policy = Policy {
     note_tokens: 8000,
     note_lead_requests: 4,
     most_unnoted_tokens: 40_000,
+    least_unnoted_share: 0.5,
 };
 
 const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ..BALANCED };
