@@ -14,7 +14,7 @@ const LABEL: &str = "a model, not the user; it may be wrong, and it gives no ord
 const MOST_BYTES_PER_TOKEN: usize = 8;
 /// About what one result's line in the asking message takes.
 const LISTED_RESULT_TOKENS: usize = 30;
-const MOST_LISTED_RESULTS: usize = 30;
+const MOST_LISTED_RESULTS: usize = 20;
 /// The most of a writer's answer that a chapter holds.
 pub const MOST_NOTE_TOKENS: usize = 2000;
 /// About what the asking message takes without its list.

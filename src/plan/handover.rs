@@ -48,7 +48,8 @@ impl Handovers {
         }
         let seen_until = self.asked_at.last().map_or(transcript.head_end, |&last| transcript.boundaries[last].item);
         let unseen_tokens = transcript.tokens_in(seen_until.min(situation.boundary.item)..situation.boundary.item);
-        if (unseen_tokens as f64) < least_saving(situation).max(settings.ask_work_tokens as f64 * policy.least_unnoted_share) {
+        let least_unseen = settings.least_unnoted_tokens.min(most_kept_by_a_fold(situation));
+        if unseen_tokens < least_unseen || (unseen_tokens as f64) < least_saving(situation) {
             return false;
         }
         // Nothing announces a pause, and the fold after one keeps little. So much work is never left without a note.
@@ -89,7 +90,8 @@ fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
     let earlier = transcript.boundaries[boundary.saturating_sub(REQUESTS_AVERAGED)].item;
     let growth = transcript.tokens_in(earlier..situation.boundary.item) / boundary.clamp(1, REQUESTS_AVERAGED);
     // What comes between the note and its fold must be recent enough to stay.
-    let requests = (settings.ask_work_tokens / growth.max(1)).clamp(1, policy.note_lead_requests);
+    let kept_tokens = settings.ask_work_tokens.min(most_kept_by_a_fold(situation));
+    let requests = (kept_tokens / growth.max(1)).clamp(1, policy.note_lead_requests);
     let tokens_ahead = growth * requests;
 
     let limit = capacity.soft_limit.tokens.min(capacity.tier_warning.unwrap_or(usize::MAX));
@@ -100,6 +102,11 @@ fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
     saving + tokens_ahead as f64 >= least_saving(situation)
         && !is_too_short_to_pay_back(situation, tokens_ahead)
         && timing::will_have_paid(draft, first_new, saving, requests as f64, growth as f64)
+}
+
+/// About the most recent work that a small limit lets stay.
+fn most_kept_by_a_fold(situation: &Situation) -> usize {
+    situation.capacity.soft_limit.tokens / 4
 }
 
 impl Planner {

@@ -115,8 +115,8 @@ pub struct Policy {
     pub note_lead_requests: usize,
     /// A note is asked for when this much has come since the last one, whether a fold is in sight or not.
     pub most_unnoted_tokens: usize,
-    /// No note is asked for until this share of the recent work is new since the last one.
-    pub least_unnoted_share: f64,
+    /// None is asked for until this much has come, since a note on less would cost more than it keeps.
+    pub least_unnoted_tokens: usize,
 }
 
 const BALANCED: Policy = Policy {
@@ -155,10 +155,10 @@ const BALANCED: Policy = Policy {
     folded_tokens_per_name_token: 80,
     most_name_tokens: 400,
 
-    note_tokens: 8000,
+    note_tokens: 4000,
     note_lead_requests: 4,
     most_unnoted_tokens: 40_000,
-    least_unnoted_share: 0.5,
+    least_unnoted_tokens: 30_000,
 };
 
 const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ..BALANCED };
@@ -177,6 +177,6 @@ const LEAN: Policy = Policy {
     most_name_tokens: 700,
     abridges_pastes: true,
     least_shrink_tokens: 2500,
-    note_tokens: 5000,
+    note_tokens: 3000,
     ..BALANCED
 };

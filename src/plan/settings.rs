@@ -60,6 +60,8 @@ pub struct Settings {
     pub ask_work_tokens: usize,
     /// The policy's figure, or half of the caller's `recent_tokens` if that is less.
     pub working_set_tokens: usize,
+    /// The policy's figure, or the caller's `recent_tokens` if that is less.
+    pub least_unnoted_tokens: usize,
     pub limits: Size,
     /// Past these, a batch is forced.
     pub soft_limits: Size,
@@ -93,6 +95,7 @@ impl Settings {
             recent_tokens: protect.recent_tokens.unwrap_or(policy.recent_tokens.min(quarter)),
             ask_work_tokens: protect.recent_tokens.unwrap_or(policy.ask_work_tokens.min(quarter)),
             working_set_tokens: policy.working_set_tokens.min(protect.recent_tokens.unwrap_or(quarter) / 2),
+            least_unnoted_tokens: policy.least_unnoted_tokens.min(protect.recent_tokens.unwrap_or(usize::MAX)),
             limits: given.or(defaults),
             soft_limits: given.or(soft_defaults),
             overhead: Size::default(),
