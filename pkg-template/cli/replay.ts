@@ -5,7 +5,7 @@ import { count, totalOf } from "../report/figures.ts";
 import { type ReplayOptions, replay, reportHtml, type SessionReplay, sampleSession } from "../report/index.ts";
 import { isUnused } from "../report/replay.ts";
 import { SAMPLE_NAME } from "../report/sample.ts";
-import { findFiles, isFreeForPage, read, usualFolders } from "./files.ts";
+import { findFiles, isFreeForPage, usualFolders } from "./files.ts";
 import { HISTORY_FLAGS, historyOptions } from "./flags.ts";
 import { table } from "./table.ts";
 import { complain, EXIT, Progress, reasonOf, UsageError } from "./terminal.ts";
@@ -73,11 +73,11 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 	const files = findFiles(paths, skip);
 	const allBytes = files.reduce((sum, { bytes }) => sum + bytes, 1);
 	let [doneBytes, withoutReply] = [0, 0];
-	for (const [index, { path, bytes, isNamed }] of files.entries()) {
+	for (const [index, { path, bytes, isNamed, open }] of files.entries()) {
 		const name = path === "-" ? "standard input" : path;
 		const show = (part: number) => progress.show((doneBytes + part) / allBytes, `${index + 1}/${files.length} ${name}`);
 		try {
-			const file = read(path, (bytesRead) => show(Math.min(bytesRead, bytes) * READING_SHARE));
+			const file = open((bytesRead) => show(Math.min(bytesRead, bytes) * READING_SHARE));
 			const onProgress = (share: number) => show(bytes * (READING_SHARE + share * (1 - READING_SHARE)));
 			const session = await replay(file, { ...options, name, counted, onProgress });
 			for (const warning of session.warnings) say(`${name}: ${warning}`);

@@ -4,11 +4,15 @@ import { SecateurError } from "../core/error.ts";
 import { type SessionFile, wholeUtf8Of } from "./bytes.ts";
 import type { ReplayOptions, SessionReplay } from "./types.ts";
 
-export const NO_REPLY = "holds no reply from a model; expected a pi, Claude Code or Codex session, or JSON messages";
+const NO_REPLY = "holds no reply from a model";
+export const WHAT_WE_READ =
+	"a pi, Claude Code, Codex or opencode session, the AI SDK's UIMessage[], or JSON messages in a format that prune takes";
+/** Errors that may only mean that the file is of another kind. */
+const REFUSALS: readonly string[] = ["unreadable-session", "invalid-message", "mixed-formats", "unsupported-format"];
 
 /** Whether `replay` refused a file only because it holds no conversation. Hosts leave many such files in their folders. */
 export function isUnused(error: unknown): boolean {
-	return error instanceof SecateurError && error.message === NO_REPLY;
+	return error instanceof SecateurError && error.message.startsWith(NO_REPLY);
 }
 
 /** Replays one session file under every policy. It computes for seconds on a large file: in a page, use a worker. */
@@ -28,6 +32,9 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 		const replayed = run(() => reader.replay(settings, counted, onProgress));
 		if (replayed === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
 		return { name, ...replayed };
+	} catch (error) {
+		if (error instanceof SecateurError && REFUSALS.includes(error.code)) error.message += `; expected ${WHAT_WE_READ}`;
+		throw error;
 	} finally {
 		try {
 			reader.free();

@@ -1,5 +1,6 @@
 //! A host without Secateur: it may follow a simple rule, and it has a model summarise the history when that is too long.
 
+use super::fit::ProviderView;
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
 use super::walk::{SimulatedRequest, Strategy};
@@ -25,6 +26,7 @@ pub struct Baseline<'a> {
     /// A host with no rule also summarises wherever the file says that it did.
     rule: Option<Rule>,
     limit: f64,
+    view: ProviderView<'a>,
     sent: Vec<PieceIndex>,
     /// The first item that it has not yet taken in.
     next_item: ItemIndex,
@@ -34,11 +36,14 @@ pub struct Baseline<'a> {
 
 impl<'a> Baseline<'a> {
     pub fn new(recording: &'a Recording, rule: Option<Rule>, limit: f64) -> Self {
-        Self { recording, rule, limit, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
+        let view = ProviderView::new(&recording.sizes);
+        Self { recording, rule, limit, view, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
     }
 
-    fn size(&self, pieces: &PieceStore) -> f64 {
-        self.recording.overhead + pieces.tokens(&self.sent)
+    /// The size that the request would have if it were sent now.
+    fn size(&mut self, request: &RecordedRequest, is_batch: bool, pieces: &PieceStore) -> f64 {
+        let sending = SimulatedRequest { pieces: self.sent.clone(), is_batch, ..SimulatedRequest::default() };
+        self.recording.sizes.overhead + pieces.tokens(&self.view.of(sending, request, pieces).pieces)
     }
 
     /// Adds the items that came since the last request.
@@ -155,23 +160,25 @@ impl Strategy for Baseline<'_> {
         let mut sending = SimulatedRequest::default();
         let origin = Origin::Summary { boundary: request.boundary };
         if let Some(rule) = self.rule {
+            let size = self.size(request, false, pieces);
             sending.is_batch = match rule {
-                Rule::MaskResults { above, keep } => self.size(pieces) > above && self.mask(keep, pieces),
-                Rule::DropWork { above, keep } => self.size(pieces) > above && self.drop_work(keep, pieces),
+                Rule::MaskResults { above, keep } => size > above && self.mask(keep, pieces),
+                Rule::DropWork { above, keep } => size > above && self.drop_work(keep, pieces),
             };
         } else if let Some(recorded) = &request.summary {
             let summary = pieces.stand_in(origin, &recorded.text, recorded.tokens);
             self.summarise(recorded.kept_from, summary, pieces);
             sending.is_summarised = true;
         }
-        if self.size(pieces) > self.limit
+        if self.size(request, sending.is_batch, pieces) > self.limit
             && let Some(cut) = self.find_cut(pieces)
         {
             let summary = pieces.stand_in(origin, "(The host would have a model write this.)", SUMMARY_TOKENS);
             self.summarise(cut, summary, pieces);
+            self.view.summarised_until = cut;
             sending.is_summarised = true;
         }
         sending.pieces = self.sent.clone();
-        sending
+        self.view.of(sending, request, pieces)
     }
 }

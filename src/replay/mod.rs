@@ -8,6 +8,7 @@ mod bill;
 mod cache;
 mod counted;
 mod detail;
+mod fit;
 mod misses;
 mod outcome;
 mod pieces;
@@ -34,6 +35,7 @@ use crate::error::Result;
 use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::Preset;
+use crate::sessions::unknown_log;
 pub use crate::sessions::{Reader, Session, Source};
 use crate::value::Value;
 
@@ -66,12 +68,13 @@ pub struct ReplaySettings {
 
 /// Replays the session under every policy. Gives `None` if it has no reply to replay.
 pub fn replay(
-    mut session: Session,
+    session: Session,
     options: &ReplaySettings,
     counted: &mut dyn Counted,
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Option<SessionReplay>> {
     let in_detail = options.detail.unwrap_or(true);
+    let mut session = session.into_sent()?;
     if session.entries.is_empty() {
         return Ok(None);
     }
@@ -80,6 +83,9 @@ pub fn replay(
     let mut recording = Recording::new(&mut session, options.format)?;
     if recording.requests.is_empty() {
         return Ok(None);
+    }
+    if !recording.has_readable_reply() {
+        return Err(unknown_log());
     }
     counted::mark_shared(&mut recording, &session, counted);
 
@@ -140,7 +146,7 @@ pub fn replay(
 fn request_limit(recording: &Recording, profile: &Profile, is_as_recorded: bool) -> f64 {
     let window = profile.context_window as f64;
     // Half a token is added, so that rounding cannot put the peak itself over the limit.
-    let peak = recording.peak + 0.5;
+    let peak = recording.sizes.peak + 0.5;
     let mut limit = window - REPLY_TOKENS.min(window / 4.0);
 
     let was_compacted = recording.requests.iter().any(|request| request.summary.is_some());

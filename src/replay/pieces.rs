@@ -6,8 +6,11 @@ use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::fit::Sizes;
 use crate::transcript::{ItemIndex, Transcript, index_type};
 use crate::value::Text;
+
+const UNRECORDED: &str = "(The provider counted this much more than the file holds.)";
 
 index_type! {
     /// A piece's position in the `PieceStore`.
@@ -32,6 +35,10 @@ pub enum Origin {
     Summary {
         boundary: usize,
     },
+    /// What the provider counted and the file does not hold.
+    Unrecorded {
+        before: ItemIndex,
+    },
 }
 
 pub struct StoredPiece {
@@ -49,11 +56,13 @@ pub struct PieceStore {
 }
 
 impl PieceStore {
-    pub fn new(transcript: &Transcript, scale: f64) -> Self {
-        let mut all = TiVec::with_capacity(transcript.items.len());
-        for item in transcript.items.keys() {
-            let tokens = transcript.part(item).size.tokens as f64 * scale;
-            all.push(StoredPiece { origin: Origin::Item(item), tokens, text: Text::default() });
+    pub fn new(sizes: &Sizes) -> Self {
+        let items = (0..sizes.weights.len() - sizes.unrecorded.len()).map(|item| Origin::Item(ItemIndex(item)));
+        let origins = items.chain(sizes.unrecorded.iter().map(|&before| Origin::Unrecorded { before }));
+        let mut all = TiVec::with_capacity(sizes.weights.len());
+        for (origin, weight) in origins.zip(&sizes.weights) {
+            let text = if matches!(origin, Origin::Item(_)) { Text::default() } else { UNRECORDED.into() };
+            all.push(StoredPiece { origin, tokens: weight.tokens, text });
         }
         Self { all, stand_ins: FxHashMap::default() }
     }
@@ -81,7 +90,7 @@ impl PieceStore {
     pub fn item(&self, piece: PieceIndex) -> Option<ItemIndex> {
         match self[piece].origin {
             Origin::Item(item) | Origin::Stub(item) => Some(item),
-            Origin::Chapter | Origin::Summary { .. } => None,
+            Origin::Chapter | Origin::Summary { .. } | Origin::Unrecorded { .. } => None,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::REPLY_TOKENS;
+use super::fit::ProviderView;
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording};
 use super::walk::{SimulatedRequest, Strategy};
@@ -18,6 +19,7 @@ use crate::transcript::Size;
 pub struct Pruner<'a> {
     recording: &'a Recording,
     planner: Planner,
+    view: ProviderView<'a>,
     known: KnownTexts,
     /// The first warning of each kind.
     warnings: Vec<Warning>,
@@ -31,10 +33,19 @@ impl<'a> Pruner<'a> {
         let profile = Profile { context_window, family: Family::default(), ..profile.clone() };
         let settings = Settings {
             recall: RecallOffer::Offered,
-            overhead: Size { tokens: (recording.overhead / recording.scale.max(1.0)) as usize, ..Size::default() },
+            overhead: Size {
+                tokens: (recording.sizes.overhead / recording.sizes.scale.max(1.0)) as usize,
+                ..Size::default()
+            },
             ..Settings::new(profile, preset, &Default::default(), Default::default())
         };
-        Self { recording, planner: Planner::new(Rc::new(settings)), known: KnownTexts::default(), warnings: Vec::new() }
+        Self {
+            recording,
+            planner: Planner::new(Rc::new(settings)),
+            view: ProviderView::new(&recording.sizes),
+            known: KnownTexts::default(),
+            warnings: Vec::new(),
+        }
     }
 
     /// What `prune` would have warned of, once the walk is over.
@@ -55,7 +66,7 @@ impl<'a> Pruner<'a> {
 
 impl Strategy for Pruner<'_> {
     fn prepare(&mut self, request: &RecordedRequest, pieces: &mut PieceStore) -> SimulatedRequest {
-        let Recording { transcript, is_sent, scale, .. } = self.recording;
+        let Recording { transcript, is_sent, sizes, .. } = self.recording;
         let mut sending = SimulatedRequest::default();
         while self.planner.boundaries_passed() <= request.boundary {
             sending.is_batch |= self.planner.advance(transcript);
@@ -67,7 +78,7 @@ impl Strategy for Pruner<'_> {
         let outgoing = self.planner.outgoing(transcript);
         sending.pieces.reserve(outgoing.pieces.len());
         for (place, piece) in outgoing.pieces.iter().enumerate() {
-            let tokens = piece.size().tokens as f64 * scale;
+            let tokens = piece.size().tokens as f64 * sizes.scale;
             match *piece {
                 Piece::Item { item, .. } if !is_sent[item] => {}
                 Piece::Item { item, rewrite: None, .. } => sending.pieces.push(PieceIndex::of_whole(item)),
@@ -84,7 +95,7 @@ impl Strategy for Pruner<'_> {
                 sending.anchor = Some(sending.pieces.len());
             }
         }
-        sending
+        self.view.of(sending, request, pieces)
     }
 }
 

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use typed_index_collections::TiVec;
 
-use crate::cost::TokenScale;
+use super::fit::{Sizes, mark_side_requests};
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
 use crate::request::size_of;
 use crate::sessions::{RecordedMessage, RecordedUsage, Session, Source};
-use crate::transcript::{Clock, Delivery, IndexRange, ItemIndex, Message, MessageIndex, Role, Transcript};
+use crate::transcript::{Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, Role, Transcript};
 use crate::value::{Text, Value};
 
 /// The usual size of a host's summary, where the file does not show it.
@@ -23,6 +23,9 @@ pub struct RecordedRequest {
     pub reply: Range<ItemIndex>,
     /// When it was sent, in ms. It is never earlier than the request before.
     pub time: Option<f64>,
+    pub model: Option<Rc<str>>,
+    /// It is a small request beside the conversation, so every policy pays for it what was recorded.
+    pub is_side: bool,
     /// Another model answered the request before, so nothing is cached.
     pub changes_model: bool,
     pub usage: Option<RecordedUsage>,
@@ -31,14 +34,7 @@ pub struct RecordedRequest {
     /// Another session is billed for it. It is still sent here, since it fills the cache.
     pub is_shared: bool,
     /// Our count of the items that the host sent with it.
-    counted: f64,
-}
-
-impl RecordedRequest {
-    /// How many more tokens the provider reported than the items account for.
-    fn unexplained_tokens(&self, scale: f64) -> Option<f64> {
-        Some(self.usage?.context() - self.counted * scale)
-    }
+    pub counted: f64,
 }
 
 pub struct RecordedSummary {
@@ -53,12 +49,7 @@ pub struct Recording {
     pub requests: Vec<RecordedRequest>,
     /// Whether each item is sent. pi stores failed and aborted replies, but never sends them.
     pub is_sent: TiVec<ItemIndex, bool>,
-    /// The provider's tokens for each of ours.
-    pub scale: f64,
-    /// The provider's tokens for the system prompt and the tools.
-    pub overhead: f64,
-    /// The largest request, with the recorded compactions and no pruning.
-    pub peak: f64,
+    pub sizes: Sizes,
 }
 
 impl Recording {
@@ -77,14 +68,14 @@ impl Recording {
         let is_sent =
             transcript.items.keys().map(|item| transcript.message_of(item).delivery == Delivery::Sent).collect();
         let overhead = (size_of(&session.system) + size_of(&session.tools)).tokens as f64;
-        let mut recording = Self { format, transcript, requests: Vec::new(), is_sent, scale: 1.0, overhead, peak: 0.0 };
-        recording.requests = recording.find_requests(session);
-
-        // The recorded usage gives the sizes that the file does not hold. How much was cached is not taken from it,
-        // so that the simulated cache can be checked against it.
-        recording.fit_scale();
-        recording.fit_overhead();
-        recording.fit_summaries_and_peak();
+        let mut recording = Self { format, transcript, requests: Vec::new(), is_sent, sizes: Sizes::default() };
+        let mut requests = recording.find_requests(session);
+        if !session.was_pruned {
+            mark_side_requests(&mut requests);
+        }
+        mark_model_changes(&mut requests);
+        let sizes = Sizes::fit(&mut requests, &recording.transcript, &recording.is_sent, overhead, session.was_pruned);
+        (recording.requests, recording.sizes) = (requests, sizes);
         Ok(recording)
     }
 
@@ -94,7 +85,6 @@ impl Recording {
         let mut requests = Vec::new();
         let mut compactions = session.compactions.iter().peekable();
         let mut kept_from = transcript.head_end;
-        let mut model = None;
         let mut time = None;
         let mut timed_until = MessageIndex(0);
         for (index, boundary) in transcript.boundaries.iter().enumerate() {
@@ -105,18 +95,18 @@ impl Recording {
             let reply = self.reply_at(index);
             let usage = reply.each().find_map(|item| self.entry_of(item, session).usage);
             let is_reply_sent = reply.each().any(|item| self.is_sent[item]);
-            if usage.is_none() && !is_reply_sent {
+            let had_no_request = reply.each().all(|item| self.entry_of(item, session).had_no_request);
+            if had_no_request || (usage.is_none() && !is_reply_sent) {
                 continue;
             }
+            let is_shared = reply.each().all(|item| self.entry_of(item, session).is_copy);
 
             for message in &transcript.messages[timed_until..boundary.message] {
-                time = later(time, message.time);
+                time = later(time, later(message.time, message.results_time));
             }
             timed_until = boundary.message;
 
-            let previous_model = model;
-            model = reply.each().find_map(|item| self.entry_of(item, session).model.as_ref()).or(model);
-            let changes_model = previous_model.is_some() && previous_model != model;
+            let model = reply.each().find_map(|item| self.entry_of(item, session).model.clone());
 
             // Of several compactions between two requests, only the last one is ever sent.
             let mut last_compaction = None;
@@ -124,7 +114,8 @@ impl Recording {
                 last_compaction = Some(compaction);
             }
             let mut summary = None;
-            if let Some(compaction) = last_compaction {
+            // A file that begins with a summary went on from another. Every policy sends that summary, as overhead.
+            if let Some(compaction) = last_compaction.filter(|compaction| compaction.at > 0) {
                 let first_kept = MessageIndex(compaction.kept_from);
                 kept_from = kept_from.max(transcript.items.partition_point(|item| item.message < first_kept));
                 summary = Some(RecordedSummary { kept_from, text: compaction.summary.clone(), tokens: 0.0 });
@@ -135,10 +126,12 @@ impl Recording {
                 boundary: index,
                 reply,
                 time,
-                changes_model,
+                model,
+                is_side: false,
+                changes_model: false,
                 usage,
                 summary,
-                is_shared: false,
+                is_shared,
                 counted,
             });
         }
@@ -175,54 +168,24 @@ impl Recording {
         &session.entries[usize::from(self.transcript.items[item].message)]
     }
 
-    /// Compares how much each request grew by the provider's count and by ours.
-    fn fit_scale(&mut self) {
-        let mut growth = TokenScale::default();
-        for pair in self.requests.windows(2) {
-            let (earlier, later) = (&pair[0], &pair[1]);
-            if later.summary.is_some() || later.changes_model {
-                continue;
-            }
-            let (Some(before), Some(after)) = (earlier.usage, later.usage) else { continue };
-            // A request that shrank was edited by the host or the provider.
-            if after.context() > before.context() {
-                let theirs = after.context() - before.context();
-                growth.add(TokenScale { theirs, ours: later.counted - earlier.counted });
-            }
-        }
-        self.scale = growth.likeliest();
-    }
-
-    /// Until the first summary, whatever the messages do not explain is the system prompt and the tools.
-    fn fit_overhead(&mut self) {
-        let mut before_any_summary = self.requests.iter().take_while(|request| request.summary.is_none());
-        if let Some(tokens) = before_any_summary.find_map(|request| request.unexplained_tokens(self.scale)) {
-            self.overhead = tokens.max(0.0);
-        }
-    }
-
-    /// After a compaction, whatever the messages and the overhead do not explain is the summary.
-    fn fit_summaries_and_peak(&mut self) {
-        let mut summary_tokens = 0.0;
-        for request in &mut self.requests {
-            let unexplained = request.unexplained_tokens(self.scale);
-            if let Some(summary) = &mut request.summary {
-                let counted = crate::tokens::count(&summary.text) as f64 * self.scale;
-                summary.tokens = match unexplained {
-                    Some(tokens) => (tokens - self.overhead).max(0.0),
-                    None if counted > 0.0 => counted,
-                    None => SUMMARY_TOKENS,
-                };
-                summary_tokens = summary.tokens;
-            }
-            self.peak = self.peak.max(self.overhead + summary_tokens + request.counted * self.scale);
-        }
+    /// Another program's log can have our roles, and its words in fields that we do not know.
+    pub fn has_readable_reply(&self) -> bool {
+        let has_content = |item| self.transcript.part(item).size.tokens > FRAME.tokens;
+        self.requests.iter().any(|request| request.usage.is_some() || request.reply.each().any(has_content))
     }
 
     /// Some hosts record a reply's usage before the reply is complete, and hidden reasoning is only in the usage.
     pub fn output_tokens(&self, request: &RecordedRequest) -> f64 {
         let counted = self.transcript.tokens_in(request.reply.clone());
         request.usage.map_or(0.0, |usage| usage.output).max(counted as f64)
+    }
+}
+
+fn mark_model_changes(requests: &mut [RecordedRequest]) {
+    let mut last_model = None;
+    for request in requests.iter_mut().filter(|request| !request.is_side && request.model.is_some()) {
+        request.changes_model = last_model.is_some() && last_model != request.model;
+        last_model.clone_from(&request.model);
     }
 }
 

@@ -5,7 +5,7 @@ use typed_index_collections::TiVec;
 use super::bill::{BillParts, InputTokens};
 use super::cache::{Lookup, PromptCache};
 use super::misses::{Miss, MissFinder};
-use super::pieces::{PieceIndex, PieceStore};
+use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
 use super::tariff::Tariff;
 use crate::models::Profile;
@@ -80,7 +80,7 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(recording: &'a Recording, profile: &'a Profile, warmed_at: &'a [f64]) -> Self {
-        let pieces = PieceStore::new(&recording.transcript, recording.scale);
+        let pieces = PieceStore::new(&recording.sizes);
         Self { pieces, miss_finder: MissFinder::new(&recording.transcript), recording, profile, warmed_at }
     }
 
@@ -105,14 +105,27 @@ impl<'a> Walker<'a> {
                 cache.clear();
             }
 
-            let sending = policy.prepare(request, &mut self.pieces);
+            let side_usage = request.usage.filter(|_| request.is_side);
+            let sending = match side_usage {
+                Some(_) => {
+                    SimulatedRequest { pieces: previous.pieces.clone(), anchor: previous.anchor, ..Default::default() }
+                }
+                None => policy.prepare(request, &mut self.pieces),
+            };
             let shared = shared_prefix_len(&sending.pieces, &previous.pieces);
             let was_warm = cache.is_warm(now);
-            let input = self.send(&mut cache, &sending, shared, now);
+            let input = match side_usage {
+                Some(usage) => InputTokens { cached: usage.cache_read, written: usage.input + usage.cache_write },
+                None => self.send(&mut cache, &sending, shared, now),
+            };
             let InputTokens { cached, written } = input;
             let size = cached + written;
-            let rewritten = first_unsent.map_or(0.0, |item| (written - self.tokens_from(item, &sending)).max(0.0));
-            first_unsent = Some(request.reply.start);
+            let mut rewritten = 0.0;
+            if !request.is_side
+                && let Some(item) = first_unsent.replace(request.reply.start)
+            {
+                rewritten = (written - self.tokens_from(item, &sending)).max(0.0);
+            }
             run.bill.add_input(&tariff, &input, rewritten);
             run.bill.output += tariff.output(size, self.recording.output_tokens(request));
             if sending.is_batch && was_warm {
@@ -147,7 +160,9 @@ impl<'a> Walker<'a> {
                 run.add_view(&sending.pieces, shared, &self.pieces);
             }
             previous = sending;
-            previous_size = size;
+            if !request.is_side {
+                previous_size = size;
+            }
             on_request();
         }
         run
@@ -155,7 +170,7 @@ impl<'a> Walker<'a> {
 
     fn send(&self, cache: &mut PromptCache, sending: &SimulatedRequest, shared: usize, now: f64) -> InputTokens {
         let sent = &sending.pieces;
-        let overhead = self.recording.overhead;
+        let overhead = self.recording.sizes.overhead;
         let continues = |place: usize| place > 0 && self.are_one_position(sent[place - 1], sent[place]);
         let lookup = Lookup { now, len: sent.len(), shared, anchor: sending.anchor, continues: &continues };
         match cache.send(lookup) {
@@ -175,7 +190,10 @@ impl<'a> Walker<'a> {
 
     /// The tokens that a request spends on this item and those after it.
     fn tokens_from(&self, first: ItemIndex, sending: &SimulatedRequest) -> f64 {
-        let is_among = |piece: &&PieceIndex| self.pieces.item(**piece).is_some_and(|item| item >= first);
+        let is_among = |piece: &&PieceIndex| match self.pieces[**piece].origin {
+            Origin::Unrecorded { before } => before > first,
+            _ => self.pieces.item(**piece).is_some_and(|item| item >= first),
+        };
         sending.pieces.iter().rev().take_while(is_among).map(|&piece| self.pieces[piece].tokens).sum()
     }
 }

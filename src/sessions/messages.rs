@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::other_logs::mentions_a_reply;
 use super::records::FaultyLines;
 use super::session::{RecordedMessage, Session, Source};
-use super::take_field;
+use super::{opencode, take_field};
 use crate::transcript::time_in_ms;
 use crate::value::Value;
 
@@ -22,9 +23,14 @@ pub fn is_message(value: &Value) -> bool {
     let is_responses_item = match kind {
         // A host's own record can have one of these types too, but it has a timestamp.
         "reasoning" | "item_reference" | "compaction" => !value.has("timestamp"),
-        _ => kind.ends_with("_call") || kind.ends_with("_output"),
+        _ => kind.ends_with("_call") || kind.ends_with("_output") || kind.ends_with("_call_result"),
     };
-    has_role || is_gemini || is_serialised_langchain || is_plain_langchain || is_responses_item
+    has_role
+        || is_gemini
+        || is_serialised_langchain
+        || is_plain_langchain
+        || is_responses_item
+        || opencode::is_message(value)
 }
 
 /// The field that holds a body's messages: a provider's own, or else the longest array of messages.
@@ -57,14 +63,16 @@ pub struct MessagesReader {
     /// How many arrays and bodies held messages.
     pub conversations: usize,
     non_messages: FaultyLines,
+    /// Records that are no messages, and still seem to hold a reply.
+    unread_replies: usize,
 }
 
 impl MessagesReader {
     pub fn add(&mut self, value: Value, line: usize) {
         if let Some(name) = history_field(&value).map(String::from) {
             self.session.system = body_setting(&value, &SYSTEM_FIELDS);
-            self.session.tools = body_setting(&value, &["tools"]);
-            let model = value.get("model").as_str().map(Rc::from);
+            self.session.tools = body_setting(&value, &["tools", "toolConfig"]);
+            let model = value.first_of(&["model", "modelId"]).as_str().map(Rc::from);
             self.add_conversation(take_field(value, &name), line, model);
         } else if value.elements().iter().any(is_message) {
             self.add_conversation(value, line, None);
@@ -72,6 +80,7 @@ impl MessagesReader {
             self.add_message(value, line, None);
         } else {
             self.non_messages.add(line);
+            self.unread_replies += usize::from(mentions_a_reply(&value));
         }
     }
 
@@ -85,14 +94,17 @@ impl MessagesReader {
     }
 
     fn add_message(&mut self, message: Value, line: usize, model: Option<Rc<str>>) {
+        self.unread_replies += usize::from(!is_message(&message) && mentions_a_reply(&message));
         let time = time_in_ms(message.get("timestamp"));
         let model = model.or_else(|| message.get("model").as_str().map(Rc::from));
         let usage = super::pi::usage_of(&message);
-        self.session.entries.push(RecordedMessage { message, line, time, model, usage, reply_id: None });
+        self.session.entries.push(RecordedMessage { message, line, time, model, usage, ..RecordedMessage::default() });
     }
 
     pub fn finish(mut self) -> Session {
         self.non_messages.warn("not a message, skipped", &mut self.session.warnings);
-        Session { source: Source::Messages, ..self.session }
+        let replies = self.session.entries.iter().filter(|it| is_message(&it.message) && mentions_a_reply(&it.message));
+        let is_other_log = self.unread_replies > replies.count();
+        Session { source: Source::Messages, is_other_log, ..self.session }
     }
 }

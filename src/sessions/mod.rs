@@ -3,22 +3,26 @@
 mod claude_code;
 mod codex;
 mod messages;
+mod opencode;
+mod other_logs;
 mod pi;
 mod records;
 mod session;
+mod ui_messages;
 mod verbatim;
 
 use claude_code::ClaudeCodeReader;
 use codex::CodexReader;
 use messages::MessagesReader;
+pub use other_logs::unknown_log;
 use pi::PiReader;
 use records::{FaultyLines, RecordSplitter};
 pub use session::{RecordedMessage, RecordedUsage, Session, Source};
 pub use verbatim::Verbatim;
 
 use crate::error::{Error, ErrorCode, Result};
-use crate::formats;
-use crate::value::{MOST_DEPTH, Value};
+use crate::formats::{self, Evidence};
+use crate::value::{MOST_DEPTH, Value, object};
 
 /// Takes a file's UTF-8 in chunks of any size.
 #[derive(Default)]
@@ -38,6 +42,11 @@ impl Reader {
     pub fn finish(self) -> Result<Session> {
         let Self { mut records, mut host, mut unknown_records } = self;
         records.finish(&mut |value, line| host.add(value, line, &mut unknown_records));
+        if records.is_sqlite {
+            let advice =
+                "give the path of opencode's store to `secateur replay`, or save a session with `opencode export`";
+            return Err(unreadable(format!("is an SQLite database; {advice}")));
+        }
         let mut session = match host {
             HostReader::Pi(pi) => pi.finish(),
             HostReader::ClaudeCode(claude_code) => claude_code.finish(),
@@ -61,11 +70,43 @@ impl Reader {
     }
 }
 
+impl Session {
+    /// Makes the entries what the model was sent, where a host stores its messages in another shape.
+    pub fn into_sent(mut self) -> Result<Self> {
+        let holds = |is_of_kind: fn(&Value) -> bool| {
+            self.source == Source::Messages && self.entries.iter().any(|entry| is_of_kind(&entry.message))
+        };
+        if self.is_other_log {
+            return Err(unknown_log());
+        } else if holds(opencode::is_message) {
+            opencode::convert(&mut self);
+        } else if holds(|message| Evidence::of(message) == Evidence::UiMessage) {
+            ui_messages::convert(&mut self)?;
+        }
+        self.add_missing_prompt();
+        Ok(self)
+    }
+
+    /// A `stream-json` log leaves out the prompt. An empty one gives its first reply a request to answer.
+    fn add_missing_prompt(&mut self) {
+        let Some(first) = self.entries.first().filter(|first| first.message.str("role") == "assistant") else { return };
+        if self.source != Source::ClaudeCode {
+            return;
+        }
+        let message = object! { "role": "user", "content": "" };
+        self.entries.insert(0, RecordedMessage { message, line: first.line, time: first.time, ..Default::default() });
+        for compaction in self.compactions.iter_mut().filter(|compaction| compaction.at > 0) {
+            compaction.at += 1;
+            compaction.kept_from += 1;
+        }
+    }
+}
+
 /// A file is read as bare messages until one of its records shows which host wrote it.
 enum HostReader {
     Unknown(MessagesReader),
     Pi(PiReader),
-    ClaudeCode(ClaudeCodeReader),
+    ClaudeCode(Box<ClaudeCodeReader>),
     Codex(CodexReader),
 }
 
@@ -94,7 +135,7 @@ impl HostReader {
             } else if CodexReader::recognises(&value) {
                 *self = Self::Codex(CodexReader::default());
             } else if ClaudeCodeReader::recognises(&value) {
-                *self = Self::ClaudeCode(ClaudeCodeReader::default());
+                *self = Self::ClaudeCode(Box::default());
             }
         }
         match self {

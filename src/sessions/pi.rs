@@ -34,6 +34,8 @@ pub struct PiReader {
     by_id: FxHashMap<Rc<str>, usize>,
     /// The last message or compaction, which ends the branch that is kept.
     leaf: Option<usize>,
+    /// Other programs write `message` records too, but neither pi's header nor its fields in a reply.
+    is_surely_pi: bool,
 }
 
 impl PiReader {
@@ -48,6 +50,7 @@ impl PiReader {
     pub fn add(&mut self, record: Value, line: usize) {
         let node = self.nodes.len();
         let parent = self.parent_of(&record);
+        self.is_surely_pi |= record.str("type") == "session" || record.get("message").has("stopReason");
         if let Some(id) = record.get("id").as_str() {
             self.by_id.insert(id.into(), node);
         }
@@ -96,7 +99,7 @@ impl PiReader {
         let is_reply = message.str("role") == "assistant";
         let model = if is_reply { message.get("model").as_str().map(Rc::from) } else { None };
         let usage = usage_of(&message);
-        NodeContent::Message(RecordedMessage { message, line, time, model, usage, reply_id: None })
+        NodeContent::Message(RecordedMessage { message, line, time, model, usage, ..RecordedMessage::default() })
     }
 
     /// Whether each node lies on the way from the root to the leaf.
@@ -138,6 +141,8 @@ impl PiReader {
                 NodeContent::Other => {}
             }
         }
+        session.is_other_log =
+            !self.is_surely_pi && session.entries.iter().any(|it| it.message.str("role") == "assistant");
         session.warn_of_abandoned(abandoned);
         if session.was_pruned {
             session.warnings.push("recorded with pruning on; the originals are replayed".into());

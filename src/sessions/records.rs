@@ -6,6 +6,7 @@ use super::is_host_record;
 use crate::value::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 /// How pi, Claude Code and Codex start a record.
 const RECORD_STARTS: [&str; 3] = [r#"{"type":"#, r#"{"parentUuid":"#, r#"{"timestamp":"#];
 /// This keeps the search for a record inside a damaged line linear.
@@ -58,6 +59,7 @@ pub struct RecordSplitter {
     pub not_utf8: FaultyLines,
     /// Why and where the JSON first broke.
     pub first_error: Option<String>,
+    pub is_sqlite: bool,
 }
 
 impl RecordSplitter {
@@ -84,6 +86,10 @@ impl RecordSplitter {
 
     fn end_line(&mut self, sink: Sink) {
         let bytes = std::mem::take(&mut self.pending);
+        self.is_sqlite |= self.line == 0 && bytes.starts_with(SQLITE_HEADER);
+        if self.is_sqlite {
+            return;
+        }
         let text = readable(&bytes);
         let mut parsed = parse(&text);
         if self.layout == FileLayout::Unknown {
@@ -92,7 +98,8 @@ impl RecordSplitter {
                 self.pending = bytes;
                 return;
             }
-            if !text.trim().is_empty() {
+            // A line of prose settles nothing: `opencode export` has printed one before its indented JSON.
+            if !text.trim().is_empty() && (self.line > 0 || !parsed.values.is_empty()) {
                 self.layout = FileLayout::Lines;
             }
         }

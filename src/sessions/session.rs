@@ -15,6 +15,10 @@ pub enum Source {
     Pi,
     ClaudeCode,
     Codex,
+    #[serde(rename = "opencode")]
+    OpenCode,
+    /// The AI SDK's stored `UIMessage[]`.
+    UiMessages,
     /// Bare messages, or a request body.
     #[default]
     Messages,
@@ -26,6 +30,8 @@ impl Source {
             Self::Pi => Some(Format::Pi),
             Self::ClaudeCode => Some(Format::Anthropic),
             Self::Codex => Some(Format::OpenAiResponses),
+            Self::OpenCode => Some(Format::OpenCode),
+            Self::UiMessages => Some(Format::AiSdk),
             Self::Messages => None,
         }
     }
@@ -71,6 +77,10 @@ pub struct RecordedMessage {
     pub usage: Option<RecordedUsage>,
     /// What a copy of this reply keeps, where the copy may have another time.
     pub reply_id: Option<Rc<str>>,
+    /// The file itself shows that it was copied from another session.
+    pub is_copy: bool,
+    /// It stands as a reply, but the host wrote it, or it is the rest of the reply before.
+    pub had_no_request: bool,
 }
 
 /// The host replaced the entries before `kept_from` with a summary, when there were `at` entries.
@@ -95,6 +105,8 @@ pub struct Session {
     pub tools: Value,
     /// An extension edited the requests, so the recorded usage is not that of these messages.
     pub was_pruned: bool,
+    /// Much of the file is a conversation in a shape that we do not read.
+    pub is_other_log: bool,
     pub warnings: Vec<String>,
 }
 

@@ -1,16 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { countMessage, digest, prune } from "secateur";
+import { digest, prune } from "secateur";
 import { replay, sampleSession } from "secateur/replay";
 import * as made from "./fixtures.mjs";
+import { near, requestsOf, sizeOf, sum } from "./support.mjs";
 
 const { jsonLines, PROFILE, text } = made;
 const replayPi = (entries, options = { model: PROFILE }) => replay(jsonLines(made.piRecords(entries)), options);
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const size = (messages) => sum(messages.map((message) => countMessage(message, { format: "pi" })));
-const requestsOf = (messages) =>
-	messages.flatMap(({ role }, at) => (role === "assistant" ? [messages.slice(0, at)] : []));
-const near = (actual, expected) => assert.ok(Math.abs(actual / expected - 1) < 1e-3, `${actual} is not ${expected}`);
+const size = (messages) => sizeOf(messages);
 const later = (messages, from, ms) =>
 	messages.map((it, at) => (at < from ? it : { ...it, timestamp: it.timestamp + ms }));
 

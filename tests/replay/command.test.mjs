@@ -1,23 +1,15 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { prune } from "secateur";
-import { exec, node22, temporaryFolder } from "../support/index.mjs";
+import { exec, node22 } from "../support/index.mjs";
 import * as made from "./fixtures.mjs";
+import { folderOf } from "./support.mjs";
 
 const { jsonLines, save, secateur } = made;
 const [PI, CLAUDE, CODEX] = [made.piRecords(), made.claudeRecords(), made.codexRecords()].map(jsonLines);
-
-function folderOf(files) {
-	const folder = temporaryFolder();
-	for (const [name, contents] of Object.entries(files)) {
-		mkdirSync(dirname(join(folder, name)), { recursive: true });
-		save(name, contents, folder);
-	}
-	return folder;
-}
 
 const sourcesOf = ({ stdout }) => JSON.parse(stdout).sessions.map(({ source }) => source);
 

@@ -96,6 +96,29 @@ export function codexRecords(items = responsesItems()) {
 	return records.map((record, index) => ({ timestamp: iso(index * 5), ...record }));
 }
 
+/** As `opencode export` has them. A fork's copies have new ids and the old times. */
+export function opencodeMessages({ steps = 3, lines = 20, session = "ses_a" } = {}) {
+	const info = (at, role) => ({ id: `msg_${session}_${at}`, role, time: { created: START + at * 5000 } });
+	const reply = (step, part) => {
+		const cache = step === 0 ? { read: 0, write: 9000 } : { read: 8600 + 400 * step, write: 400 };
+		const tokens = { input: 0, output: 30, reasoning: 100, cache };
+		return {
+			info: { ...info(step + 1, "assistant"), modelID: "claude-sonnet-4-5", tokens, finish: "stop" },
+			parts: [{ type: "step-start" }, part, { type: "step-finish", tokens }],
+		};
+	};
+	const read = (step) => {
+		const time = { end: START + step * 5000 + 9000 };
+		const state = { status: "completed", input: { filePath: `f${step}.ts` }, output: source(step, lines), time };
+		return { type: "tool", tool: "read", callID: `c${step}`, state };
+	};
+	return [
+		{ info: info(0, "user"), parts: [text("Tidy the settings.")] },
+		...times(steps, (step) => [reply(step, read(step))]),
+		reply(steps, text("Done.")),
+	];
+}
+
 export function save(name, contents, folder = temporaryFolder()) {
 	writeFileSync(join(folder, name), contents);
 	return join(folder, name);

@@ -227,6 +227,18 @@ test("no mutation of a session traps, hangs or gives a figure that is not a numb
 			...made.responsesItems(),
 		]),
 		made.anthropicMessages(size),
+		[
+			...made.opencodeMessages(size),
+			{ info: { role: "user" }, parts: [{ type: "compaction", tail_start_id: "msg_ses_a_9" }] },
+			{ info: { role: "assistant", summary: true }, parts: [text("So far.")] },
+			...made.opencodeMessages(),
+		],
+		made.opencodeMessages(size).map(({ info, parts }) => ({
+			role: info.role,
+			parts: parts
+				.map(({ state, ...part }) => (state ? { ...state, type: "tool-read", state: "output-available" } : part))
+				.slice(0, 2),
+		})),
 	];
 	const odd = [
 		null,

@@ -55,7 +55,7 @@ fn describe_piece(transcript: &Transcript, piece: &StoredPiece, label: &str, len
             }
         }
         Origin::Stub(item) => described.with("standsFor", usize::from(item)),
-        Origin::Chapter | Origin::Summary { .. } => described,
+        Origin::Chapter | Origin::Summary { .. } | Origin::Unrecorded { .. } => described,
     }
 }
 
@@ -79,7 +79,7 @@ fn describe_run(run: &Run, recording: &Recording, walker: &Walker, labels: &Labe
 /// How many tokens of the average request fall under each label.
 fn mean_contents(run: &Run, recording: &Recording, pieces: &PieceStore, labels: &Labels) -> Value {
     let mut means = FxHashMap::<&str, f64>::default();
-    means.insert("system prompt, tools", recording.overhead);
+    means.insert("system prompt, tools", recording.sizes.overhead);
     for (piece, &times) in run.times_sent.iter_enumerated() {
         let mean = pieces[piece].tokens * times as f64 / recording.requests.len() as f64;
         *means.entry(&labels[piece]).or_default() += mean;
@@ -107,6 +107,7 @@ fn label(transcript: &Transcript, origin: Origin) -> String {
         Origin::Item(item) => item_label(transcript, item),
         Origin::Stub(_) => "stub".into(),
         Origin::Chapter => "digest".into(),
+        Origin::Unrecorded { .. } => "not in the file".into(),
         Origin::Summary { .. } => "host's summary".into(),
     }
 }

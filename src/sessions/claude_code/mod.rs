@@ -1,0 +1,73 @@
+//! Claude Code's session files and its `stream-json` logs. Both mix the main conversation's lines with its subagents'.
+
+mod thread;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use thread::Thread;
+
+use super::records::FaultyLines;
+use super::session::{Session, Source};
+use crate::value::Value;
+
+#[derive(Default)]
+pub struct ClaudeCodeReader {
+    main: Thread,
+    /// A subagent's lines. They are the session only in a file that has no others.
+    side: Thread,
+    /// The call that started the subagent in `side`, where the log names it.
+    side_call: Option<Rc<str>>,
+    side_lines: FaultyLines,
+    /// A resumed session writes some lines again.
+    seen: FxHashSet<Rc<str>>,
+}
+
+impl ClaudeCodeReader {
+    pub fn recognises(record: &Value) -> bool {
+        matches!(record.str("type"), "user" | "assistant") && record.get("message").has("content")
+    }
+
+    pub fn add(&mut self, record: Value, line: usize) {
+        let is_compaction = record.str("subtype") == "compact_boundary";
+        if !Self::recognises(&record) && !is_compaction {
+            return;
+        }
+        if let Some(uuid) = record.get("uuid").as_str() {
+            let is_new = self.seen.insert(uuid.into());
+            if !is_new {
+                return;
+            }
+        }
+        let Some(thread) = self.thread_of(&record, line) else { return };
+        if is_compaction {
+            thread.add_compaction();
+        } else if record.str("type") == "user" {
+            thread.add_user(record, line);
+        } else {
+            thread.add_reply(record, line);
+        }
+    }
+
+    /// A session file marks a subagent's line with `isSidechain`, and a `stream-json` log with `parent_tool_use_id`.
+    fn thread_of(&mut self, record: &Value, line: usize) -> Option<&mut Thread> {
+        let call = record.str("parent_tool_use_id");
+        if call.is_empty() && !record.get("isSidechain").is_true() {
+            return Some(&mut self.main);
+        }
+        self.side_lines.add(line);
+        let first_call = self.side_call.get_or_insert_with(|| call.into());
+        (**first_call == *call).then_some(&mut self.side)
+    }
+
+    pub fn finish(self) -> Session {
+        let mut session = Session::new(Source::ClaudeCode);
+        let thread = if self.main.is_empty() {
+            self.side
+        } else {
+            self.side_lines.warn("a subagent's, not replayed", &mut session.warnings);
+            self.main
+        };
+        thread.into_session(session)
+    }
+}

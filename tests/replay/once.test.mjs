@@ -1,0 +1,172 @@
+// Each request is billed once, with its own usage, however often and in whatever order a host logs it.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { replay } from "secateur/replay";
+import * as made from "./fixtures.mjs";
+import { folderOf, near, requestsOf, sizeOf, sizesOf } from "./support.mjs";
+
+const { jsonLines, text, said } = made;
+const replayOf = (records, options) => replay(jsonLines(records), options);
+const figuresOf = ({ requests, outcomes, check }) => ({ requests, outcomes, check });
+
+function claudeMessages(steps) {
+	const messages = made.anthropicMessages({ steps });
+	const sizes = requestsOf(messages).map((request) => 9000 + sizeOf(request, "anthropic"));
+	return messages.map((it, at) => (at % 2 ? { ...it, usage: { input_tokens: sizes[(at - 1) / 2] } } : it));
+}
+
+function tokenCount(input, more = {}) {
+	const usage = { input_tokens: input, output_tokens: 20, ...more };
+	const info = { total_token_usage: { total_tokens: input * 7 }, last_token_usage: usage };
+	return { type: "event_msg", payload: { type: "token_count", info } };
+}
+
+const isCodexReply = (item) => item.type === "function_call" || item.role === "assistant";
+const codexSize = (at) => 9000 + 200 * (at - 1);
+const codexItems = (steps) =>
+	made
+		.responsesItems({ steps })
+		.flatMap((item, at) => (isCodexReply(item) ? [item, tokenCount(codexSize(at))] : [item]));
+
+/** Each gives a session of so many steps. A longer one begins as a shorter one does, as a fork would. */
+const HOSTS = {
+	pi: (steps) => made.piRecords(made.piMessages({ steps })),
+	"Claude Code": (steps) =>
+		made.claudeRecords(claudeMessages(steps)).map((record) => ({ ...record, uuid: `${steps}${record.uuid}` })),
+	Codex: (steps) => made.codexRecords(codexItems(steps)).map((it) => ({ ...it, timestamp: made.START + steps })),
+	opencode: (steps) => made.opencodeMessages({ steps, session: `ses_${steps}` }),
+};
+
+for (const [host, sessionOf] of Object.entries(HOSTS)) {
+	test(`${host}: what a fork copied is billed once, whichever file comes first`, async () => {
+		const [parent, fork] = [await replayOf(sessionOf(3)), await replayOf(sessionOf(6))];
+		const totals = [];
+		for (const order of [
+			[3, 6],
+			[6, 3],
+		]) {
+			const counted = new Set();
+			const [first, second] = [
+				await replayOf(sessionOf(order[0]), { counted }),
+				await replayOf(sessionOf(order[1]), { counted }),
+			];
+			assert.deepEqual([first.sharedRequests, second.sharedRequests, first.requests + second.requests], [0, 3, 8]);
+			totals.push(first.outcomes.none.bill + second.outcomes.none.bill);
+		}
+		near(totals[0], totals[1]);
+		assert.ok(
+			totals[0] > fork.outcomes.none.bill && totals[0] < fork.outcomes.none.bill + parent.outcomes.none.bill / 2,
+		);
+	});
+}
+
+test("the command counts a copied file once, and runs that only look alike each time", () => {
+	const otherAsk = made
+		.piMessages()
+		.with(0, { role: "user", content: [text("Something else.")], timestamp: made.START });
+	const later = made.piMessages().map((it) => ({ ...it, timestamp: it.timestamp + 1 }));
+	const bare = JSON.stringify(made.anthropicMessages());
+	const [a, b, c] = [made.piMessages(), otherAsk, later].map((it) => jsonLines(made.piRecords(it)));
+	const folder = folderOf({ "a.jsonl": a, "a2.jsonl": a, "b.jsonl": b, "c.jsonl": c, "d.json": bare, "e.json": bare });
+	const { sessions, total } = JSON.parse(made.secateur(["replay", folder, "--json"]).stdout);
+	assert.deepEqual(
+		sessions.map(({ requests }) => requests),
+		[4, 0, 4, 4, 4, 4],
+	);
+	assert.deepEqual([sessions[1].sharedRequests, sessions[1].outcomes.lean.bill, total.requests], [4, 0, 20]);
+});
+
+test("Codex: a subagent is not billed for the part of its parent's history that it was given", async () => {
+	const meta = { type: "session_meta", payload: { id: "child", forked_from_id: "s", source: { subagent: {} } } };
+	const given = codexItems(3).filter((item) => !item.call_id);
+	const copy = [meta, ...made.codexRecords(given)].map((record, at) => ({ ...record, timestamp: made.START + at }));
+	const own = made.codexRecords([
+		said("user", "Check it."),
+		given.at(-1),
+		said("assistant", "Fine."),
+		tokenCount(8000),
+	]);
+	const session = await replayOf([...copy, ...own.slice(2)]);
+	assert.deepEqual([session.requests, session.sharedRequests, session.outcomes.none.peakTokens], [1, 1, 8000]);
+});
+
+test("Claude Code: lines written again under new uuids change nothing", async () => {
+	const records = made.claudeRecords(claudeMessages(4));
+	const again = (record) => ({
+		...record,
+		uuid: `again-${record.uuid}`,
+		parentUuid: record.parentUuid && `again-${record.parentUuid}`,
+	});
+	const restamped = (record) => ({ ...again(record), timestamp: made.START + 24_000 });
+	const zeroed = (record) => ({ ...again(record), message: { ...record.message, usage: { input_tokens: 0 } } });
+	const files = {
+		"each at once": records.flatMap((record) => [record, again(record)]),
+		"the history so far": records.toSpliced(5, 0, ...records.slice(0, 5).map(again)),
+		"with new times": records.toSpliced(5, 0, ...records.slice(0, 5).map(restamped)),
+		"with no usage": records.toSpliced(5, 0, ...records.slice(0, 5).map(zeroed)),
+		"all at the end": [...records, ...records.map(again)],
+	};
+	const expected = figuresOf(await replayOf(records));
+	for (const [name, file] of Object.entries(files)) assert.deepEqual(figuresOf(await replayOf(file)), expected, name);
+});
+
+test("Claude Code: replies that a redaction gave one id are still several", async () => {
+	const messages = claudeMessages(4);
+	const redacted = made.claudeRecords(messages.map((it) => ({ ...it, id: "REDACTED" })));
+	assert.deepEqual(figuresOf(await replayOf(redacted)), figuresOf(await replayOf(made.claudeRecords(messages))));
+});
+
+const streamed = (messages, call = null) =>
+	made.claudeRecords(messages).map(({ type, message }) => ({
+		type,
+		message: { ...message, id: `${call}${message.id}` },
+		parent_tool_use_id: call,
+	}));
+
+test("stream-json: a subagent's lines are left out, and named", async () => {
+	const main = [{ type: "system", subtype: "init" }, ...streamed(claudeMessages(3).slice(1)), { type: "result" }];
+	const session = await replayOf(main.toSpliced(2, 0, ...streamed(claudeMessages(2), "c0")));
+	assert.deepEqual(figuresOf(session), figuresOf(await replayOf(main)));
+	assert.deepEqual([session.requests, session.warnings], [4, ["line 3 and 5 more: a subagent's, not replayed"]]);
+});
+
+test("stream-json: a compaction is read from its boundary", async () => {
+	const summary = { role: "user", content: "This session is being continued from a previous conversation. So far..." };
+	const compaction = [{ type: "system", subtype: "compact_boundary" }, ...streamed([summary])];
+	const session = await replayOf(streamed(made.anthropicMessages()).toSpliced(5, 0, ...compaction));
+	assert.equal(session.outcomes.none.summaries, 1);
+	assert.ok(sizesOf(session)[2] < 30);
+});
+
+test("Codex: usage goes to its own reply, whether it is logged before or after", async () => {
+	const items = made.responsesItems();
+	const withUsage = (place, from = 0) =>
+		items.flatMap((item, at) => (isCodexReply(item) ? place(item, tokenCount(codexSize(at + from))) : [item]));
+	const [before, after] = [(item, usage) => [usage, item], (item, usage) => [item, usage]];
+	const sizes = [9000, 9400, 9800, 10_200];
+	for (const place of [before, after])
+		assert.deepEqual(sizesOf(await replayOf(made.codexRecords(withUsage(place)))), sizes);
+
+	const resumed = await replayOf(made.codexRecords([...withUsage(before), ...withUsage(after, 6.5)]));
+	assert.deepEqual(sizesOf(resumed), [...sizes, ...sizes.map((size) => size + 1300)]);
+	// The request for a summary has usage and no reply.
+	const unanswered = withUsage(after, 6.5).toSpliced(1, 0, tokenCount(10_250));
+	assert.deepEqual(sizesOf(await replayOf(made.codexRecords([...withUsage(after), ...unanswered]))), sizesOf(resumed));
+});
+
+test("Codex: an older reply with each call beside its result is one request", async () => {
+	const [ask, ...rest] = made.responsesItems({ steps: 2 });
+	const items = [ask, tokenCount(9000), ...rest.slice(0, 4), tokenCount(9800), rest[4]];
+	assert.deepEqual(sizesOf(await replayOf(made.codexRecords(items))), [9000, 9800]);
+});
+
+test("Codex: what was written to the cache is priced as such, from either kind of record", async () => {
+	const event = tokenCount(10_000, { cached_input_tokens: 3000, cache_write_input_tokens: 6000 });
+	const record = { type: "token_usage_record", payload: { usage: event.payload.info.last_token_usage } };
+	const context = { type: "turn_context", payload: { model: "claude-sonnet-4-5" } };
+	for (const usage of [[event], [record], [record, event]]) {
+		const { check } = await replayOf(made.codexRecords([context, ...made.responsesItems({ steps: 0 }), ...usage]));
+		near(check.recorded, (1000 * 3 + 3000 * 0.3 + 6000 * 3.75) / 1e6);
+	}
+});
