@@ -1,6 +1,6 @@
 import { price } from "../core/cost.ts";
 import type { PreparedRequest } from "../core/request.ts";
-import type { Model } from "../core/types.ts";
+import type { Model, PruneReport } from "../core/types.ts";
 import type { NoteAnswer, NoteKeeper } from "../notes/keeper.ts";
 import type { Context, Usage } from "./events.ts";
 import { expectRecall, type RecallSetting } from "./expected-recalls.ts";
@@ -30,6 +30,7 @@ interface Parts<M, C> {
 export class Exchange<M, C extends Context = Context> {
 	/** What to send. In shadow there is none, and the request goes as it came. */
 	readonly pruned: PreparedRequest<M> | undefined;
+	readonly report: PruneReport;
 	/** For `answerRecall`, where the host's tool can reach the exchange. Elsewhere use `sawCall`. */
 	readonly recallSetting: RecallSetting;
 	readonly #parts: Parts<M, C>;
@@ -38,6 +39,7 @@ export class Exchange<M, C extends Context = Context> {
 		const { prepared, isShadow, listeners, context } = parts;
 		this.#parts = parts;
 		this.pruned = isShadow ? undefined : prepared;
+		this.report = prepared.report;
 		this.recallSetting = recallSettingOf(isShadow ? undefined : prepared.recallTokens, listeners, context);
 	}
 

@@ -4,12 +4,19 @@ import type { AdapterOptions } from "./options.ts";
 
 type Callbacks<C> = Pick<AdapterOptions<never, C>, "onReport" | "onUsage" | "onRecall">;
 
+/** Shows a fault that did not stop the request. */
+export type Warn = (what: string, error: unknown) => void;
+
+const toConsole: Warn = (what, error) => console.warn(`secateur: ${what}:`, error);
+
 /** The user's callbacks, and the console. Nothing that a callback does reaches the host. */
 export class Listeners<C> {
 	readonly #callbacks: Callbacks<C>;
+	readonly #warn: Warn;
 	readonly #logged = new Set<string>();
 
-	constructor({ onReport, onUsage, onRecall }: Callbacks<C>) {
+	constructor({ onReport, onUsage, onRecall }: Callbacks<C>, warn = toConsole) {
+		this.#warn = warn;
 		this.#callbacks = { onReport, onUsage, onRecall };
 	}
 
@@ -38,7 +45,7 @@ export class Listeners<C> {
 
 	/** Once for each kind: the same fault would come back on every request. */
 	log(what: string, error: unknown): void {
-		if (!this.#logged.has(what)) console.warn(`secateur: ${what}:`, error);
+		if (!this.#logged.has(what)) this.#warn(what, error);
 		this.#logged.add(what);
 	}
 

@@ -3,7 +3,7 @@ import type { Format, PruneOptions, Warning } from "../core/types.ts";
 import { NoteKeeper } from "../notes/keeper.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
-import { Listeners } from "./listeners.ts";
+import { Listeners, type Warn } from "./listeners.ts";
 import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
 
 /** What an adapter reads off one of its host's requests. */
@@ -35,14 +35,15 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly #options: PruneOptions<M>;
 	readonly #keeper: NoteKeeper | undefined;
 
-	constructor(format: Format, options: AdapterOptions<M, C, W>) {
+	/** `warn` is for a host in which the console is no place for a warning. */
+	constructor(format: Format, options: AdapterOptions<M, C, W>, warn?: Warn) {
 		checkOptions(format, options);
 		const { shadow = false, notes = false } = options;
 		const notesOptions = typeof notes === "object" ? notes : {};
 		this.recallName = recallName(options.recall);
 		this.isShadow = shadow;
 		this.noteModel = notesOptions.model;
-		this.listeners = new Listeners(options);
+		this.listeners = new Listeners(options, warn);
 		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format };
 		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
 		this.#keeper = notes && !shadow ? new NoteKeeper(notesOptions, log) : undefined;

@@ -5,7 +5,19 @@ import { build } from "esbuild";
 import { generatedModules } from "./generated.mjs";
 import { root } from "./shell.mjs";
 
-const ENTRIES = ["node", "inline", "workerd", "edge-light", "slim", "ai-sdk", "langchain", "replay", "pi", "cli"];
+const ENTRIES = [
+	"node",
+	"inline",
+	"workerd",
+	"edge-light",
+	"slim",
+	"ai-sdk",
+	"langchain",
+	"replay",
+	"pi",
+	"opencode",
+	"cli",
+];
 const COMMONJS_ENTRIES = ["node", "slim", "ai-sdk", "langchain", "replay"];
 
 const shared = {

@@ -25,9 +25,11 @@ prune(history, { preset: "bushy" });
 
 const ADAPTERS = `import { pruningMiddleware } from "secateur/ai-sdk";
 import { pruningMiddleware as forLangChain } from "secateur/langchain";
+import { createPlugin } from "secateur/opencode";
 import { createExtension } from "secateur/pi";
 
 export const adapters: unknown[] = [pruningMiddleware({ preset: "lean" }), forLangChain(), createExtension()];
+export const plugin = createPlugin({ onReport: (_, context) => context.conversationId.length });
 // @ts-expect-error: not a preset
 pruningMiddleware({ preset: "bushy" });
 `;

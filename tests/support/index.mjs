@@ -1,3 +1,4 @@
 export { chromium, launchChromium } from "./chromium.mjs";
+export { runOffline } from "./offline.mjs";
 export { exec, installFixture, installTarball, node22, root, tarball, temporaryFolder } from "./projects.mjs";
 export { serveFolder } from "./server.mjs";

@@ -1,0 +1,4 @@
+export type { NoteStore } from "../notes/store.ts";
+export type { RecallEvent, Usage, UsageEvent } from "./events.ts";
+export type { PruningContext, PruningOptions } from "./opencode/options.ts";
+export { createPlugin, default, type PluginModule } from "./opencode/plugin.ts";

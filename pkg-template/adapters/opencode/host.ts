@@ -1,0 +1,151 @@
+// The parts of opencode's plugin API that are used here. Its own types would bring its SDK, zod and Effect with them.
+
+import type { Fields } from "../fields.ts";
+
+export interface ModelName {
+	providerID: string;
+	modelID: string;
+}
+
+export interface Tokens {
+	input: number;
+	output: number;
+	reasoning: number;
+	cache: { read: number; write: number };
+}
+
+export interface Part {
+	type: string;
+	sessionID?: string;
+	text?: string;
+	/** On a tool's part. */
+	state?: { time?: { compacted?: number | undefined } };
+	/** On the part that ends a reply. */
+	tokens?: Tokens;
+}
+
+export interface Info {
+	id: string;
+	sessionID: string;
+	role: "user" | "assistant";
+	agent: string;
+	time: { created: number };
+	/** `true` on the reply that is a compaction's summary. */
+	summary?: unknown;
+	error?: { name: string; data?: { message?: string } };
+	tokens?: Tokens | undefined;
+}
+
+export interface UserInfo extends Info {
+	model: ModelName & { variant?: string };
+	system?: string;
+	tools?: Record<string, boolean>;
+}
+
+export interface Message {
+	info: Info;
+	parts: Part[];
+}
+
+interface Prices {
+	input: number;
+	output: number;
+	cache: { read: number; write: number };
+}
+
+export interface HostModel {
+	api: { id: string; npm: string };
+	cost: Prices & { tiers?: (Prices & { tier: { size: number } })[]; experimentalOver200K?: Prices };
+	/** A `context` of 0 is unknown. */
+	limit: { context: number; input?: number; output: number };
+}
+
+export interface Rule {
+	permission: string;
+	pattern: string;
+	action: string;
+}
+
+export interface Session {
+	id: string;
+	parentID?: string;
+	permission?: Rule[];
+}
+
+export interface Config {
+	compaction?: { reserved?: number };
+	agent?: { compaction?: { model?: string } };
+}
+
+type Answer<T> = Promise<{ data?: T; error?: unknown }>;
+type OfSession = { path: { id: string } };
+
+export interface Client {
+	app: {
+		agents(): Answer<{ name: string; permission: Rule[] }[]>;
+		log(request: { body: Fields }): Answer<unknown>;
+	};
+	config: { providers(): Answer<{ providers: { id: string; models: Record<string, HostModel> }[] }> };
+	session: {
+		get(request: OfSession): Answer<Session>;
+		messages(request: OfSession & { query?: { limit: number } }): Answer<Message[]>;
+		create(request: { body: Fields }): Answer<Session>;
+		prompt(request: OfSession & { body: Fields }): Answer<Message>;
+		abort(request: OfSession): Answer<unknown>;
+		delete(request: OfSession): Answer<unknown>;
+	};
+	tui: { showToast(request: { body: Fields }): Answer<unknown> };
+}
+
+export interface ToolResult {
+	title: string;
+	output: string;
+	metadata: Fields;
+	attachments?: { type: "file"; mime: string; url: string }[];
+}
+
+export interface Tool {
+	description: string;
+	args: Fields;
+	execute(args: unknown, call: { sessionID: string }): Promise<ToolResult>;
+}
+
+export interface Params {
+	maxOutputTokens: number | undefined;
+	options: Fields;
+}
+
+export interface HostEvent {
+	type: string;
+	properties: { sessionID?: string; part?: Part };
+}
+
+type InSession = { sessionID: string };
+
+export interface Hooks {
+	config?(config: Config): Promise<void>;
+	event?(input: { event: HostEvent }): Promise<void>;
+	dispose?(): Promise<void>;
+	tool?: Record<string, Tool>;
+	"tool.definition"?(input: { toolID: string }, output: { jsonSchema?: unknown }): Promise<void>;
+	"tool.execute.before"?(input: InSession): Promise<void>;
+	"tool.execute.after"?(input: { tool: string }, output: ToolResult): Promise<void>;
+	"chat.message"?(): Promise<void>;
+	"chat.params"?(input: InSession & { agent: string }, output: Params): Promise<void>;
+	"experimental.chat.system.transform"?(input: Partial<InSession>, output: { system: string[] }): Promise<void>;
+	"experimental.chat.messages.transform"?(input: unknown, output: { messages: Message[] }): Promise<void>;
+	"experimental.session.compacting"?(input: InSession, output: { context: string[] }): Promise<void>;
+}
+
+/** The client gives a refusal as a value. This throws it. */
+export async function dataOf<T>(answer: Answer<T>): Promise<T> {
+	const { data, error } = await answer;
+	if (data === undefined) throw new Error(`opencode answered ${JSON.stringify(error)}`);
+	return data;
+}
+
+/** Reads a name such as `openrouter/anthropic/claude-sonnet-4.5`. */
+export function modelNamed(name: string): ModelName {
+	const [providerID = "", ...rest] = name.split("/");
+	return { providerID, modelID: rest.join("/") };
+}

@@ -1,0 +1,105 @@
+import { fieldsOf } from "../fields.ts";
+import { Pruner } from "../pruner.ts";
+import { usageOf } from "./history.ts";
+import type { Client, Hooks, HostEvent, Message } from "./host.ts";
+import { Notices } from "./notices.ts";
+import { type PruningOptions, settled } from "./options.ts";
+import { recallHooks } from "./recall.ts";
+import { Requests } from "./requests.ts";
+import { Writers } from "./writers.ts";
+
+/** What opencode expects as a plugin's default export. */
+export interface PluginModule {
+	id: string;
+	server(input: { client: unknown }, options?: Record<string, unknown>): Promise<object>;
+}
+
+/** A plugin with options that JSON cannot hold, such as callbacks. Those in opencode.json are laid over them. */
+export function createPlugin(options: PruningOptions = {}): PluginModule {
+	return {
+		id: "secateur",
+		async server(input, configured) {
+			const client = input.client as Client;
+			const notices = new Notices(client);
+			try {
+				return hooksFor(client, notices, settled(configured ? { ...options, ...configured } : options));
+			} catch (error) {
+				// opencode would only log a throw, and its UI is not yet there to be told.
+				return { "chat.message": async () => notices.warn(`nothing is pruned: ${causeOf(error)}`) } satisfies Hooks;
+			}
+		},
+	};
+}
+
+const plugin: PluginModule = createPlugin();
+export default plugin;
+
+function hooksFor(client: Client, notices: Notices, { model, limits, ...options }: PruningOptions): Hooks {
+	const pruner = new Pruner("opencode", options, (what, error) => notices.warn(`${what}: ${causeOf(error)}`));
+	const writers = new Writers(client);
+	const requests = new Requests({ client, pruner, writers, figures: { model, limits } });
+	const recallName = pruner.isShadow ? undefined : pruner.recallName;
+
+	async function messagesToSend(messages: Message[]): Promise<Message[]> {
+		const sessionId = messages[0]?.info.sessionID;
+		if (sessionId === undefined) return messages;
+		const writer = writers.of(sessionId);
+		if (writer) return writer.takeMessages();
+		const exchange = await requests.begin(sessionId, messages);
+		notices.batch(exchange.report, pruner.isShadow);
+		return exchange.pruned?.messages ?? messages;
+	}
+
+	function watch({ type, properties }: HostEvent): void {
+		if (type === "session.idle" && properties.sessionID) requests.forget(properties.sessionID);
+		const part = type === "message.part.updated" ? properties.part : undefined;
+		if (part?.type !== "step-finish" || !part.tokens) return;
+		const writer = writers.of(part.sessionID);
+		if (writer) writer.usage = usageOf(part.tokens);
+		else requests.newestOf(part.sessionID)?.exchange.replied(usageOf(part.tokens));
+	}
+
+	return {
+		...(recallName !== undefined && recallHooks(recallName, client, requests)),
+		config: async (config) => {
+			requests.config = config;
+		},
+		"experimental.chat.messages.transform": async (_, { messages }) => {
+			const sent = await pruner.guard(messages, () => messagesToSend(messages));
+			// opencode goes on with its own array, whatever the hook assigns or returns.
+			if (sent !== messages) messages.splice(0, messages.length, ...sent);
+		},
+		"experimental.session.compacting": async ({ sessionID }, { context }) => {
+			requests.compacting.add(sessionID);
+			if (recallName !== undefined) context.push(recallAdvice(recallName));
+		},
+		"experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+			const request = requests.newestOf(sessionID);
+			// The first is the agent's own. A request for the session's title can follow it.
+			if (request) request.system ??= system;
+		},
+		"chat.params": async ({ sessionID }, params) => {
+			writers.of(sessionID)?.adjust(params);
+			// With nothing to summarise, the messages did not say whose they were.
+			requests.compacting.delete(sessionID);
+			const request = requests.newestOf(sessionID);
+			if (request) request.cachesAutomatically ||= params.options.cacheControl !== undefined;
+		},
+		"tool.execute.before": async ({ sessionID }) => {
+			if (writers.of(sessionID)) throw new Error("The writer of a note may not use tools.");
+		},
+		event: async ({ event }) => {
+			try {
+				watch(event);
+			} catch (error) {
+				pruner.listeners.log("an event could not be read", error);
+			}
+		},
+		dispose: () => writers.stopAll(),
+	};
+}
+
+const recallAdvice = (tool: string): string =>
+	`Say in the summary that the ${tool} tool can still fetch anything from before it, by a query or by an id. Beside a result that may be needed again, keep its id (r and 12 digits) if it is shown.`;
+
+const causeOf = (error: unknown): string => String(fieldsOf(error).message ?? error);

@@ -1,0 +1,112 @@
+// The real opencode in a home of its own, with one provider: a scripted server on loopback.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { startAnthropic } from "../../pi/support/anthropic.mjs";
+import { writeSources } from "../../pi/support/task.mjs";
+import { exec, installFixture, temporaryFolder } from "../../support/index.mjs";
+
+export const MODEL = { providerID: "anthropic", modelID: "claude-sonnet-4-5" };
+
+/** Each of these would reach for the network, or read the settings of whoever runs the tests. */
+const TURNED_OFF = ["MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
+
+/** opencode's install script only picks one of the platform's packages, so it need not run. */
+export function binary() {
+	const modules = join(installFixture(new URL("../host", import.meta.url)), "node_modules");
+	const programs = readdirSync(modules).map((name) => join(modules, name, "bin/opencode"));
+	return programs.find(existsSync);
+}
+
+export function writeFile(path, content) {
+	mkdirSync(dirname(path), { recursive: true });
+	writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
+}
+
+/** `script` is for `startAnthropic`, and `config` is added to opencode.json. A second call can share a `home`. */
+export async function setUp(t, { script, config, limit = { context: 200_000, output: 8000 }, home = newHome() }) {
+	const server = await startAnthropic({ window: limit.context, ...script });
+	t.after(server.close);
+	const project = join(home, "project");
+	const options = { baseURL: `${server.url}/v1`, apiKey: "not-a-key" };
+	writeFile(join(project, "opencode.json"), {
+		model: `${MODEL.providerID}/${MODEL.modelID}`,
+		enabled_providers: [MODEL.providerID],
+		provider: { [MODEL.providerID]: { options, models: { [MODEL.modelID]: { limit } } } },
+		share: "disabled",
+		snapshot: false,
+		lsp: false,
+		formatter: false,
+		...config,
+	});
+	const env = {
+		// Nothing else is inherited, so no real key or proxy is.
+		...Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined])),
+		...Object.fromEntries(TURNED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "true"])),
+		PATH: process.env.PATH,
+		HOME: home,
+	};
+	const place = { cwd: project, env };
+	return { server, home, project, command: (...args) => exec(binary(), args, place), serve: () => serve(t, place) };
+}
+
+export function newHome() {
+	const home = temporaryFolder();
+	mkdirSync(join(home, "project"));
+	writeSources(join(home, "project"));
+	skipInstallIn(join(home, ".config/opencode"));
+	return home;
+}
+
+/** opencode installs its plugin library in each folder of settings, unless a lock file there already lists it. */
+export function skipInstallIn(folder) {
+	mkdirSync(join(folder, "node_modules"), { recursive: true });
+	writeFile(join(folder, "package-lock.json"), { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } });
+}
+
+/** Starts `opencode serve`, which is what its terminal UI talks to. */
+async function serve(t, place) {
+	const child = spawn(binary(), ["serve", "--hostname", "127.0.0.1", "--port", "0"], place);
+	const exited = once(child, "exit");
+	const stop = () => child.kill("SIGKILL") && exited;
+	t.after(stop);
+	let errors = "";
+	child.stderr.on("data", (text) => {
+		errors += text;
+	});
+	let url;
+	for await (const line of createInterface(child.stdout)) {
+		url = line.match(/http:\/\/127\.0\.0\.1:\d+/)?.[0];
+		if (url) break;
+	}
+	if (!url) throw new Error(`opencode did not start: ${errors}`);
+	child.stdout.resume();
+
+	async function call(path, body) {
+		const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+		const response = await fetch(url + path, body && post);
+		if (!response.ok) throw new Error(`${path}: ${await response.text()}\n${errors}`);
+		return response.status === 204 ? undefined : response.json();
+	}
+	/** A long task outlasts what `fetch` waits for, so this asks until the session is idle. */
+	async function ask(id, text, more) {
+		const newest = async () => (await call(`/session/${id}/message?limit=1`))[0]?.info;
+		const before = await newest();
+		await call(`/session/${id}/prompt_async`, { parts: [{ type: "text", text }], ...more });
+		for (;;) {
+			await new Promise((resolve) => setTimeout(resolve, 200));
+			const now = await newest();
+			if (now?.id !== before?.id && now.role === "assistant" && !(await call("/session/status"))[id]) return;
+		}
+	}
+	return {
+		call,
+		ask,
+		stop,
+		newSession: async () => (await call("/session", { title: "An audit" })).id,
+		stored: (id) => call(`/session/${id}/message`),
+		compact: (id) => call(`/session/${id}/summarize`, MODEL),
+	};
+}
