@@ -37,7 +37,7 @@ export function pruneOptionsIn<M, C, W>(options: AdapterOptions<M, C, W>): Prune
 
 /** Throws now what would otherwise go wrong on every request. */
 export function checkOptions<M, C, W>(format: Format, options: AdapterOptions<M, C, W>): void {
-	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
+	expectObject(options);
 	for (const name of ["onReport", "onUsage", "onRecall"] as const) expectType(name, options[name], "function");
 	expectType("shadow", options.shadow, "boolean");
 	if (options.notes !== undefined && typeof options.notes !== "boolean") checkNotes(options.notes);
@@ -56,6 +56,11 @@ function checkNotes(notes: NotesOptions): void {
 	}
 	if (waitMs !== undefined && !(Number.isFinite(waitMs) && waitMs >= 0)) refuse("notes.waitMs", "must be 0 or more");
 	expectType("notes.waitUntil", waitUntil, "function");
+}
+
+export function expectObject<T>(options: T): T {
+	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
+	return options;
 }
 
 export function expectType(name: string, value: unknown, type: "function" | "boolean"): void {

@@ -70,7 +70,7 @@ export class NoteKeeper {
 			if (await collect(unsought, (key) => this.#find(key), notes)) continue;
 			for (const key of unsought) absent.add(key);
 			if (await collect(due, (key) => this.#awaitAtFold(key), notes)) continue;
-			for (const key of past) if (this.#isSettled(key)) this.#known.set(key, "");
+			for (const key of past) if (this.#isSurelyAbsent(key)) this.#known.set(key, "");
 			return prepared;
 		}
 	}
@@ -143,8 +143,8 @@ export class NoteKeeper {
 	}
 
 	/** Whether a note that was not found can be taken not to exist. While the store fails, it may. */
-	#isSettled(key: string): boolean {
-		return !this.#storeFailed && !this.#writing.has(key);
+	#isSurelyAbsent(key: string): boolean {
+		return !this.#storeFailed && !this.#writing.has(key) && this.#known.get(key) === undefined;
 	}
 
 	async #withStore(use: (store: NoteStore) => unknown): Promise<unknown> {

@@ -2,7 +2,7 @@ import { gateway, type LanguageModel, type LanguageModelMiddleware, wrapLanguage
 import type { Context } from "../events.ts";
 import type { Exchange } from "../exchange.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
-import { type AdapterOptions, expectType, refuse } from "../options.ts";
+import { type AdapterOptions, expectObject, expectType, refuse } from "../options.ts";
 import { Pruner } from "../pruner.ts";
 import { askForNote } from "./note.ts";
 import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
@@ -22,22 +22,21 @@ export interface PruningOptions extends AdapterOptions<PromptMessage, PruningCon
 }
 
 interface InFlight {
-	exchange: Exchange<PromptMessage, PruningContext> | undefined;
+	exchange: Exchange<PromptMessage, PruningContext>;
 	sentAt: number;
 }
 
 /** Middleware for `wrapLanguageModel` that prunes each request. The messages that you store stay whole. */
 export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMiddleware {
-	const { stampTimes, ...common } = options ?? {};
-	const isObject = fieldsOf(options) === options && !Array.isArray(options);
-	const pruner = new Pruner("ai-sdk", isObject ? common : options);
+	const { stampTimes, ...common } = expectObject(options);
+	const pruner = new Pruner("ai-sdk", common);
 	expectType("stampTimes", stampTimes, "boolean");
 	checkNoteModel(pruner.noteModel);
 
 	/** By the params that are sent. */
 	const inFlight = new WeakMap<object, InFlight>();
 	const passOn = <Part extends { type: string }>(part: Part, { exchange, sentAt }: InFlight): Part => {
-		if (exchange) watchPart(exchange, part);
+		watchPart(exchange, part);
 		return stampTimes ? stamped(part, sentAt) : part;
 	};
 	return {
@@ -45,14 +44,14 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 		transformParams: ({ params, model, type }) =>
 			pruner.guard(params, async () => {
 				const sentAt = Date.now();
-				const unstamped = { ...params, prompt: withoutStamps(params.prompt) };
-				if (continuesOnServer(params)) return stampTimes ? unstamped : params;
+				const bare = withoutOurOwn(params);
+				if (continuesOnServer(bare)) return bare;
 
 				const times = stampTimes ? timesOfRequests(params.prompt, sentAt) : undefined;
 				const defaults = times && { timeOf: (_: PromptMessage, index: number) => times[index] };
 				const context = contextOf(params, model);
-				const { exchange, paramsFor } = await beginCall(pruner, { params: unstamped, model }, { context, defaults });
-				const sent = exchange.pruned ? paramsFor(exchange.pruned.messages) : unstamped;
+				const { exchange, paramsFor } = await beginCall(pruner, { params: bare, model }, { context, defaults });
+				const sent = exchange.pruned ? paramsFor(exchange.pruned.messages) : bare;
 				exchange.writeNote(async (messages, signal) => {
 					const writer = pruner.noteModel ? resolved(pruner.noteModel) : model;
 					const note = await askForNote(writer, paramsFor(messages), { signal, streams: type === "stream" });
@@ -64,7 +63,7 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 		wrapGenerate: async ({ doGenerate, params }) => {
 			const [result, call] = [await doGenerate(), inFlight.get(params)];
 			if (!call) return result;
-			call.exchange?.replied(usageOf(result.usage));
+			call.exchange.replied(usageOf(result.usage));
 			return { ...result, content: result.content.map((part) => passOn(part, call)) };
 		},
 		wrapStream: async ({ doStream, params }) => {
@@ -76,6 +75,12 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 			return { ...result, stream: result.stream.pipeThrough(watcher) };
 		},
 	};
+}
+
+/** The stamps and the context are for us alone, and a gateway would be sent them. */
+function withoutOurOwn(params: Params): Params {
+	const { secateur, ...providerOptions } = params.providerOptions ?? {};
+	return { ...params, prompt: withoutStamps(params.prompt), ...(secateur && { providerOptions }) };
 }
 
 function contextOf({ providerOptions }: Params, { modelId, provider }: ProviderModel): PruningContext {

@@ -22,7 +22,6 @@ export function timesOfRequests(prompt: PromptMessage[], now: number): (number |
 	});
 }
 
-/** A gateway would pass the stamps on, so they are never sent. */
 export function withoutStamps(prompt: PromptMessage[]): PromptMessage[] {
 	return prompt.map((message) => {
 		if (!Array.isArray(message?.content) || !message.content.some(hasStamp)) return message;

@@ -49,7 +49,7 @@ test("a pause that outlasts the cache brings a fold, and later requests extend i
 	for (let number = 1; number <= 14; number++) assert.ok(holds(stored, logOf(number)), `log ${number} is stored`);
 	assert.ok(!holds(stored, "<session-digest"));
 	assert.ok(valuesOf("sentAt", stored).length > 14);
-	assert.deepEqual(valuesOf("sentAt", gateway.calls), [], "the times never leave the app");
+	assert.deepEqual(valuesOf("secateur", gateway.calls), [], "neither the times nor the context leave the app");
 	assert.deepEqual(await loadChat("user-2", "slow"), []);
 });
 
