@@ -80,7 +80,9 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 /** The stamps and the context are for us alone, and a gateway would be sent them. */
 function withoutOurOwn(params: Params): Params {
 	const { secateur, ...providerOptions } = params.providerOptions ?? {};
-	return { ...params, prompt: withoutStamps(params.prompt), ...(secateur && { providerOptions }) };
+	const prompt = withoutStamps(params.prompt);
+	const hasStamps = prompt.some((message, index) => message !== params.prompt[index]);
+	return secateur || hasStamps ? { ...params, prompt, ...(secateur && { providerOptions }) } : params;
 }
 
 function contextOf({ providerOptions }: Params, { modelId, provider }: ProviderModel): PruningContext {
