@@ -8,7 +8,7 @@ use super::misses::{Miss, MissFinder};
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
 use super::tariff::Tariff;
-use crate::models::Profile;
+use crate::models::{CacheKind, Profile};
 use crate::transcript::{ItemIndex, PartKind};
 
 /// The call with which a model fetches again what it can no longer see.
@@ -116,6 +116,7 @@ impl<'a> Walker<'a> {
             let was_warm = cache.is_warm(now);
             let input = match side_usage {
                 Some(usage) => InputTokens { cached: usage.cache_read, written: usage.input + usage.cache_write },
+                None if index == 0 => self.with_warm_start(self.send(&mut cache, &sending, shared, now), request),
                 None => self.send(&mut cache, &sending, shared, now),
             };
             let InputTokens { cached, written } = input;
@@ -180,6 +181,13 @@ impl<'a> Walker<'a> {
             }
             None => InputTokens { cached: 0.0, written: overhead + self.pieces.tokens(sent) },
         }
+    }
+
+    /// Other sessions may have cached the system prompt and the tools. Only the first request's usage can tell.
+    fn with_warm_start(&self, input: InputTokens, first: &RecordedRequest) -> InputTokens {
+        let Some(usage) = first.usage.filter(|_| self.profile.cache.kind != CacheKind::None) else { return input };
+        let cached = usage.cache_read.min(self.recording.sizes.overhead).max(input.cached);
+        InputTokens { cached, written: input.cached + input.written - cached }
     }
 
     /// When a breakpoint looks back, a run of calls counts as one position, and so does a run of results.

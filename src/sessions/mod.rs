@@ -118,7 +118,7 @@ impl Default for HostReader {
 
 impl HostReader {
     fn add(&mut self, value: Value, line: usize, unknown_records: &mut FaultyLines) {
-        if value.get("message").has("role") && !is_host_record(&value) {
+        if value.get("message").has("role") && !is_host_record(&value) && !ClaudeCodeReader::is_request_log(&value) {
             unknown_records.add(line);
         }
         // The whole file may have been turned into one array, as by `jq --slurp`.

@@ -111,6 +111,12 @@ test("Claude Code: lines written again under new uuids change nothing", async ()
 	for (const [name, file] of Object.entries(files)) assert.deepEqual(figuresOf(await replayOf(file)), expected, name);
 });
 
+test("Claude Code: its log of the requests repeats messages, and needs no warning", async () => {
+	const records = made.claudeRecords();
+	const logged = records.flatMap((record) => [record, { type: "api-request-blob", message: record.message }]);
+	assert.deepEqual(await replayOf(logged), await replayOf(records));
+});
+
 test("Claude Code: replies that a redaction gave one id are still several", async () => {
 	const messages = claudeMessages(4);
 	const redacted = made.claudeRecords(messages.map((it) => ({ ...it, id: "REDACTED" })));

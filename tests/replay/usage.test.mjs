@@ -102,6 +102,15 @@ test("usage that is not the size of the requests is not followed, and the sessio
 	assert.equal(session.isFarOff, true);
 });
 
+test("a system prompt that another session had cached is read from the cache by every policy", async () => {
+	const warm = withUsage(messages, SIZES, (at) =>
+		at === 0 ? { cacheRead: 90_000, cacheWrite: SIZES[0] - 90_000 } : {},
+	);
+	const session = await replayPi(warm);
+	near(session.check.replayed, session.check.recorded);
+	assert.equal(session.detail.runs.lean.cached[0], 90_000);
+});
+
 test("the flag goes up past 25%", async () => {
 	const flagAt = async (share) => {
 		const { check } = await replayPi(withUsage(messages, SIZES));

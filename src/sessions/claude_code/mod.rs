@@ -28,6 +28,11 @@ impl ClaudeCodeReader {
         matches!(record.str("type"), "user" | "assistant") && record.get("message").has("content")
     }
 
+    /// Newer versions also log each request, which repeats its messages.
+    pub fn is_request_log(record: &Value) -> bool {
+        record.str("type").starts_with("api-request")
+    }
+
     pub fn add(&mut self, record: Value, line: usize) {
         let is_compaction = record.str("subtype") == "compact_boundary";
         if !Self::recognises(&record) && !is_compaction {

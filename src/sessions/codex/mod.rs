@@ -41,7 +41,7 @@ impl CodexReader {
         match (record.str("type"), payload.str("type")) {
             ("session_meta", _) => {
                 self.session.system = payload.get("base_instructions").clone();
-                if at == 0 && is_forked_subagent(payload) {
+                if at == 0 && is_subagent_with_copy(payload) {
                     self.copying_at = time;
                 }
             }
@@ -120,6 +120,8 @@ impl CodexReader {
 }
 
 /// A subagent may get only a part of its parent's history, so its copy cannot be matched with the parent's file.
-fn is_forked_subagent(meta: &Value) -> bool {
-    meta.has("forked_from_id") && (meta.get("source").has("subagent") || meta.str("thread_source") == "subagent")
+fn is_subagent_with_copy(meta: &Value) -> bool {
+    let is_subagent = meta.get("source").has("subagent") || meta.str("thread_source") == "subagent";
+    // The newest versions copy nothing, and point into the parent's file with `history_base`.
+    is_subagent && meta.has("forked_from_id") && !meta.has("history_base")
 }
