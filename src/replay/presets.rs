@@ -14,7 +14,7 @@ use crate::conventions::RecallOffer;
 use crate::history::{self, Warning};
 use crate::models::{Family, Profile, Resolved};
 use crate::plan::{Piece, Planner, Preset, Settings};
-use crate::transcript::Size;
+use crate::transcript::{IndexRange, Size};
 
 pub struct Pruner<'a> {
     recording: &'a Recording,
@@ -95,6 +95,9 @@ impl Strategy for Pruner<'_> {
                 sending.anchor = Some(sending.pieces.len());
             }
         }
+        // The planner stops only before a run of replies, and this request may be a later one of the run.
+        let earlier_replies = transcript.boundaries[request.boundary].item..request.reply.start;
+        sending.pieces.extend(earlier_replies.each().filter(|&item| is_sent[item]).map(PieceIndex::of_whole));
         self.view.of(sending, request, pieces)
     }
 }

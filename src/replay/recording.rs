@@ -68,6 +68,9 @@ impl Recording {
         let is_sent =
             transcript.items.keys().map(|item| transcript.message_of(item).delivery == Delivery::Sent).collect();
         let overhead = (size_of(&session.system) + size_of(&session.tools)).tokens as f64;
+        // A file that begins with a summary went on from another. Every policy sends that summary.
+        let opening = session.compactions.iter().filter(|compaction| compaction.at == 0);
+        let overhead = overhead + opening.map(|it| crate::tokens::count(&it.summary)).sum::<usize>() as f64;
         let mut recording = Self { format, transcript, requests: Vec::new(), is_sent, sizes: Sizes::default() };
         let mut requests = recording.find_requests(session);
         if !session.was_pruned {
@@ -87,12 +90,8 @@ impl Recording {
         let mut kept_from = transcript.head_end;
         let mut time = None;
         let mut timed_until = MessageIndex(0);
-        for (index, boundary) in transcript.boundaries.iter().enumerate() {
-            // No reply follows the boundary at the end of the history.
-            if boundary.message >= transcript.messages.next_key() {
-                continue;
-            }
-            let reply = self.reply_at(index);
+        for (boundary, reply) in self.replies(session) {
+            let first_message = transcript.items[reply.start].message;
             let usage = reply.each().find_map(|item| self.entry_of(item, session).usage);
             let is_reply_sent = reply.each().any(|item| self.is_sent[item]);
             let had_no_request = reply.each().all(|item| self.entry_of(item, session).had_no_request);
@@ -101,20 +100,19 @@ impl Recording {
             }
             let is_shared = reply.each().all(|item| self.entry_of(item, session).is_copy);
 
-            for message in &transcript.messages[timed_until..boundary.message] {
+            for message in &transcript.messages[timed_until..first_message] {
                 time = later(time, later(message.time, message.results_time));
             }
-            timed_until = boundary.message;
+            timed_until = first_message;
 
             let model = reply.each().find_map(|item| self.entry_of(item, session).model.clone());
 
             // Of several compactions between two requests, only the last one is ever sent.
             let mut last_compaction = None;
-            while let Some(compaction) = compactions.next_if(|next| MessageIndex(next.at) <= boundary.message) {
+            while let Some(compaction) = compactions.next_if(|next| MessageIndex(next.at) <= first_message) {
                 last_compaction = Some(compaction);
             }
             let mut summary = None;
-            // A file that begins with a summary went on from another. Every policy sends that summary, as overhead.
             if let Some(compaction) = last_compaction.filter(|compaction| compaction.at > 0) {
                 let first_kept = MessageIndex(compaction.kept_from);
                 kept_from = kept_from.max(transcript.items.partition_point(|item| item.message < first_kept));
@@ -123,7 +121,7 @@ impl Recording {
 
             let counted = sent_before[transcript.head_end] + sent_before[reply.start] - sent_before[kept_from];
             requests.push(RecordedRequest {
-                boundary: index,
+                boundary,
                 reply,
                 time,
                 model,
@@ -152,16 +150,29 @@ impl Recording {
         before
     }
 
-    /// The model's items that directly follow a boundary.
-    fn reply_at(&self, boundary: usize) -> Range<ItemIndex> {
-        let transcript = &self.transcript;
-        let start = transcript.boundaries[boundary].item;
-        let next_boundary = transcript.boundaries.get(boundary + 1).map_or(transcript.end(), |next| next.item);
-        let mut end = start;
-        while end < next_boundary && transcript.items[end].role == Role::Model {
-            end = end.next();
+    /// The items of each reply, with the boundary before them. The model's messages that follow one another are one
+    /// reply, unless each has usage of its own.
+    fn replies(&self, session: &Session) -> Vec<(usize, Range<ItemIndex>)> {
+        let Transcript { boundaries, items, .. } = &self.transcript;
+        let mut replies = Vec::new();
+        for (index, boundary) in boundaries.iter().enumerate() {
+            let next_boundary = boundaries.get(index + 1).map_or(items.next_key(), |next| next.item);
+            let mut reply = boundary.item..boundary.item;
+            let mut has_usage = false;
+            while reply.end < next_boundary && items[reply.end].role == Role::Model {
+                let brings_usage = items[reply.end].part == 0 && self.entry_of(reply.end, session).usage.is_some();
+                if brings_usage && has_usage {
+                    replies.push((index, reply.clone()));
+                    reply.start = reply.end;
+                }
+                has_usage |= brings_usage;
+                reply.end = reply.end.next();
+            }
+            if !reply.is_empty() {
+                replies.push((index, reply));
+            }
         }
-        start..end
+        replies
     }
 
     pub fn entry_of<'a>(&self, item: ItemIndex, session: &'a Session) -> &'a RecordedMessage {

@@ -111,6 +111,17 @@ test("Claude Code: lines written again under new uuids change nothing", async ()
 	for (const [name, file] of Object.entries(files)) assert.deepEqual(figuresOf(await replayOf(file)), expected, name);
 });
 
+test("Claude Code: a reply that another request's lines interrupt is one request", async () => {
+	const messages = claudeMessages(3);
+	const start = { ...messages[3], id: "split", content: [text("Reading.")] };
+	const side = { role: "assistant", content: [text("A title")], usage: { input_tokens: 300 } };
+	const session = await replayOf(
+		made.claudeRecords(messages.toSpliced(3, 1, start, side, { ...messages[3], id: "split" })),
+	);
+	const [first, second, ...rest] = sizesOf(await replayOf(made.claudeRecords(messages)));
+	assert.deepEqual(sizesOf(session), [first, second, 300, ...rest]);
+});
+
 test("Claude Code: its log of the requests repeats messages, and needs no warning", async () => {
 	const records = made.claudeRecords();
 	const logged = records.flatMap((record) => [record, { type: "api-request-blob", message: record.message }]);
@@ -156,6 +167,12 @@ test("Codex: usage goes to its own reply, whether it is logged before or after",
 
 	const resumed = await replayOf(made.codexRecords([...withUsage(before), ...withUsage(after, 6.5)]));
 	assert.deepEqual(sizesOf(resumed), [...sizes, ...sizes.map((size) => size + 1300)]);
+	for (const place of [
+		(item, usage) => [item, tokenCount(300), usage],
+		(item, usage) => [usage, tokenCount(300), item],
+	]) {
+		assert.deepEqual(sizesOf(await replayOf(made.codexRecords(withUsage(place)))), sizes);
+	}
 	// The request for a summary has usage and no reply.
 	const unanswered = withUsage(after, 6.5).toSpliced(1, 0, tokenCount(10_250));
 	assert.deepEqual(sizesOf(await replayOf(made.codexRecords([...withUsage(after), ...unanswered]))), sizesOf(resumed));

@@ -41,10 +41,10 @@ const SIZES = requestsOf(messages).map((request) => 100_000 + sizeOf(request));
 test("side requests are no growth, and cost every policy what was recorded", async () => {
 	for (const model of ["claude-sonnet-4-5", "claude-haiku-4-5"]) {
 		const side = { ...messages.at(-1), model, timestamp: made.START, usage: { cacheWrite: 20_000 } };
-		const aside = [side, { ...ask("Go on."), timestamp: made.START }];
+		const goOn = { ...ask("Go on."), timestamp: made.START };
 		const main = withUsage(messages, SIZES);
 		const plain = await replayPi(main);
-		const session = await replayPi(main.toSpliced(15, 0, ...aside, ...aside).toSpliced(5, 0, ...aside));
+		const session = await replayPi(main.toSpliced(15, 0, side, goOn, side).toSpliced(5, 0, side));
 		assertFollows(session, SIZES.toSpliced(7, 0, 20_000, 20_000).toSpliced(2, 0, 20_000));
 		near(session.check.replayed, session.check.recorded, 0.01);
 		for (const policy of ["none", "balanced"]) {

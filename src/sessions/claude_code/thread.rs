@@ -140,10 +140,12 @@ impl Thread {
         {
             return last;
         }
+        // Another request was logged in the middle of this reply.
+        let had_no_request = usage.is_some() && self.reply_with_id(&key, usage).is_some();
         self.replies.insert(key.clone(), self.turns.len());
         let model = message.get("model").as_str().map(Rc::from);
         let reply_id = message.get("id").as_str().map(Rc::from);
-        let entry = RecordedMessage { line, time, model, reply_id, ..RecordedMessage::default() };
+        let entry = RecordedMessage { line, time, model, reply_id, had_no_request, ..RecordedMessage::default() };
         self.turns.push(Turn { is_reply: true, blocks: Vec::new(), key, entry });
         self.turns.len() - 1
     }

@@ -95,8 +95,8 @@ impl CodexReader {
     fn add_usage(&mut self, last: &Value, total: &Value) {
         if self.copying_at.is_some() {
             self.usage.pass_over(total);
-        } else {
-            self.usage.add_usage(self.session.entries.len(), last, total);
+        } else if self.usage.add_usage(self.session.entries.len(), last, total) {
+            self.in_reply = false;
         }
     }
 

@@ -1,10 +1,11 @@
 //! Gives each reply its usage. Codex logs that in an event of its own: after the reply today, and before it in older
 //! versions, which wrote a reply only once its tools had run.
 
-use std::rc::Rc;
-
 use crate::sessions::session::{RecordedMessage, RecordedUsage, token_count};
 use crate::value::Value;
+
+/// Where two requests log their usage beside one reply, one with less than this share of the other's was on the side.
+const SIDE_SHARE: f64 = 0.5;
 
 /// What a file logs, in the order in which it does. Each has the number of entries that came before it.
 #[derive(Default)]
@@ -20,7 +21,7 @@ enum Event {
     /// Older versions log their settings before each request.
     Settings,
     Reply,
-    Usage(RecordedUsage, Rc<str>),
+    Usage(RecordedUsage),
 }
 
 impl UsageLog {
@@ -36,24 +37,21 @@ impl UsageLog {
         self.events.push((at, Event::Reply));
     }
 
-    /// `last` is the usage of one request, and `total` that of all requests so far.
-    pub fn add_usage(&mut self, at: usize, last: &Value, total: &Value) {
+    /// `last` is the usage of one request, and `total` that of all requests so far. Says whether it is a new request's.
+    pub fn add_usage(&mut self, at: usize, last: &Value, total: &Value) -> bool {
         if !total.is_null() && *total == self.total {
-            return;
+            return false;
         }
         // Codex counts what was read from the cache or written to it among the input.
         let cache_read = token_count(last, "cached_input_tokens");
         let cache_write = token_count(last, "cache_write_input_tokens");
         let input = (token_count(last, "input_tokens") - cache_read - cache_write).max(0.0);
         let output = token_count(last, "output_tokens");
-        if let Some(usage) =
-            (RecordedUsage { input, cache_read, cache_write, cache_write_hour: 0.0, output }).reported()
-        {
-            self.pass_over(total);
-            // A fork gives its copies new times, but leaves their usage as it was.
-            let id = format!("{}/{cache_read}", usage.context());
-            self.events.push((at, Event::Usage(usage, id.into())));
-        }
+        let usage = RecordedUsage { input, cache_read, cache_write, cache_write_hour: 0.0, output };
+        let Some(usage) = usage.reported() else { return false };
+        self.pass_over(total);
+        self.events.push((at, Event::Usage(usage)));
+        true
     }
 
     /// Notes a running total, so that no later event with the same one counts.
@@ -99,12 +97,11 @@ fn is_usage_first(turn: &[(usize, Event)]) -> Option<bool> {
 fn give_to_last_reply(turn: &[(usize, Event)], entries: &mut [RecordedMessage]) {
     let mut reply = None;
     for (at, event) in turn {
-        match event {
-            Event::Reply => reply = Some(*at),
-            Event::Usage(..) => {
-                if let Some(at) = reply.take() {
-                    give(event, &mut entries[at]);
-                }
+        match (event, reply) {
+            (Event::Reply, _) => reply = Some(*at),
+            (Event::Usage(usage), Some(reply)) => {
+                let nearer = entries[reply].usage;
+                give(nearer.map_or(*usage, |nearer| own_usage(nearer, *usage)), &mut entries[reply]);
             }
             _ => {}
         }
@@ -112,12 +109,12 @@ fn give_to_last_reply(turn: &[(usize, Event)], entries: &mut [RecordedMessage]) 
 }
 
 fn give_to_next_reply(turn: &[(usize, Event)], entries: &mut [RecordedMessage]) {
-    let mut usage = None;
+    let mut waiting = None;
     let mut is_answered = false;
     for (at, event) in turn {
         match event {
-            Event::Usage(..) => usage = Some(event),
-            Event::Reply => match usage.take() {
+            Event::Usage(usage) => waiting = Some(waiting.map_or(*usage, |further| own_usage(*usage, further))),
+            Event::Reply => match waiting.take() {
                 Some(usage) => {
                     give(usage, &mut entries[*at]);
                     is_answered = true;
@@ -130,8 +127,13 @@ fn give_to_next_reply(turn: &[(usize, Event)], entries: &mut [RecordedMessage]) 
     }
 }
 
-fn give(event: &Event, reply: &mut RecordedMessage) {
-    if let Event::Usage(usage, id) = event {
-        (reply.usage, reply.reply_id) = (Some(*usage), Some(id.clone()));
-    }
+/// Of two usages beside one reply, the nearer is its own, unless that is a small request's on the side.
+fn own_usage(nearer: RecordedUsage, further: RecordedUsage) -> RecordedUsage {
+    if nearer.context() < further.context() * SIDE_SHARE { further } else { nearer }
+}
+
+fn give(usage: RecordedUsage, reply: &mut RecordedMessage) {
+    reply.usage = Some(usage);
+    // A fork gives its copies new times, but leaves their usage as it was.
+    reply.reply_id = Some(format!("{}/{}", usage.context() as u32, usage.cache_read as u32).into());
 }
