@@ -12,6 +12,8 @@ const PRIOR_TOKENS: f64 = 4000.0;
 const CAUTIOUS_RATIOS: RangeInclusive<f64> = 1.0..=2.0;
 /// What a limit gives up where the provider counts more than we do, since the next step may be denser than the last.
 const SAFETY_SHARE: f64 = 0.02;
+/// How far the ratio for some text may be from the one learned on other text.
+const RATIO_DOUBT: f64 = 0.25;
 /// Usage that has never grown credibly takes no more of a limit than this.
 const MOST_DOUBTFUL_SHARE: f64 = 0.7;
 
@@ -70,7 +72,8 @@ pub struct Calibration {
     last_counted: Option<usize>,
     /// Both counts of the newest request that is known to have been sent as we planned it.
     last_sent: Option<TokenScale>,
-    /// The usage did not fall when we made the request smaller, so it is that of a history that was sent unpruned.
+    /// The usage did not fall as far as we made the request smaller. So the history was sent unpruned, or pruned with
+    /// other options.
     is_of_other_requests: bool,
     /// Our count of the last reported request, edited since or not.
     counted_before: usize,
@@ -85,8 +88,8 @@ impl Calibration {
             (self.scale, self.last_sent) = (TokenScale::default(), None);
             return;
         }
-        let has_fallen = reported.tokens < last.tokens;
-        self.is_of_other_requests = !has_fallen && (has_shrunk || self.is_of_other_requests);
+        let has_followed = reported.tokens < last.tokens && reported.tokens as f64 <= self.most_expected(counted);
+        self.is_of_other_requests = !has_followed && (has_shrunk || self.is_of_other_requests);
         if !self.is_of_other_requests {
             self.last_sent = Some(TokenScale { theirs: reported.tokens as f64, ours: counted as f64 });
         }
@@ -97,6 +100,15 @@ impl Calibration {
                 self.scale.add(growth);
             }
         }
+    }
+
+    /// The most that the provider can have reported, if it was sent the request that we count as `counted`.
+    fn most_expected(&self, counted: usize) -> f64 {
+        let Some(last) = self.last_sent else { return f64::INFINITY };
+        let (counted, ratio) = (counted as f64, self.scale.likeliest().max(self.scale.cautious()));
+        let unseen = (last.theirs - last.ours * ratio).max(0.0);
+        let doubt = LEAST_EVIDENCE_TOKENS + (counted - last.ours).abs() * ratio * RATIO_DOUBT;
+        unseen + counted * ratio + doubt
     }
 
     /// The difference between the requests before and after an edit says nothing about the tokenizer.

@@ -50,3 +50,16 @@ test("usage that was recorded without pruning does not shrink the room", () => {
 	};
 	assert.ok(sizes((n) => ({ inputTokens: 500 + n * 1080 })) > sizes() * 0.9);
 });
+
+test("nor does usage that was recorded under a larger limit", () => {
+	const history = write("pi", [user("go")]);
+	for (let from = 0; from < 120; from++) {
+		const [reply, result] = write("pi", steps(1, 1000, { from }));
+		REPORTING.pi(reply, prune(history, options).report.tokensAfter);
+		history.push(reply, result);
+	}
+	const smaller = { ...options, limits: { tokens: LIMIT / 4 } };
+	const reports = Array.from({ length: 40 }, (_, n) => prune(history.slice(0, history.length - 2 * n), smaller).report);
+	assert.ok(reports.every(({ fits }) => fits));
+	assert.ok(Math.max(...reports.map(({ tokensAfter }) => tokensAfter)) > (LIMIT / 4) * 0.8);
+});
