@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { exec, installTarball, root } from "../support/index.mjs";
+import { exec, installTarball, root, tarball, temporaryFolder } from "../support/index.mjs";
 
 const project = await installTarball();
 const installed = join(project, "node_modules/secateur");
@@ -17,6 +17,15 @@ test("it holds the build and its papers, and brings no other package", () => {
 		readdirSync(join(project, "node_modules")).filter((name) => !name.startsWith(".")),
 		["secateur"],
 	);
+});
+
+test("npm finds no install script in it to warn of", async () => {
+	const cwd = temporaryFolder();
+	const flags = ["--offline", "--no-audit", "--no-fund", "--prefix", cwd];
+	const { stdout, stderr } = await exec("npm", ["install", ...flags, tarball()], { cwd });
+	assert.doesNotMatch(stdout + stderr, /script/i);
+	// npm 10 never warns. These are the scripts that npm 11 warns of, `prepare` for a tarball that no registry served.
+	for (const name of ["preinstall", "install", "postinstall", "prepare"]) assert.ok(!manifest.scripts[name], name);
 });
 
 test("every file that the manifest names is there", () => {
