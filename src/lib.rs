@@ -87,7 +87,7 @@ pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOpt
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
     Answered, HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Price,
-    Provider, Request, Ttl, Unreadable, commit_cut, mark_cache, mark_payload,
+    Provider, Request, Ttl, Unreadable, commit_cut, file_copies, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
 pub use transcript::Notes;

@@ -241,7 +241,7 @@ fn a_marker_that_the_host_left_on_the_first_message_moves_to_the_end() {
 #[test]
 fn a_commit_keeps_whole_steps_and_must_remove_a_quarter() {
     let history = session(10, 1000);
-    let cut = |kept_tokens| commit_cut(&mut History::new(&history), None, kept_tokens).unwrap();
+    let cut = |kept_tokens| commit_cut(&mut History::new(&history), None, kept_tokens, 0.25).unwrap();
     let three_steps = tokens_of(&history[15..]);
     assert_eq!(cut(three_steps), Some(15));
     assert_eq!(cut(three_steps - 1), Some(17));

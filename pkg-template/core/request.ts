@@ -7,7 +7,7 @@ import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
 import { wholeTape } from "./bridge/tape.ts";
 import { noteRequestBeside } from "./notes.ts";
-import type { NoteRequest, PruneOptions } from "./types.ts";
+import type { DigestOptions, NoteRequest, PruneOptions } from "./types.ts";
 
 export type { MarkerOptions, Provider } from "generated:types";
 
@@ -62,9 +62,25 @@ export function markPayload<M>(
 	return withPatches(payload.messages, patches);
 }
 
-/** The index of the first of pi's messages to keep so that about `keptTokens` stay, unless too little would go. */
-export function commitCut(messages: readonly unknown[], keptTokens: number): number | undefined {
-	return withHistory(messages, "read", (history) => history.commitCut(keptTokens));
+/** The first of pi's messages to keep so that about `keptTokens` stay, unless less than the share `leastGain` would go. */
+export function commitCut(messages: readonly unknown[], keptTokens: number, leastGain: number): number | undefined {
+	return withHistory(messages, "read", (history) => history.commitCut(keptTokens, leastGain));
+}
+
+/** What is to follow a model's summary of these messages: the rules, the plan and what is pinned, word for word. */
+export function standingAfter<M>(summary: string, messages: readonly M[], options: DigestOptions<M>): string {
+	const plain = optionsWithAnswers(messages, options);
+	return withHistory(messages, "read", (history) => history.standingAfter(summary, plain));
+}
+
+/** The indexes of the messages that show a file as the model last saw it. */
+export function fileCopies(
+	messages: readonly unknown[],
+	path: { absolute: string; relative: string },
+	options: Pick<DigestOptions, "format" | "tools">,
+): number[] {
+	const plain = plainOptions(options);
+	return withHistory(messages, "read", (history) => [...history.fileCopies(path.absolute, path.relative, plain)]);
 }
 
 /** A schema can be an object of any class, so it is weighed as the JSON that it is sent as. */

@@ -23,6 +23,11 @@ export interface KeeperOptions {
 	waitUntil?: ((writing: Promise<void>) => void) | undefined;
 }
 
+interface HostKeeperOptions extends KeeperOptions {
+	/** `false` where no other process writes to the store, so that a fold waits only for this one's writer. */
+	isStoreShared?: boolean;
+}
+
 export interface NoteAnswer {
 	text: string;
 	/** A model that calls a tool has gone on with the task, so its text is no note. */
@@ -36,7 +41,7 @@ type Notes = Record<string, string>;
 
 /** Nothing that a writer or a store does makes it throw, or wait for long. */
 export class NoteKeeper {
-	readonly #options: KeeperOptions;
+	readonly #options: HostKeeperOptions;
 	readonly #log: (what: string, error: unknown) => void;
 	readonly #known = new RecentNotes();
 	readonly #writing = new Map<string, { done: Promise<void>; controller: AbortController }>();
@@ -44,7 +49,7 @@ export class NoteKeeper {
 	readonly #storeBreaker = new Breaker();
 	#storeFailed = false;
 
-	constructor(options: KeeperOptions, log: (what: string, error: unknown) => void) {
+	constructor(options: HostKeeperOptions, log: (what: string, error: unknown) => void) {
 		this.#options = options;
 		this.#log = log;
 	}
@@ -109,12 +114,12 @@ export class NoteKeeper {
 
 	/** A note that came after its fold would cost a cache miss. So it is waited for briefly, and then ruled out. */
 	async #awaitAtFold(key: string): Promise<string> {
-		const { waitMs = DEFAULT_WAIT_MS, store } = this.#options;
+		const { waitMs = DEFAULT_WAIT_MS, store, isStoreShared = true } = this.#options;
 		const writing = this.#writing.get(key);
 		if (writing) {
 			await within(waitMs, "at its fold, the note", () => writing.done).catch((late) => writing.controller.abort(late));
 			await writing.done;
-		} else if (store) {
+		} else if (store && isStoreShared) {
 			// Another process may be writing it.
 			const deadline = Date.now() + waitMs;
 			while (Date.now() < deadline && !this.isResting && !this.#storeBreaker.isOpen) {

@@ -1,11 +1,13 @@
 // Reads histories out of the session's branch, which keeps every original whatever was compacted.
 import { blocksOf, type Entry, type Message } from "./host.ts";
-import { compactionKind, isSummary } from "./ledger.ts";
+import { compactionKind, isSummary, read } from "./ledger.ts";
 
 export interface Item {
 	entry: Entry;
 	message: Message;
 }
+
+const IDENTIFYING_LENGTH = 80;
 
 const isSystem = ({ message }: Item): boolean => message.role === "system";
 
@@ -34,6 +36,27 @@ export function sinceForeignSummary(branch: Entry[]): Item[] {
 	const entries = sinceReset(branch);
 	const isForeign = (entry: Entry) => entry.type === "compaction" && !compactionKind(entry) && !entry.preserveData;
 	return itemsFrom(entries, entries.findLast(isForeign));
+}
+
+/** The originals that the summary at the head of the model's history stands for. */
+export function behindSummary(branch: Entry[]): Item[] {
+	const summary = uncommitted(branch).find(({ message }) => message.role === "compactionSummary")?.entry;
+	if (!summary) return [];
+	const keepsAny = branch.some(({ id }) => id === summary.firstKeptEntryId);
+	return before(keepsAny ? summary.firstKeptEntryId : summary.id, originals(branch), branch);
+}
+
+/** The items whose entries come before the one with this id. */
+export function before(entryId: string | undefined, items: Item[], branch: Entry[]): Item[] {
+	const end = branch.findIndex(({ id }) => id === entryId);
+	const earlier = new Set(branch.slice(0, Math.max(end, 0)));
+	return items.filter(({ entry }) => earlier.has(entry));
+}
+
+/** Whether we have pruned or committed since the last summary. If not, the host's history is as it would be alone. */
+export function wasPruned(branch: Entry[]): boolean {
+	const latest = sinceReset(branch).findLast((entry) => entry.type === "compaction" || read(entry, "secateur_batch"));
+	return latest !== undefined && !isSummary(latest);
 }
 
 /** What the latest compaction took out of the stored history, if it is a commit. */
@@ -74,6 +97,13 @@ export function promptFirst(messages: Message[]): Message[] {
 	return prompt ? [prompt, ...messages.filter((message) => message !== prompt)] : messages;
 }
 
+/** A hook gets copies without entry ids. This is the same for a message and its copy, even if a block was added. */
+export function identityOf(message: Message): string {
+	const [first] = blocksOf(message);
+	const callId = message.toolCallId ?? blocksOf(message).find(({ type }) => type === "toolCall")?.id;
+	return JSON.stringify([message.role, message.timestamp, callId ?? first?.text?.slice(0, IDENTIFYING_LENGTH)]);
+}
+
 export const lastReply = (branch: Entry[]): Message | undefined =>
 	branch.findLast(({ message }) => message?.role === "assistant")?.message;
 
@@ -86,12 +116,12 @@ const sinceReset = (branch: Entry[]) => branch.slice(branch.findLastIndex(({ typ
 
 function itemsFrom(entries: Entry[], compaction: Entry | undefined): Item[] {
 	const edits = new Map(entries.filter(({ type }) => type === "context_edit").map((edit) => [edit.targetId, edit]));
-	const read = (span: Entry[]) =>
+	const itemsIn = (span: Entry[]) =>
 		span.flatMap((entry) => {
 			const message = edited(messageIn(entry), edits.get(entry.id));
 			return message ? [{ entry, message }] : [];
 		});
-	if (!compaction) return read(entries);
+	if (!compaction) return itemsIn(entries);
 
 	const at = entries.indexOf(compaction);
 	const firstKept = entries.findIndex(({ id }) => id === compaction.firstKeptEntryId);
@@ -99,8 +129,8 @@ function itemsFrom(entries: Entry[], compaction: Entry | undefined): Item[] {
 	const note = { role: "compactionSummary", summary, tokensBefore: 0, timestamp: Date.parse(compaction.timestamp) };
 	return [
 		...(systemMessage ? [systemMessage, note] : [note]).map((message) => ({ entry: compaction, message })),
-		...read(entries.slice(firstKept < 0 ? at : firstKept, at)).filter((item) => !isSystem(item)),
-		...read(entries.slice(at + 1)),
+		...itemsIn(entries.slice(firstKept < 0 ? at : firstKept, at)).filter((item) => !isSystem(item)),
+		...itemsIn(entries.slice(at + 1)),
 	];
 }
 

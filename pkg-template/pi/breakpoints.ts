@@ -1,7 +1,7 @@
 // Adds our cache breakpoint to the payload that the host is about to send to Anthropic.
 import { markPayload } from "../core/request.ts";
 import { isRecord } from "./host.ts";
-import type { View } from "./session.ts";
+import type { View } from "./view.ts";
 
 /**
  * A copy of the payload with a breakpoint at the view's anchor, or undefined if the payload is not one we know.

@@ -2,11 +2,12 @@
 // A commit stores a digest in place of its older part. `undoCommit` hides that from the wire, so it costs no cache.
 import { countMessage, digest, dropFailedErrorOnlyTurns } from "../core/index.ts";
 import { commitCut } from "../core/request.ts";
-import { type Item, messagesOf, promptFirst, sinceForeignSummary, stored, uncommitted } from "./branch.ts";
-import { blocksOf, type Context, hasBoundaries, type Message, type Subscribe } from "./host.ts";
-import { type CompactionKind, compactionDetails, recordDrops } from "./ledger.ts";
+import { before, messagesOf, sinceForeignSummary, stored } from "./branch.ts";
+import { blocksOf, type Context, hasBoundaries, type Message, type Subscribe, textOf } from "./host.ts";
+import { COMMIT_MARK, type CompactionKind, compactionDetails, compactionKind, record, recordDrops } from "./ledger.ts";
 import { modelKey, type Session } from "./session.ts";
 import { thresholdOf } from "./settings.ts";
+import { announce, COMMIT_LINE } from "./transcript.ts";
 
 // Shares of the room that the stored history has. A commit comes early because providers count more tokens than we do.
 const COMMIT_AT = 0.7;
@@ -14,6 +15,8 @@ const KEPT_SHARE = 0.3;
 const DIGEST_SHARE = 0.15;
 /** More than pi keeps by default: with less, it would refuse a `/compact` as having nothing to do. */
 const MAX_KEPT_TOKENS = 32_000;
+/** A commit clears the user's screen, so it has to remove at least this share of the history. */
+const LEAST_GAIN = 0.25;
 const MAX_DIGEST_TOKENS = 28_000;
 
 export interface Digested {
@@ -39,17 +42,25 @@ export function tokensOf(messages: Message[]): number {
 export const roomUnder = (threshold: number, window: number): number =>
 	Math.max(threshold, Math.min(window / 2, 8_000));
 
+/** How long the host lets a history grow before it compacts. */
+export function storedRoom(session: Session, ctx: Context): number {
+	const window = session.profile(ctx).contextWindow;
+	return roomUnder(thresholdOf(session.settings(ctx).hostCompaction, window, modelKey(ctx)), window);
+}
+
+export const digestTokensIn = (room: number): number => Math.round(Math.min(room * DIGEST_SHARE, MAX_DIGEST_TOKENS));
+
 /** The entry at which to cut so that the newest steps stay, or undefined if too little would go. */
 export function findCut(ctx: Context, room: number): string | undefined {
 	const items = stored(ctx.sessionManager.getBranch());
-	const cut = commitCut(messagesOf(items), Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS));
+	const cut = commitCut(messagesOf(items), Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS), LEAST_GAIN);
 	return cut === undefined ? undefined : items[cut]?.entry.id;
 }
 
 const isCompleteReply = ({ role, stopReason }: Message): boolean =>
 	role === "assistant" && stopReason !== "error" && stopReason !== "aborted";
 
-/** A compaction that needs no model. An earlier summary stays whole; the digest covers what came after it. */
+/** A compaction that needs no model. */
 export function digestBefore(
 	session: Session,
 	ctx: Context,
@@ -57,39 +68,40 @@ export function digestBefore(
 	room: number,
 	kind: CompactionKind,
 ): Digested {
+	const summary = summaryBefore(session, ctx, cutId, room, kind);
+	return { summary, firstKeptEntryId: cutId, details: compactionDetails(kind) };
+}
+
+/** An earlier summary stays whole, and a digest covers what came after it. */
+export function summaryBefore(
+	session: Session,
+	ctx: Context,
+	cutId: string,
+	room: number,
+	kind: CompactionKind,
+): string {
 	const branch = ctx.sessionManager.getBranch();
 	const items = sinceForeignSummary(branch).filter(({ message }) => message.role !== "system");
-	const going = new Set(
-		branch.slice(
-			0,
-			branch.findIndex(({ id }) => id === cutId),
-		),
-	);
-	const isGoing = ({ entry }: Item) => entry.type !== "compaction" && going.has(entry);
-	const span = messagesOf(items.filter(isGoing));
+	const span = messagesOf(before(cutId, items, branch).filter(({ entry }) => entry.type !== "compaction"));
 	const { messages, dropped } = dropFailedErrorOnlyTurns(span);
 	const failed = dropped.flatMap(({ messageIndex }) => span[messageIndex] ?? []);
 	recordDrops(session.host, branch, "compaction", failed);
 
-	const maxTokens = Math.round(Math.min(room * DIGEST_SHARE, MAX_DIGEST_TOKENS));
-	const request = items.findLast(({ message }) => message.role === "user");
-	const { recall, tools, protect: given } = session.pruneOptions(ctx);
-	// The caller's function knows a message by its index in the whole history, of which this is a part.
-	const history = promptFirst(messagesOf(uncommitted(branch)));
-	const pinned = new Set(history.filter((message, index) => given?.messages?.(message, index)));
-	const protect = { messages: (message: Message) => pinned.has(message) };
+	const maxTokens = digestTokensIn(room);
+	const request = messagesOf(items).findLast(({ role }) => role === "user");
+	const { recall, tools, notes } = session.pruneOptions(ctx);
+	const protect = session.protectInPart(ctx);
 	const parts = [
 		items.find(({ entry }) => entry.type === "compaction")?.message.summary,
-		// A commit is read only once the extension is off or gone, when its tool may be gone too.
-		digest(messages, { format: "pi", maxTokens, tools, protect, recall: kind === "cut" && recall }),
-		request && isGoing(request) && tokensOf([request.message]) <= maxTokens ? quoteRequest(request.message) : undefined,
+		// A commit is read only once the extension is gone, and its tool with it.
+		digest(messages, { format: "pi", maxTokens, tools, protect, notes, recall: kind === "cut" && recall }),
+		request && span.includes(request) && tokensOf([request]) <= maxTokens ? quoteRequest(request) : undefined,
 	];
-	return { summary: parts.filter(Boolean).join("\n\n"), firstKeptEntryId: cutId, details: compactionDetails(kind) };
+	return parts.filter(Boolean).join("\n\n");
 }
 
 function quoteRequest(request: Message): string {
-	const text = blocksOf(request).flatMap((block) => block.text ?? []);
-	return ["The steps after this summary continue the work on this request from the user:", ...text].join("\n");
+	return `The steps after this summary continue the work on this request from the user:\n${textOf(request)}`;
 }
 
 /** Commits at the end of a turn, in hosts that allow it. */
@@ -100,7 +112,7 @@ export function registerCommits(session: Session, on: Subscribe): void {
 		const { hostCompaction, ours } = session.settings(ctx);
 		if (session.mode(ctx) === "off" || hostCompaction.enabled === false) return;
 		const window = session.profile(ctx).contextWindow;
-		const room = roomUnder(thresholdOf(hostCompaction, window, modelKey(ctx)), window);
+		const room = storedRoom(session, ctx);
 		// A commit waits until the window is full on a run's last turn, where it stops pi's idle cache refresh,
 		// and where the user would rather have the model's summary.
 		const runGoesOn = blocksOf(message).some(({ type }) => type === "toolCall");
@@ -113,7 +125,15 @@ export function registerCommits(session: Session, on: Subscribe): void {
 			disarm = undefined;
 			const cut = findCut(ctx, room);
 			if (!cut || entries.some(({ type }) => type === "compaction")) return undefined;
-			return { entries: [...entries, { type: "compaction", ...digestBefore(session, ctx, cut, room, "commit") }] };
+			const commit = { type: "compaction", ...digestBefore(session, ctx, cut, room, "commit") };
+			announce(session.host, ctx, COMMIT_LINE);
+			return { entries: [...entries, commit, COMMIT_MARK] };
 		});
+	});
+	on("session_compact", ({ compactionEntry }, ctx) => {
+		if (compactionKind(compactionEntry) !== "commit") return;
+		if (session.host.registerEntryRenderer) record(session.host, "secateur_commit", {});
+		// The host clears its screen after this hook.
+		setTimeout(() => session.notices.guard(ctx, "a notice", () => announce(session.host, ctx, COMMIT_LINE)));
 	});
 }

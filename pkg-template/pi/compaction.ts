@@ -1,29 +1,21 @@
 // Answers the host when it wants to compact: with a digest, by letting its model summarise, or with "no need".
 import { tokenScale } from "../core/cost.ts";
-import { CompactionGovernor, prune, pruneCompactionPreparation } from "../core/index.ts";
-import { behindCommit, lastReply, messagesOf, stored } from "./branch.ts";
+import { CompactionGovernor } from "../core/index.ts";
+import { lastReply, messagesOf, stored, wasPruned } from "./branch.ts";
 import { type Digested, digestBefore, findCut, roomUnder, tokensOf } from "./commit.ts";
-import {
-	type BeforeCompact,
-	type Context,
-	isOhMyPi,
-	type Message,
-	type Preparation,
-	type Subscribe,
-	usageOf,
-} from "./host.ts";
-import { type CompactionKind, record, recordDrops } from "./ledger.ts";
+import { type BeforeCompact, type Context, isOhMyPi, type Message, type Subscribe, usageOf } from "./host.ts";
+import { type CompactionKind, record } from "./ledger.ts";
 import { show } from "./notices.ts";
 import { acceptedTokens, inferReason } from "./overflow.ts";
-import { modelKey, type Session, type View } from "./session.ts";
+import { modelKey, type Session } from "./session.ts";
 import { thresholdOf } from "./settings.ts";
+import { prunePreparation, restorePreparation } from "./summariser.ts";
+import type { View } from "./view.ts";
 
 /** A learned limit stays this far under the size that caused trouble, which leaves room for a reply. */
 const HEADROOM = 0.8;
 /** No learned limit leaves less than this beside the system prompt and the tools. */
 const MIN_WORKING_TOKENS = 4_000;
-/** The summariser's prompt also holds the previous summary, and needs room for the new one. */
-const SUMMARISER_SHARE = 0.5;
 
 type Answer = { cancel: true } | { compaction: Digested & { tokensBefore: number } } | undefined;
 
@@ -40,8 +32,6 @@ export class Compaction {
 	#attempt: Attempt | undefined;
 	/** The governor sets no floor after a summary that frees nothing, and the host would ask again on every round. */
 	#summaryFellShort = false;
-	/** The provider's count of the last request over ours. */
-	#scale = 1;
 	/** oh-my-pi takes a refused reply off the branch before it compacts. */
 	#reply: Message | undefined;
 	/** oh-my-pi announces why it compacts in an event of its own. */
@@ -49,6 +39,10 @@ export class Compaction {
 
 	constructor(session: Session) {
 		this.#session = session;
+	}
+
+	get #scale(): number {
+		return this.#session.scale ?? 1;
 	}
 
 	register(on: Subscribe): void {
@@ -61,7 +55,7 @@ export class Compaction {
 			if (message.role === "assistant") this.#reply = message;
 			const usage = usageOf(message);
 			const sent = this.#session.lastSent?.tokens;
-			if (usage && sent) this.#scale = tokenScale(usage, sent);
+			if (usage && sent) this.#session.scale = tokenScale(usage, sent);
 		});
 		on("auto_compaction_start", ({ reason }) => {
 			this.#announced = reason;
@@ -99,7 +93,11 @@ export class Compaction {
 
 		if (session.mode(ctx) === "off") {
 			// The host is on its own, unless our pruning let its history grow past what its summariser can read.
-			return tokensOf(messagesOf(stored(ctx.sessionManager.getBranch()))) > window ? digested("cut") : undefined;
+			const branch = ctx.sessionManager.getBranch();
+			if (tokensOf(messagesOf(stored(branch))) > window) return digested("cut");
+			restorePreparation(session, preparation, ctx);
+			if (wasPruned(branch)) prunePreparation(session, preparation, ctx);
+			return undefined;
 		}
 		const view = session.view(ctx);
 		const tokens = Math.round(view.tokens * this.#scale);
@@ -112,7 +110,8 @@ export class Compaction {
 		}
 		const { compact } = this.#governor.check({ tokens, threshold: room, forced });
 		if (!compact || (this.#summaryFellShort && !forced)) return digested("cut");
-		this.#prunePreparation(preparation, ctx, window);
+		restorePreparation(session, preparation, ctx);
+		prunePreparation(session, preparation, ctx);
 		this.#attempt = { tokens, threshold: room, signal };
 		return undefined;
 	}
@@ -125,29 +124,6 @@ export class Compaction {
 		if (limit >= Math.min(view.tokens * this.#scale, limits?.tokens ?? Infinity)) return;
 		record(this.#session.host, "secateur_limit", { model: modelKey(ctx), tokens: limit, reason });
 		show(ctx, `secateur: requests now stay under ${limit} tokens. Choosing a preset with /secateur lifts that limit.`);
-	}
-
-	#prunePreparation(preparation: Preparation, ctx: Context, window: number): void {
-		const branch = ctx.sessionManager.getBranch();
-		const committed = messagesOf(behindCommit(branch) ?? []).filter(({ role }) => role !== "system");
-		if (committed.length > 0) {
-			// The summariser should read what the model has been reading, not the commit's short digest.
-			preparation.previousSummary = committed[0]?.role === "compactionSummary" ? committed.shift()?.summary : undefined;
-			preparation.messagesToSummarize = [...committed, ...preparation.messagesToSummarize];
-		}
-
-		const contents = () => [...preparation.messagesToSummarize, ...preparation.turnPrefixMessages];
-		const before = contents();
-		pruneCompactionPreparation(preparation);
-		const left = new Set(contents());
-		const dropped = before.filter((message) => !left.has(message));
-		recordDrops(this.#session.host, branch, "compaction", dropped);
-
-		const given = this.#session.pruneOptions(ctx);
-		const tokens = Math.round(Math.min(window * SUMMARISER_SHARE, given.limits?.tokens ?? Infinity));
-		const options = { ...given, limits: { tokens }, overhead: undefined };
-		preparation.messagesToSummarize = prune(preparation.messagesToSummarize, options).messages;
-		preparation.turnPrefixMessages = prune(preparation.turnPrefixMessages, options).messages;
 	}
 
 	#succeeded(ctx: Context): void {

@@ -8,7 +8,12 @@ export interface Usage {
 	cacheWrite: number;
 }
 
-export interface Block {
+export interface Call {
+	name?: string;
+	arguments?: { path?: unknown };
+}
+
+export interface Block extends Call {
 	type: string;
 	text?: string;
 	id?: string;
@@ -21,6 +26,7 @@ export interface Message {
 	summary?: string;
 	toolName?: string;
 	toolCallId?: string;
+	nestedCalls?: { calls?: Call[] };
 	usage?: Usage;
 	stopReason?: string;
 	errorMessage?: string;
@@ -48,16 +54,31 @@ export interface Entry {
 
 export interface HostModel extends PiModel {
 	promptCache?: { long?: number };
+	compat?: { requiresAssistantAfterToolResult?: boolean };
+}
+
+export interface ReplyStream extends AsyncIterable<{ type: string; delta?: string }> {
+	result(): Promise<Message>;
 }
 
 export interface Context {
 	cwd: string;
 	hasUI: boolean;
+	mode?: string;
 	model: HostModel | undefined;
-	modelRegistry: { find(provider: unknown, id: unknown): HostModel | undefined };
-	sessionManager: { getBranch(): Entry[]; buildSessionProjection?: unknown };
+	modelRegistry: {
+		find(provider: unknown, id: unknown): HostModel | undefined;
+		streamSimple?(model: HostModel, context: { messages: Message[] }, options: object): ReplyStream;
+	};
+	sessionManager: {
+		getBranch(): Entry[];
+		getEntries(): Entry[];
+		getSessionId(): string;
+		buildSessionProjection?: unknown;
+	};
 	ui: {
 		notify(text: string, level: "info" | "warning"): void;
+		select(title: string, options: string[]): Promise<string | undefined>;
 		setStatus(key: string, text: string): void;
 	};
 	getSystemPrompt(): string | string[];
@@ -70,11 +91,14 @@ export interface CompactionSettings {
 	modelOverrides?: Record<string, { reserveTokens?: number }>;
 }
 
+export type FileLists = Record<"read" | "written" | "edited", Set<string>>;
+
 export interface Preparation {
 	firstKeptEntryId: string;
 	messagesToSummarize: Message[];
 	turnPrefixMessages: Message[];
 	previousSummary?: string | undefined;
+	fileOps: FileLists;
 	tokensBefore: number;
 	settings: CompactionSettings;
 }
@@ -89,17 +113,20 @@ export interface BeforeCompact {
 export interface Events {
 	session_start: unknown;
 	session_switch: unknown;
+	session_shutdown: unknown;
 	session_tree: unknown;
+	model_select: unknown;
 	before_agent_start: unknown;
 	context: { messages: Message[] };
 	context_with_system: { messages: Message[] };
 	before_provider_request: { payload: unknown };
+	message_start: { message: Message };
 	message_end: { message: Message };
 	turn_end: { entries: { type: string }[] };
 	auto_compaction_start: { reason: string };
 	auto_compaction_end: unknown;
 	session_before_compact: BeforeCompact;
-	session_compact: unknown;
+	session_compact: { compactionEntry: Entry };
 	session_compact_failed: { reason: string; aborted: boolean };
 }
 
@@ -110,12 +137,28 @@ export type Subscribe = <Name extends keyof Events>(name: Name, handler: Handler
 
 export type RawSettings = Record<string, unknown>;
 
+export interface Theme {
+	fg(colour: "dim", text: string): string;
+}
+
+/** A piece of pi's terminal UI. */
+export interface Component {
+	render(width: number): string[];
+	invalidate(): void;
+}
+
 export interface Host {
 	on: Subscribe;
 	registerTool(tool: object): void;
 	registerCommand(name: string, command: object): void;
+	registerEntryRenderer?(
+		customType: string,
+		renderer: (entry: Entry, options: unknown, theme: Theme) => Component | undefined,
+	): void;
+	getCommands(): { name: string; source: string; path?: string; sourceInfo?: { path: string } }[];
 	appendEntry(customType: string, data: object): void;
 	sendMessage(message: object, options: object): void;
+	getThinkingLevel(): string | undefined;
 	getActiveTools(): string[];
 	getAllTools(): { name: string; description?: string; parameters?: unknown }[];
 	getSettings?(): RawSettings;
@@ -128,11 +171,26 @@ export const isOhMyPi = (host: Host): boolean => host.pi !== undefined;
 /** pi 0.87 brought the session projection, `context_with_system` and entries returned from `turn_end` together. */
 export const hasBoundaries = (ctx: Context): boolean => typeof ctx.sessionManager.buildSessionProjection === "function";
 
+export const keyOf = (model: HostModel | undefined): string => `${model?.provider}/${model?.id}`;
+
+/** By its key. An id may hold slashes of its own. */
+export function findModel({ modelRegistry }: Context, key: string): HostModel | undefined {
+	const [provider, ...id] = key.split("/");
+	return modelRegistry.find(provider, id.join("/"));
+}
+
+export const isSummaryMessage = ({ role }: Message): boolean => role === "compactionSummary";
+
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
 	typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const blocksOf = ({ content }: Pick<Message, "content">): Block[] =>
 	typeof content === "string" ? [{ type: "text", text: content }] : Array.isArray(content) ? content : [];
+
+export const textOf = (message: Message): string =>
+	blocksOf(message)
+		.flatMap((block) => block.text ?? [])
+		.join("\n");
 
 export const promptTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
 

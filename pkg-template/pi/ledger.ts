@@ -1,7 +1,7 @@
 // The entries that we add to a session. They are the extension's only memory, so a resume, a fork or a move in the
 // tree finds what held at that point. Their shapes are documented in docs/pi.md: change one only with a new version.
 import type { PruneReport } from "../core/index.ts";
-import { type Entry, type Host, isRecord, type Message } from "./host.ts";
+import { type Entry, type Host, isRecord, type Message, type Usage } from "./host.ts";
 import { isMode, type Mode } from "./settings.ts";
 
 const VERSION = 1;
@@ -10,11 +10,28 @@ const MAX_ERROR_LENGTH = 300;
 export const SET_ASIDE_KINDS = ["evict", "fold", "clip", "strip"] as const;
 type SetAside = Record<(typeof SET_ASIDE_KINDS)[number], number>;
 
+export interface Batch {
+	messages: SetAside;
+	tokensBefore: number;
+	tokensAfter: number;
+	reasons: string[];
+}
+
+/** A file's `name` is its path from the project's folder, and a message's is its opening words. */
+export type Pin =
+	| { kind: "file"; name: string }
+	| { kind: "skill"; name: string; path: string }
+	| { kind: "message"; name: string; entryId: string };
+
 interface Records {
 	context_hygiene: { before: "send" | "compaction"; dropped: { timestamp: number; errorMessage: string }[] };
-	secateur_batch: { messages: SetAside; tokensBefore: number; tokensAfter: number; reasons: string[] };
+	secateur_batch: Batch;
+	secateur_commit: object;
 	secateur_limit: { model: string; tokens: number; reason: "overflow" | "threshold" };
 	secateur_mode: { mode: Mode };
+	secateur_note: { key: string; text: string };
+	secateur_note_usage: { model: string; usage: Usage };
+	secateur_pins: { pins: Pin[] };
 }
 
 /** A commit is undone before each request. A cut stands, like anyone else's summary. */
@@ -34,6 +51,9 @@ export function record<Type extends keyof Records>(host: Host, type: Type, data:
 	host.appendEntry(type, { version: VERSION, ...data });
 }
 
+/** The entry that follows a commit, for a hook that returns entries. */
+export const COMMIT_MARK = { type: "custom", customType: "secateur_commit", data: { version: VERSION } };
+
 export function read<Type extends keyof Records>(entry: Entry, type: Type): Partial<Records[Type]> | undefined {
 	const { data } = entry;
 	const matches = entry.type === "custom" && entry.customType === type && isRecord(data) && data.version === VERSION;
@@ -50,6 +70,39 @@ export function sessionChoices(branch: Entry[], model: string): { mode?: Mode; l
 		if (limit?.model === model && typeof limit.tokens === "number" && limit.tokens > 0) choices.limit = limit.tokens;
 	}
 	return choices;
+}
+
+function newest<Type extends keyof Records>(entries: Entry[], type: Type): Partial<Records[Type]> | undefined {
+	const entry = entries.findLast((it) => read(it, type));
+	return entry && read(entry, type);
+}
+
+function isPin(value: unknown): value is Pin {
+	if (!isRecord(value) || typeof value.name !== "string") return false;
+	if (value.kind === "skill") return typeof value.path === "string";
+	return value.kind === "message" ? typeof value.entryId === "string" : value.kind === "file";
+}
+
+export function pinsOn(branch: Entry[]): Pin[] {
+	const pins = newest(branch, "secateur_pins")?.pins;
+	return Array.isArray(pins) ? pins.filter(isPin) : [];
+}
+
+/** The notes by their keys. The first under a key stands, and an empty one says that its fold went without. */
+export function notesIn(entries: Entry[]): Record<string, string> {
+	const notes = entries.flatMap((entry): [string, string][] => {
+		const { key, text } = read(entry, "secateur_note") ?? {};
+		return typeof key === "string" && typeof text === "string" ? [[key, text]] : [];
+	});
+	return Object.fromEntries(notes.reverse());
+}
+
+/** A preset and the pins are chosen for the whole session, so after a move in the tree they are recorded again. */
+export function carryChoices(host: Host, branch: Entry[], wholeTree: Entry[]): void {
+	const mode = newest(wholeTree, "secateur_mode")?.mode;
+	if (isMode(mode) && mode !== newest(branch, "secateur_mode")?.mode) record(host, "secateur_mode", { mode });
+	const pins = pinsOn(wholeTree);
+	if (JSON.stringify(pins) !== JSON.stringify(pinsOn(branch))) record(host, "secateur_pins", { pins });
 }
 
 export function recordDrops(host: Host, branch: Entry[], before: "send" | "compaction", turns: Message[]): void {
@@ -76,16 +129,17 @@ export function countSetAside({ edits }: PruneReport): SetAside {
 }
 
 /**
- * Records what is set aside if the ledger says otherwise, and tells whether it did. `isNew` alone would not do:
+ * Records what is set aside if the ledger says otherwise, and gives that record. `isNew` alone would not do:
  * it is true again on a retry, and false when other options have changed the plan.
  */
-export function recordBatch(host: Host, branch: Entry[], report: PruneReport): boolean {
+export function recordBatch(host: Host, branch: Entry[], report: PruneReport): Batch | undefined {
 	const latest = branch.findLast((entry) => isSummary(entry) || read(entry, "secateur_batch"));
 	const recorded = latest && read(latest, "secateur_batch")?.messages;
 	const messages = countSetAside(report);
-	if (SET_ASIDE_KINDS.every((kind) => messages[kind] === (recorded?.[kind] ?? 0))) return false;
+	if (SET_ASIDE_KINDS.every((kind) => messages[kind] === (recorded?.[kind] ?? 0))) return undefined;
 	const reasons = new Set(report.edits.filter((edit) => edit.isNew && edit.kind !== "drop").map((edit) => edit.reason));
 	const { tokensBefore, tokensAfter } = report;
-	record(host, "secateur_batch", { messages, tokensBefore, tokensAfter, reasons: [...reasons] });
-	return true;
+	const batch = { messages, tokensBefore, tokensAfter, reasons: [...reasons] };
+	record(host, "secateur_batch", batch);
+	return batch;
 }

@@ -1,7 +1,5 @@
 import type { Context } from "./host.ts";
-
-/** Names and error texts come from tools, models and settings files: none of them may steer the terminal. */
-export const printable = (text: string): string => text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, " ");
+import { printable } from "./words.ts";
 
 export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -24,13 +22,17 @@ export class Notices {
 		show(ctx, `secateur: ${printable(text)}`, "warning");
 	}
 
-	/** Runs `work` so that nothing is thrown into the host. */
+	/** Runs `work` so that nothing is thrown into the host, now or through a promise that it returns. */
 	guard<T>(ctx: Context, topic: string, work: () => T): T | undefined {
-		try {
-			return work();
-		} catch (error) {
+		const skip = (error: unknown): undefined => {
 			this.warn(ctx, topic, `${topic} failed and was skipped: ${causeOf(error)}`);
 			return undefined;
+		};
+		try {
+			const result = work();
+			return result instanceof Promise ? (result.catch(skip) as T) : result;
+		} catch (error) {
+			return skip(error);
 		}
 	}
 }

@@ -7,11 +7,15 @@ const THROTTLED = /rate.?limit|too many requests|throttl|quota/i;
 const UNKNOWN_SHARE = 0.6;
 const MIN_SHARE = 0.1;
 
+export function isRefusedAsTooLong(reply: Message | undefined): boolean {
+	const error = reply?.stopReason === "error" ? (reply.errorMessage ?? "") : "";
+	return TOO_LONG.test(error) && !THROTTLED.test(error);
+}
+
 /** pi 0.74 does not say why it compacts. */
 export function inferReason(event: BeforeCompact, reply: Message | undefined, threshold: number): string {
 	if (event.customInstructions !== undefined) return "manual";
-	const error = reply?.stopReason === "error" ? (reply.errorMessage ?? "") : "";
-	if (TOO_LONG.test(error) && !THROTTLED.test(error)) return "overflow";
+	if (isRefusedAsTooLong(reply)) return "overflow";
 	return event.preparation.tokensBefore > threshold ? "threshold" : "manual";
 }
 

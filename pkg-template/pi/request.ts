@@ -1,25 +1,40 @@
 import { promptFirst, undoCommit } from "./branch.ts";
+import { showFooter } from "./footer.ts";
 import type { Context, Message } from "./host.ts";
 import { recordBatch, recordDrops } from "./ledger.ts";
 import { causeOf } from "./notices.ts";
 import type { Session } from "./session.ts";
-import { showFooter } from "./status.ts";
+import { announce, batchLine } from "./transcript.ts";
+import type { View } from "./view.ts";
 
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 };
 
+type Outgoing = { messages: Message[] };
+
 /** The messages to send in place of the hook's, or undefined to leave them. */
-export function pruneRequest(session: Session, messages: Message[], ctx: Context): { messages: Message[] } | undefined {
-	const { notices, host } = session;
+export function pruneRequest(
+	session: Session,
+	messages: Message[],
+	ctx: Context,
+): Outgoing | Promise<Outgoing> | undefined {
 	if (session.mode(ctx) === "off") {
 		session.lastSent = undefined;
-		return undefined;
+		const real = session.unpruned.messages(messages, ctx);
+		return real && { messages: detach(real, messages) };
 	}
+	const history = promptFirst(undoCommit(messages, ctx.sessionManager.getBranch()));
+	const notes = session.notes.setting(ctx);
+	const send = (view: View) => sendView(session, view, messages, ctx);
+	return notes ? session.notes.view(ctx, history, notes).then(send) : send(session.view(ctx, history));
+}
+
+/** Records what the view sets aside, and tells the user and the caller. */
+function sendView(session: Session, view: View, messages: Message[], ctx: Context): Outgoing {
+	const { notices, host } = session;
+	const { history, report } = view;
 	const branch = ctx.sessionManager.getBranch();
-	const history = promptFirst(undoCommit(messages, branch));
-	const view = session.view(ctx, history);
 	session.lastSent = view;
 
-	const { report } = view;
 	const failure = report.warnings.find(({ code }) => code === "prune-failed");
 	if (failure) notices.warn(ctx, "pruning", `could not prune, so ${failure.message}`);
 	const recorded = notices.guard(ctx, "writing the ledger", () => {
@@ -27,6 +42,7 @@ export function pruneRequest(session: Session, messages: Message[], ctx: Context
 		recordDrops(host, branch, "send", dropped);
 		return recordBatch(host, branch, report);
 	});
+	if (recorded) announce(host, ctx, batchLine(recorded));
 	if (!report.fits) notices.warn(ctx, "fit", "this request is over a limit even with everything possible set aside");
 	notices.guard(ctx, "updating the footer", () => showFooter(ctx, report));
 	const onReportFailed = (error: unknown) => notices.warn(ctx, "onReport", `onReport failed: ${causeOf(error)}`);

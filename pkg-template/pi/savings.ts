@@ -1,27 +1,77 @@
-// Reads from the ledger what each request of a session left out, so that the cost model can price it.
-import type { BilledRequest } from "../core/cost.ts";
-import { type Entry, usageOf } from "./host.ts";
+// Reads from the ledger what each request of a session left out and what its notes used, for the cost model to price.
+import { type BilledRequest, type Savings, savings } from "../core/cost.ts";
+import type { ModelProfile } from "../core/index.ts";
+import { tokensOf } from "./commit.ts";
+import { type Context, type Entry, findModel, isRecord, type Message, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
+import type { Session } from "./session.ts";
 
-export function billedRequests(branch: Entry[]): BilledRequest[] {
+/** Gives the profile of a model that is named as provider/id. */
+type ProfileOf = (model: string) => ModelProfile;
+
+export interface SessionSavings extends Savings {
+	/** What the notes cost. It is already taken off `dollars`. */
+	notesCost: number;
+}
+
+/** Each request is priced by the model that answered it, so a change of model leaves the past as it was. */
+export function savingsOf(session: Session, ctx: Context): SessionSavings {
+	const profiles = new Map<string, ModelProfile>();
+	const profileOf: ProfileOf = (name) => {
+		const profile = profiles.get(name) ?? session.profileOf(findModel(ctx, name) ?? name);
+		profiles.set(name, profile);
+		return profile;
+	};
+	const branch = ctx.sessionManager.getBranch();
+	const current = session.profile(ctx);
+	const saved = savings(
+		agentRequests(branch, session.options.model === undefined ? profileOf : () => current),
+		current,
+	);
+	const notesCost = savings(noteRequests(branch, profileOf), current).cost;
+	return { ...saved, dollars: saved.dollars - notesCost, notesCost };
+}
+
+function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
 	const requests: BilledRequest[] = [];
 	let setAside = 0;
 	let isOff = false;
-	let hasBatch = false;
+	let batchReasons: unknown[] | undefined;
+	let sinceLastRequest: Message[] = [];
 	for (const entry of branch) {
 		const batch = read(entry, "secateur_batch");
 		const mode = read(entry, "secateur_mode")?.mode;
 		if (batch) {
 			setAside = Math.max(0, (batch.tokensBefore ?? 0) - (batch.tokensAfter ?? 0));
-			hasBatch = true;
+			batchReasons = Array.isArray(batch.reasons) ? batch.reasons : [];
 		}
 		if (mode) isOff = mode === "off";
 		if (isSummary(entry)) setAside = 0;
 
-		const usage = usageOf(entry.message);
-		if (!usage) continue;
-		requests.push({ usage, tokensSetAside: isOff ? 0 : setAside, hasBatch });
-		hasBatch = false;
+		const { message } = entry;
+		const usage = usageOf(message);
+		if (message && usage) {
+			requests.push({
+				usage,
+				model: profileOf(`${message.provider}/${message.model}`),
+				tokensSetAside: isOff ? 0 : setAside,
+				hasBatch: batchReasons !== undefined,
+				// These two matter only to the price of a batch.
+				isCold: batchReasons?.includes("cold-cache") ?? false,
+				newTokens: batchReasons ? tokensOf(sinceLastRequest) : 0,
+			});
+			batchReasons = undefined;
+			sinceLastRequest = [];
+		}
+		if (message) sinceLastRequest.push(message);
 	}
 	return requests;
+}
+
+function noteRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
+	return branch.flatMap((entry) => {
+		const { model, usage } = read(entry, "secateur_note_usage") ?? {};
+		if (typeof model !== "string" || !usage || !isRecord(usage)) return [];
+		return [{ usage, model: profileOf(model), tokensSetAside: 0, hasBatch: false }];
+	});
 }

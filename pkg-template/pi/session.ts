@@ -1,31 +1,20 @@
 import { withLongCache } from "../core/cost.ts";
-import {
-	type ModelProfile,
-	modelProfile,
-	type PruneOptions,
-	type PruneReport,
-	type PruneResult,
-} from "../core/index.ts";
-import { prepare, type Request } from "../core/request.ts";
-import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
-import { type Context, type Host, type HostModel, hasBoundaries, type Message } from "./host.ts";
-import { sessionChoices } from "./ledger.ts";
+import { type ModelProfile, modelProfile, type PruneOptions, type PruneReport } from "../core/index.ts";
+import { type PreparedRequest, prepare, type Request } from "../core/request.ts";
+import { identityOf, lastReply, messagesOf, promptFirst, stored, uncommitted } from "./branch.ts";
+import { type Context, type Host, type HostModel, hasBoundaries, keyOf, type Message } from "./host.ts";
+import { notesIn, pinsOn, sessionChoices } from "./ledger.ts";
+import { Notes } from "./notes/index.ts";
 import { Notices } from "./notices.ts";
-import { type LoadedSettings, loadSettings, type Mode } from "./settings.ts";
+import { PinnedMessages } from "./pins.ts";
+import { type LoadedSettings, loadSettings, type Mode, type NotesSetting } from "./settings.ts";
+import { Standing, withStanding } from "./standing.ts";
+import { Unpruned } from "./unpruned.ts";
+import { type View, viewOf } from "./view.ts";
 
-export interface SessionOptions extends PruneOptions<Message> {
+export interface SessionOptions extends Omit<PruneOptions<Message>, "notes"> {
+	notes?: boolean | NotesSetting | undefined;
 	onReport?: ((report: PruneReport) => void) | undefined;
-}
-
-/** A history and what is sent for it. */
-export interface View extends PruneResult<Message> {
-	history: Message[];
-	/** Our count of the whole request, system prompt and tools included. */
-	tokens: number;
-	/** The share of that which stands outside the messages. */
-	overheadTokens: number;
-	/** The largest page of a recall that the next request can hold whole. */
-	recallTokens: number;
 }
 
 /** A virtual model has no prices or window of its own, so the one that it last routed to stands for it. */
@@ -34,10 +23,7 @@ export function modelInUse({ model, modelRegistry, sessionManager }: Context): H
 	return (reply && modelRegistry.find(reply.provider, reply.model)) ?? model;
 }
 
-export function modelKey(ctx: Context): string {
-	const model = modelInUse(ctx);
-	return `${model?.provider}/${model?.id}`;
-}
+export const modelKey = (ctx: Context): string => keyOf(modelInUse(ctx));
 
 /** Joins the caller's options, the settings and the ledger into the one set of options that every hook prunes with. */
 export class Session {
@@ -46,6 +32,12 @@ export class Session {
 	readonly notices = new Notices();
 	/** The last request that was pruned. */
 	lastSent: View | undefined;
+	/** The provider's count of that request over ours. */
+	scale: number | undefined;
+	readonly notes = new Notes(this);
+	readonly unpruned = new Unpruned(this);
+	readonly #pinned = new PinnedMessages();
+	readonly #standing = new Standing();
 	#settings: LoadedSettings | undefined;
 
 	constructor(host: Host, options: SessionOptions) {
@@ -72,8 +64,12 @@ export class Session {
 
 	profile(ctx: Context): ModelProfile {
 		const given = this.options.model;
-		if (given !== undefined) return modelProfile(given);
-		const model = modelInUse(ctx);
+		return given === undefined ? this.profileOf(modelInUse(ctx)) : modelProfile(given);
+	}
+
+	/** A name stands for a model that pi no longer has. */
+	profileOf(model: HostModel | string | undefined): ModelProfile {
+		if (typeof model === "string") return modelProfile(model);
 		const profile = modelProfile(model);
 		const ttlSeconds = process.env.PI_CACHE_RETENTION === "long" ? model?.promptCache?.long : undefined;
 		if (ttlSeconds === undefined) return profile;
@@ -82,7 +78,7 @@ export class Session {
 	}
 
 	pruneOptions(ctx: Context): PruneOptions<Message> {
-		const { onReport: _, ...given } = this.options;
+		const { onReport, notes, ...given } = this.options;
 		const { ours } = this.settings(ctx);
 		const branch = ctx.sessionManager.getBranch();
 		const mode = this.mode(ctx);
@@ -90,18 +86,41 @@ export class Session {
 		const { limit } = sessionChoices(branch, modelKey(ctx));
 		if (limit !== undefined) limits.tokens = Math.min(limit, limits.tokens ?? limit);
 		const refreshes = branch.filter(({ type, kind }) => type === "usage" && kind === "cache_warm");
+		const tools = { ...given.tools, ...ours.tools };
+		const pinned = this.#pinned.identities(pinsOn(branch), ctx, tools);
+		const protect = { ...given.protect, ...ours.protect };
+		if (pinned.size > 0) {
+			protect.messages = (message, index) =>
+				pinned.has(identityOf(message)) || Boolean(given.protect?.messages?.(message, index));
+		}
 		return {
 			...given,
 			format: "pi",
 			model: this.profile(ctx),
 			preset: mode === "off" ? undefined : mode,
 			recall: this.#offeredRecall(),
-			protect: { ...given.protect, ...ours.protect },
-			tools: { ...given.tools, ...ours.tools },
+			protect,
+			tools,
 			limits,
+			// Notes that were written stay, also once the setting is off.
+			notes: notesIn(ctx.sessionManager.getEntries()),
 			transient: ours.transient ?? given.transient,
 			warmedAt: [...(given.warmedAt ?? []), ...refreshes.map(({ timestamp }) => Date.parse(timestamp))],
 		};
+	}
+
+	/** `protect` for some of the stored messages. A caller's function knows a message by its index in the whole history. */
+	protectInPart(ctx: Context): NonNullable<PruneOptions<Message>["protect"]> {
+		const { protect } = this.pruneOptions(ctx);
+		const history = promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())));
+		const pinned = new Set(history.filter((message, index) => protect?.messages?.(message, index)));
+		return { ...protect, messages: (message) => pinned.has(message) };
+	}
+
+	/** What the next request would start from while the extension is off. */
+	unprunedView(ctx: Context): Message[] {
+		const held = messagesOf(stored(ctx.sessionManager.getBranch()));
+		return this.unpruned.messages(held, ctx) ?? held;
 	}
 
 	/** Prunes the hook's messages, or else what the next request would start from. */
@@ -110,14 +129,39 @@ export class Session {
 		const options = this.pruneOptions(ctx);
 		// The session's own entries hold no transient message.
 		if (!fromHook && options.transient) options.transient = 0;
-		const request = { ...this.#besideMessages(ctx), messages: history };
-		const { messages, report, overheadTokens, recallTokens } = prepare(request, options);
-		return { history, messages, report, tokens: report.tokensAfter + overheadTokens, overheadTokens, recallTokens };
+		return viewOf(history, this.prepare(ctx, history, options, false));
+	}
+
+	prepare(
+		ctx: Context,
+		history: Message[],
+		options: PruneOptions<Message>,
+		listsMissingNotes: boolean,
+	): PreparedRequest<Message> {
+		// The standing text is only weighed here, and added afterwards. In the history it would change the notes' keys.
+		const standing = this.#standingText(history, ctx, options);
+		const { system, tools } = this.#besideMessages(ctx);
+		const request = { system: [system, standing].filter(Boolean).join("\n") || undefined, tools, messages: history };
+		const { messages, noteRequest, ...rest } = prepare(request, options, { listsMissingNotes });
+		return {
+			...rest,
+			messages: withStanding(messages, standing),
+			noteRequest: noteRequest && { ...noteRequest, messages: withStanding(noteRequest.messages, standing) },
+		};
 	}
 
 	get recallName(): string | false {
 		const { recall = true } = this.options;
 		return recall === true ? "recall_history" : recall;
+	}
+
+	#standingText(history: Message[], ctx: Context, options: PruneOptions<Message>): string {
+		const branch = ctx.sessionManager.getBranch();
+		const limit = Math.min(this.profile(ctx).contextWindow, options.limits?.tokens ?? Infinity);
+		const pinned = this.#pinned.identities(pinsOn(branch), ctx, options.tools);
+		const isPinned = (message: Message) => pinned.size > 0 && pinned.has(identityOf(message));
+		const write = () => this.#standing.text(history, branch, options, limit, isPinned);
+		return this.notices.guard(ctx, "keeping the rules beside the summary", write) ?? "";
 	}
 
 	/** `pi --tools` can leave our tool out, and then no stub may point to it. */

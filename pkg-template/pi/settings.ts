@@ -9,9 +9,17 @@ export type Mode = Preset | "off";
 export const MODES: readonly Mode[] = ["off", "careful", "balanced", "lean"];
 export const isMode = (value: unknown): value is Mode => MODES.includes(value as Mode);
 
+export interface NotesSetting {
+	/** As provider/id. By default the agent's own, which reads the request from its warm cache. */
+	model?: string | undefined;
+	/** How long a fold waits for a note that is still being written. By default 5,000. */
+	waitMs?: number | undefined;
+}
+
 export interface Settings extends Pick<PruneOptions, "protect" | "limits" | "tools" | "transient"> {
 	preset?: Mode;
 	compaction?: "digest" | "model";
+	notes?: boolean | NotesSetting;
 }
 
 export interface LoadedSettings {
@@ -48,8 +56,9 @@ function problemWith(name: string, value: unknown): string | undefined {
 		choices.includes(value) ? undefined : `${name} must be one of ${choices.join(", ")}, not ${JSON.stringify(value)}`;
 	if (name === "preset") return oneOf(MODES);
 	if (name === "compaction") return oneOf(["digest", "model"]);
+	if (name === "notes") return problemWithNotes(value);
 	if (name !== "protect" && name !== "limits" && name !== "tools" && name !== "transient") {
-		return `${JSON.stringify(name)} is not a setting (preset, compaction, protect, limits, tools, transient)`;
+		return `${JSON.stringify(name)} is not a setting (preset, compaction, notes, protect, limits, tools, transient)`;
 	}
 	try {
 		prune([], { format: "pi", [name]: value });
@@ -57,6 +66,19 @@ function problemWith(name: string, value: unknown): string | undefined {
 	} catch (error) {
 		return causeOf(error);
 	}
+}
+
+export function problemWithNotes(value: unknown): string | undefined {
+	if (typeof value === "boolean") return undefined;
+	if (!isRecord(value)) return `notes must be true, false or { "model": "provider/id" }, not ${JSON.stringify(value)}`;
+	const { model, waitMs, ...others } = value;
+	const [unknown] = Object.keys(others);
+	if (unknown !== undefined) return `notes.${unknown} is not a setting (model, waitMs)`;
+	if (model !== undefined && !(typeof model === "string" && model.includes("/"))) {
+		return `notes.model must be given as "provider/id", not ${JSON.stringify(model)}`;
+	}
+	const isTime = typeof waitMs === "number" && Number.isFinite(waitMs) && waitMs >= 0;
+	return waitMs === undefined || isTime ? undefined : `notes.waitMs must be 0 or more, not ${JSON.stringify(waitMs)}`;
 }
 
 function readHostSettings(host: Host, ctx: Context): RawSettings {

@@ -8,6 +8,7 @@
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
 //! - `handover` asks a model for a note, and makes a line of the answer.
+//! - `standing` keeps what governs the task beside a summary that a model wrote.
 //! - `outline` gives recall the lines behind a gap.
 
 mod call;
@@ -22,6 +23,7 @@ mod parse;
 mod record;
 mod shrink;
 mod standalone;
+mod standing;
 mod stub;
 mod subject;
 
@@ -37,6 +39,7 @@ pub use outline::outline;
 pub use record::{Coverage, Passage};
 pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};
+pub use standing::standing_after;
 pub use stub::{clip, stub, stub_estimate};
 pub use subject::Subject;
 

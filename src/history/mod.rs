@@ -121,6 +121,16 @@ impl History {
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
+        Ok(crate::digest::digest_of(&self.transcript_for(options)?, max_tokens, &options.recall))
+    }
+
+    /// What is to follow a model's `summary` of the whole history: the rules, the plan and what is pinned.
+    pub fn standing_after(&mut self, summary: &str, options: &DigestOptions) -> Result<String> {
+        let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
+        Ok(crate::digest::standing_after(summary, &self.transcript_for(options)?, max_tokens, &options.recall))
+    }
+
+    pub(crate) fn transcript_for(&mut self, options: &DigestOptions) -> Result<Transcript> {
         let DigestOptions { format, tools, protect, notes, .. } = options;
         let reading = Reading {
             format: *format,
@@ -129,8 +139,7 @@ impl History {
             notes: Some(notes),
             ..Reading::default()
         };
-        let (_, transcript) = self.read(self.len(), reading)?;
-        Ok(crate::digest::digest_of(&transcript, max_tokens, &options.recall))
+        Ok(self.read(self.len(), reading)?.1)
     }
 
     /// Why a provider would refuse these messages.

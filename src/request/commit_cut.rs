@@ -5,12 +5,14 @@ use crate::formats::Format;
 use crate::history::History;
 use crate::transcript::{Delivery, Message, Role};
 
-/// In pi a compaction clears the user's screen, so it has to remove at least this share of the history.
-const LEAST_GAIN: f64 = 0.25;
-
 /// The index of the first message to keep, so that about `kept_tokens` of the newest steps stay, and at least one step.
-/// `None` if too little would go.
-pub fn commit_cut(history: &mut History, format: Option<Format>, kept_tokens: usize) -> Result<Option<usize>> {
+/// `None` if less than the share `least_gain` of the history would go.
+pub fn commit_cut(
+    history: &mut History,
+    format: Option<Format>,
+    kept_tokens: usize,
+    least_gain: f64,
+) -> Result<Option<usize>> {
     let transcript = history.transcript(format)?;
     let can_cut = transcript.cut_points();
     let mut cut = None;
@@ -29,7 +31,7 @@ pub fn commit_cut(history: &mut History, format: Option<Format>, kept_tokens: us
     // System text stays wherever it stands, and an earlier summary is only replaced.
     let removed = transcript.messages[..cut].iter().filter(|it| !matches!(it.role, Role::System | Role::Summary));
     let gain: usize = removed.map(|message| message.size().tokens).sum();
-    Ok((gain as f64 >= transcript.tokens() as f64 * LEAST_GAIN).then_some(cut.0))
+    Ok((gain as f64 >= transcript.tokens() as f64 * least_gain).then_some(cut.0))
 }
 
 fn can_come_first(message: &Message) -> bool {

@@ -3,6 +3,7 @@
 mod breakpoints;
 mod commit_cut;
 mod fallback;
+mod file_copies;
 mod lasting;
 mod payload;
 mod price;
@@ -14,6 +15,7 @@ use breakpoints::Breakpoints;
 pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
+pub use file_copies::file_copies;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
 pub use price::{Answered, Price};
 pub use provider::Provider;

@@ -91,8 +91,27 @@ impl History {
     }
 
     #[wasm_bindgen(js_name = commitCut)]
-    pub fn commit_cut(&mut self, kept_tokens: f64) -> Result<Option<usize>> {
-        request::commit_cut(&mut self.0, Some(Format::Pi), kept_tokens as usize)
+    pub fn commit_cut(&mut self, kept_tokens: f64, least_gain: f64) -> Result<Option<usize>> {
+        request::commit_cut(&mut self.0, Some(Format::Pi), kept_tokens as usize, least_gain)
+    }
+
+    #[wasm_bindgen(js_name = standingAfter)]
+    pub fn standing_after(
+        &mut self,
+        summary: &str,
+        #[wasm_bindgen(unchecked_param_type = "DigestOptions | undefined")] options: JsValue,
+    ) -> Result<String> {
+        self.0.standing_after(summary, &read_options(options)?)
+    }
+
+    #[wasm_bindgen(js_name = fileCopies)]
+    pub fn file_copies(
+        &mut self,
+        absolute_path: &str,
+        relative_path: &str,
+        #[wasm_bindgen(unchecked_param_type = "DigestOptions | undefined")] options: JsValue,
+    ) -> Result<Vec<usize>> {
+        request::file_copies(&mut self.0, &[absolute_path, relative_path], &read_options(options)?)
     }
 
     /// The tape holds the call's arguments.

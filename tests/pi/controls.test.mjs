@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setUp } from "./support/agent.mjs";
+import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
 import { pi } from "./support/hosts.mjs";
 import { DONE, testSettings } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, source, steps } from "./support/task.mjs";
-import { ledger, peak, resultIn, sumOf, textOf } from "./support/wire.mjs";
+import { carries, ledger, peak, resultIn, rewrites, sumOf, textOf } from "./support/wire.mjs";
 
 testSettings(pi);
 
@@ -37,7 +37,9 @@ test("/secateur reports, and switches for the session", async (t) => {
 
 	await agent.command("/secateur lean");
 	await agent.command("/secateur \u001b[2Jshort");
-	await agent.stop({ warnings: [/^secateur: " \[2Jshort" is not one of off, careful, balanced, lean$/] });
+	await agent.stop({
+		warnings: [/^secateur: " \[2Jshort" is not one of digest, pin, unpin, careful, balanced, lean, off, help$/],
+	});
 	const resumed = await machine.start({ resume: true });
 	await resumed.prompt("And lean?");
 	assert.match(await resumed.command("/secateur"), /^secateur: lean\n/);
@@ -47,6 +49,39 @@ test("/secateur reports, and switches for the session", async (t) => {
 		{ version: 1, mode: "off" },
 		{ version: 1, mode: "lean" },
 	]);
+});
+
+test("/secateur digest shows what the model is sent, each fold is told of once, and the words are plain", async (t) => {
+	const name = "fetch_the_whole_quarterly_report";
+	const longNamed = await writeExtension(`export default (pi) => pi.registerTool({
+		name: "${name}", label: "Fetch", description: "Fetches it", parameters: { type: "object", properties: {} },
+		execute: async () => ({ content: [{ type: "text", text: "Sales rose. ".repeat(200) }] }),
+	});`);
+	const work = inOrder(steps(0, 90));
+	const ending = inOrder({ call: name }, DONE);
+	const reply = (request) => (textOf(request).includes("<session-digest") ? ending : work)(request);
+	const machine = await setUp(t, { reply });
+	const agent = await machine.start({ extensions: [longNamed, await installedExtension()] });
+	assert.match(await agent.command("/secateur digest"), /there is no digest/);
+	await agent.prompt(`Clearing \u001b[2J the screen. ${REQUEST}`);
+	const { requests } = machine.server;
+	const lines = agent.notices().slice(1);
+	assert.equal(lines.length, rewrites(requests).length);
+	assert.match(lines[0], /^secateur: \d+ messages folded, [\d.]+k → [\d.]+k tokens\. See \/secateur digest$/);
+
+	const [chapter, closing] = (await agent.command("/secateur digest")).split(/\n\n(?=secateur:)/);
+	assert.match(chapter, /^<session-digest.*Clearing {2}\[2J the screen.*<\/session-digest>$/s);
+	assert.ok(carries(requests.at(-1), chapter.replace(" [2J", "\u001b[2J")));
+	assert.match(closing, /the model sees the [\d.]+k? tokens above in place of the past/);
+
+	const status = await agent.command("/secateur");
+	assert.match(status, /\n {2}fetch_the_whole_… results /);
+	assert.match(status, /\nSaved {6}[\d.]+k input tokens by 1 batch\nCost {7}about \$0\.\d\d more than without pruning/);
+	const help = await agent.command("/secateur help");
+	for (const word of ["digest", "pin", "unpin", "careful", "balanced", "lean", "off"]) {
+		assert.match(help, new RegExp(`\n  /secateur ${word} .*\\w`));
+	}
+	await agent.stop();
 });
 
 test("the protect and limits settings hold", async (t) => {

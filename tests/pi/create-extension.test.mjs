@@ -17,7 +17,13 @@ const withOptions = (options) =>
 	`);
 
 test("a bad option is refused by name when the extension is made", () => {
-	for (const [name, value] of Object.entries({ preset: "short", onReport: 1, format: "gemini", limit: {} })) {
+	for (const [name, value] of Object.entries({
+		preset: "short",
+		onReport: 1,
+		format: "gemini",
+		limit: {},
+		notes: { model: "haiku" },
+	})) {
 		const namesIt = (error) => error instanceof SecateurError && error.message.includes(name);
 		assert.throws(() => createExtension({ [name]: value }), namesIt);
 	}

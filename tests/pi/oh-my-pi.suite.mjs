@@ -1,8 +1,15 @@
 // Started by oh-my-pi.test.mjs.
 import { ohMyPi } from "./support/hosts.mjs";
-import { testLongTask, testManualCompaction, testOverflow, testSettings } from "./support/scenarios.mjs";
+import {
+	testControlsOfOlderHost,
+	testLongTask,
+	testManualCompaction,
+	testOverflow,
+	testSettings,
+} from "./support/scenarios.mjs";
 
 testLongTask(ohMyPi, { commits: true });
 testOverflow(ohMyPi);
 testSettings(ohMyPi);
+testControlsOfOlderHost(ohMyPi);
 testManualCompaction(ohMyPi, { compaction: { methodOrder: ["soft"] } });

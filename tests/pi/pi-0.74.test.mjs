@@ -3,14 +3,22 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { installedProject, setUp } from "./support/agent.mjs";
 import { pi074 } from "./support/hosts.mjs";
-import { DONE, testLongTask, testManualCompaction, testOverflow, testSettings } from "./support/scenarios.mjs";
+import {
+	DONE,
+	testControlsOfOlderHost,
+	testLongTask,
+	testManualCompaction,
+	testOverflow,
+	testSettings,
+} from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
-import { compactions } from "./support/wire.mjs";
+import { refusals } from "./support/wire.mjs";
 
 // This pi takes `npm:secateur@file:…` for a version that it never finds, so it installs the unpacked tarball.
 testLongTask(pi074, { source: async () => join(await installedProject(), "node_modules/secateur"), commits: false });
 testOverflow(pi074);
 testSettings(pi074);
+testControlsOfOlderHost(pi074);
 testManualCompaction(pi074);
 
 test("a session that has outgrown the window goes on after /secateur off", async (t) => {
@@ -20,6 +28,7 @@ test("a session that has outgrown the window goes on after /secateur off", async
 	await agent.command("/secateur off");
 	assert.equal(await agent.prompt("Is that all?"), DONE.text);
 	await agent.stop();
-	assert.equal(compactions(machine.entries()).at(-1), "cut");
+	assert.deepEqual(refusals(machine.server), []);
+	assert.ok(machine.server.requests.at(-1).tokens > 20_000);
 	assert.deepEqual(machine.server.ofKind("summary"), []);
 });

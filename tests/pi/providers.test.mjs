@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
+import { isDeepStrictEqual } from "node:util";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
+import { asksForNote } from "./support/anthropic.mjs";
 import { DONE } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
 import { assertEndsWithBreakpoint, refusals } from "./support/wire.mjs";
@@ -71,21 +73,27 @@ const OTHER_APIS = {
 };
 
 for (const [api, { history, chunks }] of Object.entries(OTHER_APIS)) {
-	test(`over ${api} the history is pruned and the payload is left alone`, async (t) => {
+	test(`over ${api} the history is pruned, the payload is left alone, and a note's request extends it`, async (t) => {
 		const bodies = [];
+		const noteBodies = [];
 		const reply = inOrder(steps(0, 25), DONE);
 		const server = createServer(async (request, response) => {
-			bodies.push(await json(request));
+			const body = await json(request);
+			const isNote = asksForNote(history(body).at(-1));
+			(isNote ? noteBodies : bodies).push(body);
 			response.writeHead(200, { "content-type": "text/event-stream" });
 			response.end(
-				chunks(reply())
+				chunks(isNote ? { text: "NOTE-BY-MODEL" } : reply())
 					.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`)
 					.join(""),
 			);
 		});
 		await once(server.listen(0, "127.0.0.1"), "listening");
 		t.after(() => server.close().closeAllConnections());
-		await runTask(t, { provider: { api, baseUrl: `http://127.0.0.1:${server.address().port}` } });
+		await runTask(t, {
+			provider: { api, baseUrl: `http://127.0.0.1:${server.address().port}` },
+			settings: { secateur: { ...settings.secateur, notes: { waitMs: 60_000 } } },
+		});
 
 		const sent = bodies.map((body) => JSON.stringify(history(body)).slice(0, -1));
 		assert.match(sent.at(-1), /<session-digest/);
@@ -93,5 +101,11 @@ for (const [api, { history, chunks }] of Object.entries(OTHER_APIS)) {
 		assert.ok(sent.filter((text, index) => index > 0 && text.startsWith(sent[index - 1])).length >= 19);
 		assert.match(JSON.stringify(bodies.at(-1).tools), /recall_history/);
 		assert.doesNotMatch(JSON.stringify(bodies), /cache_control/);
+
+		assert.match(sent.at(-1), /NOTE-BY-MODEL/);
+		for (const body of noteBodies) {
+			history(body).pop();
+			assert.ok(bodies.some((agents) => isDeepStrictEqual(agents, body)));
+		}
 	});
 }

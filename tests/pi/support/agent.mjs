@@ -26,10 +26,13 @@ export async function writeExtension(source, suffix = "mjs") {
 	return path;
 }
 
-/** A user's machine and a provider. `window` is what the host is told; `accepts` is what the server takes. */
+/**
+ * A user's machine and a provider. `window` is what the host is told; `accepts` is what the server takes.
+ * `otherModels` are offered beside "test-model".
+ */
 export async function setUp(
 	t,
-	{ host = pi, window = 200_000, accepts = window, model, provider, settings, ...script },
+	{ host = pi, window = 200_000, accepts = window, model, otherModels = [], provider, settings, ...script },
 ) {
 	const server = await startAnthropic({ ...script, window: accepts });
 	t.after(server.close);
@@ -37,7 +40,8 @@ export async function setUp(
 	const [agentFolder, cwd, sessions] = ["agent", "project", "sessions"].map((name) => join(home, name));
 	for (const folder of [agentFolder, cwd, sessions]) mkdirSync(folder);
 	writeSources(cwd);
-	const models = [{ id: "test-model", contextWindow: window, maxTokens: 8_000, cost: SONNET_PRICES, ...model }];
+	const usual = { id: "test-model", contextWindow: window, maxTokens: 8_000, cost: SONNET_PRICES };
+	const models = [model, ...otherModels].map((differences) => ({ ...usual, ...differences }));
 	const providerSettings = { baseUrl: server.url, api: "anthropic-messages", apiKey: "test-key", models, ...provider };
 	host.configure(agentFolder, providerSettings, { retry: { enabled: false }, ...settings });
 
@@ -60,6 +64,8 @@ export async function setUp(
 	return {
 		server,
 		cwd,
+		agentFolder,
+		sessions,
 		env,
 		commandLine: [program, ...programArgs, ...modelArgs],
 		sessionFile,

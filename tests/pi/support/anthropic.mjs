@@ -14,10 +14,10 @@ export const withoutMarks = (value) =>
 export const tokensIn = (text) => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 
 /**
- * `reply(request, requestsSoFar)` answers the agent and `summarise(request)` any request without tools, each with `{ text }`,
- * `{ call, input }` or `{ status, error }`. `window` is the longest prompt that is accepted.
+ * `reply(request, requestsSoFar)` answers the agent, `note` a request for a note, and `summarise` any request without
+ * tools, each with `{ text }`, `{ call, input }` or `{ status, error }`. `window` is the longest prompt that is accepted.
  */
-export async function startAnthropic({ reply, summarise = () => ({ text: "A summary." }), window }) {
+export async function startAnthropic({ reply, note, summarise = () => ({ text: "A summary." }), window }) {
 	const requests = [];
 	const cache = new Set();
 	const server = createServer(async (incoming, response) => {
@@ -26,7 +26,7 @@ export async function startAnthropic({ reply, summarise = () => ({ text: "A summ
 		const request = describe(body);
 		requests.push(request);
 		request.refusal = refusalOf(request, window);
-		const script = { agent: reply, summary: summarise, refresh: () => ({ text: "." }) }[request.kind];
+		const script = { agent: reply, note, summary: summarise, refresh: () => ({ text: "." }) }[request.kind];
 		const answer = request.refusal ? { status: 400, error: request.refusal } : await script(request, requests);
 		request.answer = answer;
 		if (answer.error) return fail(response, answer);
@@ -59,8 +59,15 @@ function describe(body) {
 			.digest("hex");
 		return { hash, tokens, role, block, marked: Boolean(block.cache_control) };
 	});
-	const kind = !body.tools?.length ? "summary" : body.max_tokens <= 1 ? "refresh" : "agent";
-	return { body, kind, tokens, prefixes };
+	return { body, kind: kindOf(body), tokens, prefixes };
+}
+
+export const asksForNote = (message) => JSON.stringify(message).includes("request for a handover note");
+
+function kindOf({ tools, messages, max_tokens }) {
+	if (!tools?.length) return "summary";
+	if (max_tokens <= 1) return "refresh";
+	return asksForNote(messages.findLast(({ role }) => role === "user")) ? "note" : "agent";
 }
 
 function refusalOf({ body, tokens }, window) {

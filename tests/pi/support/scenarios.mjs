@@ -1,12 +1,14 @@
 // What has to hold in every host.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { setUp } from "./agent.mjs";
 import { tokensIn } from "./anthropic.mjs";
 import { inOrder, REQUEST, sourcePath, steps } from "./task.mjs";
 import {
 	assertEndsWithBreakpoint,
+	carries,
 	compactions,
 	extendsPrompt,
 	idFor,
@@ -143,11 +145,30 @@ export function testSettings(host) {
 	});
 }
 
+export function testControlsOfOlderHost(host) {
+	test("pins, the digest and the line for a fold work, and notes are refused with one notice", async (t) => {
+		const settings = { secateur: { notes: true, limits: { tokens: 45_000 } } };
+		const machine = await setUp(t, { host, settings, reply: inOrder(steps(0, 40), DONE) });
+		const agent = await machine.start();
+		assert.match(await agent.command(`/secateur pin ${sourcePath(0)}`), /pinned the file/);
+		assert.equal(await agent.prompt(REQUEST), DONE.text);
+		assert.match(agent.notices().join(), /messages folded/);
+		assert.match(await agent.command("/secateur digest"), /^<session-digest/);
+		await agent.stop({ warnings: [/notes are off/] });
+		const kept = (step) => resultIn(machine.server.requests.at(-1), `toolu_step${step}`) !== undefined;
+		assert.deepEqual([kept(0), kept(1)], [true, false]);
+	});
+}
+
+const RULES = Array.from({ length: 60 }, (_, n) => `- Rule ${n}: never rename the export of module ${n}.`).join("\n");
+
 export function testManualCompaction(host, settings) {
-	test("/compact lets the model summarise a pruned history, and recall reaches past it", async (t) => {
-		const reply = inOrder(steps(0, 110), DONE, recallOf(3), DONE);
+	test("/compact lets the model summarise a pruned history, and keeps the files, the rules and recall", async (t) => {
+		const readRules = { call: "read", input: { path: "src/AGENTS.md" } };
+		const reply = inOrder(readRules, steps(0, 110), DONE, recallOf(3), DONE);
 		const summarise = () => ({ text: "SUMMARY-BY-MODEL" });
 		const machine = await setUp(t, { host, window: 100_000, settings, reply, summarise });
+		writeFileSync(join(machine.cwd, "src/AGENTS.md"), RULES);
 		const agent = await machine.start();
 		await agent.prompt(REQUEST);
 		const compacted = await agent.send({ type: "compact" });
@@ -161,7 +182,22 @@ export function testManualCompaction(host, settings) {
 		assert.doesNotMatch(textOf(summary), /module 3: naïve/);
 		assert.equal(compactions(machine.entries()).at(-1), "model");
 		assert.deepEqual(refusals(server), []);
-		assert.match(textOf(server.requests.at(-1)), /SUMMARY-BY-MODEL/);
 		assertRecalled(server.ofKind("agent"), 3);
+
+		const entries = machine.entries();
+		const { details, firstKeptEntryId } = entries.findLast(({ type }) => type === "compaction");
+		const summarised = entries.slice(
+			0,
+			entries.findIndex(({ id }) => id === firstKeptEntryId),
+		);
+		const blocks = summarised.flatMap(({ message }) => message?.content ?? []);
+		const pathsOf = (tool) => blocks.flatMap((block) => (block.name === tool ? block.arguments.path : [])).sort();
+		assert.ok(pathsOf("read").length > 70);
+		assert.deepEqual([details.readFiles, details.modifiedFiles], [pathsOf("read"), pathsOf("write")]);
+
+		const [first, second] = server.ofKind("agent").slice(-2);
+		assert.match(textOf(first), /SUMMARY-BY-MODEL.*<rules from=.*still stored: recall_history searches it/);
+		for (const rule of RULES.split("\n")) assert.ok(carries(first, rule), rule);
+		assert.ok(extendsPrompt(second, first));
 	});
 }

@@ -46,3 +46,6 @@ export function assertEndsWithBreakpoint(requests) {
 	const unmarked = [...requests.keys()].filter((index) => !requests[index].prefixes.at(-1).marked);
 	assert.deepEqual(unmarked, [], "every request ends with a cache breakpoint");
 }
+
+/** Whether the text stands word for word somewhere in the request's messages. */
+export const carries = (request, text) => textOf(request).includes(JSON.stringify(text).slice(1, -1));

@@ -1,0 +1,103 @@
+// `/secateur` and the words that can follow it.
+import { refreshFooter } from "../footer.ts";
+import type { Context } from "../host.ts";
+import { record } from "../ledger.ts";
+import { causeOf, show } from "../notices.ts";
+import type { Session } from "../session.ts";
+import { isMode, type Mode } from "../settings.ts";
+import { printable } from "../words.ts";
+import { describeDigest } from "./digest.ts";
+import { pin, pinChoices, unpin, unpinChoices } from "./pin.ts";
+import { describeStatus } from "./status.ts";
+
+/** In the order of the menu, where Enter picks the first. So that one changes nothing. */
+const WORDS = {
+	digest: "Show what the model sees of the past",
+	pin: "Keep a file, a skill or a message whole",
+	unpin: "Let a pin go",
+	careful: "Set aside the least",
+	balanced: "Weigh memory against the bill (the default)",
+	lean: "Set aside the most, for the lowest bill",
+	off: "Send as much of the real history as fits",
+	help: "List all this",
+};
+
+const HELP: [string, string][] = [
+	["", "Show what fills the context, and what was saved"],
+	["digest", WORDS.digest],
+	["pin FILE", "Keep the model's newest copy of a file whole"],
+	["pin SKILL", "Keep a skill whole"],
+	["pin last", "Keep the model's last answer whole"],
+	["pin WORDS", "Keep the newest message with these words whole"],
+	["pin", "Choose a message to pin from a list"],
+	["unpin NAME", "Let a pin go. Also: unpin all"],
+	["careful", WORDS.careful],
+	["balanced", WORDS.balanced],
+	["lean", WORDS.lean],
+	["off", WORDS.off],
+];
+
+export function registerCommand(session: Session, currentContext: () => Context | undefined): void {
+	session.host.registerCommand("secateur", {
+		description: "See and steer what the model is sent: digest, pin, unpin, careful, balanced, lean, off, help",
+		getArgumentCompletions(typed: string) {
+			const ctx = currentContext();
+			return (ctx && session.notices.guard(ctx, "completing /secateur", () => complete(session, ctx, typed))) ?? null;
+		},
+		async handler(args: string, ctx: Context) {
+			try {
+				await run(session, ctx, args.trim());
+			} catch (error) {
+				show(ctx, `secateur: ${printable(causeOf(error))}`, "warning");
+			}
+		},
+	});
+}
+
+async function run(session: Session, ctx: Context, args: string): Promise<void> {
+	const [, word, rest = ""] = args.match(/^(\S*)\s*(.*)$/s) ?? [];
+	if (word === "pin" || word === "unpin") {
+		const outcome = await (word === "pin" ? pin : unpin)(session, ctx, rest);
+		refreshFooter(session, ctx);
+		if (outcome) show(ctx, outcome);
+	} else if (args === "") {
+		show(ctx, describeStatus(session, ctx));
+	} else if (args === "digest") {
+		show(ctx, describeDigest(session, ctx));
+	} else if (args === "help") {
+		show(ctx, help());
+	} else if (isMode(args)) {
+		switchTo(args, session, ctx);
+	} else {
+		throw new Error(`"${args}" is not one of ${Object.keys(WORDS).join(", ")}`);
+	}
+}
+
+function switchTo(mode: Mode, session: Session, ctx: Context): void {
+	record(session.host, "secateur_mode", { mode });
+	session.unpruned.forget();
+	refreshFooter(session, ctx);
+	show(ctx, `secateur is ${mode} for this session.`);
+}
+
+function help(): string {
+	return [
+		"secateur sets old steps aside when that pays. The model can recall them.",
+		...HELP.map(([words, meaning]) => `  /secateur ${words.padEnd(12)}${meaning}`),
+		'A preset or a pin lasts for this session. In settings.json, under "secateur":',
+		'  "preset": "lean"      Start each session with this preset',
+		'  "notes": true         Have the model write a note before each fold',
+	].join("\n");
+}
+
+function complete(session: Session, ctx: Context, typed: string): object[] | undefined {
+	const [, word] = typed.match(/^(pin|unpin) /) ?? [];
+	const names = word && (word === "pin" ? pinChoices : unpinChoices)(session, ctx);
+	const choices = names
+		? names.map((name) => ({ value: `${word} ${name}`, label: printable(name) }))
+		: Object.entries(WORDS).map(([value, description]) => ({ value, label: value, description }));
+	// While a menu is open, Enter only picks from it. So a finished command gets none.
+	if (choices.some(({ value }) => value === typed.trim())) return undefined;
+	const matches = choices.filter(({ value }) => value.startsWith(typed));
+	return matches.length > 0 ? matches : undefined;
+}

@@ -1,0 +1,149 @@
+// `/secateur pin` and `unpin`: from what the user typed to a pin, and back to words.
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { type Item, messagesOf, originals } from "../branch.ts";
+import { tokensOf } from "../commit.ts";
+import { addToFileLists } from "../file-lists.ts";
+import { type Context, isOhMyPi, textOf } from "../host.ts";
+import { type Pin, pinsOn, record } from "../ledger.ts";
+import { heldBy, isSamePin, projectPath } from "../pins.ts";
+import type { Session } from "../session.ts";
+import { amount, printable, shortName } from "../words.ts";
+
+const NAME_LENGTH = 48;
+const MESSAGES_LISTED = 12;
+const USAGE = "Name a file, a skill or some words of a message, or type /secateur pin last.";
+
+/** What to tell the user, or undefined if they closed the list. */
+export async function pin(session: Session, ctx: Context, typed: string): Promise<string | undefined> {
+	const pins = pinsOn(ctx.sessionManager.getBranch());
+	const recent = conversation(ctx).filter(isAskOrAnswer).slice(0, MESSAGES_LISTED).map(messagePin);
+	if (!typed && (ctx.mode !== "tui" || recent.length === 0)) return `secateur: ${listOf(pins)} ${USAGE}`;
+	const chosen = typed ? pinFor(session, ctx, unquoted(typed)) : await choose(ctx, "Pin which message?", recent);
+	if (!chosen) return undefined;
+	if (pins.some((other) => isSamePin(other, chosen))) return `secateur: ${describePin(chosen)} is already pinned.`;
+
+	record(session.host, "secateur_pins", { pins: [...pins, chosen] });
+	const tokens = tokensOf(heldBy(chosen, ctx, session.pruneOptions(ctx).tools));
+	const effect = tokens > 0 ? `Its ${amount(tokens)} tokens stay whole` : "It stays whole once the model has read it";
+	return `secateur: pinned ${describePin(chosen)}. ${effect}.`;
+}
+
+export async function unpin(session: Session, ctx: Context, typed: string): Promise<string | undefined> {
+	const pins = pinsOn(ctx.sessionManager.getBranch());
+	if (pins.length === 0) return "secateur: nothing is pinned.";
+	let going = pins;
+	if (typed && typed !== "all") {
+		going = [pinNamed(ctx, unquoted(typed), pins)];
+	} else if (!typed && pins.length > 1) {
+		if (ctx.mode !== "tui") return `secateur: ${listOf(pins)} Name one, or type /secateur unpin all.`;
+		const chosen = await choose(ctx, "Unpin which?", pins);
+		if (!chosen) return undefined;
+		going = [chosen];
+	}
+	record(session.host, "secateur_pins", { pins: pins.filter((it) => !going.includes(it)) });
+	return `secateur: unpinned ${going.map(describePin).join(", ")}.`;
+}
+
+export function describePin({ kind, name }: Pin): string {
+	return kind === "message" ? `the message "${printable(name)}"` : `the ${kind} ${printable(name)}`;
+}
+
+/** For completion: the skills, and the files that the model has seen, the latest first. */
+export function pinChoices(session: Session, ctx: Context): string[] {
+	const seen = new Set<string>();
+	const messages = messagesOf(originals(ctx.sessionManager.getBranch()));
+	addToFileLists({ read: seen, written: seen, edited: seen }, messages, isOhMyPi(session.host));
+	const files = [...seen].reverse().map((path) => projectPath(ctx.cwd, path));
+	return [...new Set(["last", ...skillsOf(session).map(({ name }) => name), ...files])];
+}
+
+export function unpinChoices(_session: Session, ctx: Context): string[] {
+	const names = pinsOn(ctx.sessionManager.getBranch()).map(({ name }) => name);
+	return names.length > 0 ? [...names, "all"] : [];
+}
+
+const listOf = (pins: Pin[]): string =>
+	pins.length === 0 ? "nothing is pinned." : `pinned now: ${pins.map(describePin).join(", ")}.`;
+
+/** pi completes a path as `@path`, and puts quotes around one with a space. */
+const unquoted = (typed: string): string => typed.replace(/^@/, "").replace(/^(["'])(.+)\1$/s, "$2");
+
+/** The first of these that the text names: the last answer, a skill, a file, a message. */
+function pinFor(session: Session, ctx: Context, text: string): Pin {
+	if (text === "last") {
+		const answer = conversation(ctx).find((item) => item.message.role === "assistant" && isAskOrAnswer(item));
+		if (!answer) throw new Error("the model has not answered yet, so there is nothing to pin");
+		return messagePin(answer);
+	}
+	const skill = skillsOf(session).find(({ name }) => name === text.replace(/^\/?skill:/, ""));
+	if (skill) return skill;
+
+	const file = filePin(ctx, text);
+	const found = kindAt(resolve(ctx.cwd, file.name));
+	if (found === "folder") throw new Error(`${text} is a folder. Pin its files one by one.`);
+	if (found === "file" || heldBy(file, ctx, session.pruneOptions(ctx).tools).length > 0) return file;
+
+	const results = originals(ctx.sessionManager.getBranch()).filter(({ message }) => message.role === "toolResult");
+	const item = [...conversation(ctx), ...results.reverse()].find((it) => hasWords(it, text));
+	if (!item) throw new Error(`no file, skill or message matches "${text}"`);
+	return messagePin(item);
+}
+
+function pinNamed(ctx: Context, text: string, pins: Pin[]): Pin {
+	const names = [text, text.replace(/^\/?skill:/, ""), filePin(ctx, text).name];
+	const items = originals(ctx.sessionManager.getBranch());
+	const messagePins = pins.filter((it) => it.kind === "message");
+	const holdsWords = ({ entryId }: { entryId: string }) =>
+		items.some((item) => item.entry.id === entryId && hasWords(item, text));
+	const named =
+		pins.find(({ name }) => names.includes(name)) ??
+		(text === "last" ? messagePins.at(-1) : messagePins.findLast(holdsWords));
+	if (!named) throw new Error(`no pin matches "${text}"; ${listOf(pins)}`);
+	return named;
+}
+
+function filePin(ctx: Context, path: string): Pin {
+	return { kind: "file", name: projectPath(ctx.cwd, path.replace(/^~(?=[/\\])/, homedir())) };
+}
+
+function kindAt(path: string): "file" | "folder" | undefined {
+	try {
+		return statSync(path).isDirectory() ? "folder" : "file";
+	} catch {
+		// Words from a message need not even make a valid path.
+		return undefined;
+	}
+}
+
+function skillsOf(session: Session): Pin[] {
+	return session.host.getCommands().flatMap(({ name, source, sourceInfo, path = sourceInfo?.path }) => {
+		return source === "skill" && path ? [{ kind: "skill", name: name.replace(/^skill:/, ""), path }] : [];
+	});
+}
+
+/** What the user and the model said, newest first. */
+function conversation(ctx: Context): Item[] {
+	const isSaid = ({ message }: Item) => ["user", "assistant"].includes(message.role) && textOf(message).trim() !== "";
+	return originals(ctx.sessionManager.getBranch()).filter(isSaid).reverse();
+}
+
+/** Not a remark beside a call, of which a long task has hundreds. */
+const isAskOrAnswer = ({ message }: Item): boolean => message.stopReason !== "toolUse";
+
+function hasWords({ message }: Item, words: string): boolean {
+	const plain = (text: string) => text.replace(/\s+/g, " ").toLowerCase();
+	return plain(textOf(message)).includes(plain(words));
+}
+
+function messagePin({ entry, message }: Item): Pin {
+	return { kind: "message", name: shortName(textOf(message), NAME_LENGTH), entryId: entry.id };
+}
+
+async function choose(ctx: Context, title: string, pins: Pin[]): Promise<Pin | undefined> {
+	// The numbers tell apart two messages that open alike.
+	const labels = pins.map(({ name }, index) => `${index + 1}. ${printable(name)}`);
+	const label = await ctx.ui.select(title, labels);
+	return label === undefined ? undefined : pins[labels.indexOf(label)];
+}

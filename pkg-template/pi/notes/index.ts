@@ -1,0 +1,98 @@
+// Handover notes in pi. The keeper does the rest: this gives it the ledger as its store, and pi's model as its writer.
+import type { PruneOptions } from "../../core/index.ts";
+import type { PreparedRequest } from "../../core/request.ts";
+import { NoteKeeper } from "../../notes/keeper.ts";
+import { type Context, findModel, keyOf, type Message, type Subscribe } from "../host.ts";
+import { notesIn, record } from "../ledger.ts";
+import { causeOf } from "../notices.ts";
+import type { Session } from "../session.ts";
+import type { NotesSetting } from "../settings.ts";
+import { type View, viewOf } from "../view.ts";
+import { askForNote, type Wanted } from "./writer.ts";
+
+export class Notes {
+	readonly #session: Session;
+	#keeper: NoteKeeper | undefined;
+	/** Aborts when the session closes, after which nothing may be written to it. */
+	#open = new AbortController();
+	/** The note that the request now on its way can ask for. */
+	#wanted: Wanted | undefined;
+
+	constructor(session: Session) {
+		this.#session = session;
+	}
+
+	/** The setting, if notes are on and this host can write them. */
+	setting(ctx: Context): NotesSetting | undefined {
+		const { notices, options } = this.#session;
+		const setting = this.#session.settings(ctx).ours.notes ?? options.notes;
+		if (!setting) return undefined;
+		if (ctx.modelRegistry.streamSimple) return setting === true ? {} : setting;
+		notices.warn(ctx, "notes", "notes are off, since this host lets no extension call its models. They need pi 1.");
+		return undefined;
+	}
+
+	/** Prunes a request, after a short wait for a note that its fold is due to hold. */
+	async view(ctx: Context, history: Message[], setting: NotesSetting): Promise<View> {
+		const session = this.#session;
+		this.#wanted = undefined;
+		this.#keeper ??= this.#newKeeper(ctx, setting);
+		const options = session.pruneOptions(ctx);
+		const prepareWith = (notes: PruneOptions["notes"]): PreparedRequest<Message> =>
+			session.prepare(ctx, history, { ...options, notes: { ...options.notes, ...notes } }, true);
+		const prepared = await this.#keeper.prepare(history, options, prepareWith);
+		const view = viewOf(history, prepared);
+		const { noteRequest, messages } = prepared;
+		if (noteRequest) {
+			const addsMessage = noteRequest.messages.length > messages.length;
+			this.#wanted = { ...noteRequest, addsMessage, tokens: view.tokens };
+		}
+		return view;
+	}
+
+	/** To be registered after our own edit of the payload. */
+	register(on: Subscribe): void {
+		on("before_provider_request", ({ payload }) => {
+			if (this.#wanted) this.#wanted.agentsPayload ??= payload;
+		});
+		// Once the agent's reply begins, all of its request is in the cache.
+		on("message_start", ({ message }, ctx) => {
+			const wanted = this.#wanted;
+			if (message.role !== "assistant" || !wanted) return;
+			this.#wanted = undefined;
+			if (message.stopReason !== "error" && message.stopReason !== "aborted") this.#write(wanted, message, ctx);
+		});
+		on("session_shutdown", () => {
+			this.#open.abort();
+			this.#open = new AbortController();
+			this.#keeper = undefined;
+		});
+	}
+
+	#write(wanted: Wanted, reply: Message, ctx: Context): void {
+		const { host } = this.#session;
+		const closed = this.#open.signal;
+		const agents = ctx.modelRegistry.find(reply.provider, reply.model) ?? ctx.model;
+		const chosen = this.setting(ctx)?.model;
+		this.#keeper?.write(wanted.key, async (signal) => {
+			const model = chosen === undefined ? agents : findModel(ctx, chosen);
+			if (!model) throw new Error(`pi has no model "${chosen}". Give notes.model as provider/id.`);
+			const asking = { host, ctx, model, isAgents: keyOf(model) === keyOf(agents) };
+			return askForNote(wanted, asking, AbortSignal.any([signal, closed]), (usage) => {
+				if (!closed.aborted) record(host, "secateur_note_usage", { model: keyOf(model), usage });
+			});
+		});
+	}
+
+	#newKeeper(ctx: Context, { waitMs }: NotesSetting): NoteKeeper {
+		const { host, notices } = this.#session;
+		const closed = this.#open.signal;
+		const store = {
+			get: (key: string) => (closed.aborted ? undefined : notesIn(ctx.sessionManager.getEntries())[key]),
+			set: (key: string, text: string) => closed.aborted || record(host, "secateur_note", { key, text }),
+		};
+		return new NoteKeeper({ store, waitMs, isStoreShared: false }, (what, error) => {
+			if (!closed.aborted) notices.warn(ctx, what, `${what}: ${causeOf(error)}`);
+		});
+	}
+}

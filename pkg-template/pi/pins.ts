@@ -1,0 +1,54 @@
+// What the user has pinned with `/secateur pin`, and which messages that keeps whole.
+import { relative, resolve, sep } from "node:path";
+import type { PruneOptions } from "../core/index.ts";
+import { fileCopies } from "../core/request.ts";
+import { type Item, identityOf, messagesOf, originals } from "./branch.ts";
+import { type Context, type Message, textOf } from "./host.ts";
+import type { Pin } from "./ledger.ts";
+
+type ToolKinds = PruneOptions["tools"];
+
+export const isSamePin = (a: Pin, b: Pin): boolean =>
+	a.kind === "message" && b.kind === "message" ? a.entryId === b.entryId : a.kind === b.kind && a.name === b.name;
+
+export const projectPath = (cwd: string, path: string): string =>
+	relative(cwd, resolve(cwd, path)).replaceAll(sep, "/");
+
+/** The messages that a pin holds now. A file that the model has not read yet has none. */
+export function heldBy(pin: Pin, ctx: Context, tools: ToolKinds): Message[] {
+	const items = originals(ctx.sessionManager.getBranch());
+	switch (pin.kind) {
+		case "message":
+			return messagesOf(items.filter(({ entry }) => entry.id === pin.entryId));
+		case "file":
+			return copiesOf(pin.name, items, ctx.cwd, tools);
+		case "skill": {
+			// The user brings a skill in with `/skill:name`, and the model by reading its file.
+			const invokes = (message: Message) =>
+				message.role === "user" && textOf(message).startsWith(`<skill name="${pin.name}"`);
+			const invoked = messagesOf(items).findLast(invokes);
+			return [...(invoked ? [invoked] : []), ...copiesOf(pin.path, items, ctx.cwd, tools)];
+		}
+	}
+}
+
+function copiesOf(path: string, items: Item[], cwd: string, tools: ToolKinds): Message[] {
+	const messages = messagesOf(items);
+	const spellings = { absolute: resolve(cwd, path), relative: projectPath(cwd, path) };
+	return fileCopies(messages, spellings, { format: "pi", tools }).flatMap((index) => messages[index] ?? []);
+}
+
+/** Knows the pinned messages among a hook's copies. Several hooks ask on each request, so it keeps the last answer. */
+export class PinnedMessages {
+	#askedFor = "";
+	#identities: ReadonlySet<string> = new Set();
+
+	identities(pins: Pin[], ctx: Context, tools: ToolKinds): ReadonlySet<string> {
+		const askedFor = JSON.stringify([pins, ctx.sessionManager.getBranch().at(-1)?.id]);
+		if (askedFor !== this.#askedFor) {
+			this.#identities = new Set(pins.flatMap((pin) => heldBy(pin, ctx, tools)).map(identityOf));
+			this.#askedFor = askedFor;
+		}
+		return this.#identities;
+	}
+}
