@@ -3,6 +3,7 @@
 import type { ContentBlock, Message } from "@anthropic-ai/sdk/resources/messages";
 import { anthropic } from "./anthropic.ts";
 import { type Answer, demand, Refusal, valuesOf } from "./api.ts";
+import type { Script } from "./model.ts";
 
 interface Block {
 	text?: string;
@@ -20,7 +21,7 @@ interface Body {
 	additionalModelRequestFields?: { anthropic_beta?: string[] };
 }
 
-export function converse(body: Body, model: string): Answer {
+export function converse(body: Body, model: string, script: Script): Answer {
 	demand(valuesOf("cache_control", body).length === 0, "extraneous key [cache_control] is not permitted");
 	const fields = body.additionalModelRequestFields;
 	const request = {
@@ -30,8 +31,11 @@ export function converse(body: Body, model: string): Answer {
 		system: translate(body.system),
 		messages: body.messages.map(({ role, content }) => ({ role, content: translate(content) })),
 	};
-	const { content, stop_reason, usage } = anthropic(Object(request), { "anthropic-beta": fields?.anthropic_beta })
-		.json as Message;
+	const { content, stop_reason, usage } = anthropic(
+		Object(request),
+		{ "anthropic-beta": fields?.anthropic_beta },
+		script,
+	).json as Message;
 	const [inputTokens, outputTokens] = [usage.input_tokens, usage.output_tokens];
 	return {
 		json: {

@@ -21,6 +21,8 @@ export interface Reply {
 	calls: Call[];
 }
 
+export type Script = (seen: Seen) => Reply;
+
 const RECALL_ID = /\br\d{12}\b/;
 const NOTE_REQUEST = "request for a handover note";
 export const NOTE = "Every deployment passed all its checks.";

@@ -5,10 +5,10 @@ import { reply } from "./model.ts";
 /** Mistral's models, whose chat templates insist on alternating roles. */
 const ALTERNATES = /stral\b/;
 
-export const openaiChat: Api<Body> = (body) => {
+export function openaiChat(body: Body, script = reply): Answer {
 	checkBreakpoints(body);
-	return complete(body);
-};
+	return complete(body, script);
+}
 
 /** OpenRouter hands Anthropic's markers on to Claude. */
 export const openRouter: Api<Body> = (body) => {
@@ -17,11 +17,11 @@ export const openRouter: Api<Body> = (body) => {
 	return complete(body);
 };
 
-function complete(body: Body): Answer {
+function complete(body: Body, script = reply): Answer {
 	checkMessages(body);
 	if (ALTERNATES.test(body.model)) checkAlternation(body);
 
-	const { id, text, calls } = reply({
+	const { id, text, calls } = script({
 		tools: valuesOf("name", body.tools).map(String),
 		calls: body.messages
 			.flatMap((message) => (message.role === "assistant" ? (message.tool_calls ?? []) : []))

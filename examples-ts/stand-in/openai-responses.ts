@@ -1,16 +1,16 @@
 import type { ResponseCreateParams as Body, ResponseInputItem as Item } from "openai/resources/responses/responses";
-import { type Api, demand, roughTokens, seal, textsOf, valuesOf } from "./api.ts";
+import { type Answer, demand, roughTokens, seal, textsOf, valuesOf } from "./api.ts";
 import { reply } from "./model.ts";
 import { checkBreakpoints } from "./openai-chat.ts";
 
-export const openaiResponses: Api<Body> = (body) => {
+export function openaiResponses(body: Body, script = reply): Answer {
 	const items = Array.isArray(body.input) ? body.input : [];
 	checkPairs(items);
 	checkReasoning(items);
 	checkParts(items);
 	checkBreakpoints(body);
 
-	const { id, text, calls } = reply({
+	const { id, text, calls } = script({
 		tools: valuesOf("name", body.tools).map(String),
 		calls: items.flatMap((item) =>
 			item.type === "function_call" ? [{ name: item.name, args: JSON.parse(item.arguments) }] : [],
@@ -30,18 +30,22 @@ export const openaiResponses: Api<Body> = (body) => {
 		output.push({ type: "function_call", ...ids, name, arguments: JSON.stringify(args), status: "completed" });
 	}
 	const usage = { input_tokens: roughTokens(body), output_tokens: roughTokens(output) };
-	return {
-		json: {
-			id: `resp_${id}`,
-			object: "response",
-			created_at: 0,
-			status: "completed",
-			model: body.model,
-			output,
-			usage,
-		},
+	const response = {
+		id: `resp_${id}`,
+		object: "response",
+		created_at: 0,
+		status: "completed",
+		model: body.model,
+		output,
+		usage,
 	};
-};
+	const events = [
+		{ type: "response.created", response: { ...response, status: "in_progress", output: [] } },
+		...(text ? [{ type: "response.output_text.delta", item_id: `msg_${id}`, delta: text }] : []),
+		{ type: "response.completed", response },
+	];
+	return { json: response, ...(body.stream && { events }) };
+}
 
 function checkPairs(items: Item[]): void {
 	const open = new Set<unknown>();

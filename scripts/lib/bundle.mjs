@@ -13,12 +13,14 @@ const ENTRIES = [
 	"slim",
 	"ai-sdk",
 	"langchain",
+	"openai-agents",
+	"mastra",
 	"replay",
 	"pi",
 	"opencode",
 	"cli",
 ];
-const COMMONJS_ENTRIES = ["node", "slim", "ai-sdk", "langchain", "replay"];
+const COMMONJS_ENTRIES = ["node", "slim", "ai-sdk", "langchain", "openai-agents", "mastra", "replay"];
 
 const shared = {
 	absWorkingDir: root,

@@ -9,9 +9,11 @@ import { createProject, env, runtimes, withoutRequireOfModules } from "./project
 
 const project = await createProject();
 
+const HOSTS = { langchain: ["langchain"], "openai-agents": ["@openai/agents"] };
+
 /** Writes a program that loads one adapter, by `import` or by `require`, and runs its check. */
 function writeProgram(adapter, load) {
-	const modules = [`secateur/${adapter}`, ...(adapter === "langchain" ? ["langchain"] : [])];
+	const modules = [`secateur/${adapter}`, ...(HOSTS[adapter] ?? [])];
 	const loaded = ["import('./adapters.js')", ...modules.map((name) => `${load}("${name}")`)];
 	const name = `only-${adapter}.${load === "import" ? "mjs" : "cjs"}`;
 	writeFileSync(
@@ -21,7 +23,7 @@ function writeProgram(adapter, load) {
 	return name;
 }
 
-for (const adapter of ["ai-sdk", "langchain", "replay"]) {
+for (const adapter of ["ai-sdk", "langchain", "openai-agents", "mastra", "replay"]) {
 	for (const [name, [command, ...args]] of Object.entries(runtimes)) {
 		test(`${name} imports and requires secateur/${adapter}`, async () => {
 			for (const load of ["import", "require"]) {
@@ -37,7 +39,7 @@ for (const adapter of ["ai-sdk", "langchain", "replay"]) {
 }
 
 // `ai` itself is an ES module only.
-for (const adapter of ["langchain", "replay"]) {
+for (const adapter of ["langchain", "openai-agents", "mastra", "replay"]) {
 	test(`secateur/${adapter} loads as CommonJS`, async () => {
 		await exec(process.execPath, [...withoutRequireOfModules, writeProgram(adapter, "require")], { cwd: project });
 	});

@@ -14,21 +14,24 @@ const types = join(project, "node_modules/secateur/pkg/types");
 const CORE = `import { prune, SecateurError, type PruneReport } from "secateur";
 import { init, initSync } from "secateur/slim";
 import * as replay from "secateur/replay";
+import { pruningProcessor } from "secateur/mastra";
 
 interface Mine { role: "user"; content: string; extra: number }
 declare const history: readonly Mine[];
 export const pruned: { messages: Mine[]; report: PruneReport } = prune(history, { preset: "lean" });
-export const others = [init("secateur.wasm"), initSync(new Uint8Array()), SecateurError, replay];
+export const others = [init("secateur.wasm"), initSync(new Uint8Array()), SecateurError, replay, pruningProcessor()];
 // @ts-expect-error: not a preset
 prune(history, { preset: "bushy" });
 `;
 
 const ADAPTERS = `import { pruningMiddleware } from "secateur/ai-sdk";
 import { pruningMiddleware as forLangChain } from "secateur/langchain";
+import { pruningRunner } from "secateur/openai-agents";
 import { createPlugin } from "secateur/opencode";
 import { createExtension } from "secateur/pi";
 
 export const adapters: unknown[] = [pruningMiddleware({ preset: "lean" }), forLangChain(), createExtension()];
+export const runner = pruningRunner({ onReport: (_, context) => context.agent.length });
 export const plugin = createPlugin({ onReport: (_, context) => context.conversationId.length });
 // @ts-expect-error: not a preset
 pruningMiddleware({ preset: "bushy" });

@@ -15,6 +15,9 @@ symlinkSync(join(examples, "node_modules"), join(folder, "node_modules"), "junct
 
 const env = {
 	NODE_OPTIONS: "--experimental-strip-types --disable-warning=ExperimentalWarning",
+	AWS_EC2_METADATA_DISABLED: "true",
+	MASTRA_TELEMETRY_DISABLED: "true",
+	OPENAI_AGENTS_DISABLE_TRACING: "1",
 	LANGSMITH_TRACING: "false",
 	LANGSMITH_TRACING_V2: "false",
 	LANGCHAIN_TRACING: "",

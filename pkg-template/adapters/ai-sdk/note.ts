@@ -20,18 +20,18 @@ export async function askForNote(
 	};
 	const note: WrittenNote = { text: "", calledTool: false, usage: undefined };
 	for await (const part of streams ? streamedParts(model, params) : generatedParts(model, params)) {
-		const { type, text, delta, usage, error } = fieldsOf(part);
+		const { type, text, delta, usage, providerMetadata, error } = fieldsOf(part);
 		if (type === "text" || type === "text-delta") note.text += String(text ?? delta ?? "");
 		if (type === "tool-call") note.calledTool = true;
-		if (type === "finish") note.usage = usageOf(usage);
+		if (type === "finish") note.usage = usageOf(usage, providerMetadata);
 		if (type === "error") throw error;
 	}
 	return note;
 }
 
 async function* generatedParts(model: ProviderModel, params: Params): AsyncGenerator<unknown> {
-	const { content, usage } = await model.doGenerate(params);
-	yield* [...content, { type: "finish", usage }];
+	const { content, usage, providerMetadata } = await model.doGenerate(params);
+	yield* [...content, { type: "finish", usage, providerMetadata }];
 }
 
 /** Not every runtime can iterate over a stream itself. */

@@ -1,41 +1,17 @@
-import { jsonSchema, type Tool, type ToolResultPart } from "ai";
-import { recall, recallTool } from "../../core/index.ts";
+// Recalls in a prompt. Mastra's adapter comes here too, so nothing but types is imported from `ai`.
+
+import type { ToolResultPart } from "ai";
+import { recall } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
-import { takeRecallSetting } from "../expected-recalls.ts";
 import { fieldsOf } from "../fields.ts";
-import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
+import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 import type { PromptMessage } from "./prompt.ts";
 
 const format = "ai-sdk";
 
-type Output = ToolResultPart["output"];
-type Part = Extract<Output, { type: "content" }>["value"][number];
+export type Output = ToolResultPart["output"];
+export type Part = Extract<Output, { type: "content" }>["value"][number];
 type FilePart = Extract<PromptMessage["content"][number], { type: "file" }>;
-
-/** The recall tool, to spread into `tools`. If you name it, give the middleware that name as `recall`. */
-export function recallTools<Name extends string = "recall_history">(
-	options: { name?: Name | undefined } = {},
-): Record<Name, Tool<unknown, Output>> {
-	const { name, description, inputSchema } = recallTool({ ...options, format });
-	const tool: Tool<unknown, Output> = {
-		description,
-		inputSchema: jsonSchema(inputSchema),
-		execute: (input, call) => {
-			const isVersion6 = "experimental_context" in call;
-			const setting = takeRecallSetting(call.toolCallId, input);
-			const maxTokens = setting?.maxTokens;
-			const output = outputOf(
-				answerRecall(call.messages, input, format, setting),
-				isVersion6 ? legacyPart : storedPart,
-			);
-			if (output.type !== "error-text" || !fieldsOf(input).id || maxTokens === undefined) return output;
-			// `answerMissedRecalls` tries again on every later request, and must come to the same page each time.
-			return { ...output, providerOptions: { secateur: { maxTokens } } };
-		},
-		toModelOutput: ({ output }) => output,
-	};
-	return { [name]: tool } as Record<Name, typeof tool>;
-}
 
 /**
  * The tool reads the stored messages, but the ids in stubs come from the prompt. The two differ where the SDK has
@@ -80,22 +56,12 @@ export function withImagesShown(prompt: PromptMessage[], provider: string, name:
 	});
 }
 
-function outputOf(result: RecallResult, partOf: (image: RecalledImage) => Part): Output {
+export function outputOf(result: RecallResult, partOf: (image: RecalledImage) => Part): Output {
 	const { text, images } = shownOf(result);
 	if (images.length === 0) return { type: result.found ? "text" : "error-text", value: text };
 	return { type: "content", value: [...(text ? [{ type: "text", text } as const] : []), ...images.map(partOf)] };
 }
 
-function filePart({ mimeType, data = "", url }: RecalledImage): Part {
+export function filePart({ mimeType, data = "", url }: RecalledImage): Part {
 	return { type: "file", mediaType: mimeType, data: url ? { type: "url", url: new URL(url) } : { type: "data", data } };
-}
-
-/** A `URL` object would not survive the history being saved as JSON. */
-function storedPart(image: RecalledImage): Part {
-	return image.url ? legacyPart(image) : filePart(image);
-}
-
-function legacyPart({ mimeType, data = "", url }: RecalledImage): Part {
-	const kind = mimeType.startsWith("image") ? "image" : "file";
-	return url ? { type: `${kind}-url`, url, mediaType: mimeType } : { type: `${kind}-data`, data, mediaType: mimeType };
 }

@@ -1,8 +1,8 @@
 // One call of an AI SDK model, from the params to the reply. Hosts that are built on the AI SDK come here too.
 
-import { type Context, type Usage, usageFromTotal } from "../events.ts";
+import { type Context, plainUsage, type Usage, usageFromTotal } from "../events.ts";
 import type { Exchange } from "../exchange.ts";
-import { fieldsOf } from "../fields.ts";
+import { type Fields, fieldsOf } from "../fields.ts";
 import type { HostRequest, Pruner } from "../pruner.ts";
 import type { Params, PromptMessage } from "./prompt.ts";
 import { markersFor, withMismatchesDropped } from "./providers.ts";
@@ -36,14 +36,26 @@ export async function beginCall<C extends Context>(
 
 /** Tells the exchange of one part of the reply, streamed or not. */
 export function watchPart<C extends Context>(exchange: Exchange<PromptMessage, C>, part: unknown): void {
-	const { type, toolName, toolCallId, input, usage } = fieldsOf(part);
+	const { type, toolName, toolCallId, input, usage, providerMetadata } = fieldsOf(part);
 	if (type === "tool-call") exchange.sawCall(toolName, toolCallId, input);
-	if (type === "finish") exchange.replied(usageOf(usage));
+	if (type === "finish") exchange.replied(usageOf(usage, providerMetadata));
 }
 
-export function usageOf(usage: unknown): Usage {
+export function usageOf(usage: unknown, providerMetadata?: unknown): Usage {
 	const { inputTokens, outputTokens } = fieldsOf(usage);
+	if (typeof inputTokens === "number") return usageOfVersion5(fieldsOf(usage), fieldsOf(providerMetadata));
 	const { total, noCache, cacheRead, cacheWrite } = fieldsOf(inputTokens);
 	const counted = usageFromTotal({ input: total, output: fieldsOf(outputTokens).total, cacheRead, cacheWrite });
 	return total === undefined && typeof noCache === "number" ? { ...counted, input: noCache } : counted;
+}
+
+/** Mastra still runs the models of AI SDK 5. There Claude's input leaves the cached tokens out, and that of others does not. */
+function usageOfVersion5(
+	{ inputTokens, outputTokens, cachedInputTokens }: Fields,
+	{ anthropic, bedrock }: Fields,
+): Usage {
+	const cacheWrite =
+		fieldsOf(anthropic).cacheCreationInputTokens ?? fieldsOf(fieldsOf(bedrock).usage).cacheWriteInputTokens;
+	const counts = { input: inputTokens, output: outputTokens, cacheRead: cachedInputTokens, cacheWrite };
+	return anthropic || bedrock ? plainUsage(counts) : usageFromTotal(counts);
 }

@@ -22,6 +22,7 @@ impl Dialect for OpenAiAgents {
             structure: &[
                 "callId",
                 "call_id",
+                "file_id",
                 "status",
                 "providerData",
                 "rawContent",
@@ -50,8 +51,8 @@ impl Dialect for OpenAiAgents {
     fn clue(&self, item: &Value) -> Option<Clue> {
         let kind = item.str("type");
         let is_own_block = |block: &Value| match block.str("type") {
-            "input_image" => block.has("image"),
-            "input_file" => block.has("file"),
+            "input_image" => block.has("image") && !block.has("file_id"),
+            "input_file" => block.has("file") && !block.has("file_id"),
             "input_text" | "output_text" => item.has("providerData") || block.has("providerData"),
             _ => false,
         };

@@ -103,8 +103,8 @@ fn providers_item(item: &Value) -> Read<Message> {
     }
     // The places that the other reader finds are not places in this item, so nothing that has one may come of it.
     let read = responses::item(&api_item).ok();
-    let has_no_place = |read: &Message| read.parts.iter().all(|part| part.path.is_none() && !part.is_rewritable());
-    Ok(read.filter(has_no_place).unwrap_or_else(|| Message::unknown(item)))
+    let is_usable = |part: &Part| part.path.is_none() && !part.is_rewritable() && part.unread_tokens == 0;
+    Ok(read.filter(|read| read.parts.iter().all(is_usable)).unwrap_or_else(|| Message::unknown(item)))
 }
 
 /// The blocks of a result, or `None` if the item is no result.

@@ -56,8 +56,9 @@ impl Dialect for OpenAiResponses {
         let is_reasoning = item.str("type") == "reasoning" && (item.has("summary") || item.has("encrypted_content"));
         let is_tool = item.has("call_id") || matches!(item.str("type"), "function_call" | "function_call_output");
         if is_tool && !item.has("role") {
-            let is_search = item.str("type").starts_with("tool_search_");
-            return Some(if is_search { Clue::OpenAi } else { Clue::Structure });
+            let kind = item.str("type");
+            let is_shared = kind.starts_with("tool_search_") || (kind == "function_call" && !item.has("call_id"));
+            return Some(if is_shared { Clue::OpenAi } else { Clue::Structure });
         }
         if is_reasoning {
             return Some(Clue::Structure);

@@ -32,6 +32,31 @@ export const checks = {
 		expectLess(size(sent), size(messages) / 2);
 	},
 
+	async "openai-agents"({ pruningRunner }, { Agent, setTracingDisabled, Usage }) {
+		setTracingDisabled(true);
+		const items = [{ role: "user", content: "Find the failing step." }];
+		for (let step = 0; step < 40; step++) {
+			const call = { callId: `call_${step}`, name: "read", status: "completed" };
+			items.push({ ...call, type: "function_call", arguments: `{"step":${step}}` });
+			items.push({ ...call, type: "function_call_result", output: log(step) });
+		}
+		const getResponse = async ({ input }) => {
+			const content = [{ type: "output_text", text: String(size(input)) }];
+			return { usage: new Usage(), output: [{ type: "message", role: "assistant", status: "completed", content }] };
+		};
+		const agent = new Agent({ name: "Finder", model: { getResponse } });
+		const { finalOutput } = await pruningRunner({ limits }).run(agent, items);
+		expectLess(Number(finalOutput), size(items) / 2);
+	},
+
+	async mastra({ pruningProcessor }) {
+		const doStream = async ({ prompt }) => ({ stream: new ReadableStream(), prompt });
+		const step = { model: { provider: "openai.chat", modelId: "gpt-4o", doStream }, state: {} };
+		const { model } = await pruningProcessor({ limits }).processInputStep(step);
+		const { prompt } = await model.doStream({ prompt: history() });
+		expectLess(size(prompt), size(history()) / 2);
+	},
+
 	async replay({ replay }) {
 		const { outcomes } = await replay(JSON.stringify(history()));
 		expectLess(outcomes.lean.peakTokens, outcomes.none.peakTokens);

@@ -27,6 +27,8 @@ const ANTHROPIC = 'import("@anthropic-ai/sdk/resources/messages")';
 const BETA = 'import("@anthropic-ai/sdk/resources/beta/messages")';
 const CHAT = 'import("openai/resources/chat/completions")';
 const RESPONSES = 'import("openai/resources/responses/responses")';
+const AGENTS = 'import("@openai/agents")';
+const BEDROCK = 'import("@aws-sdk/client-bedrock-runtime")';
 const AI = 'import("@ai-sdk/provider-utils")';
 const PI = 'import("@earendil-works/pi-ai")';
 
@@ -86,6 +88,35 @@ const UNIONS = [
 		message: (type, extra) => inContent("user")(type, { file_id: "a", ...extra }),
 		read: words("input_text output_text refusal input_image input_file input_audio"),
 		passedThrough: ["input_video_reference"],
+	},
+	{
+		name: "the Agents SDK's items",
+		format: "openai-agents",
+		declared: `Kind<${AGENTS}.AgentInputItem>`,
+		message: (type, extra) => ({ type, ...(type === "message" && { role: "user", content: "a" }), ...extra }),
+		read: words(`message reasoning compaction function_call function_call_result hosted_tool_call computer_call
+			computer_call_result shell_call shell_call_output apply_patch_call apply_patch_call_output tool_search_call
+			tool_search_output program program_output`),
+		passedThrough: ["unknown"],
+	},
+	{
+		name: "the Agents SDK's parts",
+		format: "openai-agents",
+		declared: `Kind<Block<Extract<${AGENTS}.AgentInputItem, { role: string }>>>`,
+		message: (type, extra) => inContent("user")(type, { image: "a", file: "a", audio: "a", ...extra }),
+		read: words("input_text output_text refusal input_image input_file audio image"),
+	},
+	{
+		name: "Converse's blocks",
+		format: "bedrock-converse",
+		declared: `keyof ${BEDROCK}.ContentBlock | keyof ${BEDROCK}.ToolResultContentBlock`,
+		message: (key, extra) => ({
+			role: "user",
+			content: [{ [key]: key === "text" ? "a" : { source: { bytes: "a" }, text: { text: "a" } }, ...extra }],
+		}),
+		read: words(`text json image document video audio searchResult toolUse toolResult guardContent cachePoint
+			reasoningContent citationsContent toolAddition toolRemoval`),
+		passedThrough: ["$unknown"],
 	},
 	{
 		name: "Gemini's parts",

@@ -12,6 +12,9 @@ const MARKERS = {
 	"openai-chat": undefined,
 	"openai-responses": "prompt_cache_breakpoint",
 	gemini: undefined,
+	"openai-agents": "prompt_cache_breakpoint",
+	mastra: "cache_control",
+	"bedrock-converse": "cachePoint",
 };
 const wholeBytes = logPaths.map(readFile).join("").length;
 
@@ -40,7 +43,7 @@ for (const [name, marker] of Object.entries(MARKERS)) {
 		const batches = log.mock.callCount() - 1;
 		assert.equal(countRewrites(exchanges), batches, "a request is rewritten only when the report says so");
 		assert.ok(batches >= 1 && batches <= exchanges.length / 10, `${batches} batches`);
-		for (const key of ["cache_control", "prompt_cache_breakpoint"]) {
+		for (const key of ["cache_control", "prompt_cache_breakpoint", "cachePoint"]) {
 			assert.equal(valuesOf(key, exchanges.at(-1).body).length > 0, key === marker, key);
 		}
 	});

@@ -27,6 +27,7 @@ export const droppedThinking = (exchanges) => exchanges.flatMap(({ reply }) => r
 export function countRewrites(exchanges) {
 	const unmark = (key, value) => {
 		if (key === "prompt_cache_breakpoint") return undefined;
+		if (Array.isArray(value) && value.some((block) => block?.cachePoint)) return value.filter((it) => !it.cachePoint);
 		const isLoneText = Array.isArray(value) && value.length === 1 && /^(input_)?text$/.test(value[0].type);
 		return isLoneText ? value[0].text : value;
 	};

@@ -1,0 +1,108 @@
+import {
+	type AgentInputItem,
+	type AgentOutputItem,
+	type Model,
+	type ModelRequest,
+	OpenAIChatCompletionsModel,
+	OpenAIResponsesModel,
+} from "@openai/agents";
+import type { MarkerOptions } from "../../core/request.ts";
+import { fieldsOf } from "../fields.ts";
+import { overriding } from "../overriding.ts";
+import { askForNote } from "./note.ts";
+import { expectRecalls, withImagesShown } from "./recall.ts";
+import { type Run, runOf } from "./run.ts";
+import { usageOf } from "./usage.ts";
+
+interface Call {
+	request: ModelRequest;
+	replied?(response: { output: AgentOutputItem[]; usage: unknown }): void;
+}
+
+/** The model behind each of our stand-ins. */
+const originals = new WeakMap<Model, Model>();
+
+/** The model for one run. `name` is the one that it was asked for by. */
+export function prunedIn(run: Run, model: Model, name?: string): Model {
+	return wrap(originals.get(model) ?? model, name, () => run);
+}
+
+/** An agent's own model, which prunes only the requests that come from a pruning runner. */
+export function prunable(model: Model): Model {
+	return originals.has(model) ? model : wrap(model, undefined, runOf);
+}
+
+function wrap(model: Model, name: string | undefined, runFor: (request: ModelRequest) => Run | undefined): Model {
+	const modelId = name ?? ownName(model);
+	const wrapped = overriding(model, {
+		async getResponse(original) {
+			const { request, replied } = await begin(original, runFor(original), { model, modelId, streams: false });
+			const response = await model.getResponse(request);
+			replied?.(response);
+			return response;
+		},
+		async *getStreamedResponse(original) {
+			const { request, replied } = await begin(original, runFor(original), { model, modelId, streams: true });
+			for await (const event of model.getStreamedResponse(request)) {
+				if (event.type === "response_done") replied?.(event.response);
+				yield event;
+			}
+		},
+	});
+	originals.set(wrapped, model);
+	return wrapped;
+}
+
+async function begin(
+	request: ModelRequest,
+	run: Run | undefined,
+	{ model, modelId, streams }: { model: Model; modelId: string | undefined; streams: boolean },
+): Promise<Call> {
+	// Where the server holds the history, the input is not what the model will see.
+	if (!run || request.previousResponseId || request.conversationId) return { request };
+	const { pruner } = run;
+	return pruner.guard<Call>({ request }, async () => {
+		const { input, systemInstructions, tools, handoffs } = request;
+		const history: AgentInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
+		const exchange = await pruner.begin({
+			system: systemInstructions,
+			tools: [...tools, ...handoffs],
+			messages: history,
+			toolNames: tools.map((tool) => tool.name),
+			markers: markersFor(model),
+			context: { model: modelId, ...(await run.context()) },
+		});
+		const requestFor = (receiver: Model, items: AgentInputItem[]): ModelRequest => {
+			const takesOnlyText = receiver instanceof OpenAIChatCompletionsModel;
+			return { ...request, input: takesOnlyText ? withImagesShown(items, pruner.recallName) : items };
+		};
+		exchange.writeNote(async (items, signal) => {
+			const chosen = pruner.noteModel ?? model;
+			const writer = typeof chosen === "string" ? await run.getModel(chosen) : chosen;
+			const note = await askForNote(writer, requestFor(writer, items), { signal, streams });
+			const writerId = typeof chosen === "string" ? chosen : ownName(chosen);
+			return writerId === modelId ? note : { ...note, modelId: writerId };
+		});
+		return {
+			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,
+			replied({ output, usage }) {
+				expectRecalls(exchange, output, history);
+				exchange.replied(usageOf(usage));
+			},
+		};
+	});
+}
+
+/** Of the SDK's models, only that for the Responses API shows its name. */
+function ownName(model: Model): string | undefined {
+	const { _model: name } = fieldsOf(model);
+	return typeof name === "string" ? name : undefined;
+}
+
+function markersFor(model: Model): MarkerOptions {
+	if (model instanceof OpenAIResponsesModel || model instanceof OpenAIChatCompletionsModel) {
+		return { provider: "openai" };
+	}
+	// `aisdk()` hands a marker to the provider's package, which reads its vendor's options and ignores the others.
+	return model.constructor?.name === "AiSdkModel" ? {} : { provider: "other" };
+}

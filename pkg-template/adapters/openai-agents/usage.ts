@@ -1,0 +1,14 @@
+import { type Usage, usageFromTotal } from "../events.ts";
+import { fieldsOf } from "../fields.ts";
+
+export function usageOf(usage: unknown): Usage {
+	const { inputTokens, outputTokens, inputTokensDetails } = fieldsOf(usage);
+	// A whole reply has its details in a list, and a streamed one has them bare.
+	const { cached_tokens, cache_write_tokens } = fieldsOf([inputTokensDetails].flat()[0]);
+	return usageFromTotal({
+		input: inputTokens,
+		output: outputTokens,
+		cacheRead: cached_tokens,
+		cacheWrite: cache_write_tokens,
+	});
+}

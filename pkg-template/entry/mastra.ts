@@ -1,0 +1,4 @@
+// The package's own name resolves to the loader that suits the platform.
+import "secateur";
+
+export * from "../adapters/mastra.ts";
