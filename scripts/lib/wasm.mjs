@@ -39,7 +39,9 @@ function compile(dev) {
 	if (dev) return;
 	const wasm = join(bindingsFolder, "secateur_bg.wasm");
 	// By default every function with one caller is inlined, and V8 is slow to optimize the huge functions that result.
-	const passes = ["-O3", "--one-caller-inline-max-function-size", "40", "--strip-debug", "--strip-producers"];
+	const optimize = ["-O3", "--one-caller-inline-max-function-size", "40"];
+	// The copies of a generic function then stand side by side, where gzip finds what they share.
+	const passes = [...optimize, "--reorder-functions-by-name", "--strip-debug", "--strip-producers"];
 	runTool("binaryen/bin/wasm-opt", [wasm, ...passes, "-o", wasm]);
 }
 

@@ -85,6 +85,15 @@ impl Marker {
     }
 }
 
+/// If not, the value holds no marker, in whichever way they are looked for.
+pub fn has_marker_key(value: &Value) -> bool {
+    value.elements().iter().any(has_marker_key)
+        || value
+            .entries()
+            .iter()
+            .any(|(key, field)| field.is_object() && MARKER_KEYS.contains(&&**key) || has_marker_key(field))
+}
+
 /// The markers anywhere in a message, a system prompt or a tool definition, in order.
 pub fn markers_in(value: &Value) -> Vec<&Value> {
     let mut found = Vec::new();

@@ -1,37 +1,32 @@
-//! Hashes what `pkg-template/core/bridge/fingerprints.ts` writes: all that is read of each message, in segments.
+//! Hashes all that is read of each message, as `pkg-template/core/bridge/fingerprints.ts` sends it.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+/// The bytes of a piece's kind, which are hashed with it.
+const KIND_BYTES: usize = 2;
 
 #[derive(Default)]
 pub struct Fingerprints {
     pub of_messages: Vec<u64>,
     /// A secret, so that one user cannot write a message that passes for another's.
-    seed: u64,
-    /// The hash of the current message's segments so far.
-    unfinished: Option<u64>,
+    pub seed: u64,
 }
 
 impl Fingerprints {
-    pub fn new(seed: u64) -> Self {
-        Self { seed, ..Self::default() }
+    /// Hashes each message's stretch of the tape. `starts` has one more entry, for the end.
+    pub fn start(&mut self, tape: &[u8], starts: &[usize]) {
+        self.of_messages =
+            starts.windows(2).map(|ends| xxh3_64_with_seed(&tape[ends[0]..ends[1]], self.seed)).collect();
     }
 
-    pub fn restart(&mut self) {
-        *self = Self::new(self.seed);
-    }
-
-    /// Each segment follows a little-endian `u32`: twice its length, plus one if it ends its message.
-    pub fn add(&mut self, mut segments: &[u8]) {
-        while let Some((header, rest)) = segments.split_first_chunk() {
-            let header = u32::from_le_bytes(*header) as usize;
-            let (segment, later) = rest.split_at(header / 2);
-            let hash = xxh3_64_with_seed(segment, self.unfinished.take().unwrap_or(self.seed));
-            if header % 2 == 1 {
-                self.of_messages.push(hash);
-            } else {
-                self.unfinished = Some(hash);
-            }
-            segments = later;
+    /// Adds pieces of the values that stand apart from the tape. Each has its message's index and its length as
+    /// little-endian `u32`, then its kind, then its bytes, padded to an even length.
+    pub fn add(&mut self, mut pieces: &[u8]) {
+        while let Some((header, rest)) = pieces.split_first_chunk::<8>() {
+            let header = u64::from_le_bytes(*header);
+            let (fingerprint, length) = (&mut self.of_messages[header as u32 as usize], (header >> 32) as usize);
+            *fingerprint = xxh3_64_with_seed(&rest[..KIND_BYTES + length], *fingerprint);
+            pieces = &rest[KIND_BYTES + length.next_multiple_of(2)..];
         }
     }
 }

@@ -6,6 +6,7 @@ mod join;
 mod notes;
 mod options;
 mod output;
+mod patches;
 #[cfg(target_arch = "wasm32")]
 mod pool;
 mod reading;
@@ -21,6 +22,7 @@ pub(crate) use join::join_neighbours;
 pub use notes::{MissingNotes, NoteRequest};
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
+use patches::Patches;
 #[cfg(target_arch = "wasm32")]
 pub use pool::{Key, Pool};
 use reading::{Progress, Reading};
@@ -32,7 +34,7 @@ pub(crate) use values::Values;
 
 use crate::cost::Effect;
 use crate::error::Result;
-use crate::formats::{self, Detected, Evidence, Format, Violation};
+use crate::formats::{self, Detected, Evidence, Format, Violation, markers};
 use crate::models::{self, Resolved};
 use crate::recall::{self, MaxTokens, RecallResult};
 use crate::transcript::{Size, Transcript};
@@ -45,8 +47,11 @@ const DEFAULT_DIGEST_TOKENS: usize = 16_000;
 pub struct History {
     values: Rc<Values>,
     evidence: Vec<Evidence>,
+    /// Whether each message has a cache marker's key anywhere in it.
+    holds_marker: Vec<bool>,
     progress: Progress,
     snapshots: Snapshots,
+    patches: Patches,
     /// Empty until the first search.
     index: recall::Index,
 }
@@ -85,10 +90,13 @@ impl History {
         let values = Rc::make_mut(&mut self.values);
         values.resize(length);
         self.evidence.resize(length, Evidence::None);
+        self.holds_marker.resize(length, false);
         self.progress.note_change(length);
         for (index, value) in changed.filter(|(index, _)| *index < length) {
             self.evidence[index] = Evidence::of(&value);
+            self.holds_marker[index] = markers::has_marker_key(&value);
             self.progress.note_change(index);
+            self.patches.forget(index);
             values.set(index, value);
         }
     }
@@ -165,7 +173,7 @@ impl History {
         if let Some(doubt) = detected.doubt.as_ref().filter(|_| !edits.is_empty()) {
             return Err(doubt.clone());
         }
-        let mut written = output::write(planner, &transcript, &self.values, &detected);
+        let mut written = output::write(planner, &transcript, &self.values, &detected, &mut self.patches);
         let mut transient = transcript.messages.iter().rev().take_while(|it| it.is_transient).count();
         if detected.format.joins_neighbours() && options.alternate_roles != Some(false) {
             transient = written.join_neighbours(&self.values, transient);
@@ -191,6 +199,15 @@ impl History {
             effect: planner.effect(&transcript),
             missing_notes,
         })
+    }
+
+    pub(crate) fn holds_marker(&self, index: usize) -> bool {
+        self.holds_marker[index]
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) fn format(&self, named: Option<Format>) -> Result<Format> {
+        Ok(formats::settle(&self.evidence, named)?.format)
     }
 
     pub(crate) fn values(&self) -> &Values {

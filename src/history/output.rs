@@ -1,14 +1,16 @@
 //! Turns a plan into the messages to send, told as edits to the caller's own.
 
 use std::borrow::Cow;
+use std::mem::take;
 
 use serde::Serialize;
 
 use super::join;
+use super::patches::{self, Patches};
 use super::values::{ByIndex, Values};
 use crate::formats::{Detected, MessageEdit};
 use crate::plan::{Piece, Planner};
-use crate::transcript::{ItemIndex, MessageIndex, PartKind, Role, Sources, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, MessageIndex, PartKind, Role, Sources, Transcript};
 use crate::value::{Patch, Text, Value};
 
 /// One message to send. Indexes are into the history.
@@ -62,13 +64,19 @@ impl Written {
     }
 }
 
-pub fn write(planner: &Planner, transcript: &Transcript, values: &Values, detected: &Detected) -> Written {
+pub fn write(
+    planner: &Planner,
+    transcript: &Transcript,
+    values: &Values,
+    detected: &Detected,
+    patches: &mut Patches,
+) -> Written {
     let outgoing = planner.outgoing(transcript);
     let moved_sources =
         if transcript.has_citations { running_totals(planner.moved_sources(transcript)) } else { Vec::new() };
     // A chapter takes the form of the history's first user message.
     let like = transcript.first_user_message().map(usize::from);
-    let writer = Writer { transcript, values, detected, like, moved_sources };
+    let mut writer = Writer { transcript, values, detected, like, moved_sources, last_patches: take(patches), patches };
 
     let joins_digest = planner.settings().alternates_roles && !detected.format.joins_neighbours();
     let are_of_one_message = |a: &Piece, b: &Piece| match (a, b) {
@@ -113,18 +121,37 @@ struct Writer<'a> {
     like: Option<usize>,
     /// All the sources up to each of these messages that are no longer sent as and where they were.
     moved_sources: Vec<(MessageIndex, Sources)>,
+    last_patches: Patches,
+    patches: &'a mut Patches,
 }
 
 impl Writer<'_> {
-    fn message(&self, pieces: &[Piece]) -> Output {
+    fn message(&mut self, pieces: &[Piece]) -> Output {
         match pieces {
-            [Piece::Item { item, .. }, ..] => self.output(*item, self.edit(*item, pieces)),
+            [Piece::Item { item, .. }, ..] => self.own_message(*item, pieces),
             [Piece::Chapter(chapter)] => match chapter.source {
                 Some(MessageIndex(index)) => Output::Original(index),
                 None => Output::New { message: self.user_message(&chapter.text), like: self.like },
             },
             _ => Output::New { message: self.user_message(&text_of(pieces)), like: self.like },
         }
+    }
+
+    /// What is sent of the caller's message that `first` is of.
+    fn own_message(&mut self, first: ItemIndex, pieces: &[Piece]) -> Output {
+        let MessageIndex(index) = self.transcript.items[first].message;
+        if self.is_whole(first, pieces) || !self.moved_sources.is_empty() {
+            return self.output(first, self.edit(first, pieces).into_patch());
+        }
+        let hash = patches::hash_of(self.detected.format, pieces, self.transcript);
+        let patch = self.last_patches.take(index, hash).unwrap_or_else(|| self.edit(first, pieces).into_patch());
+        self.patches.put(index, hash, patch.clone());
+        self.output(first, patch)
+    }
+
+    fn is_whole(&self, first: ItemIndex, pieces: &[Piece]) -> bool {
+        pieces.len() == self.transcript.items_of_message(first).each().len()
+            && pieces.iter().all(|piece| matches!(piece, Piece::Item { rewrite: None, .. }))
     }
 
     /// The digest and the user turn beside it as one message, if that is what these two are.
@@ -144,19 +171,19 @@ impl Writer<'_> {
             let (ours, theirs) = (Text::from(digest.as_str()), part.text.clone());
             let texts = if digest_leads { [ours, theirs] } else { [theirs, ours] };
             if part.kind == PartKind::Text && edit.set_text(part, Text::join(&texts, "\n\n")) {
-                return Some(self.output(item, edit));
+                return Some(self.output(item, edit.into_patch()));
             }
         }
         let message = &self.values[self.transcript.items[item].message.0];
-        edit.append(message, &self.user_message(&digest)).then(|| self.output(item, edit))
+        edit.append(message, &self.user_message(&digest)).then(|| self.output(item, edit.into_patch()))
     }
 
     fn user_message(&self, text: &str) -> Value {
         self.detected.user_message(text, self.like.map_or(&Value::Null, |like| &self.values[like]))
     }
 
-    fn output(&self, item: ItemIndex, edit: MessageEdit) -> Output {
-        let (MessageIndex(index), patch) = (self.transcript.items[item].message, edit.into_patch());
+    fn output(&self, item: ItemIndex, patch: Patch) -> Output {
+        let MessageIndex(index) = self.transcript.items[item].message;
         if patch.is_empty() { Output::Original(index) } else { Output::Edited { index, patch } }
     }
 
@@ -169,14 +196,13 @@ impl Writer<'_> {
 
         // A citation names its source by position. Once an earlier source has gone, it would name another or none.
         let moved = moved_sources[..moved_sources.partition_point(|&(source, _)| source <= index)].last();
-        for citations in &message.links.citations {
-            if moved.is_some_and(|(_, moved)| moved.shares_a_kind_with(citations.needs)) {
+        if let Some((_, moved)) = moved {
+            for citations in message.links.citations.iter().filter(|it| moved.shares_a_kind_with(it.needs)) {
                 edit.remove(&citations.path);
             }
         }
 
-        let is_whole = |piece: &Piece| matches!(piece, Piece::Item { rewrite: None, .. });
-        if pieces.len() == message.parts.len() && pieces.iter().all(is_whole) {
+        if self.is_whole(first, pieces) {
             return edit;
         }
         let mut is_sent = vec![false; message.parts.len()];

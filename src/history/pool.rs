@@ -40,6 +40,7 @@ impl Key {
 
 pub struct Pool {
     /// Least recently used first.
+    #[allow(clippy::vec_box, reason = "a history is large, and taking one out moves all after it")]
     kept: Vec<Box<(Key, History)>>,
     /// All that is allocated counts, the history in use included.
     pub most_bytes: usize,

@@ -7,6 +7,7 @@ use crate::conventions::ToolKind;
 use crate::cost::SMALLEST_EVICTION_TOKENS;
 use crate::digest::{Subject, stub_estimate};
 use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex, Transcript};
+use crate::value::Text;
 
 /// An image smaller than this takes hardly more room than its stub.
 const SMALLEST_IMAGE_BYTES: usize = 2000;
@@ -40,6 +41,8 @@ pub struct Entry {
     pub rewrite: Option<Rc<Rewrite>>,
     /// On a result that succeeded, what its call did.
     pub accomplished: ToolKind,
+    /// The file that the call read or changed.
+    pub file: Option<Text>,
     /// About what its stub would take.
     pub stub_tokens: usize,
     /// About what the digest would spend on it.
@@ -83,6 +86,7 @@ impl Entry {
             } else {
                 ToolKind::Other
             },
+            file: call.meaning.file.clone(),
             stub_tokens: stub_estimate(part.text_size.tokens) + part.tokens_beside_stub(),
             line_tokens: if is_always_sent { 0 } else { subject.estimate(transcript, item) },
             is_more_than_work: subject.is_more_than_work(),

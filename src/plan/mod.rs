@@ -296,6 +296,9 @@ impl Planner {
 
     /// How many parts that a fold would have taken are still sent because we do not understand them.
     pub fn unknown_parts_kept(&self, transcript: &Transcript) -> usize {
+        if transcript.unread_tokens == 0 {
+            return 0;
+        }
         let old_tokens = transcript.tokens_before(self.causes.next_key()).saturating_sub(self.settings.ask_work_tokens);
         let old = self.layout.entries.iter().take_while(|entry| transcript.tokens_before(entry.item) < old_tokens);
         old.filter(|entry| transcript.part(entry.item).unread_tokens > 0).count()

@@ -79,8 +79,7 @@ fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
     let mut kept = Vec::new();
     for (place, entry) in layout.entries.iter_enumerated().rev() {
         let kind @ (ToolKind::Read | ToolKind::Write | ToolKind::Edit) = entry.accomplished else { continue };
-        let call = transcript.call_of(entry.item);
-        let path = call.tool.meaning.file.as_deref().unwrap_or("");
+        let path = entry.file.as_deref().unwrap_or("");
         let is_this_file = |file: &EditedFile| files::may_be_same(file.path, path);
         let is_old = place < recent_start;
 
@@ -94,7 +93,8 @@ fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
             continue;
         }
 
-        let tokens = entry.size.tokens + call.size.tokens;
+        let call = transcript.items[entry.item].partner.unwrap_or(entry.item);
+        let tokens = entry.size.tokens + transcript.tokens_in(call..call.next());
         file.is_shown_whole = kind == ToolKind::Write || (kind == ToolKind::Read && tokens >= policy.glimpse_tokens);
         if is_old && entry.rewrite.is_none() && tokens <= budget {
             budget -= tokens;

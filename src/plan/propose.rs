@@ -6,7 +6,7 @@ use super::layout::Place;
 use super::priority::Priority;
 use super::situation::Situation;
 use crate::models::Vendor;
-use crate::transcript::{IndexRange, ItemIndex};
+use crate::transcript::{IndexRange, ItemIndex, PartKind, Signature};
 
 #[inline(never)]
 pub fn propose(situation: Situation<'_>) -> Draft<'_> {
@@ -64,6 +64,6 @@ fn remove_useless(draft: &mut Draft) {
 fn is_spent_thinking(situation: &Situation, item: ItemIndex) -> bool {
     let Situation { transcript, boundary, settings, .. } = situation;
     item < boundary.ask.start
-        && transcript.part(item).is_removable_reasoning()
+        && transcript.items[item].kind == PartKind::Reasoning(Signature::Removable)
         && (settings.profile.family.vendor == Vendor::Anthropic || transcript.message_of(item).is_by_claude)
 }

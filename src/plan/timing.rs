@@ -84,11 +84,12 @@ fn recached_digest_tokens(draft: &Draft) -> usize {
 
 /// The model thinks again what it loses in the middle of an ask. Earlier thinking it would mostly have ignored.
 fn rethought_tokens(draft: &Draft, place: Place) -> usize {
-    let Situation { boundary, settings, .. } = draft.situation;
-    let part = draft.situation.part(place);
-    let is_current = draft.entries()[place].item >= boundary.ask.start;
-    let is_voided = draft.actions[place].is_keep() && is_bound_reasoning(&settings.profile, part.kind);
-    if is_current && is_voided { part.size.tokens } else { 0 }
+    let Situation { transcript, boundary, settings, .. } = draft.situation;
+    let item = draft.entries()[place].item;
+    let is_current = item >= boundary.ask.start;
+    let is_voided =
+        draft.actions[place].is_keep() && is_bound_reasoning(&settings.profile, transcript.items[item].kind);
+    if is_current && is_voided { transcript.tokens_in(item..item.next()) } else { 0 }
 }
 
 /// Whether this is reasoning that the model loses when anything before it is edited.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::lasting::{BeforeNote, before_note};
+use super::messages::Messages;
 use crate::error::Result;
 use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, is_cleared_after_turn, markers_on_wire};
 use crate::formats::{self, Format};
@@ -60,9 +61,18 @@ pub struct MessagePatch {
 /// The patches that put breakpoints at the end of the messages and at `anchor`, as far as there are any to spare.
 pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<MessagePatch>> {
     let format = formats::detect(messages, options.format)?.format;
-    let Some(style) = style_for(&models::resolve(options.model.as_ref())) else { return Ok(Vec::new()) };
-    let messages: Vec<&Value> = messages.iter().collect();
-    let mut breakpoints = Breakpoints::new(format, &messages, style, options.used);
+    Ok(mark_messages(&messages.iter().collect::<Vec<_>>(), format, anchor, options))
+}
+
+/// The same, for messages whose format is settled.
+pub(crate) fn mark_messages(
+    messages: &dyn Messages,
+    format: Format,
+    anchor: Option<usize>,
+    options: &MarkCacheOptions,
+) -> Vec<MessagePatch> {
+    let Some(style) = style_for(&models::resolve(options.model.as_ref())) else { return Vec::new() };
+    let mut breakpoints = Breakpoints::new(format, messages, style, options.used);
     breakpoints.default_ttl = options.ttl.into();
     if !breakpoints.mark_before_note(options.transient) && options.end.unwrap_or(true) {
         breakpoints.mark_end();
@@ -70,7 +80,7 @@ pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCache
     if let Some(anchor) = anchor {
         breakpoints.mark_message(anchor);
     }
-    Ok(breakpoints.into_patches())
+    breakpoints.into_patches()
 }
 
 /// The style of marker that a model takes, if it takes any.
@@ -87,7 +97,7 @@ pub struct Breakpoints<'a> {
     pub default_ttl: Value,
     format: Format,
     style: MarkerStyle,
-    messages: &'a [&'a Value],
+    messages: &'a dyn Messages,
     /// The caller's markers in each message.
     existing: Vec<Vec<&'a Value>>,
     spare: usize,
@@ -96,8 +106,11 @@ pub struct Breakpoints<'a> {
 
 impl<'a> Breakpoints<'a> {
     /// `used_elsewhere` is how many breakpoints stand outside the messages.
-    pub fn new(format: Format, messages: &'a [&'a Value], style: MarkerStyle, used_elsewhere: usize) -> Self {
-        let existing: Vec<_> = messages.iter().map(|message| markers_on_wire(message, style)).collect();
+    pub fn new(format: Format, messages: &'a dyn Messages, style: MarkerStyle, used_elsewhere: usize) -> Self {
+        let markers_at = |index| {
+            if messages.may_hold_marker(index) { markers_on_wire(messages.at(index), style) } else { Vec::new() }
+        };
+        let existing: Vec<_> = (0..messages.count()).map(markers_at).collect();
         let used = used_elsewhere.saturating_add(existing.iter().map(Vec::len).sum());
         let spare = MOST_BREAKPOINTS.saturating_sub(used);
         Self { default_ttl: Value::Null, format, style, messages, existing, spare, patches: Vec::new() }
@@ -112,8 +125,8 @@ impl<'a> Breakpoints<'a> {
 
     pub fn mark_end(&mut self) {
         // OpenAI puts a breakpoint at the end by itself.
-        if !matches!(self.style, MarkerStyle::OpenAi | MarkerStyle::Azure) && !self.messages.is_empty() {
-            self.mark_message(self.messages.len() - 1);
+        if !matches!(self.style, MarkerStyle::OpenAi | MarkerStyle::Azure) && self.messages.count() > 0 {
+            self.mark_message(self.messages.count() - 1);
         }
     }
 
@@ -125,7 +138,7 @@ impl<'a> Breakpoints<'a> {
             BeforeNote::Nothing => {}
             BeforeNote::Message(index) => self.mark_message(index),
             BeforeNote::Block(index, _) if self.format == Format::BedrockConverse => {
-                if let Some(patch) = formats::point_after_results(self.messages[index], &self.marker_at(index)) {
+                if let Some(patch) = formats::point_after_results(self.messages.at(index), &self.marker_at(index)) {
                     self.add(index, patch);
                 }
             }
@@ -137,13 +150,13 @@ impl<'a> Breakpoints<'a> {
     /// For LangChain on Anthropic: the index of the result before a note, and a marked message to send in its place.
     pub fn result_before_note(&mut self, transient: Option<usize>) -> Option<(usize, Value)> {
         let BeforeNote::Message(index) = before_note(self.format, self.messages, transient)? else { return None };
-        let marked = formats::marked_result(self.messages[index], &self.marker_at(index))?;
+        let marked = formats::marked_result(self.messages.at(index), &self.marker_at(index))?;
         self.reserve_one().then_some((index, marked))
     }
 
     /// Marks the end of this message, or of the nearest one before it that can take a marker.
     pub fn mark_message(&mut self, target: usize) {
-        if target >= self.messages.len() {
+        if target >= self.messages.count() {
             return;
         }
         for index in (0..=target).rev().take(MOST_STEPS_BACK) {
@@ -151,10 +164,10 @@ impl<'a> Breakpoints<'a> {
             if is_marked {
                 return;
             }
-            if is_cleared_after_turn(self.messages[index]) {
+            if is_cleared_after_turn(self.messages.at(index)) {
                 continue;
             }
-            if let Some(patch) = self.format.mark(self.messages[index], &self.marker_at(index)) {
+            if let Some(patch) = self.format.mark(self.messages.at(index), &self.marker_at(index)) {
                 return self.add(index, patch);
             }
         }
@@ -171,7 +184,7 @@ impl<'a> Breakpoints<'a> {
 
     /// Marks one block of a message in Anthropic's format.
     pub fn mark_block(&mut self, index: usize, block: usize) {
-        let Some(content) = self.messages[index].get("content").elements().get(block) else {
+        let Some(content) = self.messages.at(index).get("content").elements().get(block) else {
             // The content is a plain string, which is the message's only block.
             return self.mark_message(index);
         };

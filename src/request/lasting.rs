@@ -1,5 +1,6 @@
 //! Where the part of a request ends that the next request will repeat. A breakpoint after that is never read.
 
+use super::messages::Messages;
 use crate::formats::Format;
 use crate::transcript::{PartKind, Role};
 use crate::value::Value;
@@ -15,10 +16,10 @@ pub enum BeforeNote {
 }
 
 /// `None` if the request ends with no note. Text after the newest results may be one, whatever `transient` says.
-pub fn before_note(format: Format, messages: &[&Value], transient: Option<usize>) -> Option<BeforeNote> {
-    let stored = messages.len().saturating_sub(transient.unwrap_or(0));
+pub fn before_note(format: Format, messages: &dyn Messages, transient: Option<usize>) -> Option<BeforeNote> {
+    let stored = messages.count().saturating_sub(transient.unwrap_or(0));
     let declared = || stored.checked_sub(1).map_or(BeforeNote::Nothing, BeforeNote::Message);
-    if stored == messages.len() {
+    if stored == messages.count() {
         return end_of_results(format, messages);
     }
     // Where neighbours are joined, the note shares its message with the results before it.
@@ -27,9 +28,10 @@ pub fn before_note(format: Format, messages: &[&Value], transient: Option<usize>
 }
 
 /// The end of the newest results, if text and nothing else follows them.
-fn end_of_results(format: Format, messages: &[&Value]) -> Option<BeforeNote> {
-    for (index, value) in messages.iter().enumerate().rev() {
-        let is_last = index + 1 == messages.len();
+fn end_of_results(format: Format, messages: &dyn Messages) -> Option<BeforeNote> {
+    for index in (0..messages.count()).rev() {
+        let value = messages.at(index);
+        let is_last = index + 1 == messages.count();
         // This is the usual end of a request, and reading it would count its tokens again.
         if is_last && ends_with_result(value) {
             return None;

@@ -5,17 +5,19 @@ mod commit_cut;
 mod fallback;
 mod file_copies;
 mod lasting;
+mod messages;
 mod payload;
 mod price;
 mod provider;
 
-use std::borrow::Cow;
-
 use breakpoints::Breakpoints;
+#[cfg(target_arch = "wasm32")]
+pub(crate) use breakpoints::mark_messages;
 pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use file_copies::file_copies;
+use messages::Sent;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
 pub use price::{Answered, Price};
 pub use provider::Provider;
@@ -143,8 +145,7 @@ impl Request<'_> {
         markers: &MarkerOptions,
         unpruned: &[Value],
     ) -> OuterMarkers {
-        let sent: Vec<Cow<Value>> = pruning.outputs.iter().map(|it| it.to_message(self.messages.values())).collect();
-        let sent: Vec<&Value> = sent.iter().map(Cow::as_ref).collect();
+        let sent = Sent::new(&pruning.outputs, self.messages);
         let elsewhere = [self.tools, self.system].into_iter().chain(unpruned);
         let used: usize = elsewhere.map(|value| markers_on_wire(value, style).len()).sum();
         let mut breakpoints =

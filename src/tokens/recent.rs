@@ -9,6 +9,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// A shorter text is counted about as quickly as it is looked up.
 const SHORTEST_BYTES: usize = 200;
+/// In most other scripts the pieces are longer and seldom repeat, so counting is several times as slow.
+const SHORTEST_BYTES_BEYOND_ASCII: usize = 32;
 
 thread_local! {
     static RECENT: RefCell<Recent> = RefCell::default();
@@ -34,7 +36,7 @@ pub fn remember_counts(bytes: usize, seed: u64) {
 
 /// The same as `count`, for a text that is likely to come again.
 pub fn count_recurring(text: &str) -> usize {
-    if text.len() < SHORTEST_BYTES {
+    if text.len() < SHORTEST_BYTES_BEYOND_ASCII || text.len() < SHORTEST_BYTES && text.is_ascii() {
         return super::count(text);
     }
     RECENT.with_borrow_mut(|recent| recent.count(text))

@@ -216,6 +216,7 @@ impl Builder {
             message,
             part: position,
             role,
+            kind,
             step: StepIndex(self.transcript.step_starts.len() - 1),
             partner: None,
             superseded_by: None,

@@ -47,6 +47,7 @@ pub struct Item {
     /// Its position among the message's parts.
     pub part: usize,
     pub role: Role,
+    pub kind: PartKind,
     pub step: StepIndex,
     /// For a call its result, for a result its call, and for an approval the question that it answers.
     pub partner: Option<ItemIndex>,
@@ -137,7 +138,7 @@ impl Transcript {
     /// The call that a result answers. For any other item, and for a result with no call, the item's own part.
     pub fn call_of(&self, item: ItemIndex) -> &Part {
         match self.items[item].partner {
-            Some(call) if self.part(item).kind == PartKind::Result => self.part(call),
+            Some(call) if self.items[item].kind == PartKind::Result => self.part(call),
             _ => self.part(item),
         }
     }
@@ -155,10 +156,11 @@ impl Transcript {
         self.items.iter().find(|item| item.role == Role::User).map(|item| item.message)
     }
 
-    /// The items of the message that starts with this one.
-    pub fn items_of_message(&self, first: ItemIndex) -> Range<ItemIndex> {
-        let count = self.items[first..].iter().take_while(|item| item.message == self.items[first].message).count();
-        first..ItemIndex(first.0 + count)
+    /// All the items of the message that this one is of.
+    pub fn items_of_message(&self, item: ItemIndex) -> Range<ItemIndex> {
+        let is_beside = |other: &&Item| other.message == self.items[item].message;
+        let before = self.items[..item].iter().rev().take_while(is_beside).count();
+        ItemIndex(item.0 - before)..ItemIndex(item.0 + self.items[item..].iter().take_while(is_beside).count())
     }
 
     pub fn step_items(&self, step: StepIndex) -> Range<ItemIndex> {

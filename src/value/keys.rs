@@ -70,6 +70,11 @@ impl Keys {
         Self { kinds: Some(kinds), ..self }
     }
 
+    #[cfg(target_arch = "wasm32")]
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.fields.keys().copied()
+    }
+
     /// What would arrive of the message if it came from JS.
     pub fn select(&self, message: &Value) -> Value {
         self.select_inside(message, self.is_unknown(message))

@@ -1,6 +1,8 @@
 //! A JS value as Rust sees it: JSON, plus bytes and strings that are not well-formed.
 
 mod js_json;
+#[cfg(target_arch = "wasm32")]
+mod js_strings;
 mod json;
 mod keys;
 pub mod options;
@@ -15,10 +17,10 @@ mod text;
 
 use std::rc::Rc;
 
+#[cfg(target_arch = "wasm32")]
+pub use js_strings::remember_strings;
 pub use keys::{KeyList, Keys, Kinds, REST};
 pub use patch::{Patch, PatchStep, Path};
-#[cfg(target_arch = "wasm32")]
-pub use tape::TapeReader;
 pub use text::Text;
 
 /// A message, or any part of one.

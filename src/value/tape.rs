@@ -1,4 +1,4 @@
-//! Reads the bytes that `pkg-template/core/bridge/tape.ts` writes: a tag, then a little-endian payload.
+//! Reads the bytes that `pkg-template/core/bridge/tape-writer.ts` writes: a tag, then a little-endian payload.
 
 use std::rc::Rc;
 
@@ -16,67 +16,80 @@ const ARRAY: u8 = 7;
 const OBJECT: u8 = 8;
 const END: u8 = 9;
 const OPAQUE: u8 = 10;
-/// UTF-8 that `REPEAT` can refer to by its number.
-const WORD: u8 = 11;
-const REPEAT: u8 = 12;
-
-/// Reads values that may refer to the words of those that it read before.
-#[derive(Default)]
-pub struct TapeReader {
-    words: Vec<Value>,
-}
-
-impl TapeReader {
-    /// Takes the first value off the tape. The writer has bounded the nesting.
-    pub fn read(&mut self, tape: &mut &[u8]) -> Option<Value> {
-        value(tape, &mut self.words)
-    }
-}
+/// A short string, whose length takes one byte.
+const ASCII: u8 = 11;
+/// A key, by its number.
+const KEY: u8 = 12;
+/// The next of the long values, which stand after all the others.
+const APART: u8 = 13;
 
 impl Value {
-    /// Every value on the tape.
-    pub(crate) fn from_tape(mut tape: &[u8]) -> Result<Vec<Self>> {
-        let (mut values, mut reader) = (Vec::new(), TapeReader::default());
-        while !tape.is_empty() {
-            let Some(value) = reader.read(&mut tape) else {
-                return Err(Error::new(ErrorCode::Internal, "a value was damaged in transit"));
-            };
-            values.push(value);
+    /// Every value on the tape. The writer has bounded the nesting.
+    pub(crate) fn from_tape(mut tape: &[u8], keys: &[Rc<str>]) -> Result<Vec<Self>> {
+        let damaged = || Error::new(ErrorCode::Internal, "a value was damaged in transit");
+        let mut reader = Reader { rest: payload(&mut tape).ok_or_else(damaged)?, apart: tape, keys };
+        let mut values = Vec::with_capacity(1);
+        while !reader.rest.is_empty() {
+            values.push(reader.value().ok_or_else(damaged)?);
         }
         Ok(values)
     }
 }
 
-fn value(tape: &mut &[u8], words: &mut Vec<Value>) -> Option<Value> {
-    Some(match *tape.split_off_first()? {
-        NULL => Value::Null,
-        FALSE => false.into(),
-        TRUE => true.into(),
-        NUMBER => f64::from_le_bytes(take(tape)?).into(),
-        UTF8 => str::from_utf8(payload(tape)?).ok()?.into(),
-        WORD => {
-            words.push(str::from_utf8(payload(tape)?).ok()?.into());
-            words.last()?.clone()
-        }
-        REPEAT => {
-            let number = u16::from_le_bytes(take(tape)?);
-            words.get(usize::from(number))?.clone()
-        }
-        UTF16 => {
-            let (units, _) = payload(tape)?.as_chunks();
-            Text::from_code_units(units.iter().copied().map(u16::from_le_bytes)).into()
-        }
-        BYTES => Value::Bytes(payload(tape)?.into()),
-        ARRAY => Value::Array(until_end(tape, |tape| value(tape, words))?),
-        OBJECT => Value::Object(until_end(tape, |tape| field(tape, words))?),
-        OPAQUE => Value::Opaque,
-        _ => return None,
-    })
+struct Reader<'a> {
+    rest: &'a [u8],
+    apart: &'a [u8],
+    keys: &'a [Rc<str>],
 }
 
-fn field(tape: &mut &[u8], words: &mut Vec<Value>) -> Option<(Rc<str>, Value)> {
-    let key = value(tape, words)?.as_text()?.shared();
-    Some((key, value(tape, words)?))
+impl Reader<'_> {
+    fn value(&mut self) -> Option<Value> {
+        Some(match *self.rest.split_off_first()? {
+            NULL => Value::Null,
+            FALSE => false.into(),
+            TRUE => true.into(),
+            NUMBER => f64::from_le_bytes(take(&mut self.rest)?).into(),
+            ASCII => {
+                let length = usize::from(*self.rest.split_off_first()?);
+                str::from_utf8(self.rest.split_off(..length)?).ok()?.into()
+            }
+            APART => long_value(&mut self.apart)?,
+            ARRAY => Value::Array(self.until_end(Self::value)?),
+            OBJECT => Value::Object(self.until_end(Self::field)?),
+            OPAQUE => Value::Opaque,
+            _ => return None,
+        })
+    }
+
+    fn field(&mut self) -> Option<(Rc<str>, Value)> {
+        let key = if let [KEY, low, high, rest @ ..] = self.rest {
+            self.rest = rest;
+            self.keys.get(usize::from(u16::from_le_bytes([*low, *high])))?.clone()
+        } else {
+            self.value()?.as_text()?.shared()
+        };
+        Some((key, self.value()?))
+    }
+
+    fn until_end<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let mut members = Vec::new();
+        while *self.rest.first()? != END {
+            members.push(read(self)?);
+        }
+        self.rest.split_off_first();
+        Some(members)
+    }
+}
+
+fn long_value(tape: &mut &[u8]) -> Option<Value> {
+    let (tag, payload) = (*tape.split_off_first()?, payload(tape)?);
+    Some(match tag {
+        // SAFETY: `TextEncoder` wrote these bytes, as it does those of every string that wasm-bindgen takes unchecked.
+        UTF8 => unsafe { str::from_utf8_unchecked(payload) }.into(),
+        UTF16 => Text::from_code_units(payload.as_chunks().0.iter().copied().map(u16::from_le_bytes)).into(),
+        BYTES => Value::Bytes(payload.into()),
+        _ => return None,
+    })
 }
 
 fn take<const N: usize>(tape: &mut &[u8]) -> Option<[u8; N]> {
@@ -87,13 +100,4 @@ fn take<const N: usize>(tape: &mut &[u8]) -> Option<[u8; N]> {
 fn payload<'a>(tape: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = u32::from_le_bytes(take(tape)?);
     tape.split_off(..length as usize)
-}
-
-fn until_end<T>(tape: &mut &[u8], mut read: impl FnMut(&mut &[u8]) -> Option<T>) -> Option<Vec<T>> {
-    let mut members = Vec::new();
-    while *tape.first()? != END {
-        members.push(read(tape)?);
-    }
-    tape.split_off_first();
-    Some(members)
 }

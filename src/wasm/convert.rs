@@ -1,13 +1,26 @@
 //! Carries values between JS and Rust.
 
+use std::rc::Rc;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::formats;
 use crate::value::Value;
 
 pub type JsResult = Result<JsValue>;
+
+thread_local! {
+    static NUMBERED_KEYS: Vec<Rc<str>> = formats::message_keys().names().map(Rc::from).collect();
+}
+
+/// The keys that a tape can give by their place in this list, which is the same in every instance.
+#[wasm_bindgen(js_name = numberedKeys, unchecked_return_type = "string[]")]
+pub fn numbered_keys() -> JsValue {
+    NUMBERED_KEYS.with(|keys| keys.iter().map(|key| JsValue::from_str(key)).collect::<js_sys::Array>().into())
+}
 
 /// `options` must be plain data, as `bridge/options.ts` makes it: a getter or a cycle here would abort the wasm.
 pub fn read_options<T: DeserializeOwned>(options: JsValue) -> Result<T> {
@@ -27,9 +40,13 @@ pub fn to_js<T: Serialize + ?Sized>(value: &T) -> JsResult {
     value.serialize(&serializer).map_err(|error| Error::new(ErrorCode::Internal, error.to_string()))
 }
 
+pub fn all_from_tape(tape: &[u8]) -> Result<Vec<Value>> {
+    NUMBERED_KEYS.with(|keys| Value::from_tape(tape, keys))
+}
+
 /// The first `N` values of a tape.
 pub fn from_tape<const N: usize>(tape: &[u8]) -> Result<[Value; N]> {
-    let mut values = Value::from_tape(tape)?.into_iter();
+    let mut values = all_from_tape(tape)?.into_iter();
     Ok(std::array::from_fn(|_| values.next().unwrap_or_default()))
 }
 

@@ -3,11 +3,10 @@
 use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
-use super::convert::{JsResult, from_tape, read_options, to_js};
+use super::convert::{JsResult, all_from_tape, from_tape, read_options, to_js};
 use crate::error::{Error, ErrorCode, Result};
 use crate::rules::governor::Governor;
 use crate::rules::{append, compactor, failed_turns, stale, turns};
-use crate::value::Value;
 
 struct HostTokenizer<'a> {
     count_message: &'a Function,
@@ -43,12 +42,12 @@ pub fn stale_evictions(
     #[wasm_bindgen(unchecked_param_type = "(text: string) => number")] count_text: &Function,
 ) -> std::result::Result<JsValue, JsValue> {
     let tokenizer = HostTokenizer { count_message, count_text };
-    Ok(to_js(&stale::evictions(&Value::from_tape(messages)?, &read_options(options)?, &tokenizer)?)?)
+    Ok(to_js(&stale::evictions(&all_from_tape(messages)?, &read_options(options)?, &tokenizer)?)?)
 }
 
 #[wasm_bindgen(js_name = failedTurns, unchecked_return_type = "FailedTurns")]
 pub fn failed_turns(messages: &[u8], keep: Option<f64>) -> JsResult {
-    to_js(&failed_turns::failed_turns(&Value::from_tape(messages)?, keep))
+    to_js(&failed_turns::failed_turns(&all_from_tape(messages)?, keep))
 }
 
 #[wasm_bindgen(js_name = governorVerdict, unchecked_return_type = "GovernorVerdict")]
@@ -85,20 +84,20 @@ pub fn context_update(
 ) -> JsResult {
     let [description] = from_tape(tape)?;
     let description = description.as_text().cloned().unwrap_or_default();
-    to_js(&append::update(&Value::from_tape(history)?, &description, &read_options(options)?)?)
+    to_js(&append::update(&all_from_tape(history)?, &description, &read_options(options)?)?)
 }
 
 #[wasm_bindgen(js_name = summariesApart, unchecked_return_type = "Output[]")]
 pub fn summaries_apart(history: &[u8]) -> JsResult {
-    to_js(&turns::summaries_apart(&Value::from_tape(history)?))
+    to_js(&turns::summaries_apart(&all_from_tape(history)?))
 }
 
 #[wasm_bindgen(js_name = neighboursJoined, unchecked_return_type = "Output[]")]
 pub fn neighbours_joined(history: &[u8]) -> JsResult {
-    to_js(&turns::neighbours_joined(&Value::from_tape(history)?))
+    to_js(&turns::neighbours_joined(&all_from_tape(history)?))
 }
 
 #[wasm_bindgen(js_name = estimateItems)]
 pub fn estimate_items(items: &[u8]) -> Result<usize> {
-    Ok(compactor::estimate_items(&Value::from_tape(items)?))
+    Ok(compactor::estimate_items(&all_from_tape(items)?))
 }

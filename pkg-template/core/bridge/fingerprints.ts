@@ -1,36 +1,18 @@
 // Copies all that is read of each message to the wasm, to be hashed by `src/history/fingerprints.rs` and let go.
-// This runs over every character on every call, so it is the bulk of a repeat call.
+// This runs over every character on every call, so it is much of a repeat call.
 
 import type { Bindings } from "../engine.ts";
-import { ARRAY, type Cell, END, type FlatMessages, OBJECT } from "./flatten.ts";
-import { isWellFormed } from "./tape.ts";
+import type { FlatMessages } from "./flatten.ts";
+import { isWellFormed, writeUtf16 } from "./tape-writer.ts";
 
-/** Each cell opens with a 16-bit tag. A tag below these is the length of a string whose code units follow. */
-const TAG = {
-	null: 0xff00,
-	false: 0xff01,
-	true: 0xff02,
-	number: 0xff03,
-	array: 0xff04,
-	object: 0xff05,
-	end: 0xff06,
-	opaque: 0xff07,
-	/** This and the next two have a length in bytes, and then the bytes. */
-	bytes: 0xff08,
-	utf8: 0xff09,
-	latin1: 0xff0a,
-	/** The piece that follows is not the last of its string or its bytes. */
-	continued: 0xff0b,
-};
-/** A string up to this long is copied by a loop sooner than by a call into the runtime. */
-const LONGEST_SHORT = 48;
-/** A longer string crosses in pieces, so that the buffer stays small, and in the processor's cache. */
-const PIECE_LENGTH = 16_000;
-/** These two are in 16-bit units. Where a message is cut into segments depends on that message alone. */
-const SEGMENT_UNITS = 8192;
-const FLUSH_UNITS = 16_384;
-const BUFFER_UNITS = FLUSH_UNITS + SEGMENT_UNITS + 2 * PIECE_LENGTH;
-const HEADER_UNITS = 2;
+/** How a piece is written. `CONTINUED` is added unless it is the last of its string or its bytes. */
+const KIND = { bytes: 0, latin1: 1, utf8: 2, utf16: 3 };
+const CONTINUED = 4;
+/** A long string crosses in pieces, so that the buffer stays small, and in the processor's cache. */
+const PIECE_LENGTH = 16_384;
+const FLUSH_BYTES = 32_768;
+/** A piece's message and length as `u32`, and its kind as `u16`. */
+const HEADER_BYTES = 10;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
 interface NodeBuffer {
@@ -39,10 +21,9 @@ interface NodeBuffer {
 }
 
 const encoder = new TextEncoder();
-const units = new Uint16Array(BUFFER_UNITS);
-const bytes = new Uint8Array(units.buffer);
-const view = new DataView(units.buffer);
-const nodeBuffer = nativeBufferOver(units.buffer);
+const bytes = new Uint8Array(FLUSH_BYTES + HEADER_BYTES + 3 * PIECE_LENGTH);
+const view = new DataView(bytes.buffer);
+const nodeBuffer = nativeBufferOver(bytes.buffer);
 
 /** Node's `Buffer` copies a string as it lies in memory, several times as fast as it is encoded. A polyfill does not. */
 function nativeBufferOver(memory: ArrayBuffer): NodeBuffer | undefined {
@@ -51,94 +32,52 @@ function nativeBufferOver(memory: ArrayBuffer): NodeBuffer | undefined {
 	return buffer?.latin1Write && String(buffer.ucs2Write).includes("[native code]") ? (buffer as NodeBuffer) : undefined;
 }
 
-export function sendFingerprints(wasm: Bindings, { cells, starts }: FlatMessages): void {
-	const writer = new Writer(wasm);
-	for (let index = 1; index < starts.length; index++) {
-		writer.message(cells, starts[index - 1] as number, starts[index] as number);
-	}
-	writer.flush();
-}
-
-/** Its methods take the position in `units` to write at, and give the next. */
-class Writer {
-	/** Where the open segment's header goes. */
-	segment = 0;
-	isFirst = true;
-
-	constructor(readonly wasm: Bindings) {}
-
-	message(cells: readonly Cell[], start: number, end: number): void {
-		let at = this.segment + HEADER_UNITS;
-		for (let index = start; index < end; index++) {
-			const cell = cells[index] as Cell;
-			if (typeof cell === "string" && cell.length <= LONGEST_SHORT) at = writeUnits(cell, at);
-			else if (typeof cell === "symbol") {
-				units[at++] = cell === END ? TAG.end : cell === OBJECT ? TAG.object : cell === ARRAY ? TAG.array : TAG.opaque;
-			} else if (typeof cell === "number") {
-				units[at] = TAG.number;
-				view.setFloat64(2 * at + 2, cell);
-				at += 5;
-			} else if (cell === null || typeof cell === "boolean") {
-				units[at++] = cell === null ? TAG.null : cell ? TAG.true : TAG.false;
-			} else at = this.pieces(cell, at);
-			if (at - this.segment > SEGMENT_UNITS) at = this.closeSegment(at, false);
+export function sendFingerprints(wasm: Bindings, { tape, starts, apartStarts }: FlatMessages): void {
+	wasm.startFingerprints(tape.bytes.subarray(0, tape.length), starts);
+	let [length, message] = [0, 0];
+	for (let index = 0; index < tape.apart.length; index++) {
+		while ((apartStarts[message + 1] as number) <= index) message++;
+		const value = tape.apart[index] as string | Uint8Array;
+		// Empty bytes have a piece too, so that it is clear whose the next piece is.
+		for (let start = 0; start === 0 || start < value.length; start += PIECE_LENGTH) {
+			view.setUint32(length, message, true);
+			length = writePiece(value, start, length);
+			if (length > FLUSH_BYTES) {
+				wasm.addToFingerprints(bytes.subarray(0, length));
+				length = 0;
+			}
 		}
-		this.closeSegment(at, true);
 	}
+	wasm.addToFingerprints(bytes.subarray(0, length));
+}
 
-	pieces(cell: string | Uint8Array, start: number): number {
-		let [at, done] = [start, 0];
-		for (; done + PIECE_LENGTH < cell.length; done += PIECE_LENGTH) {
-			units[at] = TAG.continued;
-			at = this.closeSegment(writePiece(cell, done, done + PIECE_LENGTH, at + 1), false);
+/** Writes the piece of `value` from `start` on, with its header at `at`. Gives the offset after it. */
+function writePiece(value: string | Uint8Array, start: number, at: number): number {
+	const end = start + PIECE_LENGTH;
+	const payload = at + HEADER_BYTES;
+	let kind: number;
+	let length: number;
+	if (typeof value !== "string") {
+		const piece = value.subarray(start, end);
+		bytes.set(piece, payload);
+		kind = KIND.bytes;
+		length = piece.length;
+	} else {
+		const text = value.slice(start, end);
+		if (nodeBuffer) {
+			kind = BEYOND_LATIN1.test(text) ? KIND.utf16 : KIND.latin1;
+			length = kind === KIND.utf16 ? nodeBuffer.ucs2Write(text, payload) : nodeBuffer.latin1Write(text, payload);
+		} else if (isWellFormed(text)) {
+			kind = KIND.utf8;
+			length = encoder.encodeInto(text, bytes.subarray(payload)).written;
+		} else {
+			// UTF-8 would make all lone surrogates the same.
+			kind = KIND.utf16;
+			length = writeUtf16(text, view, payload);
 		}
-		return writePiece(cell, done, cell.length, at);
 	}
-
-	closeSegment(at: number, endsMessage: boolean): number {
-		const length = 2 * (at - this.segment - HEADER_UNITS);
-		view.setUint32(2 * this.segment, 2 * length + (endsMessage ? 1 : 0), true);
-		this.segment = at;
-		if (at > FLUSH_UNITS) this.flush();
-		return this.segment + HEADER_UNITS;
-	}
-
-	flush(): void {
-		this.wasm.addFingerprints(bytes.subarray(0, 2 * this.segment), this.isFirst);
-		this.segment = 0;
-		this.isFirst = false;
-	}
-}
-
-function writePiece(cell: string | Uint8Array, start: number, end: number, at: number): number {
-	const payload = 2 * at + 4;
-	if (typeof cell !== "string") {
-		bytes.set(cell.subarray(start, end), payload);
-		return closeBytes(TAG.bytes, end - start, at);
-	}
-	const text = cell.slice(start, end);
-	if (nodeBuffer) {
-		if (!BEYOND_LATIN1.test(text)) return closeBytes(TAG.latin1, nodeBuffer.latin1Write(text, payload), at);
-		units[at] = text.length;
-		nodeBuffer.ucs2Write(text, 2 * at + 2);
-		return at + 1 + text.length;
-	}
-	// UTF-8 would make all lone surrogates the same.
-	if (!isWellFormed(text)) return writeUnits(text, at);
-	return closeBytes(TAG.utf8, encoder.encodeInto(text, bytes.subarray(payload)).written, at);
-}
-
-function writeUnits(text: string, at: number): number {
-	const { length } = text;
-	units[at] = length;
-	for (let index = 0; index < length; index++) units[at + 1 + index] = text.charCodeAt(index);
-	return at + 1 + length;
-}
-
-/** Puts the tag and the length before bytes that are already in place, and fills their last unit. */
-function closeBytes(tag: number, length: number, at: number): number {
-	units[at] = tag;
-	units[at + 1] = length;
-	bytes[2 * at + 4 + length] = 0;
-	return at + 2 + ((length + 1) >> 1);
+	view.setUint32(at + 4, length, true);
+	view.setUint16(at + 8, end < value.length ? kind + CONTINUED : kind, true);
+	// UTF-16 is copied quickest to an even offset.
+	return payload + length + (length % 2);
 }

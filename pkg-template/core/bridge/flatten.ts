@@ -1,22 +1,21 @@
-// Walks a JS value into a flat list, which is quick to hash and to hand to the wasm.
+// Walks a JS value onto a tape. Only here does the caller's code run, so the tape is a snapshot that cannot change.
 
 import { SecateurError, type SecateurErrorCode } from "../error.ts";
 import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
-
-export const ARRAY: unique symbol = Symbol("array");
-export const OBJECT: unique symbol = Symbol("object");
-export const END: unique symbol = Symbol("end");
-export const OPAQUE: unique symbol = Symbol("opaque");
-
-/** An object is OBJECT, its keys and values in turn, then END. */
-export type Cell = string | number | boolean | null | symbol | Uint8Array;
+import { type Offset, TAG, Tape, VALUE_BYTES } from "./tape-writer.ts";
 
 /** What to walk. `src/value/keys.rs` makes the same choice for a history from Rust. */
 export interface Keys {
-	/** `true` takes all that the field holds; `false` applies the same keys inside it. */
-	fields: Map<string, boolean>;
+	fields: Map<string, Field>;
 	/** Given where the messages are read as they will be sent. An object of any other kind has its rest walked too. */
 	kinds?: Kinds;
+}
+
+interface Field {
+	/** `true` takes all that the field holds; `false` applies the same keys inside it. */
+	isData: boolean;
+	/** What the wasm knows its key by, or -1. */
+	number: number;
 }
 
 interface Kinds {
@@ -30,8 +29,9 @@ type Fields = Record<string, unknown>;
 const REST = "\0rest";
 const MOST_DEPTH = 256;
 const MOST_BYTES = 512 * 1024 * 1024;
-/** About what a cell takes once it is a value in the wasm. */
-const CELL_BYTES = 32;
+/** About what a message takes on a tape. */
+const MESSAGE_BYTES = 256;
+const MOST_FIRST_CAPACITY = 1024 * 1024;
 
 class Refusal extends Error {
 	constructor(
@@ -43,15 +43,14 @@ class Refusal extends Error {
 }
 
 export class Flat {
-	readonly cells: Cell[] = [];
-	#characters = 0;
+	readonly tape: Tape;
 	/** The objects being walked, by depth. */
 	readonly #path: object[] = [];
 	/** The last message that was found to be of a known kind, so that it is asked only once. */
 	#knownMessage: object | undefined;
 
-	get bytes(): number {
-		return this.#characters + this.cells.length * CELL_BYTES;
+	constructor(messages = 1) {
+		this.tape = new Tape(Math.min(messages * MESSAGE_BYTES, MOST_FIRST_CAPACITY));
 	}
 
 	/** Adds one value. Without `keys`, all of it. `place` names it in an error. */
@@ -68,30 +67,35 @@ export class Flat {
 
 	/** Like `add`, for a message. If it cannot be read, only its role and type are added, and the error is returned. */
 	addOrOutline(read: () => unknown, keys: Keys, place: () => string): SecateurError | undefined {
-		const [cells, characters] = [this.cells.length, this.#characters];
+		const start = this.tape.position();
 		try {
 			this.add(read, keys, "invalid-message", place);
 			return undefined;
 		} catch (error) {
-			this.#rewind(cells, characters);
-			this.cells.push(...outlineOf(read));
+			this.tape.rewind(start);
+			this.#walk(outlineOf(read), undefined, 0);
 			return error as SecateurError;
 		}
 	}
 
-	#walk(value: unknown, keys: Keys | undefined, depth: number): void {
-		if (typeof value === "string") {
-			this.#characters += value.length;
-			this.cells.push(value);
-		} else if (typeof value === "object" && value !== null) {
-			this.#walkObject(value, keys, depth);
-		} else if (typeof value === "number" || typeof value === "boolean") {
-			this.cells.push(value);
-		} else if (typeof value === "bigint") {
-			this.cells.push(String(value));
-		} else {
-			this.cells.push(value === null || value === undefined ? null : OPAQUE);
+	addOrNull(message: unknown, keys: Keys): void {
+		const start = this.tape.position();
+		try {
+			this.#walk(message, keys, 0);
+		} catch {
+			this.tape.rewind(start);
+			this.tape.tag(TAG.null);
 		}
+	}
+
+	#walk(value: unknown, keys: Keys | undefined, depth: number): void {
+		const { tape } = this;
+		if (typeof value === "string") tape.text(value);
+		else if (typeof value === "object" && value !== null) this.#walkObject(value, keys, depth);
+		else if (typeof value === "number") tape.number(value);
+		else if (typeof value === "boolean") tape.tag(value ? TAG.true : TAG.false);
+		else if (typeof value === "bigint") tape.text(String(value));
+		else tape.tag(value === null || value === undefined ? TAG.null : TAG.opaque);
 	}
 
 	#walkObject(value: object, keys: Keys | undefined, depth: number): void {
@@ -102,12 +106,11 @@ export class Flat {
 			);
 		}
 		this.#path[depth] = value;
-		const cells = this.cells;
 		if (Array.isArray(value)) {
-			this.#reserve(value.length * CELL_BYTES);
-			cells.push(ARRAY);
+			this.#reserve(value.length * VALUE_BYTES);
+			this.tape.tag(TAG.array);
 			for (let index = 0; index < value.length; index++) this.#walk(value[index], keys, depth + 1);
-			cells.push(END);
+			this.tape.tag(TAG.end);
 			return;
 		}
 		if (isPlain(value)) this.#walkFields(value as Fields, keys, depth, true);
@@ -116,18 +119,17 @@ export class Flat {
 	}
 
 	#walkFields(value: Fields, keys: Keys | undefined, depth: number, mayUseToJSON: boolean): void {
-		const cells = this.cells;
-		const start = cells.length;
-		const characters = this.#characters;
+		const { tape } = this;
+		const start = tape.position();
 		const fields = keys?.fields;
 		let hasRest = false;
 		this.#reserve(0);
-		cells.push(OBJECT);
+		tape.tag(TAG.object);
 		for (const key in value) {
-			const isData = fields === undefined || fields.get(key);
-			if (isData === undefined) {
+			const known = fields?.get(key);
+			if (fields !== undefined && known === undefined) {
 				if (key === "toJSON" && mayUseToJSON && keys?.kinds) {
-					this.#rewind(start, characters);
+					tape.rewind(start);
 					this.#walkInstance(value, keys, depth);
 					return;
 				}
@@ -136,17 +138,15 @@ export class Flat {
 			}
 			const field = value[key];
 			if (field === undefined) continue;
-			// Most fields are strings, and this loop is a large share of a repeat call.
-			if (typeof field === "string") {
-				this.#characters += field.length;
-				cells.push(key, field);
-				continue;
-			}
-			cells.push(key);
-			this.#walk(field, isData ? undefined : keys, depth + 1);
+			if (known !== undefined && known.number >= 0) tape.key(known.number);
+			else tape.text(key);
+			// Most fields are strings or numbers, and this loop is a large share of a repeat call.
+			if (typeof field === "string") tape.text(field);
+			else if (typeof field === "number") tape.number(field);
+			else this.#walk(field, known?.isData ? undefined : keys, depth + 1);
 		}
 		if (hasRest && keys && this.#isInUnknownKind(keys, depth)) this.#walkRest(value, keys, depth);
-		cells.push(END);
+		tape.tag(TAG.end);
 	}
 
 	#walkInstance(value: object, keys: Keys | undefined, depth: number): void {
@@ -159,14 +159,15 @@ export class Flat {
 		this.#walkFields(sent as Fields, keys, depth, false);
 		if (!keys?.kinds) return;
 		for (const [key, { enumerable }] of gettersOf(sent)) {
-			const isData = keys.fields.get(key);
+			const isData = keys.fields.get(key)?.isData;
 			if (isData === undefined || enumerable || Object.hasOwn(sent, key)) continue;
 			const field = (sent as Fields)[key];
 			if (field === undefined) continue;
-			// The key takes the place of the object's END.
-			this.cells[this.cells.length - 1] = key;
+			// The key takes the place of the object's end.
+			this.tape.length--;
+			this.tape.text(key);
 			this.#walk(field, isData ? undefined : keys, depth + 1);
-			this.cells.push(END);
+			this.tape.tag(TAG.end);
 		}
 	}
 
@@ -186,32 +187,27 @@ export class Flat {
 
 	/** These fields may be private, so no getter among them is run, and one that cannot be walked is no error. */
 	#walkRest(value: Fields, keys: Keys, depth: number): void {
-		this.cells.push(REST, OBJECT);
+		this.tape.text(REST);
+		this.tape.tag(TAG.object);
 		for (const key of Object.keys(value)) {
 			const field = keys.fields.has(key) ? undefined : Object.getOwnPropertyDescriptor(value, key)?.value;
 			if (field === undefined) continue;
-			const [cells, characters] = [this.cells.length, this.#characters];
+			const start = this.tape.position();
 			try {
-				this.cells.push(key);
+				this.tape.text(key);
 				this.#walk(field, undefined, depth + 1);
 			} catch (error) {
 				if (error instanceof Refusal && error.code === "too-large") throw error;
-				this.#rewind(cells, characters);
+				this.tape.rewind(start);
 			}
 		}
-		this.cells.push(END);
-	}
-
-	#rewind(cells: number, characters: number): void {
-		this.cells.length = cells;
-		this.#characters = characters;
+		this.tape.tag(TAG.end);
 	}
 
 	#addedAsLeaf(value: object, keys: Keys | undefined, depth: number): boolean {
 		const bytes = asBytes(value);
 		if (bytes) {
-			this.#characters += bytes.length;
-			this.cells.push(bytes);
+			this.tape.setApart(bytes);
 			return true;
 		}
 		// What a message's or a block's `toJSON` gives is no leaf: the keys still apply to it.
@@ -222,7 +218,7 @@ export class Flat {
 	}
 
 	#reserve(bytes: number): void {
-		if (this.bytes + bytes > MOST_BYTES) throw new Refusal("too-large", "takes the input past 512 MB");
+		if (this.tape.weight + bytes > MOST_BYTES) throw new Refusal("too-large", "takes the input past 512 MB");
 	}
 }
 
@@ -233,13 +229,13 @@ function isOfKnownKind(value: Fields, { names, roles }: Kinds): boolean {
 	return (roles.has(role) && (value.content ?? value.parts ?? value.tool_calls ?? null) !== null) || names.has(role);
 }
 
-function outlineOf(read: () => unknown): Cell[] {
+function outlineOf(read: () => unknown): Fields | null {
 	try {
-		const { role, type } = read() as Record<string, unknown>;
-		const text = (value: unknown): Cell => (typeof value === "string" ? value : null);
-		return [OBJECT, "role", text(role), "type", text(type), END];
+		const { role, type } = read() as Fields;
+		const text = (value: unknown): string | null => (typeof value === "string" ? value : null);
+		return { role: text(role), type: text(type) };
 	} catch {
-		return [null];
+		return null;
 	}
 }
 
@@ -250,11 +246,17 @@ function asBytes(value: object): Uint8Array | undefined {
 		: undefined;
 }
 
-/** A flattened array of messages: message `i` is `cells[starts[i]]` up to `cells[starts[i + 1]]`. */
+/** Messages on a tape. Each list has an entry for each message, and one for the end. */
 export interface FlatMessages {
-	cells: Cell[];
-	starts: number[];
-	bytes: number;
+	tape: Tape;
+	/** Where each starts among the tape's bytes. */
+	starts: Uint32Array;
+	/** Where each starts among the values that stand apart. */
+	apartStarts: Uint32Array;
+}
+
+export function startOf({ starts, apartStarts }: FlatMessages, index: number): Offset {
+	return { length: starts[index] as number, apartCount: apartStarts[index] as number };
 }
 
 export type OnUnreadable = (index: number, error: SecateurError) => void;
@@ -265,8 +267,8 @@ export function flattenMessages(messages: readonly unknown[], keys: Keys, onUnre
 		const given = messages === null ? "null" : typeof messages;
 		throw new SecateurError("invalid-message", `the messages must be an array, not ${given}`);
 	}
-	const flat = new Flat();
-	const starts = [0];
+	const flat = new Flat(messages.length);
+	const [starts, apartStarts] = [[0], [0]];
 	let index = 0;
 	const read = (): unknown => messages[index];
 	const place = (): string => `message ${index}`;
@@ -277,7 +279,8 @@ export function flattenMessages(messages: readonly unknown[], keys: Keys, onUnre
 		} else {
 			flat.add(read, keys, "invalid-message", place);
 		}
-		starts.push(flat.cells.length);
+		starts.push(flat.tape.length);
+		apartStarts.push(flat.tape.apart.length);
 	}
-	return { cells: flat.cells, starts, bytes: flat.bytes };
+	return { tape: flat.tape, starts: new Uint32Array(starts), apartStarts: new Uint32Array(apartStarts) };
 }

@@ -3,8 +3,9 @@
 
 import { type Bindings, isTrap, run } from "../engine.ts";
 import { sendFingerprints } from "./fingerprints.ts";
-import { flattenMessages, type OnUnreadable } from "./flatten.ts";
-import { keysFor, Tape } from "./tape.ts";
+import { flattenMessages, type OnUnreadable, startOf } from "./flatten.ts";
+import { keysFor } from "./tape.ts";
+import { Encoder } from "./tape-writer.ts";
 
 type History = InstanceType<Bindings["History"]>;
 
@@ -20,9 +21,9 @@ export function withHistory<T>(
 	// Flattening runs the caller's getters, so it comes before anything that they could find half done.
 	const keys = run((wasm) => keysFor(wasm, "message"));
 	const flat = flattenMessages(messages, keys, onUnreadable);
-	const { cells, starts } = flat;
-	const tape = new Tape();
-	const tapeOf = (index: number): Uint8Array => tape.append(cells, starts[index], starts[index + 1]).take();
+	const encoder = new Encoder();
+	const tapeOf = (index: number): Uint8Array =>
+		encoder.encode(flat.tape, startOf(flat, index), startOf(flat, index + 1));
 	return run((wasm) => {
 		sendFingerprints(wasm, flat);
 		const history = new wasm.History(PURPOSES[purpose], tapeOf);
@@ -35,5 +36,5 @@ export function withHistory<T>(
 		}
 		history.close();
 		return result;
-	}, flat.bytes);
+	}, flat.tape.weight);
 }

@@ -1,6 +1,5 @@
 import type { FailedTurns } from "generated:types";
-import { flattenMessages } from "../bridge/flatten.ts";
-import { keysFor, tapeOf } from "../bridge/tape.ts";
+import { keysFor, readableTape } from "../bridge/tape.ts";
 import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 
@@ -64,15 +63,8 @@ export function pruneCompactionPreparation(preparation: unknown, options?: Conte
 
 function findFailed(messages: readonly unknown[], keep: unknown): FailedTurns {
 	return run((wasm) => {
-		const cellsOf = (message: unknown) => {
-			try {
-				return flattenMessages([message], keysFor(wasm, "failed")).cells;
-			} catch {
-				// What cannot be read is no failed turn.
-				return [null];
-			}
-		};
-		const tape = tapeOf(Array.from(messages, cellsOf).flat());
+		// What cannot be read is no failed turn.
+		const tape = readableTape(messages, keysFor(wasm, "failed"));
 		return wasm.failedTurns(tape, typeof keep === "number" ? keep : undefined);
 	});
 }

@@ -1,0 +1,155 @@
+// What is remembered between calls is known by hashes, and most of its text is let go. Neither may show in a result.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { afterEach, test } from "node:test";
+import { configure, markCache, prune, recall } from "secateur";
+import { generate } from "./support/generate.mjs";
+import { assertRefused } from "./support/session.mjs";
+import { profile, steps, timed, user } from "./support/turns.mjs";
+import { FORMATS, write } from "./support/write.mjs";
+
+afterEach(() => configure());
+
+test("conversations that take turns get the same results whatever the bound", () => {
+	const conversations = FORMATS.map((format, at) => {
+		const { turns, options } = generate(700 + at);
+		const timeOf = (message) => turns[message.turn].at;
+		return { whole: write(format, turns), options: { ...options, format, timeOf } };
+	});
+	const ROUNDS = 6;
+	function resultsWith(cacheBytes) {
+		configure({ cacheBytes });
+		const results = [];
+		for (let round = 1; round <= ROUNDS; round++) {
+			for (const { whole, options } of conversations) {
+				const history = whole.slice(0, Math.ceil((whole.length * round) / ROUNDS));
+				const { messages, report } = prune(history, options);
+				const [id] = JSON.stringify(messages).match(/r\d{12}/) ?? [];
+				const recalled = [{ id }, { query: "parser error" }].map((args) =>
+					recall(history, args, { format: options.format }),
+				);
+				results.push({ messages, report, recalled, marked: markCache(messages, report, { model: "claude-opus-4-5" }) });
+			}
+		}
+		return results;
+	}
+	const expected = resultsWith(0);
+	assert.ok(expected.some(({ recalled }) => recalled[0].found));
+	// The first holds only some of them.
+	for (const cacheBytes of [9e6, undefined]) assert.deepEqual(resultsWith(cacheBytes), expected, `${cacheBytes}`);
+});
+
+const longTask = (name) => write("anthropic", timed([user(`Build ${name}.`), ...steps(150, 400)]));
+const OPTIONS = { format: "anthropic", model: profile(32_000), recall: true };
+
+/** So many that the text of any other history is let go. */
+function pruneOthers() {
+	for (let other = 0; other < 4; other++) prune([{ role: "user", content: `Hello, ${other}.` }]);
+}
+
+test("what the caller says of old messages counts, after their text was let go", () => {
+	const history = longTask("it");
+	const timeOf = (_, index) => 1e12 + index * 1000 + (index >= 100 ? 3_600_000 : 0);
+	const variants = [
+		{},
+		{ protect: { messages: (_, index) => index === 20 } },
+		{ protect: { messages: (_, index) => index === 22 } },
+		{},
+		{ timeOf },
+		{ timeOf, warmedAt: [1e12 + 3_650_000] },
+		{ tools: { bash: "read" } },
+		{},
+		{ transient: 40 },
+	].map((variant) => ({ ...OPTIONS, ...variant }));
+	const results = variants.map((options) => {
+		pruneOthers();
+		return prune(history, options);
+	});
+	configure({ cacheBytes: 0 });
+	for (const [at, options] of variants.entries()) {
+		assert.deepEqual(results[at], prune(history, options), `variant ${at}`);
+		assert.notDeepEqual(results[at], results[at - 1], `variant ${at} changes nothing`);
+	}
+});
+
+test("a request a step longer brings in the text that is sent, and not what was folded", (t) => {
+	const history = longTask("this");
+	const encodeInto = t.mock.method(TextEncoder.prototype, "encodeInto");
+	const resultsEncodedFor = (length, options) => {
+		pruneOthers();
+		encodeInto.mock.resetCalls();
+		prune(history.slice(0, length), options);
+		return encodeInto.mock.calls.filter((call) => call.arguments[0].startsWith("out")).length;
+	};
+	assert.equal(resultsEncodedFor(history.length - 4, OPTIONS), 148);
+	assert.ok(resultsEncodedFor(history.length - 2, OPTIONS) < 70);
+	assert.ok(resultsEncodedFor(history.length, { ...OPTIONS, notes: { n0123456789abcdef: "A note." } }) < 70);
+	configure({ cacheBytes: 0 });
+	resultsEncodedFor(history.length, OPTIONS);
+	assert.equal(resultsEncodedFor(history.length, OPTIONS), 150);
+});
+
+/** Runs in a process of its own. Edits a message in place, and has recall show what the wasm then takes it to be. */
+async function editInPlace({ hasBuffer }) {
+	const assert = await import("node:assert/strict");
+	if (!hasBuffer) delete globalThis.Buffer;
+	const { digest, recall } = await import("secateur");
+	const output = { type: "text", value: "" };
+	const image = { type: "image", image: new Uint8Array(40_000), mediaType: "image/png" };
+	const history = [
+		{ role: "user", content: [image] },
+		{ role: "assistant", content: [{ type: "tool-call", toolCallId: "1", toolName: "fetch", input: {} }] },
+		{ role: "tool", content: [{ type: "tool-result", toolCallId: "1", toolName: "fetch", output }] },
+		...Array.from({ length: 20 }, (_, at) => ({ role: at % 2 ? "user" : "assistant", content: `Message ${at}` })),
+	];
+	const seen = new Set();
+	const assertNew = (what) => {
+		// An id is a hash of all the content.
+		const ids = digest(history, { recall: true }).match(/r\d{12}/g);
+		assert.ok(!seen.has(ids.join()), `${what} was missed`);
+		seen.add(ids.join());
+		return ids;
+	};
+	// Each pair has the same low byte, or is the same as UTF-8.
+	const letters = ["b", "\u0162", "\u00e9", "\u4ee9", "\ud800", "\ud801"];
+	for (const filler of ["a ", "\u4e2d "]) {
+		for (const length of [2, 40, 41, 16_384, 16_385, 33_000]) {
+			const text = filler.repeat(length).slice(0, length);
+			const places = new Set([0, 16_383, 16_384, length - 1].filter((at) => at < length));
+			for (const at of length === 2 && filler !== "a " ? [] : places) {
+				for (const letter of letters) {
+					output.value = text.slice(0, at) + letter + text.slice(at + 1);
+					const [, id] = assertNew(`${JSON.stringify(letter)} at ${at} of ${length}`);
+					if (length < 100) assert.equal(recall(history, { id }).text, output.value);
+				}
+			}
+		}
+	}
+	for (const at of [0, 16_383, 16_384, 39_999]) {
+		image.image[at]++;
+		assertNew(`byte ${at}`);
+	}
+}
+
+for (const hasBuffer of [true, false]) {
+	test(`an edit of any one character is seen, ${hasBuffer ? "with" : "without"} Node's Buffer`, () => {
+		execFileSync(process.execPath, ["-e", `(${editInPlace})(${JSON.stringify({ hasBuffer })})`]);
+	});
+}
+
+test("configure refuses what is no number of bytes", () => {
+	for (const cacheBytes of [-1, Number.NaN, "64mb", true, {}, [1]]) {
+		assertRefused(
+			() => configure({ cacheBytes }),
+			"invalid-option",
+			/`cacheBytes` must be a number of bytes from 0, not /,
+		);
+	}
+	assertRefused(() => configure({ cachebytes: 1 }), "invalid-option", /unknown option `cachebytes`/);
+	assertRefused(() => configure(1e6), "invalid-option", /must be an object, not 1000000/);
+	for (const cacheBytes of [0.5, 2 ** 40, Number.POSITIVE_INFINITY]) {
+		configure({ cacheBytes });
+		assert.equal(prune([{ role: "user", content: "Hello." }]).messages.length, 1);
+	}
+});
