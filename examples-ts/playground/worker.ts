@@ -1,32 +1,66 @@
 // All of Secateur runs here, off the main thread. An agent's UI would call `prune` from a worker in the same way:
 // the import needs no set-up.
 
-import type { Preset } from "secateur";
-import { replay, reportHtml, type SessionReplay, sampleSession } from "secateur/replay";
+import { type Model, prune } from "secateur";
+import { isUnused, limitDetail, replay, reportHtml, type SessionReplay, sampleSession } from "secateur/replay";
+import type { Copies } from "./files.ts";
 
 export interface Job {
-	/** Left out when only the preset changed. */
-	session?: { file: File | "sample"; model: string | undefined };
-	preset: Preset;
+	input: Copies | "sample";
+	/** An id or a profile as JSON, as for the command's `--model`. Empty for the model that each file recorded. */
+	model: string;
 }
 
-export type Answer = { progress: number } | { html: string } | { problem: string };
+export type Answer = { working: string; progress: number } | { html: string } | { problem: string };
+
+const SAMPLE_NAME = "Sample session (generated, not a real recording)";
 
 const answer = (message: Answer) => postMessage(message);
-let replayed: Promise<SessionReplay> | undefined;
+const reasonOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
-self.onmessage = async ({ data: { session, preset } }: MessageEvent<Job>) => {
-	if (session) {
-		const { file, model } = session;
-		const options = { model, onProgress: (progress: number) => answer({ progress }) };
-		replayed =
-			file === "sample"
-				? replay(sampleSession(), { ...options, name: "Sample session (generated, not a real recording)" })
-				: replay(file, { ...options, name: file.name });
-	}
+self.onmessage = async ({ data: job }: MessageEvent<Job>) => {
 	try {
-		if (replayed) answer({ html: reportHtml([await replayed], { preset }) });
+		const model = readModel(job.model);
+		if (job.input === "sample") {
+			answer({ html: reportHtml([await replay(sampleSession(), { model, name: SAMPLE_NAME })]) });
+		} else {
+			answer({ html: await reportOn(job.input, model) });
+		}
 	} catch (error) {
-		answer({ problem: error instanceof Error ? error.message : String(error) });
+		answer({ problem: reasonOf(error) });
 	}
 };
+
+function readModel(text: string): Model | undefined {
+	if (!text) return undefined;
+	try {
+		const model = text.startsWith("{") ? JSON.parse(text) : text;
+		const { warnings } = prune([], { model }).report;
+		if (!warnings.some(({ code }) => code === "unknown-model")) return model;
+	} catch (cause) {
+		throw new Error(`The model must be an id or a profile as JSON: ${reasonOf(cause)}`, { cause });
+	}
+	throw new Error(`Unknown model "${text}"; give its prices as a profile in JSON`);
+}
+
+async function reportOn({ files, skipped }: Copies, model: Model | undefined): Promise<string> {
+	const sessions: SessionReplay[] = [];
+	const counted = new Set<string>();
+	for (const [index, { path, bytes, isInFolder }] of files.entries()) {
+		const working = `Replaying ${path}${files.length > 1 ? ` (${index + 1} of ${files.length})` : ""}`;
+		const onProgress = (share: number) => answer({ working, progress: (index + share) / files.length });
+		onProgress(0);
+		try {
+			sessions.push(await replay(bytes, { name: path, model, counted, onProgress }));
+			limitDetail(sessions);
+		} catch (error) {
+			// Hosts leave a file for every session that was opened, used or not.
+			if (!isInFolder || !isUnused(error)) skipped.push({ path, reason: reasonOf(error) });
+		}
+	}
+	if (sessions.length > 0) return reportHtml(sessions, { skipped });
+	const [first] = skipped;
+	if (!first) throw new Error("No session was found there");
+	const others = skipped.length > 1 ? `. Nor could ${skipped.length - 1} more be replayed` : "";
+	throw new Error(`${first.path}: ${first.reason}${others}`);
+}

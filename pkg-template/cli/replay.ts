@@ -2,7 +2,15 @@ import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { prune } from "../core/index.ts";
 import { count, totalOf } from "../report/figures.ts";
-import { type ReplayOptions, replay, reportHtml, type SessionReplay, sampleSession } from "../report/index.ts";
+import {
+	limitDetail,
+	type ReplayOptions,
+	replay,
+	reportHtml,
+	type SessionReplay,
+	type Skipped,
+	sampleSession,
+} from "../report/index.ts";
 import { isUnused } from "../report/replay.ts";
 import { SAMPLE_NAME } from "../report/sample.ts";
 import { findFiles, isFreeForPage, usualFolders } from "./files.ts";
@@ -10,15 +18,8 @@ import { HISTORY_FLAGS, historyOptions } from "./flags.ts";
 import { table } from "./table.ts";
 import { complain, EXIT, Progress, reasonOf, UsageError } from "./terminal.ts";
 
-/** The page draws this many sessions, the dearest; the others are in its table only. */
-const SESSIONS_IN_DETAIL = 20;
 /** About how much of a replay's time goes on reading and unpacking the file. */
 const READING_SHARE = 0.05;
-
-interface Skipped {
-	path: string;
-	reason: string;
-}
 
 export async function replayCommand(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({
@@ -46,13 +47,13 @@ export async function replayCommand(args: string[]): Promise<number> {
 		const summaries = sessions.map((session) => ({ ...session, detail: undefined }));
 		console.log(JSON.stringify({ version: 1, sessions: summaries, total: totalOf(sessions), skipped }, null, 2));
 	} else if (sessions.length > 0) {
-		console.log(table(sessions));
+		console.log(table(sessions, skipped, process.stdout.columns));
 	}
 	if (sessions.length === 0 && skipped.length === 0) {
 		const places = positionals.length > 0 ? positionals : usualFolders();
 		complain(`no sessions in ${places.join(", ")}. Name a file, or try --sample.`);
 	}
-	if (sessions.length > 0 && values.html !== undefined) writeReport(values.html, sessions);
+	if (sessions.length > 0 && values.html !== undefined) writeReport(values.html, sessions, skipped);
 	return sessions.length > 0 && skipped.length === 0 ? EXIT.ok : EXIT.failed;
 }
 
@@ -95,16 +96,9 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 	return { sessions, skipped };
 }
 
-function limitDetail(sessions: SessionReplay[]): void {
-	const dearestFirst = sessions
-		.filter(({ detail }) => detail)
-		.sort((a, b) => b.outcomes.none.bill - a.outcomes.none.bill);
-	for (const session of dearestFirst.slice(SESSIONS_IN_DETAIL)) session.detail = undefined;
-}
-
-function writeReport(path: string, sessions: SessionReplay[]): void {
+function writeReport(path: string, sessions: SessionReplay[], skipped: Skipped[]): void {
 	try {
-		writeFileSync(path, reportHtml(sessions));
+		writeFileSync(path, reportHtml(sessions, { skipped }));
 	} catch (cause) {
 		throw new Error(`cannot write ${path}: ${reasonOf(cause)}`, { cause });
 	}

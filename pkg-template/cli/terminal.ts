@@ -1,14 +1,9 @@
 import { getSystemErrorMap } from "node:util";
+import { printable } from "../report/printable.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, overLimit: 3 };
 
 export class UsageError extends Error {}
-
-/** File names, model ids and errors come from files, and must not steer the terminal. */
-export function printable(text: string): string {
-	const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-	return text.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, escaped);
-}
 
 export function complain(message: string): void {
 	console.error(`secateur: ${printable(message)}`);

@@ -1,7 +1,7 @@
 // What the page draws. src/replay/detail/ writes it. Requests and pieces are named by their index.
 
 import type { Preset } from "../core/types.ts";
-import type { Policy, SessionReplay } from "./types.ts";
+import type { Policy, SessionReplay, Skipped } from "./types.ts";
 
 /** A part of a message, or a text that stands in for some. The history's own parts come first, in their order. */
 export interface Piece {
@@ -79,7 +79,10 @@ export interface Detail {
 	runs: Record<Policy, Run>;
 }
 
+export type PageSession = SessionReplay & { detail?: Detail };
+
 export interface PageData {
-	sessions: (SessionReplay & { detail?: Detail })[];
+	sessions: PageSession[];
+	skipped: Skipped[];
 	preset: Preset | undefined;
 }

@@ -1,10 +1,10 @@
 // The names, sums and number formats that the terminal and the page share.
 
 import type { Preset } from "../core/types.ts";
-import type { Outcome, Policy, SessionReplay } from "./types.ts";
+import type { BillParts, Outcome, Policy, SessionReplay } from "./types.ts";
 
 export const PRESETS: readonly Preset[] = ["careful", "balanced", "lean"];
-export const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
+const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
 
 export const POLICY_NAMES: Record<Policy, string> = {
 	none: "no pruning",
@@ -16,7 +16,33 @@ export const POLICY_NAMES: Record<Policy, string> = {
 	lean: "lean",
 };
 
-export type Total = Pick<SessionReplay, "requests" | "outcomes" | "check">;
+export const PART_NAMES: Record<keyof BillParts, string> = {
+	cacheReads: "cache reads",
+	rewrites: "rewrites",
+	newInput: "new input",
+	output: "output",
+	refetches: "re-fetches",
+	summaries: "summaries",
+};
+const PARTS = Object.keys(PART_NAMES) as (keyof BillParts)[];
+
+export type Total = Pick<SessionReplay, "requests" | "outcomes" | "explanations" | "check">;
+
+/** A result that an earlier release stored has fewer policies. */
+export function policiesOf(totals: readonly Total[]): Policy[] {
+	return POLICIES.filter((policy) => totals.every(({ outcomes }) => outcomes[policy]));
+}
+
+/** The parts to show. The host's summaries are one only where there were any. */
+export function partsOf({ explanations }: Total): (keyof BillParts)[] {
+	if (!explanations) return [];
+	const hasSummaries = Object.values(explanations).some(({ parts }) => parts.summaries > 0);
+	return PARTS.filter((part) => part !== "summaries" || hasSummaries);
+}
+
+export function costOf({ explanations }: Total, policy: Policy, part: keyof BillParts): number {
+	return explanations?.[policy].parts[part] ?? 0;
+}
 
 export function totalOf(sessions: readonly Total[]): Total {
 	const sum = (of: (session: Total) => number) => sessions.reduce((total, session) => total + of(session), 0);
@@ -27,6 +53,12 @@ export function totalOf(sessions: readonly Total[]): Total {
 		summaries: sum(({ outcomes }) => outcomes[policy].summaries),
 		missedQuotes: sum(({ outcomes }) => outcomes[policy].missedQuotes),
 	});
+	const explanation = (policy: Policy) => ({
+		parts: Object.fromEntries(PARTS.map((part) => [part, sum((session) => costOf(session, policy, part))])),
+	});
+	const byPolicy = (make: (policy: Policy) => unknown) =>
+		Object.fromEntries(policiesOf(sessions).map((policy) => [policy, make(policy)]));
+	const isExplained = sessions.every(({ explanations }) => explanations);
 	const check = {
 		requests: sum(({ check }) => check?.requests ?? 0),
 		recorded: sum(({ check }) => check?.recorded ?? 0),
@@ -34,7 +66,8 @@ export function totalOf(sessions: readonly Total[]): Total {
 	};
 	return {
 		requests: sum(({ requests }) => requests),
-		outcomes: Object.fromEntries(POLICIES.map((policy) => [policy, outcome(policy)])) as Total["outcomes"],
+		outcomes: byPolicy(outcome) as Total["outcomes"],
+		explanations: isExplained ? (byPolicy(explanation) as Total["explanations"]) : undefined,
 		check: check.requests > 0 ? check : null,
 	};
 }
@@ -56,19 +89,9 @@ export function tokens(number: number): string {
 		: `${Number((number / 1e6).toFixed(2))}M`;
 }
 
-/** How far `value` is from `base`, such as "-41%". */
+/** How far `value` is from `base`, such as "-41%". Under 1% it has a decimal, so that a small rise shows. */
 export function change(value: number, base: number): string {
-	const percent = base > 0 ? Math.round((value / base - 1) * 100) : 0;
+	const exact = base > 0 ? (value / base - 1) * 100 : 0;
+	const percent = Number(exact.toFixed(Math.abs(exact) < 1 ? 1 : 0));
 	return `${percent > 0 ? "+" : ""}${percent}%`;
 }
-
-export function checkSentence({ check }: Total): string {
-	if (!check) return "No usage was recorded, so the bill could not be checked against it.";
-	const { requests, recorded, replayed } = check;
-	return (
-		`Without pruning, input replays at ${dollars(replayed)}: ${change(replayed, recorded)} from the ` +
-		`${dollars(recorded)} of usage recorded for ${count(requests, "request")}.`
-	);
-}
-
-export const CAVEAT = "A replay prices the recorded replies. It does not show whether the task would still succeed.";

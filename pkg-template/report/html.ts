@@ -2,22 +2,31 @@ import { script, style } from "generated:page";
 import { SecateurError } from "../core/error.ts";
 import type { Preset } from "../core/types.ts";
 import { PRESETS } from "./figures.ts";
-import type { SessionReplay } from "./types.ts";
+import type { SessionReplay, Skipped } from "./types.ts";
 
 /**
  * The report: one page that needs no other file and can make no request. It holds text from the sessions.
- * With a `preset` it shows that one; without, the reader chooses.
+ * With a `preset` it shows that one; without, the reader chooses. It lists the `skipped` files beside the figures.
  */
-export function reportHtml(sessions: readonly SessionReplay[], options?: { preset?: Preset | undefined }): string {
-	const preset = options?.preset;
+export function reportHtml(
+	sessions: readonly SessionReplay[],
+	options?: { preset?: Preset | undefined; skipped?: readonly Skipped[] | undefined },
+): string {
+	const { preset, skipped = [] } = options ?? {};
 	if (!Array.isArray(sessions) || sessions.length === 0 || !sessions.every((session) => session?.outcomes)) {
 		throw new SecateurError("invalid-option", "`sessions` must be an array of one or more results of `replay`");
 	}
 	if (preset !== undefined && !PRESETS.includes(preset)) {
 		throw new SecateurError("invalid-option", `option \`preset\` must be one of ${PRESETS.join(", ")}`);
 	}
+	if (
+		!Array.isArray(skipped) ||
+		!skipped.every((it) => typeof it?.path === "string" && typeof it.reason === "string")
+	) {
+		throw new SecateurError("invalid-option", "option `skipped` must be an array of `{ path, reason }`");
+	}
 	// With no "<" in it, no text can end the element that holds it.
-	const data = JSON.stringify({ sessions, preset }).replaceAll("<", "\\u003c");
+	const data = JSON.stringify({ sessions, skipped, preset }).replaceAll("<", "\\u003c");
 	return `<!doctype html>
 <html lang="en">
 <head>

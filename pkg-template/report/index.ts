@@ -1,7 +1,8 @@
 // `secateur/replay`. Nothing here needs Node.
 
+export { limitDetail } from "./budget.ts";
 export type { SessionFile } from "./bytes.ts";
 export { reportHtml } from "./html.ts";
 export { isUnused, replay } from "./replay.ts";
 export { sampleSession } from "./sample.ts";
-export type { Outcome, Policy, ReplayOptions, SessionReplay } from "./types.ts";
+export type { BillParts, Explanation, Outcome, Policy, ReplayOptions, SessionReplay, Skipped } from "./types.ts";

@@ -1,96 +1,138 @@
 // The report's own script: it reads the embedded data and draws the page.
 
 import "uplot/dist/uPlot.min.css";
-import "./page/page.css";
+import "./page/styles/theme.css";
+import "./page/styles/figures.css";
+import "./page/styles/charts.css";
+import "./page/styles/texts.css";
 import type { Preset } from "../core/types.ts";
-import type { Detail, PageData } from "./detail.ts";
-import { CAVEAT, checkSentence, count, PRESETS, totalOf } from "./figures.ts";
+import type { PageData, PageSession } from "./detail.ts";
+import { count, PRESETS, totalOf } from "./figures.ts";
+import { billSplit, policyTable, prices } from "./page/bills.ts";
 import { billChart, contextChart } from "./page/charts.ts";
-import { element, section } from "./page/dom.ts";
-import { inspector } from "./page/inspector.ts";
-import { contents, headline, policyTable, prices, sessionTable } from "./page/summary.ts";
+import { contents } from "./page/contents.ts";
+import { badge, button, type Child, element, muted } from "./page/dom.ts";
+import { farOffBadge, heading, sessionNotices, skippedNotice, tiles, totalNotices } from "./page/headline.ts";
+import { inspectedRequest, inspector } from "./page/inspector.ts";
+import { missList } from "./page/misses.ts";
+import { keepingScroll, type Place, readPlace, tellHost, writePlace } from "./page/place.ts";
+import { marksOf, sessionList } from "./page/sessions.ts";
+import type { View } from "./page/view.ts";
+import { printable } from "./printable.ts";
+import { checkSentence, factsOf, pricedAs, titleOf } from "./wording.ts";
 
 const data: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const { sessions } = data;
-const main = element("main");
-const picker = element("select");
+const { sessions, skipped } = data;
+const isAlone = sessions.length === 1;
+const [header, main] = [element("header"), element("main")];
 
-let preset = data.preset ?? "balanced";
-/** Undefined for the total. */
-let session = sessions.length === 1 ? sessions[0] : undefined;
-let request: number | undefined;
+let place = readPlace();
+let view: View | undefined;
 let drawn = new AbortController();
+
+const currentPreset = () => data.preset ?? place.preset ?? "balanced";
+const currentSession = () => sessions[isAlone ? 0 : (place.session ?? -1)];
 
 function draw(): void {
 	drawn.abort();
 	drawn = new AbortController();
-	const total = session ?? totalOf(sessions);
-	const facts = session ? [session.source, session.model ?? "no model recorded"] : [];
-	main.replaceChildren(
-		element("h1", "", session?.name ?? `All ${count(sessions.length, "session")}`),
-		element("p", "muted", [...facts, count(total.requests, "request")].join(" · ")),
-		...(session?.warnings ?? []).map((warning) => element("p", "warning", warning)),
-		headline(total, preset),
-		...(session?.detail ? charts(session.detail) : []),
-		element(
-			"div",
-			"pair",
-			section("Every policy", policyTable(total, preset), element("p", "muted", checkSentence(total))),
-			...(session?.detail ? [section("What fills the context", contents(session.detail, preset))] : []),
-		),
-		...(session ? [] : [section("Sessions", sessionTable(sessions, preset, choose))]),
-		...(session && !session.detail ? [element("p", "muted", "Replay this session alone to see its charts.")] : []),
-		...(session?.detail ? [requests(session.detail)] : []),
-		element("footer", "muted", session ? `${prices(session.profile)} ` : "", CAVEAT),
-	);
+	view = undefined;
+	const session = currentSession();
+	document.title = `${session ? `${printable(titleOf(session)).slice(0, 60)} · ` : ""}Secateur replay`;
+	back.hidden = isAlone || !session;
+	for (const input of header.querySelectorAll("input")) input.checked = input.value === currentPreset();
+	const parts = session ? sessionPage(session, currentPreset()) : totalPage(currentPreset());
+	main.replaceChildren(...parts.filter((part) => part instanceof Node));
 }
 
-function charts(detail: Detail): HTMLElement[] {
-	const inspect = (index: number) => {
-		request = index;
-		const shown = requests(detail);
-		document.getElementById("requests")?.replaceWith(shown);
-		shown.scrollIntoView({ behavior: "smooth" });
-	};
-	const context = section("Context per request", contextChart(detail, preset, inspect, drawn.signal));
-	return [element("div", "pair", context, section("Running bill", billChart(detail, preset, inspect, drawn.signal)))];
+function totalPage(preset: Preset): Child[] {
+	const total = totalOf(sessions);
+	const farOff = sessions.filter(({ isFarOff }) => isFarOff).length;
+	const mark = () => farOff > 0 && badge(`${count(farOff, "session")} far off`, "caution");
+	const isRepriced = sessions.some((session) => session.isRepriced);
+	return [
+		heading(`All ${count(sessions.length, "session")}`, [count(total.requests, "request"), ...pricedAs(sessions)]),
+		tiles(total, preset, [mark()]),
+		...totalNotices(sessions, preset),
+		skippedNotice(skipped),
+		policyTable(total, preset, mark(), checkSentence(total, isRepriced)),
+		sessionList(sessions, preset, (session) => goToSession(session)),
+		billSplit(total, preset, mark()),
+	];
 }
 
-function requests(detail: Detail): HTMLElement {
-	const remember = (index: number) => {
-		request = index;
-	};
-	const shown = section("What the model sees", inspector(detail, preset, request, remember));
-	shown.id = "requests";
-	return shown;
+function sessionPage(session: PageSession, preset: Preset): Child[] {
+	const top = heading(titleOf(session), [...(session.title === undefined ? [] : [session.name]), ...factsOf(session)]);
+	if (session.requests === 0) return [top, ...sessionNotices(session, preset)];
+	const { detail } = session;
+	// A detail that an earlier release stored has another shape, and is not drawn.
+	view = detail?.replies && { detail, preset, place, remember, showRequest, showMiss, signal: drawn.signal };
+	const mark = () => session.isFarOff && farOffBadge();
+	return [
+		top,
+		tiles(session, preset, marksOf(session)),
+		...sessionNotices(session, preset),
+		isAlone && skippedNotice(skipped),
+		view && element("div", "pair", contextChart(view), billChart(view)),
+		view && missList(view),
+		element("div", "pair", billSplit(session, preset, mark()), view && contents(view)),
+		policyTable(session, preset, mark(), checkSentence(session, session.isRepriced), prices(session.profile)),
+		view ? inspector(view) : muted("This page does not hold this session's requests. Replay it alone to see them."),
+	];
 }
 
-function choose(index: number): void {
-	picker.selectedIndex = index + 1;
-	session = sessions[index];
-	request = undefined;
+function remember(change: Place): void {
+	writePlace(Object.assign(place, change), "amendment");
+}
+
+/** Goes to another part of the same session, in a step that Back undoes. */
+function jump(change: Place, id: string): void {
+	writePlace(Object.assign(place, change), "step");
+	draw();
+	const target = document.getElementById(id);
+	target?.scrollIntoView();
+	target?.querySelector<HTMLElement>("summary, input")?.focus({ preventScroll: true });
+}
+
+function showRequest(request: number): void {
+	jump({ request }, "inspector");
+}
+
+function showMiss(request: number): void {
+	jump({ miss: request }, `miss-${request}`);
+}
+
+function goToSession(session: number | undefined): void {
+	place = { session, preset: place.preset };
+	writePlace(place, "step");
 	draw();
 	scrollTo(0, 0);
 }
 
+function choosePreset(preset: Preset): void {
+	// Each preset has its own first batch. A reader who is looking at a request stays on that one.
+	const inspectorTop = document.getElementById("inspector")?.getBoundingClientRect().top ?? innerHeight;
+	remember({ preset, request: view && inspectorTop < innerHeight ? inspectedRequest(view) : place.request });
+	keepingScroll(draw);
+}
+
 function presetSwitch(): HTMLElement {
-	const choice = (name: Preset) => {
-		const input = Object.assign(element("input"), { type: "radio", name: "preset", checked: name === preset });
-		input.onchange = () => {
-			preset = name;
-			draw();
-		};
-		return element("label", "", input, name);
+	const choice = (value: Preset) => {
+		const input = Object.assign(element("input"), { type: "radio", name: "preset", value, autocomplete: "off" });
+		input.onchange = () => choosePreset(value);
+		return element("label", "", input, value);
 	};
 	return Object.assign(element("div", "switch", ...PRESETS.map(choice)), { role: "radiogroup", ariaLabel: "Preset" });
 }
 
-picker.append(new Option("All sessions"), ...sessions.map(({ name }) => new Option(name)));
-picker.ariaLabel = "Session";
-picker.onchange = () => choose(picker.selectedIndex - 1);
-const controls = [...(sessions.length > 1 ? [picker] : []), ...(data.preset ? [] : [presetSwitch()])];
-if (controls.length > 0) document.body.append(element("header", "", element("b", "", "Secateur replay"), ...controls));
-document.body.append(main);
+const back = button("‹ All sessions", () => goToSession(undefined), "link");
+header.append(element("div", "", back, element("b", "", "Secateur replay"), !data.preset && presetSwitch()));
+document.body.append(header, main);
+window.onpopstate = () => {
+	place = readPlace();
+	tellHost(location.hash);
+	draw();
+};
 // A canvas does not follow the style sheet by itself.
-matchMedia("(prefers-color-scheme: dark)").onchange = draw;
+matchMedia("(prefers-color-scheme: dark)").onchange = () => keepingScroll(draw);
 draw();

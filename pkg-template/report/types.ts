@@ -1,7 +1,7 @@
 import type { SessionReplay as UnnamedReplay } from "generated:types";
 import type { Format, Model } from "../core/types.ts";
 
-export type { Outcome } from "generated:types";
+export type { BillParts, Explanation, Outcome } from "generated:types";
 
 /** No pruning, three simple policies in common use, and our presets. */
 export type Policy = keyof UnnamedReplay["outcomes"];
@@ -27,4 +27,10 @@ export interface ReplayOptions {
 /** What one session would have cost under each policy. */
 export interface SessionReplay extends UnnamedReplay {
 	name: string;
+}
+
+/** A file that could not be replayed. */
+export interface Skipped {
+	path: string;
+	reason: string;
 }

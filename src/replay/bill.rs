@@ -51,48 +51,60 @@ pub fn explain(run: &Run, unpruned: &Run) -> Explanation {
     Explanation { parts: run.bill, why_dearer: why_dearer(run, unpruned) }
 }
 
-/// One sentence that names the largest of the extra costs, if the run cost more than the unpruned one.
+/// One sentence that names the extra costs, the largest first, if the run cost more than the unpruned one.
 fn why_dearer(run: &Run, unpruned: &Run) -> Option<String> {
     let extra = run.bill.total() - unpruned.bill.total();
     if extra <= unpruned.bill.total() * DEARER_BY {
         return None;
     }
-    let edits = run.rewrites_after_edits;
-    let refetches = run.bill.refetches;
-    let summaries = run.bill.summaries - unpruned.bill.summaries;
-    // The rest of the difference comes from the size of the requests. It is negative where they were smaller.
-    let sizes = extra - edits - refetches - summaries;
-    let largest = edits.max(refetches).max(summaries).max(sizes);
-
-    let cause = if largest == edits {
-        let batches = counted(run.batches.len(), "batch", "batches");
-        format!("Rewriting the cache after {batches} cost {}", dollars(edits))
-    } else if largest == refetches {
-        let quotes = counted(run.misses.len(), "missed quote", "missed quotes");
-        format!("Fetching text again for {quotes} cost {}", dollars(refetches))
-    } else if largest == summaries {
-        format!("The host had to summarise more, which cost {}", dollars(summaries))
-    } else {
+    let (edits, refetches) = (run.rewrites_after_edits, run.bill.refetches - unpruned.bill.refetches);
+    // The rest of the difference comes from the size of the requests, and from the summaries that their size led to.
+    let sizes = extra - edits - refetches;
+    if sizes > edits.max(refetches) {
         return Some(why_larger(run, unpruned, sizes));
-    };
-    let saved = -(sizes.min(0.0) + summaries.min(0.0));
-    let others = extra + saved - largest;
-    let beside = if others > largest / 20.0 { format!(", other extras {}", dollars(others)) } else { String::new() };
-    let gain = if saved > 0.0 { format!("only {}", dollars(saved)) } else { "nothing".into() };
-    Some(format!("{cause}{beside}, and sending less had saved {gain} when the session ended."))
+    }
+
+    let batches = counted(run.batches.len(), "batch", "batches");
+    let quotes = counted(run.misses.len(), "missed quote", "missed quotes");
+    let rewriting = format!("rewriting the cache after {batches} cost {}", dollars(edits));
+    let fetching = format!("fetching text again for {quotes} cost {}", dollars(refetches));
+    let (mut sentence, second) = if edits >= refetches { (rewriting, fetching) } else { (fetching, rewriting) };
+    sentence[..1].make_ascii_uppercase();
+    if edits.min(refetches) > 0.0 {
+        sentence += &format!(" and {second}");
+    }
+    let saved = if sizes < 0.0 { format!("only {}", dollars(-sizes)) } else { "nothing".into() };
+    Some(format!("{sentence}, while pruning saved {saved} {}.", why_so_little(run, unpruned)))
+}
+
+/// A saving is small where the host already kept the requests short, or where too few requests followed.
+fn why_so_little(run: &Run, unpruned: &Run) -> String {
+    if !unpruned.summaries.is_empty() {
+        return format!("against {}", compacting_host(unpruned));
+    }
+    match run.batches.first() {
+        Some(first) => format!("in the {} that it shortened", counted(run.cached.len() - first, "request", "requests")),
+        None => "in all".into(),
+    }
 }
 
 fn why_larger(run: &Run, unpruned: &Run, cost: f64) -> String {
     let (ours, theirs) = (mean_thousands(run), mean_thousands(unpruned));
-    let cost = dollars(cost);
     if ours <= theirs {
-        return format!("Less of its input was read from the cache, which cost {cost} more.");
+        let has_more_summaries = run.bill.summaries - unpruned.bill.summaries > cost / 2.0;
+        let cause = if has_more_summaries { "The host summarised more" } else { "Less was read from the cache" };
+        return format!("{cause}, which cost {} more.", dollars(cost));
     }
-    let cause = match unpruned.summaries.len() {
-        0 => "It kept more than the host did".into(),
-        count => format!("It kept more than the host's own {} did", counted(count, "compaction", "compactions")),
-    };
-    format!("{cause}, so the mean request was {ours}k tokens against {theirs}k, which cost {cost} more.")
+    let cost = dollars(cost);
+    let rival = if unpruned.summaries.is_empty() { "the host".into() } else { compacting_host(unpruned) };
+    format!("It kept more than {rival}, so the mean request was {ours}k tokens against {theirs}k, for {cost} more.")
+}
+
+fn compacting_host(unpruned: &Run) -> String {
+    match unpruned.summaries.len() {
+        1 => "a host that compacted the history once".into(),
+        count => format!("a host that compacted the history {count} times"),
+    }
 }
 
 /// The mean request, in whole thousands of tokens.

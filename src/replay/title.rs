@@ -6,23 +6,25 @@ use crate::transcript::{PartKind, Role, Transcript};
 
 const LONGEST_BYTES: usize = 200;
 
-/// The start of the user's first prompt, on one line. A bare command, such as `/clear`, serves only if it is all.
+/// The start of the user's first prompt, on one line. A command to the host, such as `/clear`, is no prompt.
 pub fn title(transcript: &Transcript) -> Option<String> {
-    let mut first_command = None;
     for (index, item) in transcript.items.iter_enumerated() {
         let part = transcript.part(index);
         if item.role != Role::User || part.kind != PartKind::Text {
             continue;
         }
+        // Claude Code logs the output of a command that it has answered itself.
+        let next = index.next();
+        let is_answered_by_host = part.text.starts_with("<command-")
+            && next < transcript.end()
+            && transcript.part(next).text.starts_with("<local-command-std");
+        let is_stray_command = part.text.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic));
         let line = opening_line(&as_typed(&part.text));
-        let is_bare_command = line.starts_with('/') && !line.contains(' ');
-        if is_bare_command {
-            first_command.get_or_insert(line);
-        } else if !line.is_empty() {
+        if !line.is_empty() && !is_answered_by_host && !is_stray_command {
             return Some(line);
         }
     }
-    first_command
+    None
 }
 
 /// The text without what the host put around it.

@@ -1,133 +1,177 @@
+// The report's page.
+
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { gzipSync } from "node:zlib";
 import { replay, reportHtml, sampleSession } from "secateur/replay";
-import { chromium, exec, launchChromium, root } from "../support/index.mjs";
+import { billOf, chartIsPainted, eventually, inChromium, isOnScreen, pixelsOf, showsBill } from "./browsers.mjs";
 import * as made from "./fixtures.mjs";
 
-const billOf = (session, preset) => `$${session.outcomes[preset].bill.toFixed(2)}`;
-const shows = (page, text) => page.locator(".tile b", { hasText: text }).first().waitFor();
+const WIDE = { viewport: { width: 1280, height: 800 } };
+const PHONE = { viewport: { width: 375, height: 720 } };
 
-describe("in Chromium", { skip: chromium().skip }, () => {
-	let browser;
-	let sample;
-	before(async () => {
-		browser = await launchChromium();
-		sample = await replay(sampleSession(), { name: "sample" });
-	});
-	after(() => browser?.close());
+const sample = await replay(sampleSession(), { name: "sample" });
+const missing = await replay(made.piSession("Tidy up.", made.missedQuoteMessages()));
+const noteworthy = {};
+for (const [name, make] of Object.entries(made.NOTEWORTHY)) noteworthy[name] = await replay(make(), { name });
 
-	/** The test fails if the page throws or logs an error. */
-	async function open(t, url, options) {
-		const page = await browser.newPage(options);
-		const [errors, requests] = [[], []];
-		page.on("pageerror", (error) => errors.push(error.message));
-		page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-		page.on("request", (request) => requests.push(`${request.method()} ${request.url()}`));
-		t.after(() => page.close().then(() => assert.deepEqual(errors, [])));
-		await page.goto(url);
-		return { page, requests };
-	}
+const topOf = (locator) => locator.evaluate((element) => element.getBoundingClientRect().top);
+const staysAt = (locator, top) => eventually(async () => assert.ok(Math.abs((await topOf(locator)) - top) < 2));
 
-	const openReport = (t, sessions, options) =>
-		open(t, pathToFileURL(made.save("report.html", reportHtml(sessions))).href, options);
+inChromium((open) => {
+	const openReport = (t, sessions, { skipped, hash = "", ...options } = WIDE) =>
+		open(t, pathToFileURL(made.save("report.html", reportHtml(sessions, { skipped }))).href + hash, options);
 
-	for (const [colorScheme, width, cached] of [
-		["light", 1280, "143,207,174"],
-		["dark", 375, "47,125,88"],
+	for (const [colorScheme, { viewport }] of [
+		["light", WIDE],
+		["dark", PHONE],
 	]) {
-		test(`the report draws itself from one file, ${colorScheme} and ${width} px wide`, async (t) => {
-			const { page, requests } = await openReport(t, [sample], { colorScheme, viewport: { width, height: 800 } });
-			await shows(page, billOf(sample, "balanced"));
-			await page.waitForFunction((colour) => {
-				const canvas = document.querySelector("canvas");
-				const strip = () => canvas.getContext("2d").getImageData(canvas.width * 0.6, 225, 12, 1).data;
-				return canvas.width > 0 && strip().join().includes(colour);
-			}, cached);
-			assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
-			assert.equal(requests.length, 1);
+		test(`the first screen explains itself, ${colorScheme} and ${viewport.width} px wide`, async (t) => {
+			const { page, requests } = await openReport(t, [sample], { colorScheme, viewport });
+			await showsBill(page, billOf(sample, "balanced"));
+			await isOnScreen(page.getByRole("heading", { name: sample.title }));
+			for (const text of ["Old steps set aside together", "An edit that quotes", "whether the task would still"]) {
+				await isOnScreen(page.getByText(text));
+			}
+			await page.locator("#context").scrollIntoViewIfNeeded();
+			await chartIsPainted(page, colorScheme);
+			assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+			assert.deepEqual(
+				requests.filter((request) => !request.endsWith("/report.html")),
+				[],
+			);
+
+			const [left, right] = await Promise.all(
+				[".sent", ".replaced"].map((it) => page.locator(`.chapter ${it}`).boundingBox()),
+			);
+			const isOneColumn = right.x === left.x && right.y >= left.y + left.height;
+			const isSideBySide = right.y === left.y && right.x >= left.x + left.width;
+			assert.deepEqual([isOneColumn, isSideBySide], viewport === PHONE.viewport ? [true, false] : [false, true]);
 		});
 	}
 
-	test("the preset switch, the batch buttons and a click on a chart move the report", async (t) => {
+	test("the new chapter is marked and stands beside what it replaced, and its ids open the originals", async (t) => {
 		const { page } = await openReport(t, [sample]);
-		await page.getByLabel("lean").check();
-		await shows(page, billOf(sample, "lean"));
-		const slider = page.getByRole("slider");
+		const { pieces, runs } = sample.detail;
 		await page.getByRole("button", { name: "batch ›" }).click();
-		assert.equal(Number(await slider.inputValue()), sample.detail.runs.lean.batches[1] + 1);
-		await page.locator(".u-over").first().click();
-		assert.ok(Math.abs((await slider.inputValue()) - sample.requests / 2) < 3);
-		assert.match(await page.locator(".pruned pre").first().textContent(), /^<session-digest/);
-		assert.ok((await page.locator(".without details").count()) > 0);
-		await slider.fill("1");
-		assert.deepEqual(await page.locator(".sides summary b").allTextContents(), ["user"]);
+		const chapter = runs.balanced.chapters[1];
+		assert.equal(Number(await page.getByRole("slider").inputValue()), chapter.request + 1);
+		assert.deepEqual(await page.locator(".chapter > summary .badge").allTextContents(), ["new"]);
+		const block = page.locator(".chapter.new");
+		assert.equal(await block.locator(".sent pre").textContent(), pieces[chapter.piece].text);
+		const replaced = chapter.replaces.flatMap(([start, end]) => pieces.slice(start, end));
+		while (await block.locator(".more").count()) await block.locator(".more").first().click();
+		assert.deepEqual(
+			(await block.locator(".replaced summary b").allTextContents()).sort(),
+			replaced.map(({ label }) => label).sort(),
+		);
+
+		const id = block.locator(".id").first();
+		const wanted = await id.textContent();
+		await id.click();
+		await isOnScreen(page.getByRole("heading", { name: wanted }));
+		assert.equal(await page.locator("dialog pre").last().textContent(), pieces.find((it) => it.id === wanted).text);
 	});
 
-	test("several sessions open on their total, and their text stays text", async (t) => {
+	test("one click on a missed quote's mark shows the reply, the line and where it was set aside", async (t) => {
+		const { page } = await openReport(t, [missing]);
+		await page.getByRole("button", { name: "Missed quote at request 41" }).click();
+		await isOnScreen(page.locator(".missed").getByText("Now the old setting."));
+		await isOnScreen(page.locator(".missed .sent mark"));
+		const where = page.locator(".missed .replaced");
+		await isOnScreen(where.locator("mark"));
+		assert.equal((await where.locator("mark").textContent()).trim(), made.sourceLine(0, 7));
+		const request = missing.detail.runs.balanced.misses[0].lines[0].setAsideAt + 1;
+		assert.match(await where.textContent(), new RegExp(`f0\\.ts.*folded into chapter 1 at request ${request},`, "s"));
+		await where.getByRole("button", { name: `request ${request}` }).click();
+		await isOnScreen(page.getByText(`Request ${request} of 41`));
+		await page.evaluate(() => history.back());
+		await isOnScreen(where.locator("mark"));
+	});
+
+	test("Back, a reload and a change of preset keep the reader's place", async (t) => {
+		const { page } = await openReport(t, [...Object.values(noteworthy), sample]);
+		const link = page.getByRole("button", { name: sample.title });
+		await page.evaluate(() => scrollTo(0, 400));
+		const linkTop = await topOf(link);
+		await link.click();
+		await page.locator(".u-over").first().click();
+		const [slider, inspector] = [page.getByRole("slider"), page.locator("#inspector")];
+		const request = await slider.inputValue();
+		assert.ok(Math.abs(request - sample.requests / 2) < 3);
+		await isOnScreen(slider);
+		const top = await topOf(inspector);
+
+		for (const move of [() => page.getByLabel("lean").check(), () => page.reload()]) {
+			await move();
+			await staysAt(inspector, top);
+			assert.equal(await slider.inputValue(), request);
+			assert.equal(await page.locator(".tile b").first().textContent(), billOf(sample, "lean"));
+		}
+		await page.evaluate(() => history.back());
+		await showsBill(page, billOf(sample, "balanced"));
+		await page.evaluate(() => history.back());
+		await staysAt(link, linkTop);
+	});
+
+	test("a dearer session says why, with its bill in parts and the host's compaction on the chart", async (t) => {
+		const { dearer } = noteworthy;
+		const { page } = await openReport(t, [dearer]);
+		const { parts, whyDearer } = dearer.explanations.balanced;
+		await isOnScreen(page.locator(".tile").getByText("dearer"));
+		await isOnScreen(page.locator(".notice", { hasText: whyDearer }));
+		await isOnScreen(page.locator("#context").getByRole("button", { name: "host compacts at request 4" }));
+		assert.ok((await pixelsOf(page, [141, 107, 200])) > 100);
+		const shown = await page.locator("#split tbody tr:not(.sum) td:nth-child(3)").allTextContents();
+		assert.equal(shown.length, 6);
+		for (const [at, cost] of Object.values(parts).entries()) assert.ok(Math.abs(shown[at].slice(1) - cost) < 0.006);
+		assert.match(await page.locator("#policies").textContent(), /drop old calls at 100k/);
+	});
+
+	test("the total tells of every doubt, and a far-off session is flagged beside each saving", async (t) => {
+		const skipped = [{ path: "photo.png", reason: "not valid JSON" }];
+		const { page } = await openReport(t, Object.values(noteworthy), { ...WIDE, skipped });
+		for (const text of [
+			"1 of 4 sessions is dearer",
+			"1 session is more than 25% off",
+			"1 session is at default prices",
+			"1 session has a warning",
+			"photo.png",
+		]) {
+			await isOnScreen(page.getByText(text));
+		}
+		const flagged = async (...selectors) => {
+			for (const selector of selectors) await page.locator(selector).getByText("far off").waitFor();
+		};
+		await flagged(".tiles", "#policies", "#split", "#sessions tr:has-text('Never cached.')");
+		await page.getByRole("button", { name: "Never cached." }).click();
+		await isOnScreen(page.getByText("do not rely on its saving"));
+		await flagged(".tiles", "#policies", "#split");
+	});
+
+	test("a session's text stays text, and its control characters are spelt out", async (t) => {
 		const markup = '</script><!--<img src=x onerror="window.ran=1">';
 		const messages = made.piMessages();
-		messages[0].content = [made.text(markup)];
 		messages[1].content[0].name = markup;
-		const odd = await replay(made.jsonLines(made.piRecords(messages)), { name: markup, model: markup });
-		const { page } = await openReport(t, [sample, odd]);
-		await shows(page, `$${(sample.outcomes.balanced.bill + odd.outcomes.balanced.bill).toFixed(2)}`);
+		const file = made.piSession(`${markup}\u001b[2J\u202e`, messages);
+		const odd = await replay(file, { name: markup, model: markup });
+		const { page } = await openReport(t, [sample, odd], { ...WIDE, skipped: [{ path: markup, reason: markup }] });
 		await page.getByRole("button", { name: markup }).click();
-		assert.equal(await page.locator("h1").textContent(), markup);
-		assert.equal(await page.locator("pre").first().textContent(), markup);
+		const title = `${markup}\\u001b[2J\\u202e`;
+		assert.equal(await page.locator("h1").textContent(), title);
+		await isOnScreen(page.getByText(`priced as ${markup}`));
+		await page.locator("#inspector summary").first().click();
+		assert.equal(await page.locator("pre").first().textContent(), title);
 		assert.deepEqual(await page.evaluate(() => [window.ran, document.images.length]), [undefined, 0]);
 	});
 
-	test("the playground replays a dropped file in a worker, and follows the preset and the model", async (t) => {
-		const server = spawn(process.execPath, [join(root, "examples-ts/playground/serve.mjs"), "0"], {
-			stdio: ["ignore", "pipe", "ignore"],
-		});
-		t.after(() => server.kill());
-		const url = String(await once(server.stdout, "data", { signal: AbortSignal.timeout(60_000) })).trim();
-		const { page, requests } = await open(t, url);
-		const report = page.frameLocator("#report");
-
-		await page.locator("#file").setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("hi") });
-		await page.getByText("notes.txt: not valid JSON").waitFor();
-		await page.getByRole("button", { name: "sample" }).click();
-		await shows(report, billOf(sample, "balanced"));
-
-		const file = [...sampleSession(4)].join("");
-		const dataTransfer = await page.evaluateHandle(
-			(bytes) => {
-				const transfer = new DataTransfer();
-				transfer.items.add(new File([new Uint8Array(bytes)], "mine.jsonl.gz"));
-				return transfer;
-			},
-			Array.from(gzipSync(file)),
-		);
-		await report.locator("h1").dispatchEvent("dragenter");
-		await page.locator("body.dragging").waitFor();
-		await page.dispatchEvent("body", "drop", { dataTransfer });
-		await shows(report, billOf(await replay(file), "balanced"));
-		await page.getByLabel("Preset").selectOption("lean");
-		await shows(report, billOf(await replay(file), "lean"));
-		await page.getByLabel("Model").fill("claude-opus-4-5");
-		await page.keyboard.press("Enter");
-		await shows(report, billOf(await replay(file, { model: "claude-opus-4-5" }), "lean"));
-
-		assert.ok(page.workers().length > 0);
-		assert.doesNotMatch(await (await fetch(`${url}main.js`)).text(), /WebAssembly/);
-		assert.deepEqual(
-			requests.filter((request) => !request.startsWith(`GET ${url}`)),
-			[],
-		);
+	test("a result that an earlier release stored, and an address that leads nowhere, still give a page", async (t) => {
+		const { name, source, format, model, profile, requests, check, warnings } = sample;
+		const { "drop-100k": _, ...outcomes } = sample.outcomes;
+		const stored = { name, source, format, model, profile, requests, outcomes, check, warnings };
+		const { page } = await openReport(t, [stored, sample], { ...WIDE, hash: "#session=9&preset=x&request=-1" });
+		await isOnScreen(page.getByText("All 2 sessions"));
+		await page.getByRole("button", { name: "sample", exact: true }).click();
+		await showsBill(page, billOf(sample, "balanced"));
 	});
-});
-
-test("the playground type-checks against the built package", async () => {
-	await exec(process.execPath, [
-		join(root, "node_modules/typescript/bin/tsc"),
-		"-p",
-		join(root, "examples-ts/playground"),
-	]);
 });

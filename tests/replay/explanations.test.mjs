@@ -50,18 +50,15 @@ test("a session that ends just after a batch is dearer, and the sentence gives t
 	assert.equal(
 		balanced.whyDearer,
 		`Rewriting the cache after 1 batch cost $${balanced.parts.rewrites.toFixed(2)}, ` +
-			`and sending less had saved only $${saved.toFixed(2)} when the session ended.`,
+			`while pruning saved only $${saved.toFixed(2)} in the 1 request that it shortened.`,
 	);
 });
 
 test("a session that its user compacted hard is dearer because the preset keeps more", async () => {
-	const messages = made.piMessages({ steps: 60, lines: 1 });
-	messages[2].content = [text(made.sourceLine(0, 0).repeat(400))];
-	const compaction = { type: "compaction", summary: "So far, so good.", firstKeptEntryId: "e5" };
-	const { explanations, detail } = await replayPi(messages.toSpliced(7, 0, compaction));
+	const { explanations, detail } = await replay(made.NOTEWORTHY.dearer());
 	assert.match(
 		explanations.careful.whyDearer,
-		/^It kept more than the host's own 1 compaction did, so the mean request/,
+		/^It kept more than a host that compacted the history once, so the mean/,
 	);
 	assert.deepEqual([detail.runs.none.summaries, detail.runs.careful.summaries], [[3], []]);
 });
@@ -147,9 +144,10 @@ test("a session goes by the first thing that its user typed", async () => {
 	};
 	const command = (name, args) => `<command-name>${name}</command-name>\n<command-args>${args}</command-args>`;
 	assert.equal(await titleOf(" Fix <user> tags\n\n in  the parser.", "Later."), "Fix <user> tags in the parser.");
-	assert.equal(await titleOf("<system-reminder>Hi</system-reminder>", command("/clear", ""), "Go."), "Go.");
+	const output = "<local-command-stdout>Done</local-command-stdout>";
+	assert.equal(await titleOf(command("/model", "opus"), output, "/mode", "Go."), "Go.");
 	assert.equal(await titleOf("# AGENTS.md instructions\nUse tabs.", command("/review", "PR 7")), "/review PR 7");
-	assert.equal(await titleOf(command("/init", "")), "/init");
+	assert.equal(await titleOf(command("/init", ""), "What the host expands it to."), "/init");
 	assert.equal(await titleOf("語".repeat(500)), `${"語".repeat(66)}…`);
 	assert.equal(await titleOf("<system-reminder>Hi</system-reminder>"), undefined);
 });

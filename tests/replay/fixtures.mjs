@@ -137,3 +137,30 @@ export function missedQuoteMessages() {
 	const content = [text("Now the old setting."), { type: "toolCall", id: "e", name: "edit", arguments: edit }];
 	return messages.with(-1, { ...messages.at(-1), content });
 }
+
+/** A pi session that opens with `prompt`. Its times are its own, so it shares no request with another. */
+export function piSession(prompt, messages = piMessages(), change = (message) => message) {
+	const shift = [...prompt].reduce((sum, character) => sum + character.codePointAt(0), 0) * 1e6;
+	const own = messages.map((it) => change(it.role ? { ...it, timestamp: it.timestamp + shift } : it));
+	return jsonLines(piRecords(own.with(0, { ...own[0], content: [text(prompt)] })));
+}
+
+/** One session for each thing that a reader must be told of. */
+export const NOTEWORTHY = {
+	// A summary after the third request leaves less than any preset keeps.
+	dearer() {
+		const messages = piMessages({ steps: 60, lines: 1 });
+		messages[2].content = [text(sourceLine(0, 0).repeat(400))];
+		const compaction = { type: "compaction", summary: "So far, so good.", firstKeptEntryId: "e5" };
+		return piSession("Compacted by hand.", messages.toSpliced(7, 0, compaction));
+	},
+	// The provider read nothing from its cache, and no pause explains that.
+	farOff() {
+		let input = 0;
+		const uncached = (it) => (it.role === "assistant" ? { ...it, usage: { input: 3000 + 400 * input++ } } : it);
+		return piSession("Never cached.", piMessages({ steps: 12 }), uncached);
+	},
+	defaultPrices: () =>
+		piSession("On a new model.", piMessages(), (it) => (it.model ? { ...it, model: "novel-1" } : it)),
+	warning: () => `${piSession("With a torn line.")}{"type":"mess`,
+};

@@ -1,8 +1,7 @@
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { chromium as playwright } from "playwright-core";
 import { root } from "../../scripts/lib/shell.mjs";
+import { attempt, firstThatExists, installFromDebian, onPath } from "./programs.mjs";
 
 const PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
@@ -27,22 +26,14 @@ export function launchChromium() {
 }
 
 function find() {
-	const onPath = process.env.PATH.split(delimiter).flatMap((folder) => PROGRAMS.map((name) => join(folder, name)));
-	return [process.env.CHROMIUM, ...onPath, MAC_CHROME, playwright.executablePath()].find(
-		(path) => path && existsSync(path),
-	);
+	return firstThatExists([process.env.CHROMIUM, ...onPath(PROGRAMS), MAC_CHROME, playwright.executablePath()]);
 }
 
 function install() {
 	// Inherited by the test files, so that a failed install is not tried again by each.
 	if (process.env.SECATEUR_TRIED_CHROMIUM) return undefined;
 	process.env.SECATEUR_TRIED_CHROMIUM = "1";
-	const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-	const attempt = (command, ...args) => spawnSync(command, args, { stdio: ["ignore", 2, 2], env });
-	if (process.getuid?.() === 0) {
-		attempt("apt-get", "update");
-		attempt("apt-get", "install", "--yes", "--no-install-recommends", "chromium");
-	}
+	installFromDebian("chromium");
 	if (!find()) attempt(process.execPath, join(root, "node_modules/playwright-core/cli.js"), "install", "chromium");
 	return find();
 }

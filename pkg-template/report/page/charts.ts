@@ -1,97 +1,89 @@
 import uPlot from "uplot";
-import type { Preset } from "../../core/types.ts";
-import type { Detail, Run } from "../detail.ts";
+import type { Run } from "../detail.ts";
 import { count, dollars, POLICY_NAMES, tokens } from "../figures.ts";
 import type { Policy } from "../types.ts";
-import { element } from "./dom.ts";
+import { RIVALS } from "../wording.ts";
+import { key, section } from "./dom.ts";
+import { colour, type Mark, type Plot, plot } from "./plot.ts";
+import { sizeAt } from "./requests.ts";
+import type { View } from "./view.ts";
 
-const HEIGHT = 260;
-
-type OnPick = (request: number) => void;
-
-export function contextChart({ runs }: Detail, preset: Preset, onPick: OnPick, signal: AbortSignal): HTMLElement {
-	const run = runs[preset];
+export function contextChart(view: View): HTMLElement {
+	const { none, [view.preset]: run } = view.detail.runs;
 	const size = sizes(run);
+	const old = run.cached.map((cached, request) => cached + (run.rewritten[request] ?? 0));
 	const batches = new Set(run.batches);
-	const show = (values: number[]) => (_: uPlot, __: number, ___: number, index: number | null) =>
-		tokens(values[index ?? values.length - 1] ?? 0);
 	const area = { width: 0, points: { show: false } };
 	const steps = uPlot.paths.stepped?.({ align: -1 });
 	// Bars on top of the cached area stay a pixel wide, so one rewrite shows among thousands of requests.
-	const height = (values: number[]) => ({ unit: 1, values: () => values });
-	const bars = uPlot.paths.bars?.({ align: -1, size: [1], disp: { y0: height(run.cached), y1: height(size) } });
-	const series: [uPlot.Series, (number | null)[]][] = [
-		[{ ...area, label: "cached", paths: steps, fill: colour("cached"), value: show(run.cached) }, run.cached],
-		[{ ...area, label: "new or rewritten", paths: bars, fill: colour("written"), value: show(run.written) }, size],
-		[{ label: "no pruning", stroke: colour("none"), width: 1.5, value: show(sizes(runs.none)) }, sizes(runs.none)],
-		[
-			{
-				label: "batch",
-				stroke: colour("text"),
-				paths: () => null,
-				points: { show: true, size: 7, fill: colour("card"), width: 1.5 },
-				value: (_, __, ___, index) => (index === null ? count(batches.size) : batches.has(index) ? "yes" : "no"),
-			},
-			size.map((value, index) => (batches.has(index) ? value : null)),
-		],
-	];
-	return chart(series, tokens, onPick, signal);
-}
-
-export function billChart({ runs }: Detail, preset: Preset, onPick: OnPick, signal: AbortSignal): HTMLElement {
-	const line = (policy: Policy, look: uPlot.Series): [uPlot.Series, number[]] => {
-		const { bill } = runs[policy];
-		const value: uPlot.Series.Value = (_, __, ___, index) => dollars(bill[index ?? bill.length - 1] ?? 0);
-		return [{ label: POLICY_NAMES[policy], width: 1.5, value, ...look }, bill];
+	const bars = (from: number[], to: number[]) => {
+		const disp = { y0: { unit: 1, values: () => from }, y1: { unit: 1, values: () => to } };
+		return uPlot.paths.bars?.({ align: -1, size: [1], disp });
 	};
-	const series = [
-		line("none", { stroke: colour("none") }),
-		line("last-10", { stroke: colour("last-10"), dash: [6, 4] }),
-		line("clear-100k", { stroke: colour("clear-100k"), dash: [2, 3] }),
-		line(preset, { stroke: colour("accent"), width: 2.5 }),
+	const rewrites = old.map((value, request) => (run.rewritten[request] ? value : null));
+	const dots = { show: true, size: 7, fill: colour("card"), width: 1.5 };
+	const series: Plot["series"] = [
+		[{ ...area, paths: steps, fill: colour("newInput") }, size],
+		[{ ...area, paths: steps, fill: colour("cacheReads") }, old],
+		[{ ...area, paths: bars(run.cached, old), fill: colour("rewrites") }, rewrites],
+		[{ stroke: colour("none"), width: 1.5, points: { show: false } }, sizes(none)],
+		[{ stroke: colour("text"), paths: () => null, points: dots }, size.map((it, at) => (batches.has(at) ? it : null))],
 	];
-	// A policy that costs many times as much runs off the top, so that the others stay apart.
-	const ceiling = 2 * Math.max(runs.none.bill.at(-1) ?? 0, runs[preset].bill.at(-1) ?? 0);
-	return chart(series, (amount) => `$${amount}`, onPick, signal, ceiling);
+	const describe = (request: number) => [
+		`${view.preset}: ${tokens(sizeAt(run, request))}${batches.has(request) ? ", a batch" : ""}`,
+		`${tokens(run.cached[request] ?? 0)} cached, ${tokens(run.rewritten[request] ?? 0)} rewritten`,
+		`no pruning: ${tokens(sizeAt(none, request))}`,
+	];
+	const misses = run.misses.map(({ request }) => ({
+		request,
+		value: sizeAt(run, request),
+		className: "miss",
+		label: `Missed quote at request ${count(request + 1)}`,
+		onClick: () => view.showMiss(request),
+	}));
+	const entries: [string, string][] = [
+		["cacheReads", "cached"],
+		["rewrites", "rewritten"],
+		["newInput", "new"],
+		["line none", "no pruning"],
+		["batch", "batch"],
+	];
+	if (misses.length > 0) entries.push(["miss", "missed quote"]);
+	if (none.summaries.length > 0) entries.push(["compaction", "host's compaction"]);
+	const chart = plot({ series, format: tokens, describe, marks: [...compactions(view), ...misses] }, view);
+	return section("context", "Tokens in each request", chart, key(entries));
 }
 
-function chart(
-	series: [uPlot.Series, (number | null)[]][],
-	format: (value: number) => string,
-	onPick: OnPick,
-	signal: AbortSignal,
-	ceiling = Number.POSITIVE_INFINITY,
-): HTMLElement {
-	const holder = element("div", "chart");
-	const requests = series[0]?.[1].map((_, index) => index + 1) ?? [];
-	const axis = { stroke: colour("muted"), grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
-	const options: uPlot.Options = {
-		width: 0,
-		height: HEIGHT,
-		scales: { x: { time: false }, y: { range: (_, __, max) => [0, Math.min(max, ceiling) * 1.05 || 1] } },
-		axes: [
-			{ ...axis, grid: { show: false }, size: 28, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 5e3, 1e4, 1e5] },
-			{ ...axis, size: 52, values: (_, splits) => splits.map(format) },
-		],
-		cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
-		series: [{ label: "request", value: (_, value) => count(value ?? requests.length) }, ...series.map(([it]) => it)],
+export function billChart(view: View): HTMLElement {
+	const { detail, preset } = view;
+	const policies = ["none", ...Object.keys(RIVALS), preset] as Policy[];
+	const billAt = (policy: Policy, request: number) => detail.runs[policy].bill.at(request) ?? 0;
+	const look = (policy: Policy): uPlot.Series => {
+		if (policy === preset) return { stroke: colour("accent"), width: 2.5 };
+		return { stroke: colour(policy), width: 1.5, dash: policy === "none" ? [] : [5, 4] };
 	};
-	const plot = new uPlot(options, [requests, ...series.map(([, values]) => values)], holder);
-	// uPlot swallows the click that ends a drag to zoom.
-	plot.over.addEventListener("click", () => plot.cursor.idx != null && onPick(plot.cursor.idx));
-	const resizer = new ResizeObserver(() => plot.setSize({ width: holder.clientWidth, height: HEIGHT }));
-	resizer.observe(holder);
-	signal.addEventListener("abort", () => {
-		resizer.disconnect();
-		plot.destroy();
-	});
-	return holder;
+	const chart: Plot = {
+		series: policies.map((policy) => [{ ...look(policy), points: { show: false } }, detail.runs[policy].bill]),
+		format: (amount) => `$${amount}`,
+		describe: (request) => policies.map((policy) => `${POLICY_NAMES[policy]}: ${dollars(billAt(policy, request))}`),
+		marks: compactions(view),
+		// A policy that costs many times as much runs off the top, so that the others stay apart.
+		ceiling: 1.5 * Math.max(billAt("none", -1), billAt(preset, -1)),
+	};
+	const entries = policies.map((it): [string, string] => [`line ${it === preset ? "after" : it}`, POLICY_NAMES[it]]);
+	return section("bill", "Running bill", plot(chart, view), key(entries));
 }
 
-function sizes({ cached, written }: Run): number[] {
-	return cached.map((tokens, index) => tokens + (written[index] ?? 0));
+/** Where the host compacted the history that was not pruned. */
+function compactions(view: View): Mark[] {
+	return view.detail.runs.none.summaries.map((request) => ({
+		request,
+		className: "compaction",
+		label: `Without pruning, the host compacts at request ${count(request + 1)}`,
+		onClick: () => view.showRequest(request),
+	}));
 }
 
-function colour(name: string): string {
-	return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+function sizes(run: Run): number[] {
+	return run.cached.map((_, request) => sizeAt(run, request));
 }

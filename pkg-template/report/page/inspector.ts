@@ -1,120 +1,165 @@
-// One request, as it would be sent without pruning and with it.
+// One request as the model would get it, with the originals beside whatever stands in their place.
 
-import type { Preset } from "../../core/types.ts";
-import type { Detail, Piece, Run } from "../detail.ts";
+import type { Chapter, Detail, Run } from "../detail.ts";
 import { count, tokens } from "../figures.ts";
-import { button, element } from "./dom.ts";
+import { badge, button, type Child, disclosure, element, muted, section } from "./dom.ts";
+import { foldedList, pieceRow, pieceText, tokensIn } from "./pieces.ts";
+import { chaptersAt, type Entry, entriesAt, piecesIn, sentAt, sizeAt } from "./requests.ts";
+import type { View } from "./view.ts";
 
-const ROWS_AT_FIRST = 6;
-const ROWS_AT_A_TIME = 200;
+/** Of a long list, these many rows show at first: at its start, at its end, and among the new edits. */
+const SHOWN = { first: 2, last: 4, newEdits: 8, replaced: 40 };
 
-/** Pieces that only one side has, and then pieces that both have. */
-interface Stretch {
-	without: number[];
-	pruned: number[];
-	both: number[];
+/** The request that the inspector opens on, unless the reader has chosen one. */
+export function inspectedRequest({ detail, preset, place }: View): number {
+	const last = detail.times.length - 1;
+	return Math.min(place.request ?? detail.runs[preset].batches[0] ?? last, last);
 }
 
-export function inspector(
-	{ pieces, runs, times }: Detail,
-	preset: Preset,
-	start: number | undefined,
-	onMove: (request: number) => void,
-): HTMLElement {
-	const run = runs[preset];
-	const slider = Object.assign(element("input"), { type: "range", min: 1, max: times.length, ariaLabel: "Request" });
-	const [caption, sides] = [element("p", "muted"), element("div", "sides")];
+export function inspector(view: View): HTMLElement {
+	const run = view.detail.runs[view.preset];
+	const { length } = view.detail.times;
+	const slider = Object.assign(element("input"), { type: "range", min: 1, max: length, ariaLabel: "Request" });
+	const shown = element("div", "request");
 	const current = () => slider.valueAsNumber - 1;
-	const list = (ids: number[], className: string) =>
-		rows(
-			ids.flatMap((id) => pieces.slice(id, id + 1)),
-			className,
-		);
+	const earlierBatch = () => run.batches.findLast((batch) => batch < current());
+	const laterBatch = () => run.batches.find((batch) => batch > current());
 
 	function show(request: number): void {
 		slider.valueAsNumber = request + 1;
-		const time = times[request];
-		const facts = [`Request ${count(request + 1)} of ${count(times.length)}`];
-		if (time) facts.push(new Date(time).toLocaleString());
-		facts.push(`${tokens(run.cached[request] ?? 0)} cached, ${tokens(run.written[request] ?? 0)} new or rewritten`);
-		caption.textContent = [...facts, ...(run.batches.includes(request) ? ["a batch"] : [])].join(" · ");
-		const heading = (name: string, { cached, written }: Run) =>
-			element("h3", "", `${name}: ${tokens((cached[request] ?? 0) + (written[request] ?? 0))} tokens`);
-		sides.replaceChildren(heading("No pruning", runs.none), heading(`With ${preset}`, run));
-		for (const { without, pruned, both } of align(sentAt(runs.none, request), sentAt(run, request))) {
-			if (without.length + pruned.length > 0) sides.append(list(without, "without"), list(pruned, "pruned"));
-			if (both.length > 0) sides.append(list(both, "both"));
-		}
+		previous.disabled = earlierBatch() === undefined;
+		next.disabled = laterBatch() === undefined;
+		shown.replaceChildren(element("div", "", ...requestParts(view, run, request)));
 	}
 
-	const move = (request: number | undefined) => {
+	function move(request: number | undefined): void {
 		if (request === undefined) return;
 		show(request);
-		onMove(request);
-	};
-	slider.oninput = () => move(current());
-	const previous = button("‹ batch", () => move(run.batches.findLast((batch) => batch < current())));
-	const next = button("batch ›", () => move(run.batches.find((batch) => batch > current())));
-	previous.disabled = next.disabled = run.batches.length === 0;
-	show(start ?? run.batches[0] ?? times.length - 1);
-	return element("div", "", element("div", "scrubber", previous, slider, next), caption, sides);
-}
-
-function sentAt({ views }: Run, request: number): number[] {
-	const sent: number[] = [];
-	for (const [shared = 0, ...added] of views.slice(0, request + 1)) {
-		sent.length = shared;
-		for (const piece of added) sent.push(piece);
+		view.remember({ request });
 	}
-	return sent;
+
+	const previous = button("‹ batch", () => move(earlierBatch()));
+	const next = button("batch ›", () => move(laterBatch()));
+	// The address changes only when the drag ends, since browsers limit how often it may.
+	slider.oninput = () => show(current());
+	slider.onchange = () => move(current());
+	show(inspectedRequest(view));
+	return section("inspector", "What the model sees", element("div", "scrubber", previous, slider, next), shown);
 }
 
-function align(without: number[], pruned: number[]): Stretch[] {
-	const [places, kept] = [new Map(without.map((piece, place) => [piece, place])), new Set(pruned)];
-	const stretches: Stretch[] = [];
-	let passed = 0;
-	const differing = (): Stretch => {
-		if (stretches.at(-1)?.both.length !== 0) stretches.push({ without: [], pruned: [], both: [] });
-		return stretches.at(-1) as Stretch;
-	};
-	const passTo = (place: number) => {
-		for (const piece of without.slice(passed, place)) if (!kept.has(piece)) differing().without.push(piece);
-		passed = Math.max(passed, place);
-	};
-	for (const piece of pruned) {
-		const place = places.get(piece);
-		if (place === undefined) {
-			differing().pruned.push(piece);
-		} else {
-			passTo(place);
-			(stretches.at(-1) ?? differing()).both.push(piece);
-		}
-	}
-	passTo(without.length);
-	return stretches;
+function requestParts(view: View, run: Run, request: number): Child[] {
+	const { detail } = view;
+	const chapters = chaptersAt(run, request);
+	const hasNewChapter = chapters.some((chapter) => chapter.request === request);
+	const isOpen = (chapter: Chapter) => chapter === chapters.at(-1) && (hasNewChapter || !run.batches.includes(request));
+	const reply = piecesIn(detail.replies.slice(request, request + 1));
+	const summary = sentAt(detail.runs.none, request).find((it) => detail.pieces[it]?.label === "host's summary");
+	const isHostsOwn = summary !== undefined && detail.pieces[summary]?.id === undefined;
+	return [
+		...caption(view, run, request),
+		chapters.length > 0 && element("h3", "", "The digest"),
+		...chapters.map((chapter, index) =>
+			chapterBlock(detail, chapter, chapters.slice(0, index), request, isOpen(chapter)),
+		),
+		element("h3", "", chapters.length > 0 ? "The rest of the request" : "The request"),
+		entryList(detail, entriesAt(detail, run, request)),
+		element("h3", "", "The recorded reply"),
+		element("div", "rows", ...reply.map((piece) => pieceRow(detail, piece))),
+		isHostsOwn && element("h3", "", "Without pruning, the host has compacted the older history to this"),
+		isHostsOwn && element("div", "rows", pieceRow(detail, summary, detail.runs.none.summaries.includes(request))),
+	];
 }
 
-function rows(pieces: Piece[], className: string): HTMLElement {
-	const list = element("div", className);
-	const extend = (from: number, to: number) => {
-		list.append(...pieces.slice(from, to).map((piece) => row(piece, pieces.length)));
-		const rest = pieces.slice(to);
-		if (rest.length === 0) return;
-		const size = tokens(rest.reduce((sum, { tokens }) => sum + tokens, 0));
-		const label = `${count(rest.length)} more${className === "both" ? " on both sides" : ""}, ${size} tokens`;
-		const more = button(label, () => extend(to, to + ROWS_AT_A_TIME), "link");
-		more.addEventListener("click", () => more.remove());
-		list.append(more);
-	};
-	extend(0, ROWS_AT_FIRST);
-	return list;
+function caption({ detail, preset, showMiss }: View, run: Run, request: number): Child[] {
+	const [cached, rewritten] = [run.cached[request] ?? 0, run.rewritten[request] ?? 0];
+	const fresh = (run.written[request] ?? 0) - rewritten;
+	const time = detail.times[request];
+	const isMiss = run.misses.some((miss) => miss.request === request);
+	return [
+		element(
+			"p",
+			"caption",
+			element("b", "", `Request ${count(request + 1)} of ${count(detail.times.length)} `),
+			run.batches.includes(request) && badge("batch", "good"),
+			detail.runs.none.summaries.includes(request) && badge("host's compaction", "caution"),
+			isMiss && button("missed quote", () => showMiss(request), "badge bad"),
+			time ? element("span", "muted", new Date(time).toLocaleString()) : undefined,
+		),
+		muted(
+			`${tokens(sizeAt(run, request))} tokens with ${preset}: ${tokens(cached)} cached, `,
+			`${tokens(rewritten)} rewritten, ${tokens(fresh)} new. `,
+			`Without pruning: ${tokens(sizeAt(detail.runs.none, request))}.`,
+		),
+	];
 }
 
-function row({ label, tokens: size, text, cut: leftOut = 0, id }: Piece, neighbours: number): HTMLElement {
-	const preview = element("span", "preview", text.slice(0, 200));
-	const summary = element("summary", "", element("b", "", label), preview, element("span", "muted", tokens(size)));
-	const details = element("details", "", summary, element("pre", "", text));
-	if (leftOut > 0) details.append(element("p", "muted", `${count(leftOut, "more character")} not in this report`));
-	details.open = !id && neighbours === 1 && text.includes("\n");
-	return details;
+function chapterBlock(
+	detail: Detail,
+	chapter: Chapter,
+	earlier: Chapter[],
+	request: number,
+	isOpen: boolean,
+): HTMLElement {
+	const replaced = piecesIn(chapter.replaces);
+	const isNew = chapter.request === request;
+	const sizes = `${tokensIn(detail, [chapter.piece])} tokens in place of ${tokensIn(detail, replaced)}`;
+	const origin = chapter.mergesChapters ? "shrunk from older chapters" : "written";
+	const summary = [
+		element("b", "", `Chapter ${earlier.length + 1} `),
+		isNew && badge("new", "good"),
+		element("span", "muted", `${sizes}, ${origin} at request ${count(chapter.request + 1)}`),
+	];
+	const contents = () => {
+		const piece = detail.pieces[chapter.piece];
+		const sent = element("div", "sent", element("h4", "", "What the model reads"), piece && pieceText(detail, piece));
+		const originals = element(
+			"div",
+			"replaced",
+			element("h4", "", "What it replaced"),
+			replacedList(detail, replaced, earlier),
+		);
+		return [element("div", "sides", sent, originals)];
+	};
+	return disclosure(isNew ? "chapter new" : "chapter", summary, contents, isOpen);
+}
+
+/** A step that is still needed, such as the read of a file that is being edited, outlasts the chapter that tells of it. */
+function replacedList(detail: Detail, replaced: number[], earlier: Chapter[]): HTMLElement {
+	const toldUntil = Math.max(0, ...earlier.flatMap(({ replaces }) => replaces.map(([, end]) => end)));
+	const list = (originals: number[]) =>
+		foldedList(
+			originals,
+			(_, index) => index < SHOWN.replaced,
+			(original) => pieceRow(detail, original),
+			(hidden) => `${count(hidden.length, "more part")}, ${tokensIn(detail, hidden)} tokens`,
+		);
+	const older = replaced.filter((original) => original < toldUntil);
+	return element(
+		"div",
+		"originals",
+		list(replaced.filter((original) => original >= toldUntil)),
+		older.length > 0 && element("h5", "", "Older steps, kept until then. An earlier chapter may tell of them."),
+		list(older),
+	);
+}
+
+function entryList(detail: Detail, entries: Entry[]): HTMLElement {
+	const newEdits = new Set(entries.filter(({ isNewEdit }) => isNewEdit).slice(0, SHOWN.newEdits));
+	const isShown = (entry: Entry, index: number) =>
+		index < SHOWN.first || index >= entries.length - SHOWN.last || newEdits.has(entry);
+	const row = ({ original, sent, isNewEdit }: Entry) => {
+		if (sent === original) return pieceRow(detail, original);
+		const standIn = sent === undefined ? muted("not sent") : pieceRow(detail, sent);
+		const left = element("div", "sent", isNewEdit && badge("new", "good"), standIn);
+		return element("div", "sides edit", left, element("div", "replaced", pieceRow(detail, original)));
+	};
+	const describe = (hidden: Entry[]) => {
+		const edited = hidden.filter(({ original, sent }) => sent !== original).length;
+		const size = tokensIn(
+			detail,
+			hidden.map(({ sent }) => sent),
+		);
+		return `${count(hidden.length, "more part")}${edited > 0 ? ` (${count(edited)} set aside)` : ""}, ${size} tokens`;
+	};
+	return foldedList(entries, isShown, row, describe);
 }

@@ -1,0 +1,115 @@
+// The bills, by what they were spent on.
+
+import type { ModelProfile, Preset } from "../../core/types.ts";
+import {
+	change,
+	costOf,
+	count,
+	dollars,
+	PART_NAMES,
+	POLICY_NAMES,
+	partsOf,
+	policiesOf,
+	type Total,
+	tokens,
+} from "../figures.ts";
+import type { BillParts, Policy } from "../types.ts";
+import { RIVALS, whyDearer } from "../wording.ts";
+import { badge, type Child, cell, element, key, muted, reasonRow, section, table } from "./dom.ts";
+
+const PART_MEANINGS: Record<keyof BillParts, string> = {
+	cacheReads: "The history, read cheaply on each request",
+	rewrites: "The history, paid in full after a batch or a pause",
+	newInput: "Prompts and results, sent for the first time",
+	output: "The recorded replies",
+	refetches: "One more request for each missed quote",
+	summaries: "The host's own compactions",
+};
+
+/** The preset's bill beside that without pruning, part by part. */
+export function billSplit(total: Total, preset: Preset, mark: Child): Child {
+	if (!total.explanations) return undefined;
+	const row = (className: string, name: Child[], before: number, after: number) => {
+		const [gap, isSame] = [dollars(Math.abs(after - before)), Math.abs(after - before) < 0.00005];
+		const difference = isSame
+			? cell("muted", "same")
+			: after > before
+				? cell("bad", `+${gap}`)
+				: cell("good", `-${gap}`);
+		return element("tr", className, cell("", ...name), cell("", dollars(before)), cell("", dollars(after)), difference);
+	};
+	const rows = partsOf(total).map((part) => {
+		const name = [element("i", `swatch ${part}`), PART_NAMES[part], element("small", "", PART_MEANINGS[part])];
+		return row("", name, costOf(total, "none", part), costOf(total, preset, part));
+	});
+	rows.push(row("sum", ["bill ", mark], total.outcomes.none.bill, total.outcomes[preset].bill));
+	return section("split", "Where the money goes", table([[""], ["No pruning"], [preset], ["Difference"]], rows));
+}
+
+/** `notes` stand under the table. */
+export function policyTable(total: Total, preset: Preset, mark: Child, ...notes: string[]): HTMLElement {
+	const [policies, parts] = [policiesOf([total]), partsOf(total)];
+	const { none, [preset]: ours } = total.outcomes;
+	// A policy that costs many times as much runs off the end, so that the others stay apart.
+	const dearest = Math.max(...policies.map((policy) => total.outcomes[policy].bill));
+	const scale = Math.min(dearest, 2 * Math.max(none.bill, ours.bill));
+	const bar = (policy: Policy) => {
+		const segments = parts.map((part) => {
+			const segment = element("i", part);
+			segment.style.width = `${(costOf(total, policy, part) / (scale || 1)) * 100}%`;
+			segment.title = `${PART_NAMES[part]}: ${dollars(costOf(total, policy, part))}`;
+			return segment;
+		});
+		return element("div", total.outcomes[policy].bill > scale ? "stack overflows" : "stack", ...segments);
+	};
+	const rows = policies.map((policy) => {
+		const { bill, peakTokens, summaries, missedQuotes } = total.outcomes[policy];
+		const saving = policy === "none" ? "" : change(bill, none.bill);
+		const name = Object.assign(element("span", "", POLICY_NAMES[policy], " "), { title: RIVALS[policy] ?? "" });
+		const isDearer = saving.startsWith("+");
+		const chosen = policy === preset ? "chosen" : "";
+		const why = whyDearer(total, policy);
+		return [
+			element(
+				"tr",
+				chosen,
+				cell("policy", name, isDearer && badge("dearer", "bad"), bar(policy)),
+				cell("", dollars(bill)),
+				cell(isDearer ? "bad" : "", saving),
+				...parts.map((part) => cell("wide-only muted", dollars(costOf(total, policy, part)))),
+				cell("", tokens(peakTokens)),
+				cell("roomy-only", count(summaries)),
+				cell("", count(missedQuotes)),
+			),
+			...(why ? [reasonRow(chosen, why)] : []),
+		];
+	});
+	const heads: Parameters<typeof table>[0] = [
+		["Policy"],
+		["Bill"],
+		["Change"],
+		...parts.map((part): [string, string] => [PART_NAMES[part], "wide-only"]),
+		["Peak"],
+		["Host's compactions", "roomy-only"],
+		["Missed quotes"],
+	];
+	const made = section(
+		"policies",
+		"Every policy ",
+		key(parts.map((part) => [part, PART_NAMES[part]])),
+		table(heads, rows.flat()),
+		...notes.map((note) => muted(note)),
+	);
+	if (mark) made.firstElementChild?.append(mark);
+	return made;
+}
+
+export function prices({ cost, cache }: ModelProfile): string {
+	const price = (amount: number) => `$${Number(amount.toPrecision(4))}`;
+	const caching =
+		cache.kind === "none"
+			? "no cache"
+			: `cache read ${price(cost.cacheRead || cost.input)}, cache write ${price(Math.max(cost.cacheWrite, cost.input))}; ` +
+				`the cache lives ${count(cache.ttlSeconds / 60, "minute")}`;
+	return `Per million tokens: input ${price(cost.input)}, output ${price(cost.output)}, ${caching}.`;
+}

@@ -1,0 +1,115 @@
+// Each missed quote: the reply, the line that it needed, and where that was set aside.
+
+import type { Miss, MissedLine } from "../detail.ts";
+import { count } from "../figures.ts";
+import { gist } from "./calls.ts";
+import { button, type Child, disclosure, element, muted, section } from "./dom.ts";
+import { callOf, foldedList, idLink, markedText, pieceText } from "./pieces.ts";
+import { chaptersAt, entriesAt, piecesIn } from "./requests.ts";
+import type { View } from "./view.ts";
+
+const SHOWN_AT_FIRST = 5;
+
+export function missList(view: View): HTMLElement {
+	const { misses } = view.detail.runs[view.preset];
+	const about =
+		misses.length > 0
+			? "These replies edit lines that the model could no longer have seen. It would have had to fetch them again."
+			: `No recorded edit quotes a line that ${view.preset} had set aside.`;
+	const note = muted(`${about} Other uses of what was set aside do not show in a replay.`);
+	const rows = foldedList(
+		misses,
+		({ request }, index) => index < SHOWN_AT_FIRST || request === view.place.miss,
+		(miss) => missRow(view, miss),
+		(hidden) => count(hidden.length, "more missed quote"),
+	);
+	return section("misses", "Missed quotes", note, misses.length > 0 && rows);
+}
+
+function missRow(view: View, miss: Miss): HTMLElement {
+	const summary = [
+		element("b", "", `Request ${count(miss.request + 1)}`),
+		element("code", "preview", miss.lines[0]?.text),
+		element("span", "muted", count(miss.count, "line")),
+	];
+	const row = disclosure("missed", summary, () => [story(view, miss)], view.place.miss === miss.request);
+	row.id = `miss-${miss.request}`;
+	row.addEventListener("toggle", () => {
+		// This also fires for a row that was drawn open, perhaps after the page has moved on.
+		if (!row.isConnected) return;
+		if (row.open) scrollToMarks(row);
+		if (row.open || view.place.miss === miss.request) view.remember({ miss: row.open ? miss.request : undefined });
+	});
+	return row;
+}
+
+function story(view: View, miss: Miss): HTMLElement {
+	const { detail } = view;
+	const marked = miss.lines.map(({ text }) => text);
+	const reply = piecesIn(detail.replies.slice(miss.request, miss.request + 1)).flatMap((index) => {
+		const piece = detail.pieces[index];
+		const isRelevant = piece?.label === "assistant" || miss.lines.some(({ call }) => call === index);
+		return piece?.text && isRelevant ? [element("h5", "", piece.label), pieceText(detail, piece, marked)] : [];
+	});
+	const firstOfEachSource = miss.lines.filter(
+		(line, index) => miss.lines.findIndex(({ source }) => source === line.source) === index,
+	);
+	const untold = miss.count - miss.lines.length;
+	return element(
+		"div",
+		"sides",
+		element(
+			"div",
+			"sent",
+			element("h4", "", "The reply"),
+			...reply,
+			untold > 0 && muted(`Beside the marked lines, it missed ${count(untold)} more.`),
+			button(`See request ${count(miss.request + 1)}`, () => view.showRequest(miss.request), "link"),
+		),
+		element(
+			"div",
+			"replaced",
+			element("h4", "", "Where the line was set aside"),
+			...firstOfEachSource.flatMap((line) => whereSetAside(view, miss, line, marked)),
+		),
+	);
+}
+
+function whereSetAside(view: View, miss: Miss, line: MissedLine, marked: string[]): Child[] {
+	const { detail } = view;
+	const source = detail.pieces[line.source];
+	const call = callOf(detail, source);
+	const gap = miss.request - line.setAsideAt;
+	const when = gap > 0 ? `${count(gap, "request")} before this reply` : "just before this reply";
+	return [
+		element("h5", "", source?.label, " ", call && element("span", "muted", gist(call))),
+		markedText(line.around, marked),
+		element(
+			"p",
+			"",
+			`It was ${fateOf(view, line)} at `,
+			button(`request ${count(line.setAsideAt + 1)}`, () => view.showRequest(line.setAsideAt), "link"),
+			`, ${when}. `,
+			source?.id !== undefined && element("span", "", "The original: ", idLink(detail, line.source)),
+		),
+	];
+}
+
+function fateOf({ detail, preset }: View, { source, setAsideAt }: MissedLine): string {
+	const run = detail.runs[preset];
+	const original = detail.pieces[source]?.standsFor ?? source;
+	const chapter = chaptersAt(run, setAsideAt).findIndex(({ replaces }) =>
+		replaces.some(([start, end]) => start <= original && original < end),
+	);
+	if (chapter >= 0) return `folded into chapter ${chapter + 1}`;
+	const entry = entriesAt(detail, run, setAsideAt).find((it) => it.original === original);
+	return entry?.sent === undefined ? "left out" : "cut down to a stub";
+}
+
+/** A long call has a box of its own, in which the missed line may be far down. */
+function scrollToMarks(row: HTMLElement): void {
+	for (const box of row.querySelectorAll("pre")) {
+		const mark = box.querySelector("mark");
+		if (mark) box.scrollTop = mark.offsetTop - box.clientHeight / 3;
+	}
+}

@@ -1,0 +1,48 @@
+// Reads one request out of a run.
+
+import type { Chapter, Detail, Range, Run } from "../detail.ts";
+
+/** One part of the history, and what is sent for it: itself, a stub, or nothing. */
+export interface Entry {
+	original: number;
+	sent: number | undefined;
+	/** Whether this request is the first to send it so. */
+	isNewEdit: boolean;
+}
+
+export function sizeAt({ cached, written }: Run, request: number): number {
+	return (cached[request] ?? 0) + (written[request] ?? 0);
+}
+
+export function sentAt({ views }: Run, request: number): number[] {
+	const sent: number[] = [];
+	for (const [shared = 0, ...added] of views.slice(0, request + 1)) {
+		sent.length = shared;
+		for (const piece of added) sent.push(piece);
+	}
+	return sent;
+}
+
+export function piecesIn(ranges: Range[]): number[] {
+	return ranges.flatMap(([start, end]) => Array.from({ length: end - start }, (_, index) => start + index));
+}
+
+export function chaptersAt(run: Run, request: number): Chapter[] {
+	const written = new Map(run.chapters.filter((it) => it.request <= request).map((it) => [it.piece, it]));
+	return sentAt(run, request).flatMap((piece) => written.get(piece) ?? []);
+}
+
+/** The history up to this request, in its order, but for what the chapters stand for. */
+export function entriesAt({ pieces, replies }: Detail, run: Run, request: number): Entry[] {
+	const byOriginal = (sent: number[]) => new Map(sent.map((piece) => [pieces[piece]?.standsFor ?? piece, piece]));
+	const [now, before] = [byOriginal(sentAt(run, request)), byOriginal(sentAt(run, request - 1))];
+	const folded = new Set(piecesIn(chaptersAt(run, request).flatMap(({ replaces }) => replaces)));
+	const [end = 0] = replies[request] ?? [];
+	const [previousEnd = 0] = replies[request - 1] ?? [];
+	const originals = piecesIn([[0, end]]).filter((original) => !folded.has(original));
+	return originals.map((original) => {
+		const sent = now.get(original);
+		const isNewEdit = sent !== original && (original >= previousEnd || sent !== before.get(original));
+		return { original, sent, isNewEdit };
+	});
+}

@@ -1,0 +1,52 @@
+import type { Preset } from "../../core/types.ts";
+import { change, count, dollars, tokens } from "../figures.ts";
+import type { SessionReplay } from "../types.ts";
+import { sharedSentence, titleOf, whyDearer } from "../wording.ts";
+import { badge, button, type Child, cell, element, reasonRow, section, table } from "./dom.ts";
+import { farOffBadge } from "./headline.ts";
+
+/** What stands beside a session's saving. */
+export function marksOf({ isFarOff, hasDefaultPrices }: SessionReplay): Child[] {
+	return [isFarOff && farOffBadge(), hasDefaultPrices && badge("default prices", "caution")];
+}
+
+/** A row for each session, the largest bill first. */
+export function sessionList(
+	sessions: readonly SessionReplay[],
+	preset: Preset,
+	onChoose: (index: number) => void,
+): HTMLElement {
+	const largestFirst = [...sessions.entries()].sort(([, a], [, b]) => b.outcomes.none.bill - a.outcomes.none.bill);
+	const rows = largestFirst.flatMap(([index, session]) => {
+		const { none, [preset]: ours } = session.outcomes;
+		const [why, shared] = [whyDearer(session, preset), sharedSentence(session)];
+		const hasWarnings = session.warnings.length > (session.hasDefaultPrices ? 1 : 0);
+		const name = cell(
+			"session",
+			button(titleOf(session), () => onChoose(index), "link"),
+			session.title !== undefined && element("small", "file", session.name),
+			...marksOf(session),
+			hasWarnings && badge("warning", "caution"),
+		);
+		const figures = [
+			cell("roomy-only", count(session.requests)),
+			cell("roomy-only", dollars(none.bill)),
+			cell("", dollars(ours.bill)),
+			cell(why ? "bad" : "", change(ours.bill, none.bill)),
+			cell("wide-only", `${tokens(none.peakTokens)} → ${tokens(ours.peakTokens)}`),
+			cell(ours.missedQuotes > 0 ? "bad" : "muted", count(ours.missedQuotes)),
+		];
+		const row = element("tr", "", name, ...(session.requests > 0 ? figures : []));
+		return why || shared ? [row, reasonRow("", why && badge("dearer", "bad"), why, " ", shared)] : [row];
+	});
+	const heads: Parameters<typeof table>[0] = [
+		["Session"],
+		["Requests", "roomy-only"],
+		["No pruning", "roomy-only"],
+		[preset],
+		["Change"],
+		["Peak", "wide-only"],
+		["Missed quotes"],
+	];
+	return section("sessions", "Sessions", table(heads, rows));
+}

@@ -1,0 +1,16 @@
+import type { Preset } from "../../core/types.ts";
+import type { Detail } from "../detail.ts";
+import type { Place } from "./place.ts";
+
+/** One session under one preset, and how its sections lead to each other. */
+export interface View {
+	detail: Detail;
+	preset: Preset;
+	place: Place;
+	/** Notes a move that the section has already drawn. */
+	remember(change: Place): void;
+	showRequest(request: number): void;
+	showMiss(request: number): void;
+	/** Aborted when the page is redrawn. */
+	signal: AbortSignal;
+}
