@@ -3,9 +3,9 @@
 import { basename } from "node:path";
 import {
 	change,
-	costOf,
 	count,
 	dollars,
+	dollarsOf,
 	PART_NAMES,
 	PRESETS,
 	partsOf,
@@ -127,7 +127,7 @@ function figures(total: Total, isFarOff: boolean): string[] {
 		row("", (_, policy) => (policy === "none" ? "no pruning" : policy)),
 		row("bill", ({ bill }) => dollars(bill)),
 		row(isFarOff ? `change ${FAR_OFF}` : "change", saving),
-		...partsOf(total).map((part) => row(`  ${PART_NAMES[part]}`, (_, it) => dollars(costOf(total, it, part)))),
+		...partsOf(total).map((part) => row(`  ${PART_NAMES[part]}`, (_, it) => dollarsOf(total, it, part))),
 		row("peak context", ({ peakTokens }) => tokens(peakTokens)),
 		row("batches", ({ batches }) => count(batches)),
 		row("compactions", ({ summaries }) => count(summaries)),

@@ -75,6 +75,8 @@ export interface Detail {
 	times: (number | null)[];
 	/** The pieces of the reply to each request. */
 	replies: Range[];
+	/** The small requests that did not hold the history. Each has the view of the request before it. */
+	sideRequests: number[];
 	pieces: Piece[];
 	runs: Record<Policy, Run>;
 }

@@ -72,13 +72,18 @@ export function totalOf(sessions: readonly Total[]): Total {
 	};
 }
 
+export function dollarsOf(total: Total, policy: Policy, part: keyof BillParts): string {
+	return dollars(costOf(total, policy, part), total.outcomes.none.bill);
+}
+
 export function count(number: number, noun?: string): string {
 	const digits = Math.round(number).toLocaleString("en-US");
 	return noun ? `${digits} ${noun}${digits === "1" ? "" : "s"}` : digits;
 }
 
-export function dollars(amount: number): string {
-	const digits = amount > 0 && amount < 0.1 ? 4 : 2;
+/** A small amount gets more decimals, unless it is a part of a `whole` that needs none. */
+export function dollars(amount: number, whole = 0): string {
+	const digits = amount > 0 && amount < 0.1 && whole < 1 ? 4 : 2;
 	return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 

@@ -149,6 +149,25 @@ inChromium((open) => {
 		await flagged(".tiles", "#policies", "#split");
 	});
 
+	test("a copy of another session shows no saving, and a side request shows no loss", async (t) => {
+		const sizes = [20_000, 20_400, 900, 21_200, 21_600];
+		const withUsage = (it) => (it.role === "assistant" ? { ...it, usage: { input: sizes.shift() } } : it);
+		const [file, counted] = [made.piSession("Asked once.", made.piMessages({ steps: 4 }), withUsage), new Set()];
+		const sessions = [await replay(file, { counted }), await replay(file, { counted })];
+		const { page } = await openReport(t, sessions);
+		const rows = await page.locator("#sessions tbody tr").allTextContents();
+		assert.deepEqual(
+			rows.map((row) => row.includes("$")),
+			[true, false, false],
+		);
+		assert.match(rows[2], /All its requests are counted in another session/);
+		await page.getByRole("button", { name: "Asked once." }).first().click();
+		await page.getByRole("slider").fill("3");
+		assert.match(await page.locator(".request").textContent(), /A side request/);
+		await page.getByRole("slider").fill("4");
+		assert.match(await page.locator(".request").textContent(), /About 20k are not shown/);
+	});
+
 	test("a session's text stays text, and its control characters are spelt out", async (t) => {
 		const markup = '</script><!--<img src=x onerror="window.ran=1">';
 		const messages = made.piMessages();

@@ -6,6 +6,7 @@ import {
 	costOf,
 	count,
 	dollars,
+	dollarsOf,
 	PART_NAMES,
 	POLICY_NAMES,
 	partsOf,
@@ -29,14 +30,16 @@ const PART_MEANINGS: Record<keyof BillParts, string> = {
 /** The preset's bill beside that without pruning, part by part. */
 export function billSplit(total: Total, preset: Preset, mark: Child): Child {
 	if (!total.explanations) return undefined;
+	const shown = (amount: number) => dollars(amount, total.outcomes.none.bill);
 	const row = (className: string, name: Child[], before: number, after: number) => {
-		const [gap, isSame] = [dollars(Math.abs(after - before)), Math.abs(after - before) < 0.00005];
+		const gap = shown(Math.abs(after - before));
+		const isSame = !/[1-9]/.test(gap);
 		const difference = isSame
 			? cell("muted", "same")
 			: after > before
 				? cell("bad", `+${gap}`)
 				: cell("good", `-${gap}`);
-		return element("tr", className, cell("", ...name), cell("", dollars(before)), cell("", dollars(after)), difference);
+		return element("tr", className, cell("", ...name), cell("", shown(before)), cell("", shown(after)), difference);
 	};
 	const rows = partsOf(total).map((part) => {
 		const name = [element("i", `swatch ${part}`), PART_NAMES[part], element("small", "", PART_MEANINGS[part])];
@@ -57,7 +60,7 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...notes:
 		const segments = parts.map((part) => {
 			const segment = element("i", part);
 			segment.style.width = `${(costOf(total, policy, part) / (scale || 1)) * 100}%`;
-			segment.title = `${PART_NAMES[part]}: ${dollars(costOf(total, policy, part))}`;
+			segment.title = `${PART_NAMES[part]}: ${dollarsOf(total, policy, part)}`;
 			return segment;
 		});
 		return element("div", total.outcomes[policy].bill > scale ? "stack overflows" : "stack", ...segments);
@@ -76,7 +79,7 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...notes:
 				cell("policy", name, isDearer && badge("dearer", "bad"), bar(policy)),
 				cell("", dollars(bill)),
 				cell(isDearer ? "bad" : "", saving),
-				...parts.map((part) => cell("wide-only muted", dollars(costOf(total, policy, part)))),
+				...parts.map((part) => cell("wide-only muted", dollarsOf(total, policy, part))),
 				cell("", tokens(peakTokens)),
 				cell("roomy-only", count(summaries)),
 				cell("", count(missedQuotes)),
@@ -105,7 +108,8 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...notes:
 }
 
 export function prices({ cost, cache }: ModelProfile): string {
-	const price = (amount: number) => `$${Number(amount.toPrecision(4))}`;
+	const price = (amount: number) =>
+		`$${amount.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 4 })}`;
 	const caching =
 		cache.kind === "none"
 			? "no cache"

@@ -26,7 +26,7 @@ export function contextChart(view: View): HTMLElement {
 		[{ ...area, paths: steps, fill: colour("newInput") }, size],
 		[{ ...area, paths: steps, fill: colour("cacheReads") }, old],
 		[{ ...area, paths: bars(run.cached, old), fill: colour("rewrites") }, rewrites],
-		[{ stroke: colour("none"), width: 1.5, points: { show: false } }, sizes(none)],
+		[{ paths: steps, stroke: colour("none"), width: 1.5, points: { show: false } }, sizes(none)],
 		[{ stroke: colour("text"), paths: () => null, points: dots }, size.map((it, at) => (batches.has(at) ? it : null))],
 	];
 	const describe = (request: number) => [

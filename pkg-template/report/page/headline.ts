@@ -48,10 +48,14 @@ export function tiles({ outcomes, requests }: Total, preset: Preset, marks: Chil
 export function sessionNotices(session: SessionReplay, preset: Preset): Child[] {
 	const [why, farOff] = [wording.whyDearer(session, preset), wording.farOffSentence(session)];
 	const shared = wording.sharedSentence(session);
+	const { none, [preset]: ours } = session.outcomes;
+	const isUntouched = session.requests > 0 && !shared && ours.batches + none.summaries === 0;
 	return [
 		why && notice("bad", element("b", "", `Dearer with ${preset}. `), why),
 		farOff && notice("caution", farOff),
 		shared && notice("", shared),
+		isUntouched &&
+			notice("", `With ${preset}, Secateur saw no batch that would pay, so every request is sent as it was recorded.`),
 		...session.warnings.map((warning) => notice("caution", element("b", "", "Warning: "), warning)),
 	];
 }

@@ -9,6 +9,9 @@ import type { View } from "./view.ts";
 
 /** Of a long list, these many rows show at first: at its start, at its end, and among the new edits. */
 const SHOWN = { first: 2, last: 4, newEdits: 8, replaced: 40 };
+/** Fewer tokens than this may come from rounding. */
+const FEWEST_UNSEEN_TOKENS = 500;
+const SIDE_REQUEST = "A side request: it did not hold the history, and every policy is billed for it as recorded.";
 
 /** The request that the inspector opens on, unless the reader has chosen one. */
 export function inspectedRequest({ detail, preset, place }: View): number {
@@ -49,22 +52,24 @@ export function inspector(view: View): HTMLElement {
 
 function requestParts(view: View, run: Run, request: number): Child[] {
 	const { detail } = view;
+	const reply = piecesIn(detail.replies.slice(request, request + 1));
+	const replyRows = [element("h3", "", "The recorded reply"), ...reply.map((piece) => pieceRow(detail, piece))];
+	if (detail.sideRequests.includes(request)) return [...caption(view, run, request), muted(SIDE_REQUEST), ...replyRows];
 	const chapters = chaptersAt(run, request);
 	const hasNewChapter = chapters.some((chapter) => chapter.request === request);
 	const isOpen = (chapter: Chapter) => chapter === chapters.at(-1) && (hasNewChapter || !run.batches.includes(request));
-	const reply = piecesIn(detail.replies.slice(request, request + 1));
 	const summary = sentAt(detail.runs.none, request).find((it) => detail.pieces[it]?.label === "host's summary");
 	const isHostsOwn = summary !== undefined && detail.pieces[summary]?.id === undefined;
 	return [
 		...caption(view, run, request),
+		unseenNote(detail, run, request),
 		chapters.length > 0 && element("h3", "", "The digest"),
 		...chapters.map((chapter, index) =>
 			chapterBlock(detail, chapter, chapters.slice(0, index), request, isOpen(chapter)),
 		),
 		element("h3", "", chapters.length > 0 ? "The rest of the request" : "The request"),
 		entryList(detail, entriesAt(detail, run, request)),
-		element("h3", "", "The recorded reply"),
-		element("div", "rows", ...reply.map((piece) => pieceRow(detail, piece))),
+		...replyRows,
 		isHostsOwn && element("h3", "", "Without pruning, the host has compacted the older history to this"),
 		isHostsOwn && element("div", "rows", pieceRow(detail, summary, detail.runs.none.summaries.includes(request))),
 	];
@@ -91,6 +96,15 @@ function caption({ detail, preset, showMiss }: View, run: Run, request: number):
 			`Without pruning: ${tokens(sizeAt(detail.runs.none, request))}.`,
 		),
 	];
+}
+
+/** Says why the rows below add up to less than the request. */
+function unseenNote({ pieces }: Detail, run: Run, request: number): Child {
+	const sent = sentAt(run, request).flatMap((index) => pieces[index] ?? []);
+	const seen = sent.reduce((sum, piece) => sum + (piece.label === "not in the file" ? 0 : piece.tokens), 0);
+	const unseen = sizeAt(run, request) - seen;
+	const what = "the system prompt, the tools, and whatever else the provider counted";
+	return unseen >= FEWEST_UNSEEN_TOKENS && muted(`About ${tokens(unseen)} are not shown: ${what}.`);
 }
 
 function chapterBlock(

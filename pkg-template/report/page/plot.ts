@@ -46,7 +46,11 @@ export function plot({ series, format, describe, marks, ceiling = Infinity }: Pl
 		readout.hidden = idx == null;
 		if (idx == null) return;
 		const lines = describe(idx).map((line) => element("div", "", line));
-		readout.replaceChildren(element("b", "", `Request ${count(idx + 1)}`), ...lines);
+		readout.replaceChildren(
+			element("b", "", `Request ${count(idx + 1)}`),
+			...lines,
+			element("small", "", "Click to see it"),
+		);
 		readout.classList.toggle("right", left < over.clientWidth / 2);
 	}
 

@@ -29,12 +29,21 @@ pub fn detail(recording: &Recording, walker: &Walker, runs: &[(&str, Run)]) -> V
     for (name, run) in runs {
         described_runs = described_runs.with(name, describe_run(run, recording, walker, &labels));
     }
-    let (mut times, mut replies) = (Vec::new(), Vec::new());
-    for request in &recording.requests {
+    let (mut times, mut replies, mut side_requests) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, request) in recording.requests.iter().enumerate() {
+        if request.is_side {
+            side_requests.push(index);
+        }
         times.push(Value::from(request.time));
         replies.push(whole_numbers(&[request.reply.start.into(), request.reply.end.into()]));
     }
-    object! { "times": times, "replies": replies, "pieces": described_pieces, "runs": described_runs }
+    object! {
+        "times": times,
+        "replies": replies,
+        "sideRequests": whole_numbers(&side_requests),
+        "pieces": described_pieces,
+        "runs": described_runs,
+    }
 }
 
 fn describe_piece(transcript: &Transcript, piece: &StoredPiece, label: &str, length: usize) -> Value {
