@@ -17,6 +17,7 @@ pub struct MissingNotes {
     /// The keys of those for a fold that this request makes.
     pub due: Vec<String>,
     /// The one for the next fold, if this request can ask for it.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "PlannedNoteRequest | undefined"))]
     pub open: Option<NoteRequest>,
 }
 
