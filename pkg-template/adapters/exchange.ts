@@ -6,8 +6,14 @@ import type { Context, Usage } from "./events.ts";
 import { expectRecall, type RecallSetting } from "./expected-recalls.ts";
 import type { Listeners } from "./listeners.ts";
 
-/** The most that a writer may spend on its answer, thinking included. */
-export const NOTE_OUTPUT_TOKENS = 4096;
+/** The bounds on what a writer may spend on its answer, thinking included. */
+const LEAST_NOTE_OUTPUT_TOKENS = 2048;
+const MOST_NOTE_OUTPUT_TOKENS = 4096;
+
+/** The agent's own cap may be all that its model allows, or too small for a note. */
+export function noteOutputTokens(agentsCap: number = MOST_NOTE_OUTPUT_TOKENS): number {
+	return Math.min(Math.max(agentsCap, LEAST_NOTE_OUTPUT_TOKENS), MOST_NOTE_OUTPUT_TOKENS);
+}
 
 export interface WrittenNote extends NoteAnswer {
 	usage: Usage | undefined;

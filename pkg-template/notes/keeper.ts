@@ -5,11 +5,11 @@ import type { PreparedRequest } from "../core/request.ts";
 import type { PruneOptions } from "../core/types.ts";
 import { Breaker } from "./breaker.ts";
 import { abortAfter, sleep, whenAborted, within } from "./deadline.ts";
-import { type NoteStore, RecentNotes } from "./store.ts";
+import { RecentNotes } from "./recent.ts";
+import { GuardedStore, type NoteStore } from "./store.ts";
 
 const DEFAULT_WAIT_MS = 5000;
 const LONGEST_WRITING_MS = 120_000;
-const LONGEST_STORE_CALL_MS = 2000;
 const POLL_MS = 200;
 /** More than the core ever shows of a note, so the rest need not be stored. */
 const MOST_STORED_CHARACTERS = 20_000;
@@ -39,19 +39,36 @@ export type NoteWriter = (signal: AbortSignal) => PromiseLike<NoteAnswer>;
 
 type Notes = Record<string, string>;
 
+interface Writers {
+	writing: Map<string, { done: Promise<void>; controller: AbortController }>;
+	breaker: Breaker;
+}
+
+const writersByStore = new WeakMap<NoteStore, Writers>();
+
+/** A server may make a middleware for each request. Those with one store must not each buy the same note. */
+function writersFor(store: NoteStore | undefined): Writers {
+	const writers = (store && writersByStore.get(store)) ?? { writing: new Map(), breaker: new Breaker() };
+	if (store) writersByStore.set(store, writers);
+	return writers;
+}
+
 /** Nothing that a writer or a store does makes it throw, or wait for long. */
 export class NoteKeeper {
 	readonly #options: HostKeeperOptions;
 	readonly #log: (what: string, error: unknown) => void;
 	readonly #known = new RecentNotes();
-	readonly #writing = new Map<string, { done: Promise<void>; controller: AbortController }>();
-	readonly #writerBreaker = new Breaker();
-	readonly #storeBreaker = new Breaker();
-	#storeFailed = false;
+	readonly #writing: Writers["writing"];
+	readonly #writerBreaker: Breaker;
+	readonly #store: GuardedStore;
 
 	constructor(options: HostKeeperOptions, log: (what: string, error: unknown) => void) {
 		this.#options = options;
 		this.#log = log;
+		this.#store = new GuardedStore(options.store, log);
+		const { writing, breaker } = writersFor(options.store);
+		this.#writing = writing;
+		this.#writerBreaker = breaker;
 	}
 
 	/** Whether the writer has failed so often that it is being rested. */
@@ -122,7 +139,7 @@ export class NoteKeeper {
 		} else if (store && isStoreShared) {
 			// Another process may be writing it.
 			const deadline = Date.now() + waitMs;
-			while (Date.now() < deadline && !this.isResting && !this.#storeBreaker.isOpen) {
+			while (Date.now() < deadline && !this.isResting && !this.#store.isResting) {
 				await sleep(Math.min(POLL_MS, waitMs));
 				if ((await this.#find(key)) !== undefined) break;
 			}
@@ -135,37 +152,21 @@ export class NoteKeeper {
 		const earlier = (await this.#find(key)) ?? this.#known.get(key);
 		if (earlier !== undefined) return earlier;
 		this.#known.set(key, text);
-		await this.#withStore((store) => store.set(key, text));
+		await this.#store.set(key, text);
 		return text;
 	}
 
 	async #find(key: string): Promise<string | undefined> {
 		const known = this.#known.get(key);
 		if (known !== undefined) return known;
-		const stored = await this.#withStore((store) => store.get(key));
-		if (typeof stored === "string") this.#known.set(key, shortened(stored));
+		const stored = await this.#store.get(key);
+		if (stored !== undefined) this.#known.set(key, shortened(stored));
 		return this.#known.get(key);
 	}
 
 	/** Whether a note that was not found can be taken not to exist. While the store fails, it may. */
 	#isSurelyAbsent(key: string): boolean {
-		return !this.#storeFailed && !this.#writing.has(key) && this.#known.get(key) === undefined;
-	}
-
-	async #withStore(use: (store: NoteStore) => unknown): Promise<unknown> {
-		const { store } = this.#options;
-		if (!store || this.#storeBreaker.isOpen) return undefined;
-		try {
-			const result = await within(LONGEST_STORE_CALL_MS, "the store", () => use(store));
-			this.#storeBreaker.recordSuccess();
-			this.#storeFailed = false;
-			return result;
-		} catch (error) {
-			this.#storeBreaker.recordFailure();
-			this.#storeFailed = true;
-			this.#log("the store of notes failed", error);
-			return undefined;
-		}
+		return !this.#store.lastReadFailed && !this.#writing.has(key) && this.#known.get(key) === undefined;
 	}
 
 	#knownOf<M>(history: readonly M[], options: PruneOptions<M>): Notes {

@@ -1,3 +1,8 @@
+import { Breaker } from "./breaker.ts";
+import { within } from "./deadline.ts";
+
+const LONGEST_CALL_MS = 2000;
+
 /** Where notes are kept. A `Map` is one, and so are most key-value clients. Either function may be async. */
 export interface NoteStore {
 	/** Anything but a string counts as no note. */
@@ -5,35 +10,44 @@ export interface NoteStore {
 	set(key: string, text: string): unknown;
 }
 
-/** About 1,000 notes of the usual length. */
-const MOST_CHARACTERS = 4_000_000;
-/** What an entry takes beside its text. */
-const ENTRY_CHARACTERS = 100;
+/** The user's store, if there is one. No fault of its own makes this throw, or wait for long. */
+export class GuardedStore {
+	lastReadFailed = false;
+	readonly #store: NoteStore | undefined;
+	readonly #log: (what: string, error: unknown) => void;
+	/** Two, since a store that is full or read-only still answers. */
+	readonly #reads = new Breaker();
+	readonly #writes = new Breaker();
 
-/** The notes that this process knows of. Those that have been unused the longest make room. */
-export class RecentNotes {
-	readonly #notes = new Map<string, string>();
-	#characters = 0;
-
-	get(key: string): string | undefined {
-		const text = this.#notes.get(key);
-		if (text !== undefined) this.set(key, text);
-		return text;
+	constructor(store: NoteStore | undefined, log: (what: string, error: unknown) => void) {
+		this.#store = store;
+		this.#log = log;
 	}
 
-	set(key: string, text: string): void {
-		this.#delete(key);
-		this.#notes.set(key, text);
-		this.#characters += text.length + ENTRY_CHARACTERS;
-		for (const oldest of this.#notes.keys()) {
-			if (this.#characters <= MOST_CHARACTERS) break;
-			this.#delete(oldest);
+	get isResting(): boolean {
+		return this.#reads.isOpen;
+	}
+
+	async get(key: string): Promise<string | undefined> {
+		const answer = await this.#try(this.#reads, () => this.#store?.get(key));
+		this.lastReadFailed = answer === undefined;
+		return typeof answer?.value === "string" ? answer.value : undefined;
+	}
+
+	async set(key: string, text: string): Promise<void> {
+		await this.#try(this.#writes, () => this.#store?.set(key, text));
+	}
+
+	async #try(breaker: Breaker, call: () => unknown): Promise<{ value: unknown } | undefined> {
+		if (breaker.isOpen) return undefined;
+		try {
+			const value = await within(LONGEST_CALL_MS, "the store", call);
+			breaker.recordSuccess();
+			return { value };
+		} catch (error) {
+			breaker.recordFailure();
+			this.#log("the store of notes failed", error);
+			return undefined;
 		}
-	}
-
-	#delete(key: string): void {
-		const text = this.#notes.get(key);
-		if (text !== undefined) this.#characters -= text.length + ENTRY_CHARACTERS;
-		this.#notes.delete(key);
 	}
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BilledRequest, TokenScale, Usage};
+use crate::models::CacheKind;
 
 /// What pruning did to one request. All the figures are our own counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -27,8 +28,13 @@ impl Effect {
     }
 
     /// The request as it would have been billed, given the usage of sending it whole.
-    pub fn billed_if_pruned(&self, whole: Usage) -> BilledRequest {
+    pub fn billed_if_pruned(&self, mut whole: Usage, cache: CacheKind) -> BilledRequest {
         let scale = TokenScale { theirs: whole.all_input(), ours: self.tokens + self.tokens_set_aside }.likeliest();
+        // The host marks nothing, but pruning for real would. So both sides are priced as cached, and a batch is not free.
+        if cache == CacheKind::Breakpoint && whole.input == whole.all_input() {
+            let written = if self.is_cold { whole.input } else { whole.input.min(self.new_tokens * scale) };
+            whole = Usage { input: 0.0, cache_read: whole.input - written, cache_write: written, ..whole };
+        }
         let set_aside = (self.tokens_set_aside * scale).clamp(0.0, whole.all_input());
         let mut usage = whole;
         // What is set aside is old, so it is among what the cache held, if that held anything.
@@ -40,7 +46,7 @@ impl Effect {
             usage.cache_read -= recached;
             usage.add_uncached(recached);
         }
-        // A host that caches nothing pays nothing for a batch.
+        // A request that missed the cache anyway pays nothing for a batch.
         let has_batch = self.unchanged_tokens.is_some() && whole.cache_read > 0.0;
         BilledRequest { has_batch, ..self.scaled_beside(usage, scale) }
     }

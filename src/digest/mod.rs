@@ -32,7 +32,7 @@ use std::rc::Rc;
 pub use call::{describe_attachment, describe_call};
 use chapter::Material;
 pub use chapter::{Chapter, Originals};
-pub use handover::{ASKING_TOKENS, Asking, MOST_NOTE_TOKENS, is_blank_note};
+pub use handover::{ASKING_SIZE, Asking, MOST_NOTE_TOKENS, is_blank_note};
 use names::Ranking;
 pub use names::Shown;
 pub use outline::outline;

@@ -9,9 +9,8 @@ use super::digest_budget::DigestBudget;
 use super::draft::Draft;
 use super::situation::Situation;
 use super::timing;
-use crate::digest::{self, ASKING_TOKENS, Asking, Originals};
-use crate::tokens;
-use crate::transcript::{ItemIndex, PartKind, Size, Transcript};
+use crate::digest::{self, ASKING_SIZE, Asking, Originals};
+use crate::transcript::{ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
 
 /// The growth of a request is judged by this many before it.
@@ -43,7 +42,7 @@ impl Handovers {
     pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
         let situation = &draft.situation;
         let Situation { transcript, settings, policy, .. } = *situation;
-        if !situation.anchor.allows_folding() || !situation.awaits_reply() || situation.is_cold() {
+        if !situation.anchor.allows_folding() || !can_ask(situation) {
             return false;
         }
         let seen_until = self.asked_at.last().map_or(transcript.head_end, |&last| transcript.boundaries[last].item);
@@ -83,6 +82,15 @@ impl Handovers {
     }
 }
 
+/// Whether the asking can be added to this request. A fold waits for each note, so none is planned that cannot be had.
+fn can_ask(situation: &Situation) -> bool {
+    let Situation { transcript, boundary, settings, capacity, .. } = *situation;
+    let has_room = !(situation.size() + ASKING_SIZE).exceeds_in_volume(capacity.limit);
+    // Where roles must alternate, the asking can only join a user turn.
+    let ends_with_user = boundary.message.previous().is_some_and(|last| transcript.messages[last].role == Role::User);
+    has_room && situation.awaits_reply() && !situation.is_cold() && (ends_with_user || !settings.alternates_roles)
+}
+
 /// Whether a limit or the rent will bring a fold about within the next few requests, if the work goes on as it has.
 fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
     let situation = &draft.situation;
@@ -95,7 +103,7 @@ fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
     let tokens_ahead = growth * requests;
 
     let limit = capacity.soft_limit.tokens.min(capacity.tier_warning.unwrap_or(usize::MAX));
-    if situation.size().tokens + tokens_ahead + growth + ASKING_TOKENS > limit {
+    if situation.size().tokens + tokens_ahead + growth + ASKING_SIZE.tokens > limit {
         return true;
     }
     let saving: f64 = draft.places().map(|place| draft.saving(place)).sum();
@@ -140,10 +148,8 @@ impl Planner {
             transcript,
             results: results.map(|entry| entry.item).collect(),
             note_tokens: DigestBudget::new(&situation).note_tokens(),
-            room_tokens: room.tokens,
+            room,
         };
-        let message = asking.message();
-        let size = Size::of_part_with(tokens::count(&message));
-        (size.tokens <= room.tokens && message.len() * 2 <= room.bytes).then_some(message)
+        (!ASKING_SIZE.exceeds_in_volume(room)).then(|| asking.message())
     }
 }

@@ -38,7 +38,9 @@ impl Answered {
             None => -cost,
             // With no usage there is nothing to set the effect beside.
             Some(_) if self.usage.all_input() == 0.0 => 0.0,
-            Some(effect) if self.is_shadow => effect.billed_if_pruned(self.usage).dollars_saved(&profile),
+            Some(effect) if self.is_shadow => {
+                effect.billed_if_pruned(self.usage, profile.cache.kind).dollars_saved(&profile)
+            }
             Some(effect) => effect.billed(self.usage).dollars_saved(&profile),
         };
         Price { cost, saved }

@@ -127,6 +127,14 @@ test("the asking message gives ids that recall knows, and none where there is no
 	assert.deepEqual(idsIn(textOf(noteRequest(history, { ...options, recall: false }).messages.slice(-1))), []);
 });
 
+test("the asking fits whatever room the limit leaves", () => {
+	for (let tokens = 9000; tokens < 10_500; tokens += 100) {
+		const { requests } = playWithNotes("anthropic", longTask.slice(0, 31), { ...small, limits: { tokens } });
+		const sizes = requests.flatMap(({ asking }) => (asking ? [total(asking.messages, "anthropic")] : []));
+		assert.ok(sizes.length > 0 && Math.max(...sizes) <= tokens, `${sizes} under ${tokens}`);
+	}
+});
+
 test("a writer that rambles is cut short, and every request stays within its limit", () => {
 	const ramble = (serial) => `${findings(serial)} ${"And so it goes on. ".repeat(2000)}`;
 	const { requests, last } = playWithNotes("anthropic", longTask, small, ramble);

@@ -1,4 +1,4 @@
-import { NOTE_OUTPUT_TOKENS, type WrittenNote } from "../exchange.ts";
+import { noteOutputTokens, type WrittenNote } from "../exchange.ts";
 import { fieldsOf } from "../fields.ts";
 import type { Params, ProviderModel } from "./prompt.ts";
 import { usageOf } from "./request.ts";
@@ -9,13 +9,13 @@ export async function askForNote(
 	agentsParams: Params,
 	{ signal, streams }: { signal: AbortSignal; streams: boolean },
 ): Promise<WrittenNote> {
-	const { responseFormat, stopSequences, toolChoice, maxOutputTokens = NOTE_OUTPUT_TOKENS, ...others } = agentsParams;
+	const { responseFormat, stopSequences, toolChoice, maxOutputTokens, ...others } = agentsParams;
 	// A forced call or a schema would leave no way to answer in words.
 	const isForced = toolChoice?.type === "required" || toolChoice?.type === "tool";
 	const params: Params = {
 		...others,
 		...(toolChoice && { toolChoice: isForced ? { type: "auto" } : toolChoice }),
-		maxOutputTokens: Math.min(maxOutputTokens, NOTE_OUTPUT_TOKENS),
+		maxOutputTokens: noteOutputTokens(maxOutputTokens),
 		abortSignal: signal,
 	};
 	const note: WrittenNote = { text: "", calledTool: false, usage: undefined };

@@ -1,4 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { AIMessageChunk } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
 import type { WrittenNote } from "../exchange.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
@@ -29,11 +30,13 @@ export async function askForNote(
 	const withTools = model.bindTools?.(request.tools, { ...settings, tool_choice: choice }) ?? model;
 	const messages = request.systemMessage.text === "" ? request.messages : [request.systemMessage, ...request.messages];
 
-	const reply = await withTools.invoke(messages, {
-		signal,
-		callbacks: [],
-		tags: ["nostream"],
-		runName: "secateur-note",
+	const config = { signal, callbacks: [], tags: ["nostream"], runName: "secateur-note" };
+	const reply = await withTools.invoke(messages, config).catch(async (error) => {
+		// Anthropic's SDK refuses, before it sends anything, a large `maxTokens` that is not streamed.
+		if (!/streaming is required/i.test(String(error))) throw error;
+		let whole = new AIMessageChunk("");
+		for await (const chunk of await withTools.stream(messages, config)) whole = whole.concat(chunk);
+		return whole;
 	});
 	return {
 		text: reply.text,

@@ -1,5 +1,5 @@
 import type { AgentOutputItem, Model, ModelRequest } from "@openai/agents";
-import { NOTE_OUTPUT_TOKENS, type WrittenNote } from "../exchange.ts";
+import { noteOutputTokens, type WrittenNote } from "../exchange.ts";
 import { usageOf } from "./usage.ts";
 
 /** Asks for a note as the agent's own request is made, streamed or not, since some providers take only one way. */
@@ -8,13 +8,13 @@ export async function askForNote(
 	agentsRequest: ModelRequest,
 	{ signal, streams }: { signal: AbortSignal; streams: boolean },
 ): Promise<WrittenNote> {
-	const { toolChoice, maxTokens = NOTE_OUTPUT_TOKENS } = agentsRequest.modelSettings;
+	const { toolChoice, maxTokens } = agentsRequest.modelSettings;
 	// A forced call or a schema would leave no way to answer in words.
 	const isForced = toolChoice !== undefined && toolChoice !== "none";
 	const modelSettings = {
 		...agentsRequest.modelSettings,
 		...(isForced && { toolChoice: "auto" }),
-		maxTokens: Math.min(maxTokens, NOTE_OUTPUT_TOKENS),
+		maxTokens: noteOutputTokens(maxTokens),
 	};
 	const request: ModelRequest = { ...agentsRequest, modelSettings, outputType: "text", signal };
 	const { output, usage } = await (streams ? streamedReply(model, request) : model.getResponse(request));

@@ -2,7 +2,7 @@
 // request. With the same agent it has the same system prompt and tools, and so reads from the agent's warm cache.
 
 import type { Usage } from "../events.ts";
-import { NOTE_OUTPUT_TOKENS, type WrittenNote } from "../exchange.ts";
+import { noteOutputTokens, type WrittenNote } from "../exchange.ts";
 import { type Client, dataOf, type Message, type ModelName, type Params, type Session, type UserInfo } from "./host.ts";
 
 interface Order {
@@ -40,7 +40,7 @@ export class Writer {
 	}
 
 	adjust(params: Params): void {
-		params.maxOutputTokens &&= Math.min(params.maxOutputTokens, NOTE_OUTPUT_TOKENS);
+		params.maxOutputTokens &&= noteOutputTokens(params.maxOutputTokens);
 		// Some providers keep a cache for each key, and opencode's key is the session's id.
 		for (const [name, value] of Object.entries(params.options)) {
 			if (value === this.id) params.options[name] = this.parentId;

@@ -7,10 +7,12 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { generateText, isStepCount } from "ai";
+import { pruningMiddleware } from "secateur/ai-sdk";
 import { exec, temporaryFolder } from "../../support/index.mjs";
 import { agents } from "../support/agents.mjs";
-import { claude as claudeModel } from "../support/ai-sdk.mjs";
-import { goodWriter, noteText, startClaude } from "../support/metered-claude.mjs";
+import { callOf, claude as claudeModel } from "../support/ai-sdk.mjs";
+import { goodWriter, noteText, SONNET, startClaude } from "../support/metered-claude.mjs";
 import { answer, countRewrites, holds, taskOf } from "../support/wire.mjs";
 
 const options = { protect: { recentTokens: 8000 }, limits: { tokens: 30_000 } };
@@ -129,6 +131,48 @@ test("a store that fails or hangs loses no note that this process wrote", async 
 		assert.ok(holds(claude.own().at(-1).body, noteText(1)));
 	}
 	assert.equal(warn.mock.callCount(), 2);
+});
+
+test("a store whose writes alone fail is rested too", async (t) => {
+	t.mock.method(console, "warn", () => {});
+	const set = t.mock.fn(() => assert.fail("the disk is full"));
+	const { claude } = await run(agents.generateText, { notes: { store: { get: () => null, set } } });
+	assert.ok(claude.notes().length > 3);
+	assert.equal(set.mock.callCount(), 3);
+});
+
+test("the agent's own cap on output neither cuts a note nor stops it", async () => {
+	const [terse, wordy] = [await startClaude(), await startClaude()];
+	await agents.generateText(terse.url, { ...options, notes: true }, { logs: 16, maxTokens: 200 });
+	assert.equal(terse.notes()[0].body.max_tokens, 2048);
+	await agents["LangChain's stream"](wordy.url, { ...options, notes: true }, { logs: 16, maxTokens: 32_000 });
+	assert.ok(holds(wordy.own().at(-1).body, noteText(1)));
+});
+
+test("no fold waits for a note that could not be asked for", async (t) => {
+	const [claude, get] = [await startClaude(), t.mock.fn()];
+	await agents.generateText(
+		claude.url,
+		{ ...options, alternateRoles: true, notes: { store: { get, set() {} } } },
+		task,
+	);
+	assert.ok(holds(claude.own().at(-1).body, "<session-digest"));
+	assert.equal(get.mock.callCount(), 0);
+});
+
+test("middlewares that are made for each request buy each note once", async () => {
+	const { promise: released, resolve } = Promise.withResolvers();
+	const claude = await startClaude({ writer: (serial) => released.then(() => goodWriter(serial)) });
+	const [store, messages] = [new Map(), [{ role: "user", content: taskOf(task.logs) }]];
+	const firstFold = plain.findIndex((body) => body.includes("<session-digest"));
+	for (let request = 0; request <= firstFold; request++) {
+		if (request === firstFold) resolve();
+		const middleware = pruningMiddleware({ ...options, notes: { store, waitMs: 60_000 } });
+		const call = { ...callOf(claudeModel(claude.url, SONNET), middleware), messages, stopWhen: isStepCount(1) };
+		messages.push(...(await generateText(call)).responseMessages);
+	}
+	assert.equal(claude.notes().length, 1);
+	assert.ok(holds(claude.own().at(-1).body, noteText(1)));
 });
 
 test("processes that share a store send what one process sends", async () => {

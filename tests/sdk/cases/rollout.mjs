@@ -63,6 +63,7 @@ test("`saved` is the difference between the bills with and without pruning, live
 	const task = { logs: 60, cached: true };
 	const live = await watched(agents.generateText, { preset: "lean" }, task);
 	const shadow = await watched(agents.generateText, { preset: "lean", shadow: true }, task);
+	const unmarked = await watched(agents.generateText, { preset: "lean", shadow: true }, { logs: 60 });
 	// The pruned run ends with a recall, which the whole one has no need of.
 	const requests = shadow.usages.length;
 	const difference = shadow.claude.bill() - sumOf("dollars", live.claude.exchanges.slice(0, requests));
@@ -71,6 +72,8 @@ test("`saved` is the difference between the bills with and without pruning, live
 	assert.ok(difference > 0.3);
 	assertNear(saved, difference, 0.05);
 	assertNear(wouldSave, difference, 0.05);
+	// Where the host caches nothing, pruning for real would. Its batches must not pass for free.
+	assertNear(sumOf("saved", unmarked.usages), difference, 0.05);
 	for (const { usages } of [live, shadow]) {
 		assert.ok(usages.find(({ report }) => report.edits.length > 0).saved < 0, "the first batch has yet to pay");
 	}

@@ -11,10 +11,11 @@ import { SONNET } from "./metered-claude.mjs";
 import { apiKey, instructions, taskOf } from "./wire.mjs";
 
 /** Without `options` there is no middleware. With `cached`, the host itself has Claude cache the request. */
-function aiSdkCall(url, options, { logs, cached }) {
+function aiSdkCall(url, options, { logs, cached, maxTokens }) {
 	return {
 		...callOf(claude(url, SONNET), options ? aiSdk.pruningMiddleware(options) : []),
 		messages: [{ role: "user", content: taskOf(logs) }],
+		maxOutputTokens: maxTokens,
 		providerOptions: {
 			secateur: { conversationId: "chat-7" },
 			anthropic: cached ? { cacheControl: { type: "ephemeral" } } : {},
@@ -22,9 +23,16 @@ function aiSdkCall(url, options, { logs, cached }) {
 	};
 }
 
-function langchainRun(anthropicApiUrl, options, { logs, cached }) {
+function langchainRun(anthropicApiUrl, options, { logs, cached, maxTokens }) {
 	const invocationKwargs = cached ? { cache_control: { type: "ephemeral" } } : {};
-	const model = new ChatAnthropic({ model: SONNET, anthropicApiUrl, apiKey, maxRetries: 0, invocationKwargs });
+	const model = new ChatAnthropic({
+		model: SONNET,
+		anthropicApiUrl,
+		apiKey,
+		maxRetries: 0,
+		maxTokens,
+		invocationKwargs,
+	});
 	const middleware = options ? [langchain.pruningMiddleware(options)] : [];
 	return {
 		agent: createAgent({ model, tools: [readTool()], systemPrompt: instructions, middleware }),
