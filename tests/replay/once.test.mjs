@@ -184,6 +184,13 @@ test("Codex: an older reply with each call beside its result is one request", as
 	assert.deepEqual(sizesOf(await replayOf(made.codexRecords(items))), [9000, 9800]);
 });
 
+test("Codex: an older file that lost its first usage keeps the rest in place", async () => {
+	const settings = { type: "turn_context", payload: { model: "gpt-5.5" } };
+	const before = (item, at) => (at > 1 && isCodexReply(item) ? [settings, tokenCount(codexSize(at)), item] : [item]);
+	const session = await replayOf(made.codexRecords(made.responsesItems().flatMap(before)));
+	assert.deepEqual(sizesOf(session).slice(1), [9400, 9800, 10_200]);
+});
+
 test("Codex: what was written to the cache is priced as such, from either kind of record", async () => {
 	const event = tokenCount(10_000, { cached_input_tokens: 3000, cache_write_input_tokens: 6000 });
 	const record = { type: "token_usage_record", payload: { usage: event.payload.info.last_token_usage } };

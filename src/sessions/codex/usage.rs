@@ -68,12 +68,13 @@ impl UsageLog {
         }
     }
 
-    /// The order is settled turn by turn, since a session can be resumed in a newer version.
+    /// The order is settled turn by turn, since a session can be resumed in a newer version. A turn that does
+    /// not show it follows the rest of the file.
     pub fn give_out(&self, entries: &mut [RecordedMessage]) {
-        let turns = || self.events.split(|(_, event)| matches!(event, Event::Ask));
-        let count = |is_first: bool| turns().filter(|turn| is_usage_first(turn) == Some(is_first)).count();
+        let stretches = || self.events.split(|(_, event)| matches!(event, Event::Ask | Event::Settings));
+        let count = |is_first: bool| stretches().filter(|events| is_usage_first(events) == Some(is_first)).count();
         let is_usually_first = count(true) > count(false);
-        for turn in turns() {
+        for turn in self.events.split(|(_, event)| matches!(event, Event::Ask)) {
             if is_usage_first(turn).unwrap_or(is_usually_first) {
                 give_to_next_reply(turn, entries);
             } else {
