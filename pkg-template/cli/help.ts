@@ -19,13 +19,13 @@ Each command has its own --help. To look around: secateur replay --sample`,
 	replay: `Usage: secateur replay [PATH...] [options]
 
 Shows the bill and the peak context of recorded sessions without pruning, under
-two simple policies, and under each preset. It calls no model and never writes
+three simple policies, and under each preset. It calls no model and never writes
 to a session.
 
-A PATH is a pi, Claude Code or Codex session file, a JSON array of messages, a
-request body, a folder of those, or - for standard input. With no PATH it looks
-in ~/.pi/agent, ~/.claude and ~/.codex, or where PI_CODING_AGENT_DIR,
-PI_CODING_AGENT_SESSION_DIR, CLAUDE_CONFIG_DIR and CODEX_HOME say.
+A PATH is a session of pi, Claude Code or Codex, opencode's export or its store,
+a stored UIMessage[], a JSON array of messages, a request body, a folder of those,
+or - for standard input. With no PATH it looks in ~/.pi/agent, ~/.claude, ~/.codex
+and ~/.local/share/opencode, or where those programs' own variables say.
 
 Options:
   ${MODEL}
