@@ -1,7 +1,7 @@
 //! Replays a recorded session under each policy, and bills it. `docs/replay.md` gives the method.
 //!
-//! `sessions` reads the file, `recording` finds its requests, and `fit` sizes them. `walk` sends them once for each policy. The figures
-//! go into an `outcome`, and what the report draws into its `detail`.
+//! `sessions` reads the file, `recording` finds its requests, and `fit` sizes them. `walk` sends them once for each
+//! policy. The figures go into an `outcome`, and what the report draws into its `detail`.
 
 mod baselines;
 mod bill;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::other_logs::mentions_a_reply;
+use super::other_logs::{is_tool_event, mentions_a_reply};
 use super::records::FaultyLines;
 use super::session::{RecordedMessage, Session, Source};
 use super::{opencode, take_field};
@@ -65,10 +65,12 @@ pub struct MessagesReader {
     non_messages: FaultyLines,
     /// Records that are no messages, and still seem to hold a reply.
     unread_replies: usize,
+    has_tool_events: bool,
 }
 
 impl MessagesReader {
     pub fn add(&mut self, value: Value, line: usize) {
+        self.has_tool_events |= is_tool_event(&value);
         if let Some(name) = history_field(&value).map(String::from) {
             self.session.system = body_setting(&value, &SYSTEM_FIELDS);
             self.session.tools = body_setting(&value, &["tools", "toolConfig"]);
@@ -104,7 +106,7 @@ impl MessagesReader {
     pub fn finish(mut self) -> Session {
         self.non_messages.warn("not a message, skipped", &mut self.session.warnings);
         let replies = self.session.entries.iter().filter(|it| is_message(&it.message) && mentions_a_reply(&it.message));
-        let is_other_log = self.unread_replies > replies.count();
+        let is_other_log = self.has_tool_events || self.unread_replies > replies.count();
         Session { source: Source::Messages, is_other_log, ..self.session }
     }
 }

@@ -14,6 +14,11 @@ pub fn unknown_log() -> Error {
     super::unreadable("is a log of a kind that Secateur does not read".into())
 }
 
+/// Some programs log their words as we would read them, and their tools' work in records of their own.
+pub fn is_tool_event(record: &Value) -> bool {
+    matches!(record.str("type"), "tool_call" | "tool_use" | "tool_result") && !record.has("role")
+}
+
 /// Whether something near the top of the value is said to be by a model.
 pub fn mentions_a_reply(value: &Value) -> bool {
     mentions_within(value, MOST_LEVELS)

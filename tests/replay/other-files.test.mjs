@@ -144,6 +144,11 @@ const OTHER_LOGS = {
 		],
 	}),
 	"content as an object": JSON.stringify(both((role) => ({ role, content: { format: 2, parts: [text("Hi")] } }))),
+	"tools in events beside messages": jsonLines([...both((role) => ({ role, content: "Hi" })), { type: "tool_use" }]),
+	"tools in events beside records": jsonLines([
+		...both((type) => ({ type, message: { content: "Hi" } })),
+		{ type: "tool_call" },
+	]),
 	prose: "# A chat\n\n#### Hi\n\nHello there.\n",
 };
 const LIST = /expected a pi, Claude Code, Codex or opencode session, the AI SDK's UIMessage\[\], or JSON messages/;

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 use thread::Thread;
 
+use super::other_logs::is_tool_event;
 use super::records::FaultyLines;
 use super::session::{Session, Source};
 use crate::value::Value;
@@ -21,6 +22,7 @@ pub struct ClaudeCodeReader {
     side_lines: FaultyLines,
     /// A resumed session writes some lines again.
     seen: FxHashSet<Rc<str>>,
+    has_tool_events: bool,
 }
 
 impl ClaudeCodeReader {
@@ -34,6 +36,7 @@ impl ClaudeCodeReader {
     }
 
     pub fn add(&mut self, record: Value, line: usize) {
+        self.has_tool_events |= is_tool_event(&record);
         let is_compaction = record.str("subtype") == "compact_boundary";
         if !Self::recognises(&record) && !is_compaction {
             return;
@@ -73,6 +76,7 @@ impl ClaudeCodeReader {
             self.side_lines.warn("a subagent's, not replayed", &mut session.warnings);
             self.main
         };
+        session.is_other_log = self.has_tool_events && !thread.has_calls();
         thread.into_session(session)
     }
 }

@@ -53,6 +53,10 @@ impl Thread {
         self.turns.is_empty()
     }
 
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
     /// Puts its messages into `session`.
     pub fn into_session(self, mut session: Session) -> Session {
         session.compactions = self.compactions;
