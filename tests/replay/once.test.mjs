@@ -145,7 +145,7 @@ test("stream-json: a subagent's lines are left out, and named", async () => {
 	const main = [{ type: "system", subtype: "init" }, ...streamed(claudeMessages(3).slice(1)), { type: "result" }];
 	const session = await replayOf(main.toSpliced(2, 0, ...streamed(claudeMessages(2), "c0")));
 	assert.deepEqual(figuresOf(session), figuresOf(await replayOf(main)));
-	assert.deepEqual([session.requests, session.warnings], [4, ["line 3 and 5 more: a subagent's, not replayed"]]);
+	assert.deepEqual([session.requests, session.warnings], [4, ["lines of subagents, skipped: 6"]]);
 });
 
 test("stream-json: a compaction is read from its boundary", async () => {

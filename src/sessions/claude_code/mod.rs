@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 use thread::Thread;
 
 use super::other_logs::is_tool_event;
-use super::records::FaultyLines;
 use super::session::{Session, Source};
 use crate::value::Value;
 
@@ -19,7 +18,7 @@ pub struct ClaudeCodeReader {
     side: Thread,
     /// The call that started the subagent in `side`, where the log names it.
     side_call: Option<Rc<str>>,
-    side_lines: FaultyLines,
+    side_lines: usize,
     /// A resumed session writes some lines again.
     seen: FxHashSet<Rc<str>>,
     has_tool_events: bool,
@@ -47,7 +46,7 @@ impl ClaudeCodeReader {
                 return;
             }
         }
-        let Some(thread) = self.thread_of(&record, line) else { return };
+        let Some(thread) = self.thread_of(&record) else { return };
         if is_compaction {
             thread.add_compaction();
         } else if record.str("type") == "user" {
@@ -58,12 +57,12 @@ impl ClaudeCodeReader {
     }
 
     /// A session file marks a subagent's line with `isSidechain`, and a `stream-json` log with `parent_tool_use_id`.
-    fn thread_of(&mut self, record: &Value, line: usize) -> Option<&mut Thread> {
+    fn thread_of(&mut self, record: &Value) -> Option<&mut Thread> {
         let call = record.str("parent_tool_use_id");
         if call.is_empty() && !record.get("isSidechain").is_true() {
             return Some(&mut self.main);
         }
-        self.side_lines.add(line);
+        self.side_lines += 1;
         let first_call = self.side_call.get_or_insert_with(|| call.into());
         (**first_call == *call).then_some(&mut self.side)
     }
@@ -73,7 +72,9 @@ impl ClaudeCodeReader {
         let thread = if self.main.is_empty() {
             self.side
         } else {
-            self.side_lines.warn("a subagent's, not replayed", &mut session.warnings);
+            if self.side_lines > 0 {
+                session.warnings.push(format!("lines of subagents, skipped: {}", self.side_lines));
+            }
             self.main
         };
         session.is_other_log = self.has_tool_events && !thread.has_calls();
