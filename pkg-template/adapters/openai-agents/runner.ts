@@ -23,7 +23,7 @@ type Input = string | AgentInputItem[] | RunState<unknown, AnyAgent>;
 /**
  * A `Runner` that prunes each request, and gives its agents the recall tool. `config` is what `new Runner` takes.
  *
- * It prunes at the model, since the SDK stores in the session what `callModelInputFilter` returns.
+ * It prunes at the model, since the SDK stores a run's input in the session as `callModelInputFilter` left it.
  */
 export function pruningRunner(options: PruningOptions = {}, config: Partial<RunConfig> = {}): Runner {
 	const pruner = new Pruner("openai-agents", options);

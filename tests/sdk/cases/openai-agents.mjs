@@ -12,6 +12,7 @@ import {
 	tool,
 } from "@openai/agents";
 import OpenAI from "openai";
+import { prune } from "secateur";
 import { pruningRunner, recallTools } from "secateur/openai-agents";
 import { z } from "zod";
 import * as task from "../support/long-task.mjs";
@@ -73,16 +74,21 @@ for (const stream of [false, true]) {
 		assertHeard(run, { model: GPT, conversationId: "chat-7", agent: "Auditor", runContext: { user: 7 } });
 	});
 
-	test(`with stream: ${stream}, the session holds just what it would without pruning, even a clipped ask`, async () => {
-		const stored = async (options) => {
-			const { url, exchanges } = await startServer(task.script);
-			const { turn, stored } = host({ stream })(url, options);
-			await turn(`${task.askToRead(SHORT)}\n${task.WANTED.repeat(20)}`);
-			return [await stored(), exchanges.at(-1).source.length];
+	test(`with stream: ${stream}, input that is folded is stored whole, which an input filter would not do`, async () => {
+		const { url, exchanges } = await startServer(task.script);
+		const { history } = await runnerFor(url).run(auditor(), task.askToRead(SHORT), { maxTurns: 50 });
+		const stored = async (options, config) => {
+			const session = new MemorySession();
+			const input = [...history, { role: "user", content: "Thanks." }];
+			const result = await runnerFor(url, options, config).run(auditor(), input, { session, stream });
+			if (stream) await Array.fromAsync(result).then(() => result.completed);
+			return session.getItems();
 		};
-		const [[plain, plainSize], [pruned, prunedSize]] = [await stored(), await stored(eager)];
-		assert.deepEqual(pruned, plain);
-		assert.ok(prunedSize < plainSize / 2);
+		const callModelInputFilter = ({ modelData }) => ({ ...modelData, input: prune(modelData.input, eager).messages });
+		assert.ok(!holds(await stored(undefined, { callModelInputFilter }), task.WANTED));
+		const plain = await stored();
+		assert.deepEqual(await stored(eager), plain);
+		assert.ok(holds(plain, task.WANTED) && !holds(exchanges.at(-1).body, task.WANTED));
 	});
 
 	test(`with stream: ${stream}, the agent that was handed the task recalls what the first one read`, async () => {
