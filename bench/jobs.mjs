@@ -45,14 +45,16 @@ function watchWasmMemory() {
 	};
 }
 
-/** secateur, and the megabytes in use: the wasm's high-water mark and the live JS heap. */
+/** secateur, and the megabytes that it takes: the wasm's memory, and what the live JS heap has grown by since. */
 async function loadWatched() {
+	const heapBytes = () => {
+		globalThis.gc();
+		return process.memoryUsage().heapUsed;
+	};
+	const before = heapBytes();
 	const wasmBytes = watchWasmMemory();
 	const secateur = await import("secateur");
-	const megabytes = () => {
-		globalThis.gc();
-		return (wasmBytes() + process.memoryUsage().heapUsed) / 1e6;
-	};
+	const megabytes = () => (wasmBytes() + heapBytes() - before) / 1e6;
 	return { ...secateur, megabytes };
 }
 
@@ -128,11 +130,9 @@ const JOBS = {
 		return { first, repeat: median(ends.map((end) => search(structuredClone(history.slice(0, end)), end))) };
 	},
 
-	/** Each request is timed beside a clone of its history. The memory is all that has come since the import. */
+	/** Each request is timed beside a clone of its history. */
 	async server(pool, { path }) {
 		const conversations = storedConversations(pool, PATHS[path].convert);
-		globalThis.gc();
-		const before = process.memoryUsage().heapUsed / 1e6;
 		const secateur = await loadWatched();
 		const handle = await PATHS[path].load(secateur);
 		const [calls, clones] = [[], []];
@@ -143,7 +143,7 @@ const JOBS = {
 			calls.push(performance.now() - start);
 			clones.push(time(() => structuredClone(history)));
 		}
-		return { call: median(calls), meanCall: mean(calls), clone: median(clones), memory: secateur.megabytes() - before };
+		return { call: median(calls), meanCall: mean(calls), clone: median(clones), memory: secateur.megabytes() };
 	},
 
 	/** 100 conversations take turns, each growing by a step, and give way to new ones after 25 turns. */
@@ -168,4 +168,6 @@ function takeTurns(prune, histories) {
 }
 
 const [job, inputFile, args] = process.argv.slice(2);
-console.log(JSON.stringify(await JOBS[job](JSON.parse(readFileSync(inputFile, "utf8")), JSON.parse(args))));
+// Held to the end, or collecting it would pass for memory that Secateur did not use.
+globalThis.input = JSON.parse(readFileSync(inputFile, "utf8"));
+console.log(JSON.stringify(await JOBS[job](globalThis.input, JSON.parse(args))));
