@@ -40,8 +40,9 @@ function compile(dev) {
 	const wasm = join(bindingsFolder, "secateur_bg.wasm");
 	// By default every function with one caller is inlined, and V8 is slow to optimize the huge functions that result.
 	const optimize = ["-O3", "--one-caller-inline-max-function-size", "40"];
-	// The copies of a generic function then stand side by side, where gzip finds what they share.
-	const passes = [...optimize, "--reorder-functions-by-name", "--strip-debug", "--strip-producers"];
+	// gzip does better with the copies of a generic function side by side, and with the tables not cut up at their zeros.
+	const compress = ["--reorder-functions-by-name", "--skip-pass=memory-packing"];
+	const passes = [...optimize, ...compress, "--strip-debug", "--strip-producers"];
 	runTool("binaryen/bin/wasm-opt", [wasm, ...passes, "-o", wasm]);
 }
 

@@ -16,8 +16,8 @@ const HEADER_BYTES = 10;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
 interface NodeBuffer {
-	latin1Write(text: string, offset: number): number;
-	ucs2Write(text: string, offset: number): number;
+	latin1Write(text: string, offset: number, length: number): number;
+	ucs2Write(text: string, offset: number, length: number): number;
 }
 
 const encoder = new TextEncoder();
@@ -34,7 +34,8 @@ function nativeBufferOver(memory: ArrayBuffer): NodeBuffer | undefined {
 
 export function sendFingerprints(wasm: Bindings, { tape, starts, apartStarts }: FlatMessages): void {
 	wasm.startFingerprints(tape.bytes.subarray(0, tape.length), starts);
-	let [length, message] = [0, 0];
+	let length = 0;
+	let message = 0;
 	for (let index = 0; index < tape.apart.length; index++) {
 		while ((apartStarts[message + 1] as number) <= index) message++;
 		const value = tape.apart[index] as string | Uint8Array;
@@ -63,10 +64,13 @@ function writePiece(value: string | Uint8Array, start: number, at: number): numb
 		kind = KIND.bytes;
 		length = piece.length;
 	} else {
-		const text = value.slice(start, end);
-		if (nodeBuffer) {
-			kind = BEYOND_LATIN1.test(text) ? KIND.utf16 : KIND.latin1;
-			length = kind === KIND.utf16 ? nodeBuffer.ucs2Write(text, payload) : nodeBuffer.latin1Write(text, payload);
+		const text = value.length > PIECE_LENGTH ? value.slice(start, end) : value;
+		if (nodeBuffer && BEYOND_LATIN1.test(text)) {
+			kind = KIND.utf16;
+			length = nodeBuffer.ucs2Write(text, payload, 2 * text.length);
+		} else if (nodeBuffer) {
+			kind = KIND.latin1;
+			length = nodeBuffer.latin1Write(text, payload, text.length);
 		} else if (isWellFormed(text)) {
 			kind = KIND.utf8;
 			length = encoder.encodeInto(text, bytes.subarray(payload)).written;

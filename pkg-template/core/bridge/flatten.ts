@@ -120,7 +120,9 @@ export class Flat {
 
 	#walkFields(value: Fields, keys: Keys | undefined, depth: number, mayUseToJSON: boolean): void {
 		const { tape } = this;
-		const start = tape.position();
+		// This is `tape.position()`, without making an object for each that is walked.
+		const { length, weight } = tape;
+		const apartCount = tape.apart.length;
 		const fields = keys?.fields;
 		let hasRest = false;
 		this.#reserve(0);
@@ -129,7 +131,7 @@ export class Flat {
 			const known = fields?.get(key);
 			if (fields !== undefined && known === undefined) {
 				if (key === "toJSON" && mayUseToJSON && keys?.kinds) {
-					tape.rewind(start);
+					tape.rewind({ length, apartCount, weight });
 					this.#walkInstance(value, keys, depth);
 					return;
 				}

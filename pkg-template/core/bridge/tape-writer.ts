@@ -29,8 +29,9 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 const encoder = new TextEncoder();
 
 class Bytes {
-	bytes: Uint8Array;
-	view: DataView;
+	// Only declared: a field that starts as `undefined` makes V8 check its type at each use.
+	declare bytes: Uint8Array;
+	declare view: DataView;
 	length = 0;
 
 	constructor(capacity = 256) {
