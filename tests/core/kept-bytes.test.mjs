@@ -42,7 +42,7 @@ const keptAfter = (shape) =>
 	JSON.parse(execFileSync(process.execPath, ["--expose-gc", "-e", `(${fill})(${JSON.stringify(shape)})`]));
 
 for (const [name, shape] of Object.entries({
-	"chats in wide characters": { first: 0x4e00, letters: 200, length: 1000, messages: 49, chats: 400 },
+	"chats in wide characters": { first: 0x4e00, letters: 200, length: 200, messages: 299, chats: 200 },
 	"chats of many tiny messages": { length: 6, messages: 599, chats: 150 },
 	"chats that were searched": { length: 2000, messages: 99, chats: 160, searches: true },
 })) {
