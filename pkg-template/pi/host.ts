@@ -179,6 +179,8 @@ export function findModel({ modelRegistry }: Context, key: string): HostModel | 
 	return modelRegistry.find(provider, id.join("/"));
 }
 
+export const isCacheRefresh = ({ type, kind }: Entry): boolean => type === "usage" && kind === "cache_warm";
+
 export const isSummaryMessage = ({ role }: Message): boolean => role === "compactionSummary";
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>

@@ -2,7 +2,7 @@
 import { type BilledRequest, type Savings, savings } from "../core/cost.ts";
 import type { ModelProfile } from "../core/index.ts";
 import { tokensOf } from "./commit.ts";
-import { type Context, type Entry, findModel, isRecord, type Message, usageOf } from "./host.ts";
+import { type Context, type Entry, findModel, isCacheRefresh, isRecord, type Message, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
 
@@ -36,31 +36,37 @@ function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
 	const requests: BilledRequest[] = [];
 	let setAside = 0;
 	let isOff = false;
-	let batchReasons: unknown[] | undefined;
+	let hasBatch = false;
+	let cache: { model: string; usedAt: number } | undefined;
 	let sinceLastRequest: Message[] = [];
 	for (const entry of branch) {
 		const batch = read(entry, "secateur_batch");
 		const mode = read(entry, "secateur_mode")?.mode;
 		if (batch) {
 			setAside = Math.max(0, (batch.tokensBefore ?? 0) - (batch.tokensAfter ?? 0));
-			batchReasons = Array.isArray(batch.reasons) ? batch.reasons : [];
+			hasBatch = true;
 		}
 		if (mode) isOff = mode === "off";
 		if (isSummary(entry)) setAside = 0;
+		if (cache && isCacheRefresh(entry)) cache.usedAt = Date.parse(entry.timestamp);
 
 		const { message } = entry;
 		const usage = usageOf(message);
 		if (message && usage) {
+			const model = `${message.provider}/${message.model}`;
+			const profile = profileOf(model);
+			const sentAt = message.timestamp ?? Date.parse(entry.timestamp);
 			requests.push({
 				usage,
-				model: profileOf(`${message.provider}/${message.model}`),
+				model: profile,
 				tokensSetAside: isOff ? 0 : setAside,
-				hasBatch: batchReasons !== undefined,
-				// These two matter only to the price of a batch.
-				isCold: batchReasons?.includes("cold-cache") ?? false,
-				newTokens: batchReasons ? tokensOf(sinceLastRequest) : 0,
+				hasBatch,
+				isCold: cache?.model !== model || sentAt - cache.usedAt > profile.cache.ttlSeconds * 1000,
+				// It matters only to the price of a batch.
+				newTokens: hasBatch ? tokensOf(sinceLastRequest) : 0,
 			});
-			batchReasons = undefined;
+			cache = { model, usedAt: sentAt };
+			hasBatch = false;
 			sinceLastRequest = [];
 		}
 		if (message) sinceLastRequest.push(message);

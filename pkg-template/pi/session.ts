@@ -2,7 +2,7 @@ import { withLongCache } from "../core/cost.ts";
 import { type ModelProfile, modelProfile, type PruneOptions, type PruneReport } from "../core/index.ts";
 import { type PreparedRequest, prepare, type Request } from "../core/request.ts";
 import { identityOf, lastReply, messagesOf, promptFirst, stored, uncommitted } from "./branch.ts";
-import { type Context, type Host, type HostModel, hasBoundaries, keyOf, type Message } from "./host.ts";
+import { type Context, type Host, type HostModel, hasBoundaries, isCacheRefresh, keyOf, type Message } from "./host.ts";
 import { notesIn, pinsOn, sessionChoices } from "./ledger.ts";
 import { Notes } from "./notes/index.ts";
 import { Notices } from "./notices.ts";
@@ -85,7 +85,7 @@ export class Session {
 		const limits = { ...given.limits, ...ours.limits };
 		const { limit } = sessionChoices(branch, modelKey(ctx));
 		if (limit !== undefined) limits.tokens = Math.min(limit, limits.tokens ?? limit);
-		const refreshes = branch.filter(({ type, kind }) => type === "usage" && kind === "cache_warm");
+		const refreshes = branch.filter(isCacheRefresh);
 		const tools = { ...given.tools, ...ours.tools };
 		const pinned = this.#pinned.identities(pinsOn(branch), ctx, tools);
 		const protect = { ...given.protect, ...ours.protect };

@@ -71,7 +71,7 @@ test("off sends less once the provider has refused the real history", async (t) 
 });
 
 test("past savings do not change with the model", async (t) => {
-	const machine = await setUp(t, { window: WINDOW, otherModels, reply: inOrder(steps(0, 70), DONE) });
+	const machine = await setUp(t, { window: WINDOW, otherModels, reply: inOrder(steps(0, 70), DONE, DONE) });
 	const agent = await machine.start();
 	const saved = async () => (await agent.command("/secateur")).match(/^(Saved|Cost).*/gm);
 	await agent.prompt(REQUEST);
@@ -79,5 +79,9 @@ test("past savings do not change with the model", async (t) => {
 	assert.match(before.join(), /\$\d/);
 	await switchTo(agent, "small");
 	assert.deepEqual(await saved(), before);
+	// The other model's cache is empty with or without a batch, so its batch costs nothing.
+	await agent.prompt("Is that all?");
+	const dollars = (rows) => Number(rows.join().match(/^Saved.*about \$([\d.]+)$/)[1]);
+	assert.ok(dollars(await saved()) > dollars(before));
 	await agent.stop();
 });

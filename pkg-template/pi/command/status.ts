@@ -59,7 +59,7 @@ function savingsRows({ tokensNotSent, dollars }: Savings, batches: number): stri
 	const worth = dollars > 0 ? `, ${money(dollars)}` : "";
 	const saved = row("Saved", tokensNotSent > 0 ? tokens + worth : "nothing yet");
 	if (dollars >= 0) return [saved];
-	return [saved, row("Cost", `${money(-dollars)} more than without pruning so far. Later requests earn that back.`)];
+	return [saved, row("Cost", `${money(-dollars)} more than without pruning so far. Batches pay off later.`)];
 }
 
 function describeUnsent(history: Message[], sent: Message[]): string {
