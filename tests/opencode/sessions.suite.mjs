@@ -82,8 +82,9 @@ test("beside opencode's own subagents and compaction", async (t) => {
 	});
 });
 
-test("opencode's own pruning clears nothing that is sent, and the anchor takes the one spare marker", async (t) => {
+test("in evicting, opencode's pruning clears nothing, the anchor is marked, and a folder's rules come back", async (t) => {
 	const home = homeWithPackage();
+	writeFile(join(home, "project/src/AGENTS.md"), "Never rename a module.");
 	const remarked = steps(0, 60).map((step) => ({ text: "Next.", ...step }));
 	const script = { reply: inOrder(remarked, done, done, done, done) };
 	const config = { compaction: { prune: true }, plugin: [[installed, { preset: "careful" }]] };
@@ -98,6 +99,11 @@ test("opencode's own pruning clears nothing that is sent, and the anchor takes t
 	wire.assertEndsWithBreakpoint(server.requests);
 	const markers = server.requests.map(({ prefixes }) => prefixes.filter(({ marked }) => marked).length);
 	assert.equal(Math.max(...markers), 4);
+
+	// The rule comes with the first read. Once that is evicted, opencode sends it with the next.
+	const lackRule = server.requests.map((request) => !wire.textOf(request).includes("Never rename a module."));
+	assert.doesNotMatch(wire.resultIn(server.requests.at(-1), "toolu_step0")[0], /Never rename/);
+	assert.ok(lackRule.filter(Boolean).length <= 3 && !lackRule.at(-1));
 });
 
 test("a file in the plugins folder loads it, and a misspelt option is named and breaks nothing", async (t) => {

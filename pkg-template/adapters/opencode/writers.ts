@@ -55,6 +55,7 @@ export class Writer {
 export class Writers {
 	readonly #client: Client;
 	readonly #bySession = new Map<string, { writer: Writer; done: Promise<unknown> }>();
+	#isEnding = false;
 
 	constructor(client: Client) {
 		this.#client = client;
@@ -75,11 +76,13 @@ export class Writers {
 			this.#bySession.delete(id);
 		});
 		this.#bySession.set(id, { writer, done });
-		return done;
+		// A note that is cut off by quitting has not failed. Left unanswered, it is asked for again after a resume.
+		return done.catch((error) => (this.#isEnding ? new Promise<never>(() => {}) : Promise.reject(error)));
 	}
 
 	/** Leaves no child session behind when opencode ends. */
 	async stopAll(): Promise<void> {
+		this.#isEnding = true;
 		await Promise.allSettled([...this.#bySession.values()].flatMap(({ writer, done }) => [writer.stop(), done]));
 	}
 }

@@ -43,6 +43,7 @@ impl Dialect for OpenCode {
                 "attachments",
                 "metadata",
                 "interrupted",
+                "loaded",
                 "providerExecuted",
                 "anthropic",
                 "bedrock",

@@ -136,7 +136,12 @@ fn result(part: &Value, path: &Path) -> Part {
     };
     // A provider takes the result of its own tool back only as it gave it.
     let is_from_provider = part.get("metadata").get("providerExecuted").is_true();
-    let mut blocks = vec![Part::text(text, if is_from_provider { Slot::Fixed } else { slot })];
+    let mut text = Part::text(text, if is_from_provider { Slot::Fixed } else { slot });
+    // A read brings its folder's `AGENTS.md` along, and lists it here. Once that is gone, the next read brings it again.
+    if !metadata.get("loaded").elements().is_empty() {
+        text.text_slots.insert(0, Slot::Removable(path.key("metadata").key("loaded")));
+    }
+    let mut blocks = vec![text];
     for (index, file) in state.get("attachments").elements().iter().enumerate() {
         let slot = Slot::Removable(path.key("attachments").index(index));
         blocks.push(Part::attachment(media(file), slot).named(file.get("filename")));
