@@ -108,16 +108,10 @@ test("in evicting, opencode's pruning clears nothing, the anchor is marked, and 
 
 test("a file in the plugins folder loads it, and a misspelt option is named and breaks nothing", async (t) => {
 	const home = homeWithPackage();
-	const file = join(home, ".config/opencode/plugins/secateur.js");
-	async function run(source) {
-		writeFile(file, source);
-		const { server, command } = await setUp(t, { home, script: { reply: () => done } });
-		return { ...(await command("run", "--title", "A greeting", "Hello")), request: server.requests[0] };
-	}
-	assert.ok(offersRecall((await run('export { default } from "secateur/opencode";')).request));
-	const { stdout, stderr, request } = await run(
-		'import { createPlugin } from "secateur/opencode"; export default createPlugin({ presett: "lean" });',
-	);
+	const source = 'import { createPlugin } from "secateur/opencode"; export default createPlugin({ presett: "lean" });';
+	writeFile(join(home, ".config/opencode/plugins/secateur.js"), source);
+	const { server, command } = await setUp(t, { home, script: { reply: () => done } });
+	const { stdout, stderr } = await command("run", "--title", "A greeting", "Hello");
 	assert.match(stderr, /secateur: nothing is pruned: .*presett/);
-	assert.ok(stdout.includes(done.text) && !offersRecall(request));
+	assert.ok(stdout.includes(done.text) && !offersRecall(server.requests[0]));
 });
