@@ -9,21 +9,19 @@ import { homeWithPackage, listeningPlugin, steps } from "./support/plugin.mjs";
 
 const limit = { context: 70_000, output: 8000 };
 const done = { text: "Done." };
-const isForNote = ({ body }) => JSON.stringify(body.messages.at(-1)).includes("request for a handover note");
 
 /** Runs a task in which `writer` answers the requests for notes. */
 async function runTask(t, { count, writer, waitMs }) {
 	const home = homeWithPackage();
 	const plugin = listeningPlugin(home);
-	const agent = inOrder(steps(0, count), done);
-	const reply = (request) => (isForNote(request) ? writer() : agent());
+	const script = { reply: inOrder(steps(0, count), done), note: writer };
 	const config = { plugin: [[plugin.path, { notes: { waitMs } }]] };
-	const { server, serve, project } = await setUp(t, { home, limit, script: { reply }, config });
+	const { server, serve, project } = await setUp(t, { home, limit, script, config });
 	const opencode = await serve();
 	const session = await opencode.newSession();
 	await opencode.ask(session, REQUEST);
 	assert.deepEqual(wire.refusals(server), []);
-	const [own, notes] = [server.requests.filter((it) => !isForNote(it)), server.requests.filter(isForNote)];
+	const [own, notes] = [server.ofKind("agent"), server.ofKind("note")];
 	assert.equal(own.length, count + 1);
 	assert.equal((await opencode.stored(session)).length, count + 2);
 	// This ends the plugin, as quitting does.
@@ -48,14 +46,9 @@ test("a note is asked for with the agent's own request, enters at its fold, and 
 	assert.equal(billed.context.conversationId, task.session);
 	assert.ok(billed.usage.cacheRead > 4 * billed.usage.cacheWrite && billed.saved < 0);
 
-	const later = await setUp(t, { home, limit, script: { reply: () => done }, config });
+	const later = await setUp(t, { home, limit, script: { reply: () => done, note: () => ({ text }) }, config });
 	await later.command("run", "--session", task.session, "Thanks.");
-	assert.ok(
-		wire.extendsPrompt(
-			later.server.requests.find((it) => !isForNote(it)),
-			own.at(-1),
-		),
-	);
+	assert.ok(wire.extendsPrompt(later.server.ofKind("agent")[0], own.at(-1)));
 });
 
 test("a writer that calls a tool, hangs or fails changes nothing", async (t) => {
@@ -64,7 +57,7 @@ test("a writer that calls a tool, hangs or fails changes nothing", async (t) => 
 		() => new Promise(() => {}),
 		{ status: 400, error: "no notes today" },
 	);
-	const { project, own, notes } = await runTask(t, { count: 70, writer, waitMs: 3000 });
+	const { project, own, notes } = await runTask(t, { count: 70, writer, waitMs: 10_000 });
 	assert.equal(notes.length, 3, "after three failures the writer is rested");
 	assert.ok(!existsSync(join(project, "by-the-writer.txt")));
 	assert.doesNotMatch(wire.textOf(own.at(-1)), /Let me go on|no notes today/);
