@@ -40,10 +40,16 @@ impl<'a> Baseline<'a> {
         Self { recording, rule, limit, view, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
     }
 
-    /// The size that the request would have if it were sent now.
-    fn size(&mut self, request: &RecordedRequest, is_batch: bool, pieces: &PieceStore) -> f64 {
-        let sending = SimulatedRequest { pieces: self.sent.clone(), is_batch, ..SimulatedRequest::default() };
-        self.recording.sizes.overhead + pieces.tokens(&self.view.of(sending, request, pieces).pieces)
+    /// The request as the provider would count it if it were sent now, and its size.
+    fn as_counted(
+        &mut self,
+        sending: SimulatedRequest,
+        request: &RecordedRequest,
+        pieces: &PieceStore,
+    ) -> (SimulatedRequest, f64) {
+        let sending = self.view.of(SimulatedRequest { pieces: self.sent.clone(), ..sending }, request, pieces);
+        let size = self.recording.sizes.overhead + pieces.tokens(&sending.pieces);
+        (sending, size)
     }
 
     /// Adds the items that came since the last request.
@@ -157,10 +163,9 @@ impl Strategy for Baseline<'_> {
     fn prepare(&mut self, request: &RecordedRequest, pieces: &mut PieceStore) -> SimulatedRequest {
         self.take_in(request.reply.start);
 
-        let mut sending = SimulatedRequest::default();
+        let (mut sending, mut size) = self.as_counted(SimulatedRequest::default(), request, pieces);
         let origin = Origin::Summary { boundary: request.boundary };
         if let Some(rule) = self.rule {
-            let size = self.size(request, false, pieces);
             sending.is_batch = match rule {
                 Rule::MaskResults { above, keep } => size > above && self.mask(keep, pieces),
                 Rule::DropWork { above, keep } => size > above && self.drop_work(keep, pieces),
@@ -170,15 +175,17 @@ impl Strategy for Baseline<'_> {
             self.summarise(recorded.kept_from, summary, pieces);
             sending.is_summarised = true;
         }
-        if self.size(request, sending.is_batch, pieces) > self.limit
+        if sending.is_batch || sending.is_summarised {
+            (sending, size) = self.as_counted(sending, request, pieces);
+        }
+        if size > self.limit
             && let Some(cut) = self.find_cut(pieces)
         {
             let summary = pieces.stand_in(origin, "(The host would have a model write this.)", SUMMARY_TOKENS);
             self.summarise(cut, summary, pieces);
             self.view.summarised_until = cut;
-            sending.is_summarised = true;
+            (sending, _) = self.as_counted(SimulatedRequest { is_summarised: true, ..sending }, request, pieces);
         }
-        sending.pieces = self.sent.clone();
-        self.view.of(sending, request, pieces)
+        sending
     }
 }

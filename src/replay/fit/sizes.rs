@@ -68,7 +68,8 @@ impl Sizes {
         let scale = fitted.unwrap_or(1.0);
         let weights = transcript.items.keys().map(|it| Weight::new(transcript.part(it).size.tokens as f64 * scale));
         let sizes = Self { scale, overhead, weights: weights.collect(), ..Self::default() };
-        let mut follower = Follower { transcript, sizes, sent: Vec::new(), fresh: Vec::new(), summary: 0.0, now: 0 };
+        let mut follower =
+            Follower { transcript, sizes, sent: Vec::new(), sent_tokens: 0.0, fresh: Vec::new(), summary: 0.0, now: 0 };
 
         let mut next_item = ItemIndex(0);
         let mut hidden_output = 0.0;
@@ -109,6 +110,7 @@ struct Follower<'a> {
     sizes: Sizes,
     /// What the request shares with the one before, oldest first.
     sent: Vec<PieceIndex>,
+    sent_tokens: f64,
     /// The items that are new in it.
     fresh: Vec<ItemIndex>,
     summary: f64,
@@ -117,8 +119,7 @@ struct Follower<'a> {
 
 impl Follower<'_> {
     fn size(&self) -> f64 {
-        let sent: f64 = self.sent.iter().map(|&piece| self.sizes.weights[piece].tokens).sum();
-        self.sizes.overhead + self.summary + sent + self.fresh_tokens()
+        self.sizes.overhead + self.summary + self.sent_tokens + self.fresh_tokens()
     }
 
     fn fresh_tokens(&self) -> f64 {
@@ -142,8 +143,16 @@ impl Follower<'_> {
         matches!(self.transcript.part(item).kind, PartKind::Reasoning(_))
     }
 
+    /// Takes the dropped pieces out of `sent`, and sums the rest.
+    fn recount(&mut self) {
+        let weights = &self.sizes.weights;
+        self.sent.retain(|&piece| weights[piece].dropped_at > self.now);
+        self.sent_tokens = self.sent.iter().map(|&piece| weights[piece].tokens).sum();
+    }
+
     fn end_request(&mut self) {
         self.sizes.peak = self.sizes.peak.max(self.size() - self.sizes.overhead);
+        self.sent_tokens += self.fresh_tokens();
         self.sent.extend(self.fresh.drain(..).map(PieceIndex::of_whole));
     }
 
@@ -157,6 +166,7 @@ impl Follower<'_> {
                 None => self.sizes.weights[piece].compacted_at = self.now,
             }
         }
+        self.recount();
         let counted = crate::tokens::count(&summary.text) as f64 * self.sizes.scale;
         self.summary = if counted > 0.0 { counted } else { SUMMARY_TOKENS };
     }
@@ -174,6 +184,7 @@ impl Follower<'_> {
         let (fresh, unexplained) = (self.fresh_tokens(), recorded - self.size());
         if unexplained > fresh * NOISE_SHARE + LEAST_UNRECORDED_TOKENS {
             self.sizes.unrecorded.push(end);
+            self.sent_tokens += unexplained;
             self.sent.push(self.sizes.weights.push_and_get_key(Weight::new(unexplained)));
         } else if fresh > 0.0 {
             let share = (1.0 + unexplained / fresh).max(LEAST_SHARE);
@@ -222,7 +233,7 @@ impl Follower<'_> {
             dropped += weights[piece].tokens;
             weights[piece].dropped_at = self.now;
         }
-        self.sent.retain(|&piece| weights[piece].dropped_at > self.now);
+        self.recount();
         dropped
     }
 
@@ -240,6 +251,6 @@ impl Follower<'_> {
                 }
             }
         }
-        self.sent.retain(|&piece| self.sizes.weights[piece].dropped_at > self.now);
+        self.recount();
     }
 }

@@ -11,13 +11,16 @@ pub struct ProviderView<'a> {
     sizes: &'a Sizes,
     /// The recorded compactions up to this boundary have taken their unrecorded pieces out of this policy's requests too.
     compacted_until: usize,
+    /// The first boundary at which any piece is dropped.
+    first_drop: usize,
     /// A summary has replaced the unrecorded pieces before this item.
     pub summarised_until: ItemIndex,
 }
 
 impl<'a> ProviderView<'a> {
     pub fn new(sizes: &'a Sizes) -> Self {
-        Self { sizes, compacted_until: 0, summarised_until: ItemIndex(0) }
+        let first_drop = sizes.weights.iter().map(|weight| weight.dropped_at).min().unwrap_or(usize::MAX);
+        Self { sizes, first_drop, compacted_until: 0, summarised_until: ItemIndex(0) }
     }
 
     /// What is sent in place of `request`, as the provider counts it.
@@ -33,6 +36,9 @@ impl<'a> ProviderView<'a> {
             self.compacted_until = now;
         }
         let mut unrecorded = self.unrecorded(now, request.reply.start).peekable();
+        if now < self.first_drop && unrecorded.peek().is_none() {
+            return sending;
+        }
         let mut counted = Vec::with_capacity(sending.pieces.len());
         let mut anchor = sending.anchor.filter(|&anchor| anchor == 0);
         for (place, &piece) in sending.pieces.iter().enumerate() {
