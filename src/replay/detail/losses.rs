@@ -81,6 +81,8 @@ impl Tracker<'_> {
             if place + 1 == now.len() {
                 steps.extend(self.take_folded_steps(request, sent));
             }
+            // An ask is folded later than its work. Out of order, the ranges would not join.
+            steps.sort_unstable();
             described.push(object! {
                 "piece": usize::from(piece),
                 "request": request,
