@@ -15,7 +15,7 @@ import { badge, button, type Child, element, muted } from "./page/dom.ts";
 import { farOffBadge, heading, sessionNotices, skippedNotice, tiles, totalNotices } from "./page/headline.ts";
 import { inspectedRequest, inspector } from "./page/inspector.ts";
 import { missList } from "./page/misses.ts";
-import { keepingScroll, type Place, readPlace, tellHost, writePlace } from "./page/place.ts";
+import { keepingScroll, type Place, readPlace, scrollToLinked, tellHost, writePlace } from "./page/place.ts";
 import { marksOf, sessionList } from "./page/sessions.ts";
 import type { View } from "./page/view.ts";
 import { printable } from "./printable.ts";
@@ -73,7 +73,7 @@ function sessionPage(session: PageSession, preset: Preset): Child[] {
 		tiles(session, preset, marksOf(session)),
 		...sessionNotices(session, preset),
 		isAlone && skippedNotice(skipped),
-		view && element("div", "pair", contextChart(view), billChart(view)),
+		view && view.detail.times.length > 1 && element("div", "pair", contextChart(view), billChart(view)),
 		view && missList(view),
 		element("div", "pair", billSplit(session, preset, mark()), view && contents(view)),
 		policyTable(session, preset, mark(), checkSentence(session, session.isRepriced), prices(session.profile)),
@@ -136,3 +136,4 @@ window.onpopstate = () => {
 // A canvas does not follow the style sheet by itself.
 matchMedia("(prefers-color-scheme: dark)").onchange = () => keepingScroll(draw);
 draw();
+scrollToLinked(place);

@@ -73,8 +73,8 @@ fn why_dearer(run: &Run, unpruned: &Run) -> Option<String> {
     if edits.min(refetches) > 0.0 {
         sentence += &format!(" and {second}");
     }
-    let saved = if sizes < 0.0 { format!("only {}", dollars(-sizes)) } else { "nothing".into() };
-    Some(format!("{sentence}, while pruning saved {saved} {}.", why_so_little(run, unpruned)))
+    let rest = if sizes > 0.0 { "and the requests themselves cost another" } else { "while pruning saved only" };
+    Some(format!("{sentence}, {rest} {} {}.", dollars(sizes.abs()), why_so_little(run, unpruned)))
 }
 
 /// A saving is small where the host already kept the requests short, or where too few requests followed.
@@ -103,6 +103,7 @@ fn why_larger(run: &Run, unpruned: &Run, cost: f64) -> String {
 fn compacting_host(unpruned: &Run) -> String {
     match unpruned.summaries.len() {
         1 => "a host that compacted the history once".into(),
+        2 => "a host that compacted the history twice".into(),
         count => format!("a host that compacted the history {count} times"),
     }
 }

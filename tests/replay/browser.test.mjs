@@ -89,6 +89,12 @@ inChromium((open) => {
 		await isOnScreen(where.locator("mark"));
 	});
 
+	test("a link opens on its request", async (t) => {
+		const { page } = await openReport(t, [missing], { ...WIDE, hash: "#preset=lean&request=12" });
+		await isOnScreen(page.getByText("Request 12 of 41"));
+		await isOnScreen(page.getByText("tokens with lean"));
+	});
+
 	test("Back, a reload and a change of preset keep the reader's place", async (t) => {
 		const { page } = await openReport(t, [...Object.values(noteworthy), sample]);
 		const link = page.getByRole("button", { name: sample.title });

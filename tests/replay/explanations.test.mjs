@@ -63,6 +63,17 @@ test("a session that its user compacted hard is dearer because the preset keeps 
 	assert.deepEqual([detail.runs.none.summaries, detail.runs.careful.summaries], [[3], []]);
 });
 
+test("where a batch and larger requests both cost more, the sentence's amounts add up to the rise", async () => {
+	const long = made.piMessages({ steps: 40, lines: 150 });
+	const [first] = (await replayPi(long)).detail.runs.balanced.batches;
+	const compaction = { type: "compaction", summary: "So far, so good.", firstKeptEntryId: "e7" };
+	const { outcomes, explanations } = await replayPi(long.slice(0, 2 * first + 2).toSpliced(9, 0, compaction));
+	const { whyDearer } = explanations.balanced;
+	assert.match(whyDearer, /^Rewriting .* themselves cost another .* compacted the history once\.$/);
+	const amounts = whyDearer.match(/(?<=\$)\d+\.\d+/g).map(Number);
+	assert.ok(Math.abs(sum(amounts) - (outcomes.balanced.bill - outcomes.none.bill)) < 0.02);
+});
+
 test("a policy that is dearer through re-fetches says so", async () => {
 	const messages = made.piMessages({ steps: 11, lines: 1 });
 	messages[2].content = [text(`${made.sourceLine(0, 0)}\n${"filler ".repeat(9000)}`)];

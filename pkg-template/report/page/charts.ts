@@ -8,6 +8,9 @@ import { colour, type Mark, type Plot, plot } from "./plot.ts";
 import { sizeAt } from "./requests.ts";
 import type { View } from "./view.ts";
 
+/** More compactions than this are only ticks, since lines across the chart would hide it. */
+const MOST_FULL_LINES = 8;
+
 export function contextChart(view: View): HTMLElement {
 	const { none, [view.preset]: run } = view.detail.runs;
 	const size = sizes(run);
@@ -76,9 +79,10 @@ export function billChart(view: View): HTMLElement {
 
 /** Where the host compacted the history that was not pruned. */
 function compactions(view: View): Mark[] {
-	return view.detail.runs.none.summaries.map((request) => ({
+	const { summaries } = view.detail.runs.none;
+	return summaries.map((request) => ({
 		request,
-		className: "compaction",
+		className: summaries.length > MOST_FULL_LINES ? "compaction short" : "compaction",
 		label: `Without pruning, the host compacts at request ${count(request + 1)}`,
 		onClick: () => view.showRequest(request),
 	}));

@@ -48,6 +48,13 @@ export function tellHost(hash: string): void {
 	if (parent !== window) parent.postMessage({ place: hash }, "*");
 }
 
+/** After a reload or Back the browser restores the scrolling. A link that has just been followed has none to restore. */
+export function scrollToLinked({ request, miss }: Place): void {
+	const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+	if (navigation?.type !== "navigate" || parent !== window) return;
+	document.getElementById(request === undefined ? `miss-${miss}` : "inspector")?.scrollIntoView();
+}
+
 /** Redraws, and then scrolls so that the section which the reader was looking at has not moved. */
 export function keepingScroll(redraw: () => void): void {
 	const topOf = (id: string) => document.getElementById(id)?.getBoundingClientRect().top;

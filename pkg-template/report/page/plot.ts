@@ -1,7 +1,7 @@
 // A chart over the requests, with a readout under the pointer and marks that can be clicked.
 
 import uPlot from "uplot";
-import { count } from "../figures.ts";
+import { count, tokens } from "../figures.ts";
 import { button, element } from "./dom.ts";
 import type { View } from "./view.ts";
 
@@ -62,8 +62,8 @@ export function plot({ series, format, describe, marks, ceiling = Infinity }: Pl
 		legend: { show: false },
 		scales: { x: { time: false }, y: { range: (_, __, max) => [0, Math.min(max, ceiling) * 1.05 || 1] } },
 		axes: [
-			{ ...axis, grid: { show: false }, size: 28, incrs: REQUEST_STEPS },
-			{ ...axis, size: 50, values: (_, splits) => splits.map(format) },
+			{ ...axis, grid: { show: false }, size: 28, incrs: REQUEST_STEPS, values: (_, splits) => splits.map(tokens) },
+			{ ...axis, size: 58, values: (_, splits) => splits.map(format) },
 		],
 		cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
 		series: [{}, ...series.map(([look]) => look)],
