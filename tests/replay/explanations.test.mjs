@@ -132,6 +132,10 @@ test("at every request, each part of the history is either sent or replaced by e
 	const known = new Set(detail.pieces.map(({ id }) => id));
 	const ids = detail.pieces.flatMap(({ id, text }) => (id ? [] : (text.match(/r\d{12}/g) ?? [])));
 	assert.ok(ids.length > 100 && ids.every((id) => known.has(id)));
+	// Ranges that touch are joined. Otherwise the page would grow with the square of the session.
+	for (const { replaces } of detail.runs.lean.chapters) {
+		assert.ok(replaces.flat().every((bound, at, bounds) => at === 0 || bound > bounds[at - 1]));
+	}
 	assert.ok(detail.runs.lean.chapters.some(({ mergesChapters }) => mergesChapters));
 });
 
