@@ -41,7 +41,8 @@ Exit codes: 0 all replayed; 1 a file was skipped or none was found; 2 bad usage.
 Prints the history in FILE as it would be sent. FILE is a JSON array of messages,
 a request body, a session file, or - for standard input. A request body comes back
 as a request body with its other fields intact. Keep the whole history and pass
-it each time: the output is for sending, not for storing.
+it each time: the output is for sending, not for storing. It gets no cache
+markers.
 
 Options:
   ${MODEL}
@@ -50,9 +51,10 @@ Options:
   --recall         you offer the tool recall_history; see secateur recall --help
   --recall-name N  the same, under another name
   --protect TOOL   keep this tool's results whole (may be repeated)
-  --max-tokens N   default: the model's window less room for a reply
-  --max-bytes N
-  --max-images N
+  --max-tokens N   the most that the request may hold
+                   (default: the model's window less room for a reply)
+  --max-bytes N    likewise (default: the provider's limit, where it is known)
+  --max-images N   likewise
   --report         print the report to standard error, as one line of JSON
 
 Exit codes: 0 done; 1 unreadable input; 2 bad usage; 3 printed, but over a limit.`,
@@ -61,6 +63,7 @@ Exit codes: 0 done; 1 unreadable input; 2 bad usage; 3 printed, but over a limit
 
 Answers a model's call to the recall tool from the whole history in FILE, which is
 read as by "secateur prune". Prints { found, text, images, page, pages } as JSON.
+With several pages it adds "note", a line to show the model after the text.
 
 Options:
   --id ID          the id that a stub or the digest gave
