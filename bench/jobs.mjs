@@ -133,6 +133,8 @@ const JOBS = {
 	/** Each request is timed beside a clone of its history. */
 	async server(pool, { path }) {
 		const conversations = storedConversations(pool, PATHS[path].convert);
+		// The host's own code is none of Secateur's memory.
+		if (PATHS[path].host) await import(PATHS[path].host);
 		const secateur = await loadWatched();
 		const handle = await PATHS[path].load(secateur);
 		const [calls, clones] = [[], []];

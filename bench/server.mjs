@@ -25,6 +25,7 @@ export const PATHS = {
 	},
 	"the AI SDK middleware": {
 		convert: toAiSdk,
+		host: "ai",
 		async load() {
 			const { transformParams } = (await import("secateur/ai-sdk")).pruningMiddleware();
 			const model = { provider: "anthropic.messages", modelId: OPTIONS.model };

@@ -11,6 +11,8 @@ const MIB = 1024 * 1024;
 const DEFAULT_CACHE_BYTES = 84 * MIB;
 /** The tables and an ordinary call take about this much. Under a lower bound, each call would need a new instance. */
 const LEAST_MEMORY = 16 * MIB;
+/** What the bound leaves for the JS heap: a buffer, the last digest and the code. */
+const HEAP_BYTES = MIB;
 /** Unless the caller has set a bound, a very large history may pass it, so that it need not be read anew each time. */
 const MOST_DEFAULT_MEMORY = 320 * MIB;
 const MEMORY_PER_INPUT_BYTE = 8;
@@ -55,8 +57,12 @@ export function run<T>(work: (wasm: Bindings) => T, inputBytes?: number): T {
 	}
 }
 
+function mostMemoryFor(bytes: number): number {
+	return Math.max(bytes - HEAP_BYTES, LEAST_MEMORY);
+}
+
 function isOverBound(wasm: Bindings, inputBytes: number | undefined): boolean {
-	if (cacheBytes !== undefined) return wasm.memoryBytes() > Math.max(cacheBytes, LEAST_MEMORY);
+	if (cacheBytes !== undefined) return wasm.memoryBytes() > mostMemoryFor(cacheBytes);
 	if (inputBytes === undefined) return false;
 	return wasm.memoryBytes() > Math.max(MOST_DEFAULT_MEMORY, MEMORY_PER_INPUT_BYTE * inputBytes);
 }
@@ -90,7 +96,8 @@ function instantiate(module: WebAssembly.Module): Bindings {
 	const { memory, __wbindgen_start } = exports as { memory: WebAssembly.Memory; __wbindgen_start(): void };
 	glue.__wbg_set_wasm(exports);
 	__wbindgen_start();
-	glue.startCache(cacheBytes ?? DEFAULT_CACHE_BYTES);
+	const bytes = cacheBytes ?? DEFAULT_CACHE_BYTES;
+	glue.startCache(bytes, mostMemoryFor(bytes));
 	return { ...glue, memoryBytes: () => memory.buffer.byteLength };
 }
 

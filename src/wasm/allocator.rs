@@ -14,6 +14,12 @@ const LEAST_GROWTH_BYTES: usize = 1 << 18;
 const BLOCK_OVERHEAD_BYTES: usize = 8;
 
 static BYTES_IN_USE: AtomicUsize = AtomicUsize::new(0);
+static BOUND_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Growing ahead never takes the memory past this size. Only real need does.
+pub fn set_bound(bytes: usize) {
+    BOUND_BYTES.store(bytes, Relaxed);
+}
 
 /// The bytes that are allocated now. Unlike the size of the memory, this falls when a history is freed.
 pub fn bytes_in_use() -> usize {
@@ -33,12 +39,22 @@ struct GrowingAhead;
 #[global_allocator]
 static ALLOCATOR: GrowingAhead = GrowingAhead;
 
+/// Never zero.
+#[cold]
+fn spare_bytes() -> usize {
+    let pages = memory_size(0);
+    let wanted = (pages / 16 * PAGE_BYTES).max(LEAST_GROWTH_BYTES);
+    // The allocator rounds a request up, by as much as a page.
+    let pages_left = (BOUND_BYTES.load(Relaxed) / PAGE_BYTES).checked_sub(pages);
+    pages_left.map_or(wanted, |left| wanted.min(left.saturating_sub(2) * PAGE_BYTES).max(1))
+}
+
 /// If `allocate` had to grow the memory, grows it further: a large block, freed at once, stays with the allocator.
 fn growing_ahead(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     let pages = memory_size(0);
     let block = allocate();
     if memory_size(0) != pages
-        && let Ok(spare) = Layout::from_size_align((pages / 16 * PAGE_BYTES).max(LEAST_GROWTH_BYTES), 1)
+        && let Ok(spare) = Layout::from_size_align(spare_bytes(), 1)
     {
         // SAFETY: the size is not zero, and the block is freed with the layout that it was made with.
         unsafe {

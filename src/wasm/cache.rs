@@ -7,7 +7,7 @@ use std::rc::Rc;
 use js_sys::{Function, Math, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use super::allocator::bytes_in_use;
+use super::allocator::{bytes_in_use, set_bound};
 use super::convert::all_from_tape;
 use crate::history::{Fingerprints, History, Key, Pool};
 use crate::{tokens, value};
@@ -16,6 +16,8 @@ use crate::{tokens, value};
 const STATIC_BYTES: usize = 5 << 19;
 /// The rest is for a call's own work, and for the gaps between blocks.
 const SHARE_IN_USE: f64 = 0.8;
+/// What the work and the gaps come to for a history of a few MB. A small memory leaves two fifths.
+const ROOM_BYTES: usize = 11 << 20;
 const SHARE_FOR_COUNTS: f64 = 1.0 / 32.0;
 const SHARE_FOR_STRINGS: f64 = 1.0 / 64.0;
 /// Enough for the largest digest.
@@ -28,12 +30,16 @@ thread_local! {
     static FINGERPRINTS: RefCell<Fingerprints> = RefCell::default();
 }
 
-/// Says how large the memory may grow. Until this is called, nothing is remembered.
+/// Says how much to keep, and how large the memory may grow, which is more only if `bytes` is very low.
+/// Until this is called, nothing is remembered.
 #[wasm_bindgen(js_name = startCache)]
-pub fn start_cache(bytes: f64) {
+pub fn start_cache(bytes: f64, memory_bytes: f64) {
     let share = |share: f64| (bytes.min(MOST_BYTES) * share) as usize;
     let seed = Math::random().to_bits();
-    POOL.with_borrow_mut(|pool| pool.most_bytes = share(SHARE_IN_USE).saturating_sub(STATIC_BYTES));
+    let memory_bytes = memory_bytes.min(MOST_BYTES) as usize;
+    set_bound(memory_bytes);
+    let in_use = share(SHARE_IN_USE).min(memory_bytes - ROOM_BYTES.min(memory_bytes / 5 * 2));
+    POOL.with_borrow_mut(|pool| pool.most_bytes = in_use.saturating_sub(STATIC_BYTES));
     FINGERPRINTS.with_borrow_mut(|fingerprints| fingerprints.seed = seed);
     tokens::remember_counts(share(SHARE_FOR_COUNTS), seed);
     value::remember_strings(share(SHARE_FOR_STRINGS).min(MOST_STRING_BYTES), seed);

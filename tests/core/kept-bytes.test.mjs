@@ -48,7 +48,7 @@ for (const [name, shape] of Object.entries({
 })) {
 	test(`${name} fill a bound of 20 MiB, and stay within it`, () => {
 		const { bytes, instances } = keptAfter({ ...shape, cacheBytes: 20 * MIB });
-		assert.ok(bytes > 15 * MIB && bytes < 20 * MIB, `${bytes / MIB} MiB`);
+		assert.ok(bytes > 11 * MIB && bytes < 20 * MIB, `${bytes / MIB} MiB`);
 		assert.equal(instances, 1, "all that was remembered was lost on the way");
 	});
 }
