@@ -149,21 +149,21 @@ const JOBS = {
 	},
 
 	/** 100 conversations take turns, each growing by a step, and give way to new ones after 25 turns. */
-	async conversations(pool) {
-		const { prune, megabytes } = await loadWatched();
+	async conversations(pool, { cacheBytes }) {
+		const { configure, prune, megabytes } = await loadWatched();
+		configure({ cacheBytes });
 		const readings = {};
 		for (let quarter = 1; quarter <= 4; quarter++) {
-			takeTurns(
-				prune,
-				Array.from({ length: 100 }, (_, index) => generateHistory(pool, 200, quarter * 100 + index)),
-			);
+			takeTurns(prune, pool, quarter * 100);
 			readings[quarter * 2500] = megabytes();
 		}
 		return readings;
 	},
 };
 
-function takeTurns(prune, histories) {
+/** The histories are made here, so that they are gone by the time that memory is measured. */
+function takeTurns(prune, pool, firstSeed) {
+	const histories = Array.from({ length: 100 }, (_, index) => generateHistory(pool, 200, firstSeed + index));
 	for (let turn = -25; turn < 0; turn++) {
 		for (const history of histories) prune(history.slice(0, requestEnds(history).at(turn)), OPTIONS);
 	}

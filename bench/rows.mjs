@@ -9,6 +9,8 @@ import { bytesOf, chinese, installed, KINDS, samples } from "./texts.mjs";
 
 const PEER = "gpt-tokenizer";
 const MEMORY_BOUND_MB = 96;
+/** Low enough to be reached halfway through a long run. */
+const LOW_BOUND_MB = 48;
 
 const ms = (value) => `${value.toFixed(value < 10 ? 2 : 0)} ms`;
 const mb = (value) => `${value.toFixed(1)} MB`;
@@ -102,11 +104,10 @@ export const GROUPS = {
 	},
 
 	*memory({ measureOnce }) {
-		const readings = measureOnce(pool(2e6), "conversations");
-		const work = "100 conversations at a time: memory after 10,000 calls";
+		const readings = measureOnce(pool(2e6), "conversations", { cacheBytes: LOW_BOUND_MB * 1e6 });
+		const work = `100 conversations at a time, under a bound of ${LOW_BOUND_MB} MB: memory after 10,000 calls`;
 		const detail = `every 2,500 calls: ${Object.values(readings).map(mb).join(", ")}`;
-		yield ratio(`${work}, over 5,000`, readings[10_000], readings[5000], ["≤", 1.1], mb);
-		yield { work, figure: readings[10_000], unit: " MB", target: ["≤", MEMORY_BOUND_MB], detail };
+		yield { work, figure: readings[10_000], unit: " MB", target: ["≤", LOW_BOUND_MB], detail };
 	},
 
 	*size() {

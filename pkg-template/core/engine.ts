@@ -16,8 +16,11 @@ const HEAP_BYTES = MIB;
 /** Unless the caller has set a bound, a very large history may pass it, so that it need not be read anew each time. */
 const MOST_DEFAULT_MEMORY = 320 * MIB;
 const MEMORY_PER_INPUT_BYTE = 8;
+const LARGE_INPUT_BYTES = 8 * MIB;
 
 let cacheBytes: number | undefined;
+/** The instances that have been given a very large history. */
+const stretched = new WeakSet<Bindings>();
 let compile: (() => WebAssembly.Module) | undefined;
 let compiled: WebAssembly.Module | undefined;
 let current: Bindings | undefined;
@@ -64,6 +67,8 @@ function mostMemoryFor(bytes: number): number {
 function isOverBound(wasm: Bindings, inputBytes: number | undefined): boolean {
 	if (cacheBytes !== undefined) return wasm.memoryBytes() > mostMemoryFor(cacheBytes);
 	if (inputBytes === undefined) return false;
+	if (inputBytes > LARGE_INPUT_BYTES) stretched.add(wasm);
+	if (!stretched.has(wasm)) return wasm.memoryBytes() > mostMemoryFor(DEFAULT_CACHE_BYTES);
 	return wasm.memoryBytes() > Math.max(MOST_DEFAULT_MEMORY, MEMORY_PER_INPUT_BYTE * inputBytes);
 }
 

@@ -3,10 +3,19 @@
 
 use std::cell::RefCell;
 
-use wasm_bindgen::JsValue;
+use js_sys::JsString;
+use wasm_bindgen::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const SHORTEST_BYTES: usize = 1024;
+/// Each code unit is an argument, and takes room on the stack.
+const UNITS_PER_CALL: usize = 4096;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = ["String", "fromCharCode"], js_name = apply)]
+    fn from_code_units(this: JsValue, units: &[u16]) -> JsString;
+}
 
 thread_local! {
     static RECENT: RefCell<Recent> = RefCell::default();
@@ -35,11 +44,21 @@ pub(super) fn js_string(text: &str) -> Option<JsValue> {
         let room = most_length.checked_sub(text.len())?;
         let hash = xxh3_64_with_seed(text.as_bytes(), *seed);
         let known = strings.iter().position(|(other, ..)| *other == hash);
-        let string = known.map_or_else(|| JsValue::from_str(text), |index| strings.remove(index).2);
+        let string = known.map_or_else(|| new_string(text), |index| strings.remove(index).2);
         while strings.iter().map(|(_, length, _)| length).sum::<usize>() > room {
             strings.remove(0);
         }
         strings.push((hash, text.len(), string.clone()));
         Some(string)
     })
+}
+
+/// V8 is slow to decode UTF-8 that is mostly not ASCII, such as Chinese. That goes twice as fast as UTF-16.
+fn new_string(text: &str) -> JsValue {
+    if text.chars().count() > text.len() / 2 {
+        return JsValue::from_str(text);
+    }
+    let units: Vec<u16> = text.encode_utf16().collect();
+    let pieces = units.chunks(UNITS_PER_CALL).map(|piece| from_code_units(JsValue::NULL, piece));
+    pieces.fold(JsString::from(""), |whole, piece| whole.concat(&piece)).into()
 }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { afterEach, test } from "node:test";
-import { configure, markCache, prune, recall } from "secateur";
+import { configure, digest, markCache, prune, recall } from "secateur";
 import { generate } from "./support/generate.mjs";
 import { assertRefused } from "./support/session.mjs";
 import { profile, steps, timed, user } from "./support/turns.mjs";
@@ -137,6 +137,14 @@ for (const hasBuffer of [true, false]) {
 		execFileSync(process.execPath, ["-e", `(${editInPlace})(${JSON.stringify({ hasBuffer })})`]);
 	});
 }
+
+test("a long text that is mostly not ASCII comes back exactly", () => {
+	// The emoji's two halves fall either side of the 4,096th code unit.
+	const text = `${"\u4e2d".repeat(4095)}\u{1f600}${"\u6587".repeat(300)}`;
+	const history = write("anthropic", timed([user("Go."), ...steps(1, 10, { vary: () => ({ text }) })]));
+	const [id] = digest(history, { recall: true }).match(/r\d{12}/);
+	assert.equal(recall(history, { id }).text, text);
+});
 
 test("configure refuses what is no number of bytes", () => {
 	for (const cacheBytes of [-1, Number.NaN, "64mb", true, {}, [1]]) {
