@@ -88,6 +88,9 @@ fn gateway_spellings() {
         assert_eq!(by_id(spelling), by_id(name), "{spelling}");
     }
     assert_eq!(by_id("claude-sonnet-4-5[1m]").context_window, 1_000_000);
+    for suffixed in ["claude-opus-4-6[1m]", "anthropic/claude-opus-4.6:thinking"] {
+        assert_eq!(by_id(suffixed).family.version, Some((4, 6)), "{suffixed}");
+    }
 }
 
 #[test]

@@ -84,6 +84,8 @@ fn version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<(u8, u8)
 
 /// The first two small numbers. A date is too large to be taken for one.
 fn version_in(name: &str) -> Option<(u8, u8)> {
+    // A suffix such as `[1m]` or `:thinking` would hide the number before it.
+    let name = name.split(['[', ':']).next()?;
     let mut numbers = name.split(['-', '.', '@']).filter_map(|field| field.parse().ok());
     Some((numbers.next()?, numbers.next().unwrap_or(0)))
 }

@@ -60,7 +60,7 @@ function createTool<Context>(
 		execute: (input: unknown, _, details) => {
 			const setting = takeRecallSetting(details?.toolCall?.callId, input);
 			const history = setting && histories.get(setting);
-			if (!history) return "Nothing of this conversation has been set aside.";
+			if (!history) return "This call could not reach the history. If you still need it, call again.";
 			const { text, images } = shownOf(answerRecall(history, input, format, setting));
 			return images.length === 0 ? text : [...(text ? [{ type: "text", text }] : []), ...images.map(outputOf)];
 		},
