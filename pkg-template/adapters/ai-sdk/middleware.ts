@@ -1,4 +1,4 @@
-import { gateway, type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
+import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import type { Context } from "../events.ts";
 import type { Exchange } from "../exchange.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
@@ -16,7 +16,10 @@ export interface PruningContext extends Context, Fields {
 	provider: string;
 }
 
-export interface PruningOptions extends AdapterOptions<PromptMessage, PruningContext, LanguageModel> {
+/** A string would need the gateway, which would then be in every bundle. */
+type NoteModel = Exclude<LanguageModel, string>;
+
+export interface PruningOptions extends AdapterOptions<PromptMessage, PruningContext, NoteModel> {
 	/** Stamps each reply's `providerMetadata` with its time, so that a later request can tell that the cache is cold. */
 	stampTimes?: boolean | undefined;
 }
@@ -53,7 +56,8 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 				const { exchange, paramsFor } = await beginCall(pruner, { params: bare, model }, { context, defaults });
 				const sent = exchange.pruned ? paramsFor(exchange.pruned.messages) : bare;
 				exchange.writeNote(async (messages, signal) => {
-					const writer = pruner.noteModel ? resolved(pruner.noteModel) : model;
+					// Wrapping brings a model of an older specification up to date.
+					const writer = pruner.noteModel ? wrapLanguageModel({ model: pruner.noteModel, middleware: [] }) : model;
 					const note = await askForNote(writer, paramsFor(messages), { signal, streams: type === "stream" });
 					return writer.modelId === model.modelId ? note : { ...note, modelId: writer.modelId };
 				});
@@ -90,15 +94,6 @@ function contextOf({ providerOptions }: Params, { modelId, provider }: ProviderM
 }
 
 function checkNoteModel(model: unknown): void {
-	if (model === undefined || typeof model === "string" || typeof fieldsOf(model).doGenerate === "function") return;
-	refuse("notes.model", "must be a language model, or a gateway's id for one");
-}
-
-/** A string names a model of the default provider, as it does in `generateText`. Wrapping updates an older model. */
-function resolved(model: LanguageModel): ProviderModel {
-	const provider = globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway;
-	return wrapLanguageModel({
-		model: typeof model === "string" ? provider.languageModel(model) : model,
-		middleware: [],
-	});
+	if (model === undefined || typeof fieldsOf(model).doGenerate === "function") return;
+	refuse("notes.model", 'must be a language model; for a gateway\'s id, pass `gateway(id)` from "ai"');
 }
