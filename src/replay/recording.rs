@@ -181,7 +181,10 @@ impl Recording {
 
     /// Another program's log can have our roles, and its words in fields that we do not know.
     pub fn has_readable_reply(&self) -> bool {
-        let has_content = |item| self.transcript.part(item).size.tokens > FRAME.tokens;
+        let has_content = |item| {
+            let part = self.transcript.part(item);
+            part.size.tokens > FRAME.tokens + part.unread_tokens
+        };
         self.requests.iter().any(|request| request.usage.is_some() || request.reply.each().any(has_content))
     }
 

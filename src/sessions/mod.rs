@@ -49,11 +49,13 @@ impl Reader {
         }
         let mut session = match host {
             HostReader::Pi(pi) => pi.finish(),
+            HostReader::ClaudeCode(claude_code) if claude_code.streamed_sessions.len() > 1 => {
+                return Err(several_conversations(claude_code.streamed_sessions.len()));
+            }
             HostReader::ClaudeCode(claude_code) => claude_code.finish(),
             HostReader::Codex(codex) => codex.finish(),
             HostReader::Unknown(messages) if messages.conversations > 1 => {
-                let count = messages.conversations;
-                return Err(unreadable(format!("holds {count} conversations; expected one to a file")));
+                return Err(several_conversations(messages.conversations));
             }
             HostReader::Unknown(messages) => messages.finish(),
         };
@@ -68,6 +70,10 @@ impl Reader {
         records.not_utf8.warn("bytes that are not UTF-8, read as U+FFFD", &mut session.warnings);
         Ok(session)
     }
+}
+
+fn several_conversations(count: usize) -> Error {
+    unreadable(format!("holds {count} conversations; expected one to a file"))
 }
 
 impl Session {

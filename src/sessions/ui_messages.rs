@@ -74,7 +74,9 @@ impl Converter {
 
     fn add_run(&mut self, parts: &[Value], is_before_last_ask: bool) {
         // Apps differ in whether a reply's time is its start or its end, so it does not date the steps.
-        self.stored.time = None;
+        let time = self.stored.time.take().or(self.entries.last().and_then(|ask| ask.time));
+        // It still tells a copy of this run from another run that reads the same.
+        self.stored.reply_id = time.map(|time| (time as u64).to_string().into());
         for part in parts {
             self.note_time_sent(part);
             match part.str("type") {

@@ -130,6 +130,7 @@ impl Message {
             (part.kind, part.size, part.holds_unknown, part.is_rewritable()).hash(&mut hasher);
             (&*tool.id, &*tool.name, tool.spelling, tool.failed, tool.is_running, tool.is_refused, tool.meaning.kind)
                 .hash(&mut hasher);
+            (&*part.title, tool.meaning.file.as_deref()).hash(&mut hasher);
             part.media.iter().for_each(|(media, _)| media.name.hash(&mut hasher));
             let hashes = [part.hash, hasher.finish()].map(u64::to_le_bytes);
             fingerprint = xxh3_64_with_seed(hashes.as_flattened(), fingerprint);

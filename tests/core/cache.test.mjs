@@ -6,7 +6,7 @@ import { afterEach, test } from "node:test";
 import { configure, digest, markCache, prune, recall } from "secateur";
 import { generate } from "./support/generate.mjs";
 import { assertRefused } from "./support/session.mjs";
-import { profile, steps, timed, user } from "./support/turns.mjs";
+import { profile, prose, steps, timed, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
 afterEach(() => configure());
@@ -144,6 +144,28 @@ test("a long text that is mostly not ASCII comes back exactly", () => {
 	const history = write("anthropic", timed([user("Go."), ...steps(1, 10, { vary: () => ({ text }) })]));
 	const [id] = digest(history, { recall: true }).match(/r\d{12}/);
 	assert.equal(recall(history, { id }).text, text);
+});
+
+test("a plan is not taken up again where only a title or the meaning of a tool differs", () => {
+	const reading = steps(40, 300, {
+		vary: () => ({ args: { command: "cat AGENTS.md" } }),
+		reply: (n) => ({ text: prose(`s${n}`, 250) }),
+	});
+	const work = write("anthropic", [user("Build it."), ...reading]);
+	const source = { type: "text", media_type: "text/plain", data: prose("offer", 400) };
+	const titled = (title) => work.toSpliced(3, 0, { role: "user", content: [{ type: "document", title, source }] });
+	const options = { format: "anthropic", model: profile(8000), recall: true };
+	for (const [before, history, more] of [
+		[titled("Offer one"), titled("Offer two"), {}],
+		[work, work, { tools: { bash: "rules" } }],
+	]) {
+		configure();
+		const earlier = prune(before, options).messages;
+		const warm = prune(history, { ...options, ...more }).messages;
+		configure({ cacheBytes: 0 });
+		assert.deepEqual(warm, prune(history, { ...options, ...more }).messages);
+		assert.notDeepEqual(warm, earlier);
+	}
 });
 
 test("configure refuses what is no number of bytes", () => {

@@ -148,6 +148,12 @@ test("stream-json: a subagent's lines are left out, and named", async () => {
 	assert.deepEqual([session.requests, session.warnings], [4, ["lines of subagents, skipped: 6"]]);
 });
 
+test("stream-json: several runs in one log are not read as one conversation", async () => {
+	const runOf = (session_id) => streamed(claudeMessages(3).slice(1)).map((record) => ({ ...record, session_id }));
+	assert.equal((await replayOf(runOf("first"))).requests, 4);
+	await assert.rejects(replayOf([...runOf("first"), ...runOf("second")]), /holds 2 conversations/);
+});
+
 test("stream-json: a compaction is read from its boundary", async () => {
 	const summary = { role: "user", content: "This session is being continued from a previous conversation. So far..." };
 	const compaction = [{ type: "system", subtype: "compact_boundary" }, ...streamed([summary])];

@@ -115,6 +115,9 @@ test("the OpenAI Agents SDK's items and a Converse request are read", async () =
 
 const both = (make) => ["user", "assistant"].map(make);
 const OTHER_LOGS = {
+	"our roles, with the words in a field of its own": jsonLines(
+		["user", "assistant"].map((role) => ({ role, message: { content: [text("Some words. ".repeat(50))] } })),
+	),
 	"a role beside a message": jsonLines(both((role) => ({ role, message: { content: [text("Hello there.")] } }))),
 	"words in another field": JSON.stringify(both((role) => ({ role, text: "Hello there." }))),
 	"a type for a role": JSON.stringify({
@@ -152,6 +155,15 @@ const OTHER_LOGS = {
 	prose: "# A chat\n\n#### Hi\n\nHello there.\n",
 };
 const LIST = /expected a pi, Claude Code, Codex or opencode session, the AI SDK's UIMessage\[\], or JSON messages/;
+
+test("a copy of stored UI messages with times is billed once", async () => {
+	const chat = (createdAt) =>
+		JSON.stringify([{ ...ask(text("Read it.")), createdAt }, run(STEP, read("a"), STEP, text("Done."))]);
+	const [counted, requests] = [new Set(), []];
+	for (const day of ["01", "01", "02"])
+		requests.push((await replay(chat(`2026-03-${day}T09:00:00Z`), { counted })).requests);
+	assert.deepEqual(requests, [2, 0, 2]);
+});
 
 test("any other log is refused with the list of what is read", async () => {
 	for (const [name, file] of Object.entries(OTHER_LOGS)) {

@@ -53,6 +53,14 @@ test("side requests are no growth, and cost every policy what was recorded", asy
 	}
 });
 
+test("a host that clears a result for each that it adds is not taken to send them all", async () => {
+	const long = made.piMessages({ steps: 40, lines: 200 });
+	const sizes = requestsOf(long).map((_, at, all) => 20_000 + sizeOf(all[Math.min(at, 5)]) + 10 * at);
+	const { outcomes } = await replayPi(withUsage(long, sizes));
+	assert.ok(sizeOf(long) > 2 * Math.max(...sizes));
+	near(outcomes.none.peakTokens, Math.max(...sizes), 0.15);
+});
+
 test("100k, 20k and 102k is growth of 2k, whatever the messages hold", async () => {
 	for (const lines of [1, 50]) {
 		const session = await replayPi(withUsage(made.piMessages({ steps: 2, lines }), [100_000, 20_000, 102_000]));

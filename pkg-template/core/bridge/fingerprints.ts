@@ -50,6 +50,8 @@ export function sendFingerprints(wasm: Bindings, { tape, starts, apartStarts }: 
 		}
 	}
 	wasm.addToFingerprints(bytes.subarray(0, length));
+	// The engine keeps the last text that any pattern matched, and with a slice the whole string that it is of.
+	BEYOND_LATIN1.test("→");
 }
 
 /** Writes the piece of `value` from `start` on, with its header at `at`. Gives the offset after it. */

@@ -11,7 +11,7 @@ const LEAST_CREDIBLE_RATIO: f64 = 0.25;
 /// It takes this many steps to doubt the usage.
 const LEAST_STEPS_TO_DOUBT: usize = 4;
 
-/// `None` if the usage does not grow with the messages.
+/// `None` if the usage is not the size of the requests.
 pub fn fit_scale(requests: &[RecordedRequest], transcript: &Transcript) -> Option<f64> {
     let main: Vec<&RecordedRequest> = requests.iter().filter(|request| !request.is_side).collect();
     let mut net = TokenScale::default();
@@ -39,7 +39,9 @@ pub fn fit_scale(requests: &[RecordedRequest], transcript: &Transcript) -> Optio
     // The median is not moved by a few steps in which tools were loaded or a result was cut short.
     let usual = ratios[ratios.len() / 2];
     if usual < LEAST_CREDIBLE_RATIO && ratios.len() >= LEAST_STEPS_TO_DOUBT {
-        return None;
+        // Usage that tells of cache reads is the whole request. Then the host takes out about as much as it adds.
+        let is_whole = main.iter().any(|request| request.usage.is_some_and(|usage| usage.cache_read > 0.0));
+        return is_whole.then_some(1.0);
     }
     // Growth that a later fall took back was not the tokenizer's.
     let ratio = usual.min(until_last_fall.unwrap_or(net).observed().max(1.0));

@@ -22,6 +22,8 @@ pub struct ClaudeCodeReader {
     /// A resumed session writes some lines again.
     seen: FxHashSet<Rc<str>>,
     has_tool_events: bool,
+    /// The sessions that a `stream-json` log names. Several runs may have been written to one file.
+    pub streamed_sessions: FxHashSet<Rc<str>>,
 }
 
 impl ClaudeCodeReader {
@@ -45,6 +47,10 @@ impl ClaudeCodeReader {
             if !is_new {
                 return;
             }
+        }
+        if let Some(session) = record.get("session_id").as_str().filter(|_| record.str("parent_tool_use_id").is_empty())
+        {
+            self.streamed_sessions.insert(session.into());
         }
         let Some(thread) = self.thread_of(&record) else { return };
         if is_compaction {
