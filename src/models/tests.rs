@@ -89,7 +89,7 @@ fn gateway_spellings() {
     }
     assert_eq!(by_id("claude-sonnet-4-5[1m]").context_window, 1_000_000);
     for suffixed in ["claude-opus-4-6[1m]", "anthropic/claude-opus-4.6:thinking"] {
-        assert_eq!(by_id(suffixed).family.version, Some((4, 6)), "{suffixed}");
+        assert_eq!(Family::of(suffixed).version, Some((4, 6)), "{suffixed}");
     }
 }
 
