@@ -5,6 +5,5 @@ type Call = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[
 export type Params = Call["params"];
 export type PromptMessage = Params["prompt"][number];
 export type ProviderModel = Call["model"];
-export type Generated = Awaited<ReturnType<ProviderModel["doGenerate"]>>;
 export type Streamed = Awaited<ReturnType<ProviderModel["doStream"]>>;
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;

@@ -2,9 +2,8 @@ import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
 import { AIMessageChunk } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
 import type { WrittenNote } from "../exchange.ts";
-import { type Fields, fieldsOf } from "../fields.ts";
 import { refuse } from "../options.ts";
-import { modelInUse } from "./providers.ts";
+import { modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
 
 export type NoteModel = BaseChatModel;
@@ -22,7 +21,9 @@ export async function askForNote(
 	chosen: NoteModel | undefined,
 	signal: AbortSignal,
 ): Promise<WrittenNote> {
-	const { model, options } = unwrapped(chosen ?? request.model);
+	// A wrapper cannot bind tools.
+	const { model: inner, options } = unwrapped(chosen ?? request.model);
+	const model = inner as unknown as BaseChatModel;
 	const [agents, writers] = [modelInUse(request), modelInUse({ ...request, model })];
 	const settings = { ...options, ...(writers.provider === agents.provider && request.modelSettings) };
 	// A forced call would leave no way to answer in words.
@@ -44,14 +45,4 @@ export async function askForNote(
 		usage: usageOf(reply),
 		modelId: writers.id === agents.id ? undefined : writers.id,
 	};
-}
-
-/** `withConfig` and its like wrap the model, and the wrapper cannot bind tools. */
-function unwrapped(wrapped: unknown): { model: BaseChatModel; options: Fields } {
-	let model = fieldsOf(wrapped);
-	let options: Fields = {};
-	for (; model.bound; model = fieldsOf(model.bound)) {
-		options = { ...fieldsOf(model.config), ...fieldsOf(model.kwargs), ...options };
-	}
-	return { model: model as unknown as BaseChatModel, options };
 }

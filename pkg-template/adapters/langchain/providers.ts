@@ -28,13 +28,19 @@ export interface ModelInUse {
 	extraBody: Fields;
 }
 
-export function modelInUse(request: ModelRequest): ModelInUse {
-	let model = fieldsOf(request.model);
-	let callOptions = request.modelSettings ?? {};
-	// `withConfig` and its like wrap the model.
+/** `withConfig` and its like wrap the model. Gives the model itself, and the options that its wrappers add. */
+export function unwrapped(wrapped: unknown): { model: Fields; options: Fields } {
+	let model = fieldsOf(wrapped);
+	let options: Fields = {};
 	for (; model.bound; model = fieldsOf(model.bound)) {
-		callOptions = { ...fieldsOf(model.config), ...fieldsOf(model.kwargs), ...callOptions };
+		options = { ...fieldsOf(model.config), ...fieldsOf(model.kwargs), ...options };
 	}
+	return { model, options };
+}
+
+export function modelInUse(request: ModelRequest): ModelInUse {
+	const { model, options } = unwrapped(request.model);
+	const callOptions = { ...options, ...request.modelSettings };
 	// A model given as a string is made by `initChatModel`, which keeps only its settings.
 	const settings = fieldsOf(model._defaultConfig ?? model);
 	const deployment = settings.azureOpenAIApiDeploymentName;
