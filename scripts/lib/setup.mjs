@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { fail, output, root, runAside } from "./shell.mjs";
+import { fail, output, root, runAside, succeeds } from "./shell.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const WASM_PACK_VERSION = "0.15.1";
@@ -55,5 +55,9 @@ export function runTool(path, args) {
 function installCrate(crate, program, version) {
 	if (output(join(programs, program), ["--version"]) === `${program} ${version}`) return;
 	// Unoptimized, they install several times sooner and still do their work in seconds.
-	runAside("cargo", ["install", crate, "--version", version, "--root", toolsFolder, "--debug", "--force"]);
+	const install = ["install", crate, "--version", version, "--root", toolsFolder, "--debug", "--force"];
+	// The newest dependencies can need a newer Rust, so the crate's own lock file comes first.
+	if (succeeds("cargo", [...install, "--locked"])) return;
+	console.error(`${crate} could not be built from its lock file. A mirror may lack a version, so it is tried without.`);
+	runAside("cargo", install);
 }
