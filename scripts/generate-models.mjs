@@ -87,12 +87,22 @@ function isWorthARow(model) {
 	return isCacheKnown && isForAgents && model.contextWindow > 0 && isListPrice(model);
 }
 
+/** The limits are those of the maker's API, and go by the window. So a model that it no longer lists has another's. */
+function requestLimitsOf(name, model) {
+	const [, maker] = MAKERS.find(([start]) => start.test(name)) ?? [];
+	if (model.inputLimits?.maxRequestBytes || !SOURCES.includes(maker)) return model.inputLimits;
+	const distance = (other) => Math.abs(inputLimitOf(nameOf(other), other) - inputLimitOf(name, model));
+	const others = getBuiltinModels(maker).filter((other) => other.inputLimits?.maxRequestBytes);
+	return others.toSorted((a, b) => distance(a) - distance(b))[0]?.inputLimits ?? model.inputLimits;
+}
+
 const float = (number) => (Number.isInteger(number) ? `${number}.0` : String(Number(number.toPrecision(6))));
 const prices = (cost) => `[${[cost.input, cost.output, cost.cacheRead, cost.cacheWrite].map(float).join(", ")}]`;
 const option = (value) => (value === undefined ? "None" : `Some(${value})`);
 
 function rowOf(name, model) {
 	const { cache, ttl, bound } = behaviourOf(name, model);
+	const limits = requestLimitsOf(name, model);
 	const tiers = (model.cost.tiers ?? [])
 		.toSorted((a, b) => a.inputTokensAbove - b.inputTokensAbove)
 		.map((tier) => `(${tier.inputTokensAbove}, ${prices(tier)})`);
@@ -103,8 +113,8 @@ function rowOf(name, model) {
 		`Cache::${cache}`,
 		ttl,
 		bound,
-		option(model.inputLimits?.maxRequestBytes),
-		option(model.inputLimits?.images?.maxPerRequest),
+		option(limits?.maxRequestBytes),
+		option(limits?.images?.maxPerRequest),
 	];
 	return `    ("${name}", Row(${fields.join(", ")})),`;
 }

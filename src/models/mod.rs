@@ -21,6 +21,8 @@ use crate::value::Value;
 
 /// How long OpenAI keeps a cache entry, from GPT-5 on.
 const OPENAI_TTL_SECONDS: f64 = 1800.0;
+/// The largest request that Bedrock takes for Claude. It is less than Anthropic's own API does.
+const BEDROCK_BYTES: usize = 20_000_000;
 
 /// A model, in any of the ways that a caller can name one.
 #[derive(Debug, Clone, PartialEq)]
@@ -96,10 +98,13 @@ pub fn resolve(model: Option<&Model>) -> Resolved {
 
 fn by_id(id: &str) -> Resolved {
     let family = Family::of(id);
-    let (profile, is_listed) = match id::look_up(id) {
+    let (mut profile, is_listed) = match id::look_up(id) {
         Some(profile) => (profile, true),
         None => (guess(id, family.vendor), false),
     };
+    if family.is_on_bedrock {
+        profile.limits.bytes = Some(BEDROCK_BYTES);
+    }
     let unknown_id = (!is_listed).then(|| id.into());
     Resolved { profile: Profile { family, ..profile }, unknown_id, has_own_prices: is_listed }
 }

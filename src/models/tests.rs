@@ -85,7 +85,9 @@ fn gateway_spellings() {
         ("accounts/fireworks/models/glm-5p3", "glm-5-3"),
         ("MiniMaxAI/MiniMax-M3", "minimax-m3"),
     ] {
-        assert_eq!(by_id(spelling), by_id(name), "{spelling}");
+        let (spelt, plain) = (by_id(spelling), by_id(name));
+        let bytes = if spelling.contains("anthropic.claude") { Some(20_000_000) } else { plain.limits.bytes };
+        assert_eq!(spelt, Profile { limits: ProviderLimits { bytes, ..plain.limits }, ..plain }, "{spelling}");
     }
     assert_eq!(by_id("claude-sonnet-4-5[1m]").context_window, 1_000_000);
     for suffixed in ["claude-opus-4-6[1m]", "anthropic/claude-opus-4.6:thinking"] {
@@ -145,6 +147,21 @@ fn the_table_has_input_limits_and_makers_prices() {
     }
     assert_eq!(by_id("claude-sonnet-4-5").context_window, 200_000);
     assert_eq!(by_id("glm-5").cost.base, Prices { input: 1.0, output: 3.2, cache_read: 0.2, cache_write: 0.0 });
+}
+
+#[test]
+fn every_model_of_the_large_makers_has_their_limits_on_a_request() {
+    for (name, row) in MODELS {
+        let limits = row.to_profile().limits;
+        let expected = match name.split('-').collect::<Vec<_>>()[..] {
+            ["claude", ..] => (32 << 20, if row.0 > 200_000 { 600 } else { 100 }),
+            ["gemini", ..] => (20 << 20, 3600),
+            ["gpt", "oss", ..] => continue,
+            ["gpt" | "o1" | "o3" | "o4", ..] => (512 << 20, 1500),
+            _ => continue,
+        };
+        assert_eq!(limits.bytes.zip(limits.images), Some(expected), "{name}");
+    }
 }
 
 #[test]
