@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::lasting::{BeforeNote, before_note};
 use super::messages::Messages;
+use super::provider::vendors_style;
 use crate::error::Result;
 use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, is_cleared_after_turn, markers_on_wire};
 use crate::formats::{self, Format};
-use crate::models::{self, CacheKind, Model, Resolved};
+use crate::models::{self, Model};
 use crate::value::{Patch, Path, Value, object};
 
 /// How far before its place a breakpoint may stand, when the message there cannot take one.
@@ -71,7 +72,7 @@ pub(crate) fn mark_messages(
     anchor: Option<usize>,
     options: &MarkCacheOptions,
 ) -> Vec<MessagePatch> {
-    let Some(style) = style_for(&models::resolve(options.model.as_ref())) else { return Vec::new() };
+    let Some(style) = vendors_style(&models::resolve(options.model.as_ref())) else { return Vec::new() };
     let mut breakpoints = Breakpoints::new(format, messages, style, options.used);
     breakpoints.default_ttl = options.ttl.into();
     if !breakpoints.mark_before_note(options.transient) && options.end.unwrap_or(true) {
@@ -81,14 +82,6 @@ pub(crate) fn mark_messages(
         breakpoints.mark_message(anchor);
     }
     breakpoints.into_patches()
-}
-
-/// The style of marker that a model takes, if it takes any.
-fn style_for(model: &Resolved) -> Option<MarkerStyle> {
-    let style = MarkerStyle::of(model.profile.family);
-    // Only OpenAI's newer models take a marker, and the older ones refuse it.
-    let may_refuse = style == MarkerStyle::OpenAi && model.unknown_id.is_some();
-    (model.profile.cache.kind == CacheKind::Breakpoint && !may_refuse).then_some(style)
 }
 
 /// The breakpoints of one request: the caller's, and ours so far.

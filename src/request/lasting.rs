@@ -3,7 +3,6 @@
 use super::messages::Messages;
 use crate::formats::Format;
 use crate::transcript::{PartKind, Role};
-use crate::value::Value;
 
 /// The last thing that is sure to be sent again, in a request that goes on with a note.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,13 +29,8 @@ pub fn before_note(format: Format, messages: &dyn Messages, transient: Option<us
 /// The end of the newest results, if text and nothing else follows them.
 fn end_of_results(format: Format, messages: &dyn Messages) -> Option<BeforeNote> {
     for index in (0..messages.count()).rev() {
-        let value = messages.at(index);
         let is_last = index + 1 == messages.count();
-        // This is the usual end of a request, and reading it would count its tokens again.
-        if is_last && ends_with_result(value) {
-            return None;
-        }
-        let message = format.read(value, index).ok().filter(|message| message.role != Role::Model)?;
+        let message = format.read(messages.at(index), index).ok().filter(|message| message.role != Role::Model)?;
         let is_text = |kind| matches!(kind, PartKind::Text | PartKind::Filler);
         let Some(last) = message.parts.iter().rposition(|part| !is_text(part.kind)) else { continue };
         if message.parts[last].kind != PartKind::Result {
@@ -51,10 +45,4 @@ fn end_of_results(format: Format, messages: &dyn Messages) -> Option<BeforeNote>
         };
     }
     None
-}
-
-fn ends_with_result(message: &Value) -> bool {
-    let last_block = message.get("content").elements().last();
-    message.str("role") == "tool"
-        || last_block.is_some_and(|block| block.str("type") == "tool_result" || block.has("toolResult"))
 }

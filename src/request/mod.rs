@@ -116,7 +116,7 @@ impl Request<'_> {
         if let Some(markers) = &host.markers {
             let values = self.messages.values();
             let unpruned: &Vec<Value> = &(pruned_length..values.len()).map(|index| values[index].clone()).collect();
-            match takes.style(markers.provider, &model) {
+            match takes.style(markers.provider) {
                 Some(style) => outer = self.mark(&mut pruning, markers.style.unwrap_or(style), markers, unpruned),
                 None => pruning.report.warnings.extend(takes.warning_if_unmarked(markers.provider)),
             }

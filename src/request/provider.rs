@@ -26,10 +26,19 @@ pub enum Provider {
     Other,
 }
 
+/// The marker that a model takes from its own vendor's API, if it takes any. `markCache` asks no more than this, since
+/// its caller has asked for markers. An adapter must be surer: see `Takes`.
+pub fn vendors_style(model: &Resolved) -> Option<MarkerStyle> {
+    let style = MarkerStyle::of(model.profile.family);
+    // Only OpenAI's newer models take a marker, and the older ones refuse it.
+    let may_refuse = style == MarkerStyle::OpenAi && model.unknown_id.is_some();
+    (model.profile.cache.kind == CacheKind::Breakpoint && !may_refuse).then_some(style)
+}
+
 /// What a model is known to take. The defaults for an unknown id are cautious for planning, but prove nothing.
 pub struct Takes {
-    /// Cache markers, if the provider carries them.
-    markers: bool,
+    /// Its vendor's cache marker.
+    marker: Option<MarkerStyle>,
     /// The setting that drops voided thinking.
     pub block_binding: bool,
     vendor: Vendor,
@@ -57,7 +66,7 @@ impl Takes {
         let is_refused = is_older || id_in_use.is_some_and(|id| id.contains("us-gov"));
         let is_known_to_bind = states_binding || (is_listed && vendor == Vendor::Anthropic);
         Self {
-            markers: has_breakpoints && (is_listed || states_cache),
+            marker: vendors_style(model).filter(|_| is_listed || states_cache),
             block_binding: model.profile.bound_reasoning && is_known_to_bind && !is_refused,
             vendor,
             has_breakpoints,
@@ -65,12 +74,10 @@ impl Takes {
     }
 
     /// The marker that reaches the model through `provider`. With no provider named, that of the model's vendor.
-    pub fn style(&self, provider: Option<Provider>, model: &Resolved) -> Option<MarkerStyle> {
-        if !self.markers {
-            return None;
-        }
+    pub fn style(&self, provider: Option<Provider>) -> Option<MarkerStyle> {
+        let vendors = self.marker?;
         match (provider, self.vendor) {
-            (None, _) => Some(MarkerStyle::of(model.profile.family)),
+            (None, _) => Some(vendors),
             (Some(Provider::OpenAi | Provider::Gateway), Vendor::OpenAi) => Some(MarkerStyle::OpenAi),
             (Some(Provider::Azure), Vendor::OpenAi) => Some(MarkerStyle::Azure),
             (_, Vendor::OpenAi) | (Some(Provider::OpenAi | Provider::Azure | Provider::Other), _) => None,
@@ -87,7 +94,7 @@ impl Takes {
         if !self.has_breakpoints || !may_be_claude {
             return None;
         }
-        let (cause, advice) = if self.markers {
+        let (cause, advice) = if self.marker.is_some() {
             ("this provider is not known to carry them", "use one that does, or have your proxy add them")
         } else {
             ("the model's id is unknown", "name the model, or its kind of cache, in the `model` option")
