@@ -151,6 +151,13 @@ test("each vendor gets its own marker", () => {
 	for (const model of [undefined, "gpt-4.1"]) assert.deepEqual(markCache(messages, report, { model }), messages);
 });
 
+test("a result that is moved into a list for its marker keeps its text exactly", () => {
+	const text = "cut in the middle of \ud83d";
+	const history = around(called({ type: "text", text }), 0);
+	const marked = markCache(history, { cacheAnchor: 2 }, { format, model: "gpt-5.6-sol" });
+	assert.equal(marked.at(-1).output[0].text, text);
+});
+
 test("the Responses API's own items are told from the SDK's", () => {
 	const turns = [user("go"), ...steps(2, 10)];
 	assertRefused(() => pruned("openai-responses", turns, { format }), "mixed-formats", /message 1.*openai-responses/);

@@ -1,8 +1,7 @@
 //! Where the Agents SDK's models look for a cache marker.
 
 use crate::formats::markers::{Marker, MarkerStyle, mark_last_block};
-use crate::formats::openai_responses::input_text;
-use crate::value::{Patch, Path, Value};
+use crate::value::{Patch, Path, Value, object};
 
 const OPENAI_KEY: &str = "promptCacheBreakpoint";
 
@@ -33,6 +32,7 @@ fn for_openai(item: &Value, field: &'static str, marker: Value) -> Option<Patch>
         return mark_last_block(item, Path::to(field), "input_text", OPENAI_KEY, marker);
     }
     // A result that is one bare block has no place for a marker, so its text goes into a list.
-    let text = content.get("text").as_str().filter(|text| !text.is_empty())?;
-    Some(Patch::setting(Path::to(field), vec![input_text(text).with(OPENAI_KEY, marker)]))
+    let text = content.get("text").as_text().filter(|text| !text.is_empty())?;
+    let block = object! { "type": "input_text", "text": text.clone() };
+    Some(Patch::setting(Path::to(field), vec![block.with(OPENAI_KEY, marker)]))
 }
