@@ -50,9 +50,10 @@ pub fn read(format: Format, message: &Value) -> Links {
     let blocks = content.follow(message).elements();
     let mut own_pages = None;
     for (index, block) in blocks.iter().enumerate() {
-        links.compaction = links.compaction.or(compaction_in(block));
-        links.programs.extend(program_of(block));
-        count_sources(block, &mut links.sources);
+        let native = langchain::unwrapped(block);
+        links.compaction = links.compaction.or(compaction_in(native));
+        links.programs.extend(program_of(native));
+        count_sources(native, &mut links.sources);
         if let Some((path, citations)) = citations_in(block, &content, index) {
             let needs = sources_needed(citations, own_pages.get_or_insert_with(|| pages_found_in(blocks)));
             links.citations.push(Citations { path, needs });
@@ -121,7 +122,8 @@ fn citations_in<'a>(block: &'a Value, content: &Path, index: usize) -> Option<(P
 
 /// The addresses that the message's own web searches found. A citation of those needs nothing of another message.
 fn pages_found_in(blocks: &[Value]) -> FxHashSet<&str> {
-    let results = blocks.iter().flat_map(|block| [block.get("content"), block.get("output").get("value")]);
+    let blocks = blocks.iter().map(langchain::unwrapped);
+    let results = blocks.flat_map(|block| [block.get("content"), block.get("output").get("value")]);
     results.flat_map(Value::elements).filter_map(|page| page.get("url").as_str()).collect()
 }
 

@@ -63,6 +63,14 @@ describe("a compaction block", () => {
 		});
 	}
 
+	test("that LangChain has wrapped as a non-standard block leads the request too", () => {
+		const format = "langchain";
+		const wrapped = say(format, "assistant", [{ type: "non_standard", value: block(format, "SUMMARY") }]);
+		const history = [say(format, "user", "one"), wrapped, say(format, "user", "two"), ...work(format, 30)];
+		const messages = requests(history, { format, model: CLAUDE, limits }).at(-1);
+		assert.deepEqual([messages.indexOf(wrapped), at(messages, "<session-digest")], [0, 1]);
+	});
+
 	test("of OpenAI's comes before the digest of later steps", () => {
 		const format = "openai-responses";
 		const item = { type: "compaction", encrypted_content: "opaque" };
@@ -221,6 +229,21 @@ describe("a citation", () => {
 			assert.deepEqual(rules(history.slice(2), { format, model: CLAUDE }), ["citation-without-source"]);
 		});
 	}
+
+	test("finds its source inside LangChain's non-standard block", () => {
+		const format = "langchain";
+		const fetched = { type: "web_fetch_tool_result", content: { type: "web_fetch_result", content: document } };
+		const searched = { type: "web_search_tool_result", content: [{ type: "web_search_result", url: "u" }] };
+		const ask = say(format, "user", "go");
+		for (const [value, citation] of [
+			[fetched, byPosition],
+			[searched, { type: "web_search_result_location", url: "u" }],
+		]) {
+			const rulesWith = (...blocks) =>
+				rules([ask, say(format, "assistant", [...blocks, cited(format, citation)]), ask], { format, model: CLAUDE });
+			assert.deepEqual([rulesWith({ type: "non_standard", value }), rulesWith()], [[], ["citation-without-source"]]);
+		}
+	});
 
 	test("of the web stays if its search is in the same message, and goes with an earlier search", () => {
 		const search = (url) => [

@@ -5,7 +5,7 @@ mod read;
 mod responses;
 
 pub use marked_result::marked_result;
-pub use read::content_path;
+pub use read::{content_path, unwrapped};
 
 use crate::formats::detect::Clue;
 use crate::formats::markers::{Marker, MarkerStyle, add_cache_point, mark_last_block};

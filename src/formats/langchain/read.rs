@@ -138,7 +138,12 @@ fn bedrock_thinking(block: &Value) -> Part {
     Part::reasoning(thinking.get("text"), signature, Signature::Removable)
 }
 
-/// A standard block can wrap a provider's own. Of those, only thinking is read.
+/// The block as the provider gets it. LangChain wraps those that it has no standard form for.
+pub fn unwrapped(block: &Value) -> &Value {
+    if block.str("type") == "non_standard" { block.get("value") } else { block }
+}
+
+/// Of the blocks that are wrapped, only thinking is read. `links` finds what ties the others to other messages.
 fn wrapped(value: &Value) -> Option<Part> {
     match value.str("type") {
         "thinking" | "redacted_thinking" => anthropic::block(value, &Path::default()),
