@@ -9,9 +9,8 @@ use super::batch::Batch;
 use super::capacity::Capacity;
 use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
-use crate::conventions::RECALL_TOOL;
 use crate::digest::Chapter;
-use crate::transcript::{Delivery, IndexRange, ItemIndex, PartKind, Role, StepIndex, Transcript};
+use crate::transcript::{Delivery, IndexRange, ItemIndex, Role, StepIndex, Transcript};
 
 /// The newest failed turn stays, so that a retry still sees why the last try failed.
 pub const FAILED_TURNS_KEPT: usize = 1;
@@ -61,10 +60,8 @@ impl Planner {
 
     /// Whether the model got this item from the recall tool, or by repeating a call whose result was set aside.
     fn fetches_again(&self, transcript: &Transcript, item: ItemIndex) -> bool {
-        let recall_tool = self.settings.recall.tool_name().unwrap_or(RECALL_TOOL);
-        let is_result = transcript.part(item).kind == PartKind::Result;
-        let is_recall = is_result && &*transcript.call_of(item).tool.name == recall_tool;
-        is_recall || transcript.items[item].repeats.is_some_and(|earlier| self.causes[earlier].is_some())
+        self.settings.is_answer_of_recall(transcript, item)
+            || transcript.items[item].repeats.is_some_and(|earlier| self.causes[earlier].is_some())
     }
 
     /// Hosts never send a failed turn, so dropping one costs no cache and need not wait for a batch.

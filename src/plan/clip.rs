@@ -1,5 +1,6 @@
 //! Shortens the fresh results when they would be over a limit even alone.
-//! All their texts are cut to one length, and then their oldest images go.
+//! Answers of the recall tool stay whole as far as they fit. The other texts are cut to one length, and then the oldest
+//! images go.
 
 use std::rc::Rc;
 
@@ -13,17 +14,23 @@ use crate::transcript::Size;
 
 /// Texts that take no more of the room than this are left whole, and images go instead.
 const WHOLE_TEXT_SHARE: f64 = 0.9;
+/// The most of the room that whole answers of the recall tool may take. A page is at most two thirds of it.
+const RECALL_SHARE: f64 = 0.8;
 /// About what the note in the place of an image takes.
 const NOTE: Size = Size { tokens: 32, bytes: 128, images: 0 };
 
 /// `reserved` is left for the digest, as long as the results still get half of the room.
 pub fn clip_fresh(draft: &mut Draft, reserved: Size) {
     let is_fresh = |&place: &Place| draft.priorities[place] >= Priority::Fresh && draft.entries()[place].is_rewritable;
-    let places: Vec<_> = draft.places().filter(is_fresh).collect();
+    let mut places: Vec<_> = draft.places().filter(is_fresh).collect();
     let room = room_for(draft, &places, reserved);
     if !size_of(draft, &places).exceeds(room) {
         return;
     }
+    let spared = recalls_that_fit(draft, &places, room);
+    let room = room - size_of(draft, &spared);
+    places.retain(|place| !spared.contains(place));
+
     let mut bytes = text_length(&draft.situation, &places, room);
     loop {
         clip_texts(draft, &places, bytes);
@@ -53,6 +60,25 @@ fn room_for(draft: &Draft, places: &[Place], reserved: Size) -> Size {
     } else {
         (left - reserved).zip(left.scaled(0.5), usize::max)
     }
+}
+
+/// The model asked for exactly these texts, so some whole serve it better than the ends of all. The first come first.
+fn recalls_that_fit(draft: &Draft, places: &[Place], room: Size) -> Vec<Place> {
+    let Situation { transcript, settings, .. } = draft.situation;
+    let mut left = Size { images: room.images, ..room.scaled(RECALL_SHARE) };
+    for &place in places {
+        // What the user attached does not give way to a recall, and any other result needs room for a note.
+        left -= if draft.priorities[place] == Priority::Essential { draft.size_after(place) } else { NOTE };
+    }
+    let mut fitting = Vec::new();
+    for &place in places {
+        let size = draft.size_after(place);
+        if settings.is_answer_of_recall(transcript, draft.entries()[place].item) && !size.exceeds(left) {
+            left -= size;
+            fitting.push(place);
+        }
+    }
+    fitting
 }
 
 /// The length in bytes to cut each text to.

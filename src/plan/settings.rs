@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use super::policy::{Policy, Preset};
-use crate::conventions::RecallOffer;
+use crate::conventions::{RECALL_TOOL, RecallOffer};
 use crate::models::Profile;
-use crate::transcript::Size;
+use crate::transcript::{ItemIndex, PartKind, Size, Transcript};
 
 /// The room that pi leaves for a reply.
 pub const REPLY_TOKENS: usize = 16_384;
@@ -105,6 +105,11 @@ impl Settings {
     /// Whether the provider's cache has expired after lying unused for so long.
     pub fn outlasts_cache(&self, idle_ms: f64) -> bool {
         idle_ms > self.profile.cache.ttl_seconds * 1000.0
+    }
+
+    pub(super) fn is_answer_of_recall(&self, transcript: &Transcript, item: ItemIndex) -> bool {
+        let recall_tool = self.recall.tool_name().unwrap_or(RECALL_TOOL);
+        transcript.items[item].kind == PartKind::Result && &*transcript.call_of(item).tool.name == recall_tool
     }
 
     /// Makes batches come early enough that a note still fits. Its own size varies, and so must not steer the plan.

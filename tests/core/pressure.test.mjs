@@ -103,3 +103,21 @@ test("timeOf is in ms, whatever its clock started from", () => {
 	const { report } = prune([user("Go."), ...work(60)], { format, timeOf: (_, index) => 2e9 + index * 1000 });
 	assert.ok(report.edits.every((edit) => edit.reason !== "cold-cache"));
 });
+
+test("of fresh results that cannot all fit, the first recalls stay whole", () => {
+	const call = (name, label, tokens) => ({ id: label, name, args: { id: label }, text: turns.prose(label, tokens) });
+	const wholeOf = (calls, recall = true) => {
+		const conversation = [turns.user("Go."), ...turns.steps(20, 900), ...turns.step(calls)];
+		const { messages, report } = play(format, conversation, { limits: { tokens: 12_000 }, recall }).at(-1);
+		assert.ok(report.fits);
+		const results = messages.slice(-calls.length).map((message) => textOf([message]));
+		for (const [at, text] of results.entries())
+			assert.ok(text === calls[at].text || /The whole is .*r\d{12}/.test(text));
+		return calls.filter(({ text }) => results.includes(text)).map(({ id }) => id);
+	};
+	const pages = (name) => ["a", "b", "c", "d"].map((label) => call(name, label, 3600));
+	assert.deepEqual(wholeOf(pages("recall_history")), ["a", "b"]);
+	assert.deepEqual(wholeOf(pages("look_back"), "look_back"), ["a", "b"]);
+	assert.deepEqual(wholeOf(pages("bash")), []);
+	assert.deepEqual(wholeOf([call("bash", "log", 40_000), call("recall_history", "a", 3600)]), ["a"]);
+});
