@@ -6,7 +6,7 @@ use super::line::Line;
 use super::names::{self, Name, Names, Shown};
 use super::shrink::{Allowance, Totals, shrink};
 use crate::tokens;
-use crate::transcript::{FRAME, MessageIndex, Size};
+use crate::transcript::{FRAME, ItemIndex, Size};
 
 pub const OPENING: &str = "<session-digest version=\"2\">\n";
 pub const CLOSING: &str = "</session-digest>";
@@ -53,8 +53,8 @@ impl Material {
 pub struct Chapter {
     pub text: String,
     pub size: Size,
-    /// The message that it came from, when the history was already pruned.
-    pub source: Option<MessageIndex>,
+    /// The item that it came from, when the history was already pruned.
+    pub source: Option<ItemIndex>,
     pub(super) material: Material,
     pub(super) totals: Totals,
     pub(super) shown: Shown,

@@ -7,14 +7,21 @@ use super::line::{ASSISTANT_PREFIX, Content, GAP_PREFIX, Gap, Line, Tag, Topic};
 use super::names::{self, Shown};
 use super::shrink::Totals;
 use crate::tokens;
-use crate::transcript::{FRAME, MessageIndex, RecallId, Size};
+use crate::transcript::{FRAME, ItemIndex, RecallId, Size};
 
 const FIRST_VERSION_OPENING: &str = "<session-digest>\n";
 const FIRST_VERSION_LEFT_OUT: &str = "Left out of this record:";
+const FIRST_VERSION_NOTE: &str = "note: ";
 
 impl Chapter {
-    /// Reads a text that is a chapter and nothing else.
-    pub fn parse(text: &str, source: Option<MessageIndex>) -> Option<Self> {
+    /// Whether the text opens as a chapter does, whatever follows.
+    pub fn opens(text: &str) -> bool {
+        text.starts_with(OPENING) || text.starts_with(FIRST_VERSION_OPENING)
+    }
+
+    /// Reads a text that is a chapter and nothing else. With one line that we would not have written, it is somebody's
+    /// own words, which must not be condensed as a chapter's lines are.
+    pub fn parse(text: &str, source: Option<ItemIndex>) -> Option<Self> {
         let body = text.strip_prefix(OPENING).or(text.strip_prefix(FIRST_VERSION_OPENING))?.strip_suffix(CLOSING)?;
         let (_, mut rest) = body.strip_prefix(PREAMBLE)?.split_once('\n')?;
         let mut material = Material::default();
@@ -24,7 +31,7 @@ impl Chapter {
                 rest = after;
             } else {
                 let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-                read_plain_line(line, &mut material);
+                read_plain_line(line, &mut material)?;
                 rest = after;
             }
         }
@@ -63,7 +70,8 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
     Some((line, after))
 }
 
-fn read_plain_line(line: &str, material: &mut Material) {
+/// `None` if it is no line of ours.
+fn read_plain_line(line: &str, material: &mut Material) -> Option<()> {
     let ids = || {
         let mut ids = line.split([' ', '.', ';']).filter(|word| word.starts_with('r')).filter_map(RecallId::parse);
         ids.next().map(|first| (first, ids.next_back().unwrap_or(first)))
@@ -78,11 +86,14 @@ fn read_plain_line(line: &str, material: &mut Material) {
         material.lines.push(Line::gap(gap_in(counts), ids()));
     } else if let Some(text) = line.strip_prefix(ASSISTANT_PREFIX) {
         material.lines.push(Line::quote(Topic::Answer, Tag::Assistant, "", text.into(), tokens::count(text), None));
-    } else if !line.is_empty() {
+    } else if line.starts_with("- ") || line.starts_with(FIRST_VERSION_NOTE) {
         // A line in brackets is ours, about an attachment or about rules. The text does not show a call's own topic.
         let topic = if line.starts_with("- (") { Topic::Permanent } else { Topic::Action };
         material.lines.push(Line::record(topic, line, 1, ids()));
+    } else if !line.is_empty() {
+        return None;
     }
+    Some(())
 }
 
 /// Reads counts such as `3 calls, 1 user message`.

@@ -71,7 +71,8 @@ pub fn write(
     detected: &Detected,
     patches: &mut Patches,
 ) -> Written {
-    let outgoing = planner.outgoing(transcript);
+    let mut outgoing = planner.outgoing(transcript);
+    leave_stored_chapters_in_their_turn(&mut outgoing.pieces, transcript);
     let moved_sources =
         if transcript.has_citations { running_totals(planner.moved_sources(transcript)) } else { Vec::new() };
     // A chapter takes the form of the history's first user message.
@@ -91,17 +92,32 @@ pub fn write(
     let mut pieces_written = 0;
     let mut messages = outgoing.pieces.chunk_by(are_of_one_message).peekable();
     while let Some(pieces) = messages.next() {
+        let starts_before_anchor = pieces_written < outgoing.anchored;
         pieces_written += pieces.len();
         let joined = messages.peek().filter(|_| joins_digest).and_then(|next| writer.joined(pieces, next));
         if joined.is_some() {
             pieces_written += messages.next().map_or(0, <[Piece]>::len);
         }
-        if pieces_written <= outgoing.anchored {
+        // Where neighbours are joined, a breakpoint can stand inside a message, after its chapters.
+        if pieces_written <= outgoing.anchored || (starts_before_anchor && detected.format.joins_neighbours()) {
             written.cache_anchor = Some(written.outputs.len());
         }
         written.outputs.push(joined.unwrap_or_else(|| writer.message(pieces)));
     }
     written
+}
+
+/// A caller may have stored chapters as the first blocks of the user's turn. Until something comes between them and
+/// the rest of it, they are sent as the parts of that message that they are.
+fn leave_stored_chapters_in_their_turn(pieces: &mut [Piece], transcript: &Transcript) {
+    let Some(last_chapter) = pieces.iter().rposition(|piece| matches!(piece, Piece::Chapter(_))) else { return };
+    let Some(&Piece::Item { item: next, .. }) = pieces.get(last_chapter + 1) else { return };
+    let is_of_turn = |&item: &ItemIndex| transcript.items[item].message == transcript.items[next].message;
+    for piece in pieces[..=last_chapter].iter_mut().rev() {
+        let Piece::Chapter(chapter) = *piece else { return };
+        let Some(item) = chapter.source.filter(is_of_turn) else { return };
+        *piece = Piece::Item { item, size: chapter.size, rewrite: None };
+    }
 }
 
 /// Gives each message the sum of its own sources and those before it.
@@ -130,8 +146,8 @@ impl Writer<'_> {
         match pieces {
             [Piece::Item { item, .. }, ..] => self.own_message(*item, pieces),
             [Piece::Chapter(chapter)] => match chapter.source {
-                Some(MessageIndex(index)) => Output::Original(index),
-                None => Output::New { message: self.user_message(&chapter.text), like: self.like },
+                Some(item) if self.transcript.message_of(item).parts.len() == 1 => self.output(item, Patch::default()),
+                _ => Output::New { message: self.user_message(&chapter.text), like: self.like },
             },
             _ => Output::New { message: self.user_message(&text_of(pieces)), like: self.like },
         }

@@ -10,7 +10,7 @@ use super::capacity::Capacity;
 use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
 use crate::digest::Chapter;
-use crate::transcript::{Delivery, IndexRange, ItemIndex, Role, StepIndex, Transcript};
+use crate::transcript::{Delivery, IndexRange, Item, ItemIndex, PartKind, Role, StepIndex, Transcript};
 
 /// The newest failed turn stays, so that a retry still sees why the last try failed.
 pub const FAILED_TURNS_KEPT: usize = 1;
@@ -34,10 +34,13 @@ impl Planner {
 
     fn admit_item(&mut self, transcript: &Transcript, item: ItemIndex) {
         self.causes.push(None);
-        if let Some(chapter) = self.carried_chapter(transcript, item) {
-            self.layout.digest.chapters.push(Rc::new(chapter));
-            self.carried_chapters += 1;
-            return;
+        if let Some(text) = self.text_in_place_of_chapter(transcript, item) {
+            self.opens_with_digest |= Chapter::opens(text);
+            if let Some(chapter) = Chapter::parse(text, Some(item)) {
+                self.layout.digest.chapters.push(Rc::new(chapter));
+                self.carried_chapters += 1;
+                return;
+            }
         }
         let message = transcript.items[item].message;
         if transcript.messages[message].delivery == Delivery::Failed && self.failed_turns.last() != Some(&message) {
@@ -47,15 +50,12 @@ impl Planner {
         self.layout.entries.push(Entry { was_recalled, ..Entry::whole(transcript, item, &self.settings) });
     }
 
-    /// The chapter that this item is, if the caller stored our output. Chapters stand right after the head, so the
-    /// same text anywhere else is only text.
-    fn carried_chapter(&self, transcript: &Transcript, item: ItemIndex) -> Option<Chapter> {
-        let message = transcript.message_of(item);
+    /// The item's text, if it stands where a chapter would: in the user's turn, right after the head. The same text
+    /// anywhere else, or in a file or a result, is only text.
+    fn text_in_place_of_chapter<'a>(&self, transcript: &'a Transcript, item: ItemIndex) -> Option<&'a str> {
+        let Item { role, kind, .. } = transcript.items[item];
         let follows_head = item.0 == transcript.head_end.0 + self.carried_chapters;
-        if !follows_head || message.role != Role::User || message.parts.len() != 1 {
-            return None;
-        }
-        Chapter::parse(&transcript.part(item).text, Some(transcript.items[item].message))
+        (follows_head && role == Role::User && kind == PartKind::Text).then(|| &*transcript.part(item).text)
     }
 
     /// Whether the model got this item from the recall tool, or by repeating a call whose result was set aside.

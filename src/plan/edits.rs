@@ -99,7 +99,7 @@ impl Planner {
                     (Some(cause), Some(_)) => cause,
                     // Reasoning that was stripped earlier is reported with its message, once that is folded.
                     (Some(cause), None) => fold.unwrap_or(cause),
-                    (None, None) if self.sends_as_chapter(index) => {
+                    (None, None) if self.sends_as_chapter(item) => {
                         new_digest_tokens -= tokens_before;
                         continue;
                     }
@@ -126,9 +126,9 @@ impl Planner {
         edits
     }
 
-    /// Whether the message is a chapter that came with the history, and is still sent as it is.
-    fn sends_as_chapter(&self, message: MessageIndex) -> bool {
-        self.layout.digest.chapters.iter().any(|chapter| chapter.source == Some(message))
+    /// Whether the item is a chapter that came with the history, and is still sent as it is.
+    fn sends_as_chapter(&self, item: ItemIndex) -> bool {
+        self.layout.digest.chapters.iter().any(|chapter| chapter.source == Some(item))
     }
 }
 

@@ -76,8 +76,10 @@ pub struct Planner {
     causes: TiVec<ItemIndex, Option<Cause>>,
     /// The failed turns that have not been dropped yet.
     failed_turns: Vec<MessageIndex>,
-    /// How many of the history's own messages are chapters, because the caller stored what `prune` returned.
+    /// How many of the history's own items are chapters, because the caller stored what `prune` returned.
     carried_chapters: usize,
+    /// Also true of a digest that shares one text with the user's words, and so is no chapter of its own.
+    opens_with_digest: bool,
     calibration: Calibration,
     capacity: Capacity,
     anchor: Anchor,
@@ -103,6 +105,7 @@ impl Planner {
             causes: TiVec::new(),
             failed_turns: Vec::new(),
             carried_chapters: 0,
+            opens_with_digest: false,
             calibration: Calibration::default(),
             capacity: Capacity::default(),
             pace: Pace::default(),
@@ -265,7 +268,7 @@ impl Planner {
             floor: self.floor,
             anchor: self.anchor,
             originals: match self.settings.recall.tool_name() {
-                Some(_) if self.was_already_pruned() => Originals::Lost,
+                Some(_) if self.carried_chapters > 0 => Originals::Lost,
                 Some(tool) => Originals::Recalled(tool),
                 None => Originals::NotOffered,
             },
@@ -281,7 +284,7 @@ impl Planner {
     }
 
     pub fn was_already_pruned(&self) -> bool {
-        self.carried_chapters > 0
+        self.opens_with_digest
     }
 
     /// What the limits leave for the messages, beside the system text and the overhead.
