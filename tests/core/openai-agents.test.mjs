@@ -34,6 +34,21 @@ const REWRITABLE = {
 		({ type, text }) => type === "text" && text,
 		image,
 	],
+	"an older SDK's image": [
+		called({ type: "image", data: image, mediaType: "image/png" }),
+		({ type, text, data }) => type === "text" && !data && text,
+		image,
+	],
+	"an older SDK's listed image": [
+		called([{ type: "input_image", imageUrl: dataUrl }]),
+		([{ type, text }]) => type === "input_text" && text,
+		image,
+	],
+	"an older SDK's file": [
+		called({ type: "file", fileData: btoa(long), mediaType: "text/plain" }),
+		({ type, text }) => type === "text" && text,
+		btoa(long),
+	],
 	"a bare file": [
 		called({ type: "file", file: { data: btoa(long), mediaType: "text/plain", filename: "a.txt" } }),
 		({ type, text }) => type === "text" && text,

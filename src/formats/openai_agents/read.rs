@@ -52,8 +52,11 @@ fn attachment(block: &Value, slot: Slot) -> Option<Part> {
         "audio" => (block.get("audio"), false),
         _ => return None,
     };
+    // Sessions that older versions of the SDK stored have the source's fields on the block itself.
+    let source = if source.is_null() { block } else { source };
     // The source is bare, or an object with the data, a URL or the provider's id.
-    let data = if source.is_object() { source.first_of(&["data", "url"]) } else { source };
+    let data =
+        if source.is_object() { source.first_of(&["data", "url", "imageUrl", "fileUrl", "fileData"]) } else { source };
     let media = if data.is_null() {
         Media::reference(source.first_of(&["id", "fileId"]).as_str()?, is_image)
     } else {
