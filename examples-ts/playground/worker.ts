@@ -2,7 +2,15 @@
 // the import needs no set-up.
 
 import { type Model, prune } from "secateur";
-import { isUnused, limitDetail, replay, reportHtml, type SessionReplay, sampleSession } from "secateur/replay";
+import {
+	isUnused,
+	limitDetail,
+	replay,
+	replayAll,
+	reportHtml,
+	type SessionReplay,
+	sampleSession,
+} from "secateur/replay";
 import type { Copies } from "./files.ts";
 
 export interface Job {
@@ -51,7 +59,7 @@ async function reportOn({ files, skipped }: Copies, model: Model | undefined): P
 		const onProgress = (share: number) => answer({ working, progress: (index + share) / files.length });
 		onProgress(0);
 		try {
-			sessions.push(await replay(bytes, { name: path, model, counted, onProgress }));
+			sessions.push(...(await replayAll(bytes, { name: path, model, counted, onProgress })));
 			limitDetail(sessions);
 		} catch (error) {
 			// Hosts leave a file for every session that was opened, used or not.

@@ -6,6 +6,7 @@ import {
 	limitDetail,
 	type ReplayOptions,
 	replay,
+	replayAll,
 	reportHtml,
 	type SessionReplay,
 	type Skipped,
@@ -80,9 +81,10 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 		try {
 			const file = open((bytesRead) => show(Math.min(bytesRead, bytes) * READING_SHARE));
 			const onProgress = (share: number) => show(bytes * (READING_SHARE + share * (1 - READING_SHARE)));
-			const session = await replay(file, { ...options, name, counted, onProgress });
-			for (const warning of session.warnings) say(`${name}: ${warning}`);
-			sessions.push(session);
+			for (const session of await replayAll(file, { ...options, name, counted, onProgress })) {
+				for (const warning of session.warnings) say(`${session.name}: ${warning}`);
+				sessions.push(session);
+			}
 			limitDetail(sessions);
 		} catch (error) {
 			// Hosts leave a file for every session that was opened, used or not.

@@ -17,6 +17,17 @@ export function isUnused(error: unknown): boolean {
 
 /** Replays one session file under every policy. It computes for seconds on a large file: in a page, use a worker. */
 export async function replay(file: SessionFile, options: ReplayOptions = {}): Promise<SessionReplay> {
+	const [session] = await replayFile(file, options, false);
+	return session as SessionReplay;
+}
+
+/** Like `replay`, but also takes a `stream-json` log of several runs. They are named `NAME#1`, `NAME#2` and so on. */
+export function replayAll(file: SessionFile, options: ReplayOptions = {}): Promise<SessionReplay[]> {
+	return replayFile(file, options, true);
+}
+
+/** Gives at least one session. */
+async function replayFile(file: SessionFile, options: ReplayOptions, allowsSeveral: boolean): Promise<SessionReplay[]> {
 	const { name = "session", onProgress = () => {}, counted = new Set<string>(), ...rest } = options ?? {};
 	if (typeof name !== "string") throw new SecateurError("invalid-option", "option `name` must be a string");
 	if (typeof onProgress !== "function") {
@@ -29,9 +40,17 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 	const reader = run((wasm) => new wasm.SessionReader());
 	try {
 		while (pieces.length > 0) run(() => reader.push(pieces.pop() as Uint8Array));
-		const replayed = run(() => reader.replay(settings, counted, onProgress));
-		if (replayed === undefined) throw new SecateurError("unreadable-session", NO_REPLY);
-		return { name, ...replayed };
+		const count = run(() => reader.end());
+		if (count > 1 && !allowsSeveral) {
+			throw new SecateurError("unreadable-session", `holds ${count} conversations, which only \`replayAll\` takes`);
+		}
+		const sessions: SessionReplay[] = [];
+		for (let index = 0; index < count; index++) {
+			const replayed = run(() => reader.replay(settings, counted, (share) => onProgress((index + share) / count)));
+			if (replayed) sessions.push({ name: count > 1 ? `${name}#${index + 1}` : name, ...replayed });
+		}
+		if (sessions.length === 0) throw new SecateurError("unreadable-session", NO_REPLY);
+		return sessions;
 	} catch (error) {
 		if (error instanceof SecateurError && REFUSALS.includes(error.code)) error.message += `; expected ${WHAT_WE_READ}`;
 		throw error;

@@ -11,7 +11,7 @@ mod session;
 mod ui_messages;
 mod verbatim;
 
-use claude_code::ClaudeCodeReader;
+use claude_code::{ClaudeCodeReader, Runs};
 use codex::CodexReader;
 use messages::MessagesReader;
 pub use other_logs::unknown_log;
@@ -38,8 +38,17 @@ impl Reader {
         self.records.push(bytes, &mut |value, line| self.host.add(value, line, &mut self.unknown_records));
     }
 
-    /// The session has no entries where the file is sound but holds no message.
+    /// The file's one session. It has no entries where the file is sound but holds no message.
     pub fn finish(self) -> Result<Session> {
+        let mut sessions = self.finish_all()?;
+        if sessions.len() > 1 {
+            return Err(several_conversations(sessions.len()));
+        }
+        Ok(sessions.pop().unwrap_or_default())
+    }
+
+    /// All the file's sessions. Only a `stream-json` log can hold several, and then the first has the file's warnings.
+    pub fn finish_all(self) -> Result<Vec<Session>> {
         let Self { mut records, mut host, mut unknown_records } = self;
         records.finish(&mut |value, line| host.add(value, line, &mut unknown_records));
         if records.is_sqlite {
@@ -47,28 +56,27 @@ impl Reader {
                 "give the path of opencode's store to `secateur replay`, or save a session with `opencode export`";
             return Err(unreadable(format!("is an SQLite database; {advice}")));
         }
-        let mut session = match host {
-            HostReader::Pi(pi) => pi.finish(),
-            HostReader::ClaudeCode(claude_code) if claude_code.streamed_sessions.len() > 1 => {
-                return Err(several_conversations(claude_code.streamed_sessions.len()));
-            }
-            HostReader::ClaudeCode(claude_code) => claude_code.finish(),
-            HostReader::Codex(codex) => codex.finish(),
+        let mut sessions = match host {
+            HostReader::Pi(pi) => vec![pi.finish()],
+            HostReader::ClaudeCode(runs) => runs.finish(),
+            HostReader::Codex(codex) => vec![codex.finish()],
             HostReader::Unknown(messages) if messages.conversations > 1 => {
                 return Err(several_conversations(messages.conversations));
             }
-            HostReader::Unknown(messages) => messages.finish(),
+            HostReader::Unknown(messages) => vec![messages.finish()],
         };
-        if session.entries.is_empty()
+        if sessions.iter().all(|session| session.entries.is_empty())
             && let Some(error) = records.first_error
         {
             return Err(unreadable(format!("not valid JSON: {error}")));
         }
-        refuse_deep_nesting(&session)?;
-        records.damaged.warn("cut off or not JSON, skipped", &mut session.warnings);
-        unknown_records.warn("a message in a record of unknown type, skipped", &mut session.warnings);
-        records.not_utf8.warn("bytes that are not UTF-8, read as U+FFFD", &mut session.warnings);
-        Ok(session)
+        sessions.iter().try_for_each(refuse_deep_nesting)?;
+        if let Some(Session { warnings, .. }) = sessions.first_mut() {
+            records.damaged.warn("cut off or not JSON, skipped", warnings);
+            unknown_records.warn("a message in a record of unknown type, skipped", warnings);
+            records.not_utf8.warn("bytes that are not UTF-8, read as U+FFFD", warnings);
+        }
+        Ok(sessions)
     }
 }
 
@@ -112,7 +120,7 @@ impl Session {
 enum HostReader {
     Unknown(MessagesReader),
     Pi(PiReader),
-    ClaudeCode(Box<ClaudeCodeReader>),
+    ClaudeCode(Runs),
     Codex(CodexReader),
 }
 
@@ -141,13 +149,13 @@ impl HostReader {
             } else if CodexReader::recognises(&value) {
                 *self = Self::Codex(CodexReader::default());
             } else if ClaudeCodeReader::recognises(&value) {
-                *self = Self::ClaudeCode(Box::default());
+                *self = Self::ClaudeCode(Runs::default());
             }
         }
         match self {
             Self::Unknown(messages) => messages.add(value, line),
             Self::Pi(pi) => pi.add(value, line),
-            Self::ClaudeCode(claude_code) => claude_code.add(value, line),
+            Self::ClaudeCode(runs) => runs.add(value, line),
             Self::Codex(codex) => codex.add(value, line),
         }
     }

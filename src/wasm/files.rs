@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::convert::{JsResult, read_options, read_value, to_js};
 use crate::command;
-use crate::replay::{Counted, Reader, replay};
+use crate::replay::{Counted, Reader, Session, replay};
 
 /// The caller keeps the keys from one file to the next.
 impl Counted for js_sys::Set {
@@ -19,7 +19,11 @@ impl Counted for js_sys::Set {
 
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct SessionReader(Reader);
+pub struct SessionReader {
+    reader: Reader,
+    /// The sessions of a file that has ended, less those that have been replayed.
+    sessions: std::vec::IntoIter<Session>,
+}
 
 #[wasm_bindgen]
 impl SessionReader {
@@ -29,10 +33,16 @@ impl SessionReader {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        self.0.push(bytes);
+        self.reader.push(bytes);
     }
 
-    /// Ends the file and replays it. Gives `undefined` if it has no reply to replay.
+    /// Ends the file, and says how many sessions it holds.
+    pub fn end(&mut self) -> Result<usize, JsValue> {
+        self.sessions = std::mem::take(&mut self.reader).finish_all()?.into_iter();
+        Ok(self.sessions.len())
+    }
+
+    /// Replays the next session. Gives `undefined` if it has no reply to replay.
     #[wasm_bindgen(unchecked_return_type = "SessionReplay | undefined")]
     pub fn replay(
         &mut self,
@@ -40,7 +50,7 @@ impl SessionReader {
         #[wasm_bindgen(unchecked_param_type = "Set<string>")] mut counted: js_sys::Set,
         #[wasm_bindgen(unchecked_param_type = "(share: number) => void")] on_progress: &js_sys::Function,
     ) -> JsResult {
-        let session = std::mem::take(&mut self.0).finish()?;
+        let session = self.sessions.next().unwrap_or_default();
         let mut on_progress = |share: f64| {
             // A callback that throws must not stop the replay.
             let _ = on_progress.call1(&JsValue::NULL, &share.into());

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { replay } from "secateur/replay";
+import { isUnused, replay, replayAll } from "secateur/replay";
 import * as made from "./fixtures.mjs";
 import { folderOf, near, requestsOf, sizeOf, sizesOf } from "./support.mjs";
 
@@ -148,10 +148,45 @@ test("stream-json: a subagent's lines are left out, and named", async () => {
 	assert.deepEqual([session.requests, session.warnings], [4, ["lines of subagents, skipped: 6"]]);
 });
 
-test("stream-json: several runs in one log are not read as one conversation", async () => {
-	const runOf = (session_id) => streamed(claudeMessages(3).slice(1)).map((record) => ({ ...record, session_id }));
-	assert.equal((await replayOf(runOf("first"))).requests, 4);
-	await assert.rejects(replayOf([...runOf("first"), ...runOf("second")]), /holds 2 conversations/);
+function runOf(session_id, steps) {
+	const messages = claudeMessages(steps).map((it, at) => ({ ...it, id: `${session_id}${at}` }));
+	const records = [{ type: "system", subtype: "init" }, ...streamed(messages.slice(1)), { type: "result" }];
+	return records.map((record) => ({ ...record, session_id }));
+}
+
+test("stream-json: each run in a log is a session, whether they took turns or wrote at once", async () => {
+	const [first, second] = [runOf("first", 3), runOf("second", 5)];
+	const expected = [figuresOf(await replayOf(first)), figuresOf(await replayOf(second))];
+	const subagent = streamed(claudeMessages(2), "c0").map((record) => ({ ...record, session_id: "subagent" }));
+	const logs = {
+		"in turn": [...first, ...second],
+		"at once": second.flatMap((record, at) => (at < first.length ? [first[at], record] : [record])),
+		"with a subagent": [...first.toSpliced(2, 0, ...subagent), ...second],
+	};
+	for (const [name, log] of Object.entries(logs)) {
+		assert.deepEqual((await replayAll(jsonLines(log))).map(figuresOf), expected, name);
+		await assert.rejects(replayOf(log), /holds 2 conversations, which only `replayAll` takes/);
+	}
+
+	const path = made.save("loop.jsonl", jsonLines(logs["in turn"]));
+	const { sessions, total } = JSON.parse(made.secateur(["replay", path, "--json"]).stdout);
+	assert.deepEqual([sessions.map(({ name }) => name), total.requests], [[`${path}#1`, `${path}#2`], 10]);
+});
+
+test("stream-json: a run with no reply is no session, and does not take the file's warnings with it", async () => {
+	const unanswered = (session_id) => ({ ...streamed(claudeMessages(0))[0], session_id });
+	const sessions = await replayAll(`${jsonLines([unanswered("first"), ...runOf("second", 3)])}{"type":"assis`);
+	assert.deepEqual(
+		sessions.map(({ name, requests, warnings }) => [name, requests, warnings]),
+		[["session", 4, ["line 11: cut off or not JSON, skipped"]]],
+	);
+	await assert.rejects(replayAll(jsonLines([unanswered("first"), unanswered("second")])), isUnused);
+});
+
+test("Claude Code: a session file is one conversation, whatever ids its lines have", async () => {
+	const records = made.claudeRecords(claudeMessages(3));
+	const resumed = records.map((record, at) => ({ ...record, sessionId: "s", session_id: at < 4 ? "one" : "two" }));
+	assert.deepEqual((await replayAll(jsonLines(resumed))).map(figuresOf), [figuresOf(await replayOf(records))]);
 });
 
 test("stream-json: a compaction is read from its boundary", async () => {

@@ -1,9 +1,11 @@
 //! Claude Code's session files and its `stream-json` logs. Both mix the main conversation's lines with its subagents'.
 
+mod runs;
 mod thread;
 
 use std::rc::Rc;
 
+pub use runs::Runs;
 use rustc_hash::FxHashSet;
 use thread::Thread;
 
@@ -22,8 +24,6 @@ pub struct ClaudeCodeReader {
     /// A resumed session writes some lines again.
     seen: FxHashSet<Rc<str>>,
     has_tool_events: bool,
-    /// The sessions that a `stream-json` log names. Several runs may have been written to one file.
-    pub streamed_sessions: FxHashSet<Rc<str>>,
 }
 
 impl ClaudeCodeReader {
@@ -36,7 +36,7 @@ impl ClaudeCodeReader {
         record.str("type").starts_with("api-request")
     }
 
-    pub fn add(&mut self, record: Value, line: usize) {
+    fn add(&mut self, record: Value, line: usize) {
         self.has_tool_events |= is_tool_event(&record);
         let is_compaction = record.str("subtype") == "compact_boundary";
         if !Self::recognises(&record) && !is_compaction {
@@ -47,10 +47,6 @@ impl ClaudeCodeReader {
             if !is_new {
                 return;
             }
-        }
-        if let Some(session) = record.get("session_id").as_str().filter(|_| record.str("parent_tool_use_id").is_empty())
-        {
-            self.streamed_sessions.insert(session.into());
         }
         let Some(thread) = self.thread_of(&record) else { return };
         if is_compaction {
@@ -73,7 +69,7 @@ impl ClaudeCodeReader {
         (**first_call == *call).then_some(&mut self.side)
     }
 
-    pub fn finish(self) -> Session {
+    fn finish(self) -> Session {
         let mut session = Session::new(Source::ClaudeCode);
         let thread = if self.main.is_empty() {
             self.side
