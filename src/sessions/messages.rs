@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::other_logs::{is_tool_event, mentions_a_reply};
+use super::other_logs::{is_tool_event, mentions_a_call, mentions_a_reply};
 use super::records::FaultyLines;
 use super::session::{RecordedMessage, Session, Source};
 use super::{opencode, take_field};
@@ -65,6 +65,8 @@ pub struct MessagesReader {
     non_messages: FaultyLines,
     /// Records that are no messages, and still seem to hold a reply.
     unread_replies: usize,
+    /// A record that is no message tells of a call to a model.
+    has_unread_call: bool,
     has_tool_events: bool,
 }
 
@@ -82,7 +84,7 @@ impl MessagesReader {
             self.add_message(value, line, None);
         } else {
             self.non_messages.add(line);
-            self.unread_replies += usize::from(mentions_a_reply(&value));
+            self.note_unread(&value);
         }
     }
 
@@ -96,17 +98,25 @@ impl MessagesReader {
     }
 
     fn add_message(&mut self, message: Value, line: usize, model: Option<Rc<str>>) {
-        self.unread_replies += usize::from(!is_message(&message) && mentions_a_reply(&message));
+        if !is_message(&message) {
+            self.note_unread(&message);
+        }
         let time = time_in_ms(message.get("timestamp"));
         let model = model.or_else(|| message.get("model").as_str().map(Rc::from));
         let usage = super::pi::usage_of(&message);
         self.session.entries.push(RecordedMessage { message, line, time, model, usage, ..RecordedMessage::default() });
     }
 
+    fn note_unread(&mut self, record: &Value) {
+        self.unread_replies += usize::from(mentions_a_reply(record));
+        self.has_unread_call = self.has_unread_call || mentions_a_call(record);
+    }
+
     pub fn finish(mut self) -> Session {
         self.non_messages.warn("not a message, skipped", &mut self.session.warnings);
         let replies = self.session.entries.iter().filter(|it| is_message(&it.message) && mentions_a_reply(&it.message));
-        let is_other_log = self.has_tool_events || self.unread_replies > replies.count();
+        let has_only_calls = self.has_unread_call && !self.session.entries.iter().any(|it| is_message(&it.message));
+        let is_other_log = self.has_tool_events || has_only_calls || self.unread_replies > replies.count();
         Session { source: Source::Messages, is_other_log, ..self.session }
     }
 }

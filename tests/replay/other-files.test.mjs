@@ -152,6 +152,9 @@ const OTHER_LOGS = {
 		...both((type) => ({ type, message: { content: "Hi" } })),
 		{ type: "tool_call" },
 	]),
+	"a trace": JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [{ name: "chat" }] }] }] }),
+	"a proxy's count of tokens": jsonLines([{ path: "/v1/messages", response: { usage: { input_tokens: 900 } } }]),
+	"replies deep in a record": JSON.stringify({ runs: [{ calls: [{ out: { choices: [{ role: "assistant" }] } }] }] }),
 	prose: "# A chat\n\n#### Hi\n\nHello there.\n",
 };
 const LIST = /expected a pi, Claude Code, Codex or opencode session, the AI SDK's UIMessage\[\], or JSON messages/;
@@ -169,6 +172,11 @@ test("any other log is refused with the list of what is read", async () => {
 	for (const [name, file] of Object.entries(OTHER_LOGS)) {
 		await assert.rejects(replay(file), (error) => LIST.test(error.message) && !isUnused(error), name);
 	}
+});
+
+test("a record of usage beside messages does not make them another log", async () => {
+	const { requests, warnings } = await replay(jsonLines([...made.anthropicMessages(), { usage: { input_tokens: 9 } }]));
+	assert.deepEqual([requests, warnings[0]], [4, "line 9: not a message, skipped"]);
 });
 
 test("in a folder, another log counts as skipped, and JSON that is no log does not", () => {
