@@ -7,6 +7,8 @@ use crate::value::Value;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
+/// Some versions of `opencode export` print this and the session's id with no line break. `2>&1` puts it in the file.
+const EXPORT_NOTICE: &str = "Exporting session: ";
 /// How pi, Claude Code and Codex start a record.
 const RECORD_STARTS: [&str; 3] = [r#"{"type":"#, r#"{"parentUuid":"#, r#"{"timestamp":"#];
 /// This keeps the search for a record inside a damaged line linear.
@@ -98,7 +100,7 @@ impl RecordSplitter {
                 self.pending = bytes;
                 return;
             }
-            // A line of prose settles nothing: `opencode export` has printed one before its indented JSON.
+            // A first line of prose settles nothing: a program may print one before its indented JSON.
             if !text.trim().is_empty() && (self.line > 0 || !parsed.values.is_empty()) {
                 self.layout = FileLayout::Lines;
             }
@@ -209,7 +211,11 @@ fn line_breaks(bytes: &[u8]) -> usize {
 fn readable(bytes: &[u8]) -> Cow<'_, str> {
     fn trim(text: &str) -> &str {
         // A crash can leave a run of NULs where the file had grown.
-        text.trim_matches([BYTE_ORDER_MARK, '\0', '\x1a'])
+        let text = text.trim_matches([BYTE_ORDER_MARK, '\0', '\x1a']);
+        match text.strip_prefix(EXPORT_NOTICE) {
+            Some(rest) => rest.trim_start_matches(|it: char| it.is_ascii_alphanumeric() || it == '_'),
+            None => text,
+        }
     }
     match String::from_utf8_lossy(bytes) {
         Cow::Borrowed(text) => without_lone_surrogates(trim(text)),

@@ -26,6 +26,7 @@ test("an export is one request for each reply, with its model and usage", async 
 		JSON.stringify(messages),
 		made.jsonLines(messages),
 		`Exporting session: ses_a\n${exportOf(messages)}`,
+		`Exporting session: ses_a${exportOf(messages)}`,
 	]) {
 		assert.deepEqual(figuresOf(await replay(file)), expected);
 	}
