@@ -1,5 +1,5 @@
 // Reads opencode's own store: an SQLite database or, in older versions, a tree of JSON files. Each session comes out
-// as lines of `{ info, parts }`, and the core does the rest. Only sessions, messages and parts are read.
+// with one message to a line, and the core does the rest. Only sessions, messages and parts are read.
 
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -29,27 +29,54 @@ const USUAL_MESSAGE_BYTES = 5000;
 
 export const DATABASE_NAME = /^opencode.*\.db$/;
 
+/** The two generations of tables. opencode 2 copies the old sessions into its own, and leaves the old tables behind. */
+const SCHEMAS = [
+	{ sessions: "session", messages: "message", linesOf: linesInVersion1 },
+	{ sessions: "session_v2", messages: "session_message", linesOf: linesInVersion2 },
+];
+
 /** The sessions in a database, oldest first, so that a fork comes after its parent. */
 export function sessionsInDatabase(path: string): StoredSession[] {
-	const rows = withDatabase(path, (database) => {
-		const tables = "SELECT name FROM sqlite_master WHERE name IN ('session', 'message', 'part')";
-		if (database.prepare(tables).all().length < 3)
-			throw new Error(`is an SQLite database, but not opencode's; expected ${WHAT_WE_READ}`);
-		const messages = "SELECT count(*) FROM message WHERE session_id = session.id";
-		return database.prepare(`SELECT id, (${messages}) AS messages FROM session ORDER BY time_created, id`).all();
+	const found = new Map<string, StoredSession & { created: number }>();
+	withDatabase(path, (database) => {
+		const schemas = SCHEMAS.filter((it) => hasTable(database, it.sessions) && hasTable(database, it.messages));
+		if (schemas.length === 0) throw new Error(`is an SQLite database, but not opencode's; expected ${WHAT_WE_READ}`);
+		for (const { sessions, messages, linesOf } of schemas) {
+			const count = `SELECT count(*) FROM ${messages} WHERE session_id = ${sessions}.id`;
+			const rows = database.prepare(`SELECT id, time_created, (${count}) AS count FROM ${sessions} ORDER BY id`).all();
+			for (const { id = "", time_created, count } of rows) {
+				const isNotYetCopied = found.has(id) && Number(count) === 0;
+				if (isNotYetCopied) continue;
+				const lines = () => withDatabase(path, (database) => linesOf(database, id));
+				found.set(id, { id, created: Number(time_created), bytes: Number(count) * USUAL_MESSAGE_BYTES, lines });
+			}
+		}
 	});
-	return rows.map(({ id = "", messages }) => ({
-		id,
-		bytes: Number(messages) * USUAL_MESSAGE_BYTES,
-		lines: () => withDatabase(path, (database) => linesInDatabase(database, id)),
-	}));
+	return [...found.values()].sort((one, other) => one.created - other.created);
 }
 
-function linesInDatabase(database: Database, session: string): string[] {
+function hasTable(database: Database, name: string): boolean {
+	return database.prepare("SELECT name FROM sqlite_master WHERE name = ?").all(name).length > 0;
+}
+
+function linesInVersion1(database: Database, session: string): string[] {
 	const messages = database.prepare("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id");
 	const parts = database.prepare("SELECT data FROM part WHERE message_id = ? ORDER BY id");
 	const partsOf = (id: string) => parts.all(id).map(({ data }) => String(data));
 	return messages.all(session).map(({ id = "", data }) => lineOf(id, String(data), partsOf(id)));
+}
+
+function linesInVersion2(database: Database, session: string): string[] {
+	const messages = database.prepare("SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq");
+	// Only the later releases have this table, and they use it for only some replies.
+	const parts = hasTable(database, "session_part")
+		? database.prepare("SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal")
+		: undefined;
+	return messages.all(session).map(({ id = "", type = "", data }) => {
+		const message = withField(withField(String(data), "id", JSON.stringify(id)), "type", JSON.stringify(type));
+		const rows = parts?.all(id).map(({ data }) => data) ?? [];
+		return oneLine(rows.length > 0 ? withField(message, "parts", `[${rows.join(",")}]`) : message);
+	});
 }
 
 function withDatabase<T>(path: string, work: (database: Database) => T): T {
@@ -73,7 +100,7 @@ function sqlite(): Sqlite {
 	if (module) return module as Sqlite;
 	throw new Error(
 		`opencode's database needs Node 22.15 or later, and this is ${process.version}; ` +
-			'use a newer Node, or save a session with "opencode export ID > session.json" and replay that',
+			'use a newer Node, or replay the output of "opencode export ID" (in opencode 2, "opencode session export ID")',
 	);
 }
 
@@ -106,13 +133,18 @@ function* linesInTree(folder: string, session: string): Iterable<string> {
 	}
 }
 
-/** A row holds a message without its id. A damaged row damages only this line, which the core then names. */
+/** A row holds a message without its id. */
 function lineOf(id: string, info: string, parts: string[]): string {
-	const withId = info.replace("{", () => `{"id":${JSON.stringify(id)},`);
-	const json = `{"info":${withId},"parts":[${parts.join(",")}]}`;
-	// JSON has line breaks only between its values.
-	return `${json.replace(/[\r\n]/g, " ")}\n`;
+	return oneLine(`{"info":${withField(info, "id", JSON.stringify(id))},"parts":[${parts.join(",")}]}`);
 }
+
+/** Rows are joined as text. A damaged row then damages only its own line, which the core names. */
+function withField(object: string, name: string, json: string): string {
+	return object.replace("{", () => `{"${name}":${json},`);
+}
+
+/** JSON has line breaks only between its values. */
+const oneLine = (json: string): string => `${json.replace(/[\r\n]/g, " ")}\n`;
 
 /** Without any byte order mark. */
 const textOf = (path: string): string => new TextDecoder().decode(readFileSync(path));

@@ -52,8 +52,8 @@ impl Reader {
         let Self { mut records, mut host, mut unknown_records } = self;
         records.finish(&mut |value, line| host.add(value, line, &mut unknown_records));
         if records.is_sqlite {
-            let advice =
-                "give the path of opencode's store to `secateur replay`, or save a session with `opencode export`";
+            let advice = "give the path of opencode's store to `secateur replay`, or save a session with \
+                `opencode export` (in opencode 2, `opencode session export`)";
             return Err(unreadable(format!("is an SQLite database; {advice}")));
         }
         let mut sessions = match host {

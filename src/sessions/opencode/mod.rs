@@ -1,4 +1,6 @@
-//! opencode's `{ info, parts }`, from an export or from its store.
+//! opencode's messages, from an export or from its store.
+
+mod version_2;
 
 use std::rc::Rc;
 
@@ -9,7 +11,7 @@ use crate::transcript::time_in_ms;
 use crate::value::{Text, Value, object};
 
 pub fn is_message(value: &Value) -> bool {
-    value.get("info").has("role") && value.has("parts")
+    (value.get("info").has("role") && value.has("parts")) || version_2::is_message(value)
 }
 
 /// Leaves one entry for each request, and turns the two messages of a compaction into a `Compaction`.
@@ -18,7 +20,11 @@ pub fn convert(session: &mut Session) {
     let mut positions = FxHashMap::<Rc<str>, usize>::default();
     // The first message that the compaction under way will keep.
     let mut kept_from = None;
-    for entry in std::mem::take(&mut session.entries) {
+    for mut entry in std::mem::take(&mut session.entries) {
+        if version_2::is_message(&entry.message) {
+            let Some(message) = version_2::as_version_1(&entry.message) else { continue };
+            entry.message = message;
+        }
         let (info, parts) = (entry.message.get("info"), entry.message.get("parts").elements());
         let at = session.entries.len();
         positions.insert(info.str("id").into(), at);
