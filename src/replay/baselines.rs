@@ -30,14 +30,14 @@ pub struct Baseline<'a> {
     sent: Vec<PieceIndex>,
     /// The first item that it has not yet taken in.
     next_item: ItemIndex,
-    /// The places in `sent` of the results that are still whole.
-    whole_results: Vec<usize>,
+    /// The rule has nothing left to take before this place in `sent`, and so need not look there again.
+    settled: usize,
 }
 
 impl<'a> Baseline<'a> {
     pub fn new(recording: &'a Recording, rule: Option<Rule>, limit: f64) -> Self {
         let view = ProviderView::new(&recording.sizes);
-        Self { recording, rule, limit, view, sent: Vec::new(), next_item: ItemIndex(0), whole_results: Vec::new() }
+        Self { recording, rule, limit, view, sent: Vec::new(), next_item: ItemIndex(0), settled: 0 }
     }
 
     /// The request as the provider would count it if it were sent now, and its size.
@@ -55,43 +55,56 @@ impl<'a> Baseline<'a> {
     /// Adds the items that came since the last request.
     fn take_in(&mut self, end: ItemIndex) {
         for item in (self.next_item..end).each() {
-            if !self.recording.is_sent[item] {
-                continue;
+            if self.recording.is_sent[item] {
+                self.sent.push(PieceIndex::of_whole(item));
             }
-            if self.is_result(item) {
-                self.whole_results.push(self.sent.len());
-            }
-            self.sent.push(PieceIndex::of_whole(item));
         }
         self.next_item = end;
     }
 
     /// Masks all results but the newest `keep`, and says whether that changed anything.
     fn mask(&mut self, keep: usize, pieces: &mut PieceStore) -> bool {
-        let old = self.whole_results.len().saturating_sub(keep);
-        for place in self.whole_results.drain(..old) {
-            if let Some(item) = pieces.item(self.sent[place]) {
+        let unsettled = self.settled..self.sent.len();
+        self.settled = self.sent.len();
+        let mut whole_results = 0;
+        for place in unsettled.rev() {
+            let Origin::Item(item) = pieces[self.sent[place]].origin else { continue };
+            if !self.is_result(item) {
+                continue;
+            }
+            whole_results += 1;
+            if whole_results <= keep {
+                self.settled = place;
+            } else {
                 self.sent[place] = pieces.stand_in(Origin::Stub(item), MASK, MASK_TOKENS);
             }
         }
-        old > 0
+        whole_results > keep
     }
 
     /// Deletes reasoning and old calls, and says whether that changed anything.
     fn drop_work(&mut self, keep: usize, pieces: &PieceStore) -> bool {
         let transcript = &self.recording.transcript;
         let newest = self.start_of_newest_messages(keep, pieces);
-        let is_kept = |item: ItemIndex| match transcript.part(item).kind {
-            PartKind::Reasoning(_) => false,
-            PartKind::Call | PartKind::Result | PartKind::Approval => {
-                item >= newest
-                    || transcript.items[item].partner.is_some_and(|it| (newest..self.next_item).contains(&it))
-            }
-            _ => true,
-        };
+        let is_among_newest = |item: ItemIndex| (newest..self.next_item).contains(&item);
         let before = self.sent.len();
-        self.sent.retain(|&piece| pieces.item(piece).is_none_or(is_kept));
-        self.find_whole_results(pieces);
+        let mut first_kept_call = None;
+        for piece in self.sent.split_off(self.settled) {
+            if let Some(item) = pieces.item(piece) {
+                match transcript.part(item).kind {
+                    PartKind::Reasoning(_) => continue,
+                    PartKind::Call | PartKind::Result | PartKind::Approval => {
+                        if !is_among_newest(item) && !transcript.items[item].partner.is_some_and(is_among_newest) {
+                            continue;
+                        }
+                        first_kept_call.get_or_insert(self.sent.len());
+                    }
+                    _ => {}
+                }
+            }
+            self.sent.push(piece);
+        }
+        self.settled = first_kept_call.unwrap_or(self.sent.len());
         self.sent.len() < before
     }
 
@@ -140,18 +153,7 @@ impl<'a> Baseline<'a> {
         self.sent.retain(|&piece| pieces.item(piece).is_some_and(|item| item < head_end || item >= kept_from));
         let after_head = usize::from(head_end).min(self.sent.len());
         self.sent.insert(after_head, summary);
-        self.find_whole_results(pieces);
-    }
-
-    fn find_whole_results(&mut self, pieces: &PieceStore) {
-        self.whole_results.clear();
-        for (place, &piece) in self.sent.iter().enumerate() {
-            if let Origin::Item(item) = pieces[piece].origin
-                && self.is_result(item)
-            {
-                self.whole_results.push(place);
-            }
-        }
+        self.settled = 0;
     }
 
     fn is_result(&self, item: ItemIndex) -> bool {
