@@ -81,10 +81,20 @@ export function count(number: number, noun?: string): string {
 	return noun ? `${digits} ${noun}${digits === "1" ? "" : "s"}` : digits;
 }
 
-/** A small amount gets more decimals, unless it is a part of a `whole` that needs none. */
+/** A small amount gets more decimals, unless they would all be zeros, or it is a part of a `whole` that needs none. */
+function decimalsOf(amount: number, whole: number): number {
+	return amount >= 0.00005 && amount < 0.1 && whole < 1 ? 4 : 2;
+}
+
+/** The amount that `dollars` shows. */
+export function roundedDollars(amount: number, whole = 0): number {
+	return Number(amount.toFixed(decimalsOf(amount, whole)));
+}
+
 export function dollars(amount: number, whole = 0): string {
-	const digits = amount > 0 && amount < 0.1 && whole < 1 ? 4 : 2;
-	return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
+	const digits = decimalsOf(amount, whole);
+	const format = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+	return `$${roundedDollars(amount, whole).toLocaleString("en-US", format)}`;
 }
 
 export function tokens(number: number): string {

@@ -174,6 +174,40 @@ inChromium((open) => {
 		assert.match(await page.locator(".request").textContent(), /About 20k are not shown/);
 	});
 
+	test("what the host never sent is not marked as the preset's edit", async (t) => {
+		const failed = { ...made.piMessages()[1], content: [made.text("Half a reply")], stopReason: "error" };
+		const session = await replay(
+			made.piSession("Fails once.", made.piMessages({ steps: 0 }).toSpliced(1, 0, failed, made.piMessages()[0])),
+		);
+		const { page } = await openReport(t, [session]);
+		assert.deepEqual(await page.locator(".edit .sent").allTextContents(), ["not sent without pruning either"]);
+		assert.match(await page.locator(".edit .replaced").textContent(), /Half a reply/);
+	});
+
+	test("a difference is that of the two figures beside it", async (t) => {
+		const session = structuredClone(sample);
+		Object.assign(session.explanations.none.parts, { newInput: 2.496, output: 7.304, refetches: 0.004 });
+		Object.assign(session.explanations.balanced.parts, { newInput: 2.494, output: 8.216, refetches: 0 });
+		const { page } = await openReport(t, [session]);
+		const differences = await page.locator("#split tbody td:nth-child(4)").allTextContents();
+		assert.deepEqual(differences.slice(2, 5), ["-$0.01", "+$0.92", "same"]);
+	});
+
+	test("what rounding leaves of nothing is shown as $0.00", async (t) => {
+		const session = structuredClone(noteworthy.farOff);
+		Object.assign(session.explanations.none.parts, { rewrites: 1e-17, newInput: 0.0012 });
+		const { page } = await openReport(t, [session]);
+		const unpruned = await page.locator("#split tbody td:nth-child(2)").allTextContents();
+		assert.deepEqual(unpruned.slice(1, 3), ["$0.00", "$0.0012"]);
+	});
+
+	test("on a phone, a long path keeps the name of its file", async (t) => {
+		const named = (name) => ({ ...sample, name: `/home/someone/.claude/projects/-home-someone-shop/${name}` });
+		const { page } = await openReport(t, [named("a.jsonl"), named("b.jsonl")], PHONE);
+		const [room, path] = await Promise.all([".file", ".file bdi"].map((it) => page.locator(it).first().boundingBox()));
+		assert.ok(path.x < room.x && path.x + path.width <= room.x + room.width + 1);
+	});
+
 	test("a session's text stays text, and its control characters are spelt out", async (t) => {
 		const markup = '</script><!--<img src=x onerror="window.ran=1">';
 		const messages = made.piMessages();

@@ -11,6 +11,7 @@ import {
 	POLICY_NAMES,
 	partsOf,
 	policiesOf,
+	roundedDollars,
 	type Total,
 	tokens,
 } from "../figures.ts";
@@ -30,16 +31,17 @@ const PART_MEANINGS: Record<keyof BillParts, string> = {
 /** The preset's bill beside that without pruning, part by part. */
 export function billSplit(total: Total, preset: Preset, mark: Child): Child {
 	if (!total.explanations) return undefined;
-	const shown = (amount: number) => dollars(amount, total.outcomes.none.bill);
+	const whole = total.outcomes.none.bill;
+	const shown = (amount: number) => dollars(amount, whole);
+	// Taken between the figures as they are shown, so that a reader's own subtraction agrees.
+	const difference = (before: number, after: number) => {
+		const rise = roundedDollars(after, whole) - roundedDollars(before, whole);
+		if (rise === 0) return cell("muted", "same");
+		return rise > 0 ? cell("bad", `+${shown(rise)}`) : cell("good", `-${shown(-rise)}`);
+	};
 	const row = (className: string, name: Child[], before: number, after: number) => {
-		const gap = shown(Math.abs(after - before));
-		const isSame = !/[1-9]/.test(gap);
-		const difference = isSame
-			? cell("muted", "same")
-			: after > before
-				? cell("bad", `+${gap}`)
-				: cell("good", `-${gap}`);
-		return element("tr", className, cell("", ...name), cell("", shown(before)), cell("", shown(after)), difference);
+		const figures = [cell("", shown(before)), cell("", shown(after)), difference(before, after)];
+		return element("tr", className, cell("", ...name), ...figures);
 	};
 	const rows = partsOf(total).map((part) => {
 		const name = [element("i", `swatch ${part}`), PART_NAMES[part], element("small", "", PART_MEANINGS[part])];

@@ -161,14 +161,15 @@ function entryList(detail: Detail, entries: Entry[]): HTMLElement {
 	const newEdits = new Set(entries.filter(({ isNewEdit }) => isNewEdit).slice(0, SHOWN.newEdits));
 	const isShown = (entry: Entry, index: number) =>
 		index < SHOWN.first || index >= entries.length - SHOWN.last || newEdits.has(entry);
-	const row = ({ original, sent, isNewEdit }: Entry) => {
+	const row = ({ original, sent, isNewEdit, isGoneAnyway }: Entry) => {
 		if (sent === original) return pieceRow(detail, original);
-		const standIn = sent === undefined ? muted("not sent") : pieceRow(detail, sent);
+		const absence = isGoneAnyway ? "not sent without pruning either" : "not sent";
+		const standIn = sent === undefined ? muted(absence) : pieceRow(detail, sent);
 		const left = element("div", "sent", isNewEdit && badge("new", "good"), standIn);
 		return element("div", "sides edit", left, element("div", "replaced", pieceRow(detail, original)));
 	};
 	const describe = (hidden: Entry[]) => {
-		const edited = hidden.filter(({ original, sent }) => sent !== original).length;
+		const edited = hidden.filter(({ original, sent, isGoneAnyway }) => sent !== original && !isGoneAnyway).length;
 		const size = tokensIn(
 			detail,
 			hidden.map(({ sent }) => sent),

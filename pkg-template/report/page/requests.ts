@@ -8,6 +8,8 @@ export interface Entry {
 	sent: number | undefined;
 	/** Whether this request is the first to send it so. */
 	isNewEdit: boolean;
+	/** The host or the provider left it out without pruning too, so it is no loss of the preset's. */
+	isGoneAnyway: boolean;
 }
 
 export function sizeAt({ cached, written }: Run, request: number): number {
@@ -33,16 +35,18 @@ export function chaptersAt(run: Run, request: number): Chapter[] {
 }
 
 /** The history up to this request, in its order, but for what the chapters stand for. */
-export function entriesAt({ pieces, replies }: Detail, run: Run, request: number): Entry[] {
+export function entriesAt({ pieces, replies, runs }: Detail, run: Run, request: number): Entry[] {
 	const byOriginal = (sent: number[]) => new Map(sent.map((piece) => [pieces[piece]?.standsFor ?? piece, piece]));
 	const [now, before] = [byOriginal(sentAt(run, request)), byOriginal(sentAt(run, request - 1))];
 	const folded = new Set(piecesIn(chaptersAt(run, request).flatMap(({ replaces }) => replaces)));
+	const unpruned = new Set(sentAt(runs.none, request));
 	const [end = 0] = replies[request] ?? [];
 	const [previousEnd = 0] = replies[request - 1] ?? [];
 	const originals = piecesIn([[0, end]]).filter((original) => !folded.has(original));
 	return originals.map((original) => {
 		const sent = now.get(original);
-		const isNewEdit = sent !== original && (original >= previousEnd || sent !== before.get(original));
-		return { original, sent, isNewEdit };
+		const isGoneAnyway = sent === undefined && !unpruned.has(original);
+		const isNew = original >= previousEnd || sent !== before.get(original);
+		return { original, sent, isNewEdit: sent !== original && isNew && !isGoneAnyway, isGoneAnyway };
 	});
 }

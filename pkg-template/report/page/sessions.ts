@@ -24,7 +24,7 @@ export function sessionList(
 		const name = cell(
 			"session",
 			button(titleOf(session), () => onChoose(index), "link"),
-			session.title !== undefined && element("small", "file", session.name),
+			session.title !== undefined && element("small", "file", element("bdi", "", session.name)),
 			...marksOf(session),
 			hasWarnings && badge("warning", "caution"),
 		);
