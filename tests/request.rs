@@ -274,3 +274,19 @@ fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
     assert!((total.dollars - 0.01275).abs() < 1e-12, "{}", total.dollars);
     assert!((savings(&requests[..1], &profile).dollars + 0.05325).abs() < 1e-12);
 }
+
+#[test]
+fn a_step_that_comes_back_for_its_late_result_is_priced_as_a_break_in_the_cache() {
+    let [call, result] = step("slow", "bash", json!({ "command": "make all" }), "Built.");
+    let mut history = session(40, 1000);
+    history.splice(1..1, [call.clone(), user("Go on meanwhile.")]);
+    let prepared =
+        |history: &[Value]| prepare(Json::Null, Json::Null, history, &with_limit(20_000), json!({})).unwrap();
+    assert!(!sent(&prepared(&history), &history).contains(&call));
+
+    history.extend([answer("Still waiting."), result]);
+    let after = prepared(&history);
+    let messages = sent(&after, &history);
+    let restored = messages.iter().position(|message| *message == call).unwrap();
+    assert_eq!(after.effect.unchanged_tokens, Some(tokens_of(&messages[..restored]) as f64));
+}

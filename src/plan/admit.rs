@@ -117,7 +117,9 @@ impl Planner {
             }
         }
         let Some(first) = restored.into_iter().min() else { return };
-        self.note_change();
+        let unchanged = &self.layout.entries[..self.layout.place_of(first)];
+        let unchanged_tokens: usize = unchanged.iter().map(|entry| entry.size.tokens).sum();
+        self.record_break(self.layout.digest.size().tokens + unchanged_tokens);
         if let Anchor::Before(item) = self.anchor {
             self.anchor = Anchor::Before(item.min(first));
         }

@@ -105,7 +105,7 @@ impl Planner {
                     }
                     // This is a chapter that came with the history, and has since been condensed.
                     (None, None) => {
-                        let boundary = self.last_changed_at.unwrap_or(now);
+                        let boundary = self.last_break.map_or(now, |it| it.boundary);
                         Cause { kind: EditKind::Fold, reason: Reason::Limit, boundary }
                     }
                 };
@@ -117,7 +117,7 @@ impl Planner {
         let mut edits: Vec<Edit> = list.0.into_iter().map(|(_, edit)| edit).collect();
         charge_to_folds(&mut edits, new_digest_tokens);
         // A batch that only shrank the digest, or brought a step back, still changed what the folds send.
-        if self.last_changed_at == Some(now)
+        if self.break_at(now).is_some()
             && !edits.iter().any(|edit| edit.is_new)
             && let Some(last_fold) = edits.iter_mut().rfind(|edit| edit.kind == EditKind::Fold)
         {

@@ -22,7 +22,7 @@ impl Planner {
         let first_new = earlier.last().map_or(ItemIndex(0), |last| last.item);
         let new_entries = &self.layout.entries[self.layout.place_of(first_new)..];
         let (sent, overhead) = (self.layout.size().tokens, self.settings.overhead.tokens);
-        let new_break = self.last_break.filter(|it| it.boundary == earlier.len());
+        let new_break = self.break_at(earlier.len());
         Effect {
             tokens: (sent + overhead) as f64,
             tokens_set_aside: transcript.tokens().saturating_sub(sent) as f64,

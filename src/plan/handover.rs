@@ -135,7 +135,7 @@ impl Planner {
         let current = self.boundaries_passed.checked_sub(1)?;
         let situation = self.situation_at(transcript, &transcript.boundaries[current]);
         // Beside a request that is not in the cache, the writer would pay for all of it a second time.
-        if self.last_changed_at == Some(current) || situation.is_cold() || !situation.awaits_reply() {
+        if self.break_at(current).is_some() || situation.is_cold() || !situation.awaits_reply() {
             return None;
         }
         let can_recall = matches!(situation.originals, Originals::Recalled(_));

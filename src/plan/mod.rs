@@ -86,8 +86,6 @@ pub struct Planner {
     pace: Pace,
     /// Holds the next batch back after a poor one.
     floor: RegrowthFloor,
-    /// The last boundary at which the request stopped extending the one before.
-    last_changed_at: Option<usize>,
     /// Whether the last batch that was tried left the request near its limit.
     is_crowded: bool,
     last_break: Option<Break>,
@@ -110,7 +108,6 @@ impl Planner {
             capacity: Capacity::default(),
             pace: Pace::default(),
             floor: RegrowthFloor::default(),
-            last_changed_at: None,
             is_crowded: false,
             last_break: None,
             handovers: Handovers::default(),
@@ -231,7 +228,7 @@ impl Planner {
 
     fn commit(&mut self, batch: Batch, transcript: &Transcript) {
         let boundary = self.boundaries_passed;
-        self.last_break = Some(Break { boundary, unchanged_tokens: batch.unchanged_tokens(&self.layout, transcript) });
+        self.record_break(batch.unchanged_tokens(&self.layout, transcript));
         if batch.adds_chapter(&self.layout) {
             self.handovers.fold_at(boundary);
         }
@@ -239,12 +236,18 @@ impl Planner {
             self.causes[change.item] = Some(Cause { kind: change.kind, reason: change.reason, boundary });
         }
         self.layout = batch.layout;
-        self.note_change();
     }
 
-    fn note_change(&mut self) {
-        self.last_changed_at = Some(self.boundaries_passed);
+    /// Of several changes to one request, the one nearest its start decides how much the cache still holds.
+    fn record_break(&mut self, unchanged_tokens: usize) {
+        let boundary = self.boundaries_passed;
+        let earlier = self.break_at(boundary).map_or(usize::MAX, |it| it.unchanged_tokens);
+        self.last_break = Some(Break { boundary, unchanged_tokens: unchanged_tokens.min(earlier) });
         self.calibration.note_edit();
+    }
+
+    fn break_at(&self, boundary: usize) -> Option<Break> {
+        self.last_break.filter(|it| it.boundary == boundary)
     }
 
     /// The end of the current request, or of as much of it as has been reached.
