@@ -73,14 +73,14 @@ export function standingAfter<M>(summary: string, messages: readonly M[], option
 	return withHistory(messages, "read", (history) => history.standingAfter(summary, plain));
 }
 
-/** The indexes of the messages that show a file as the model last saw it. */
+/** The indexes of the messages that show a file as the model last saw it. `spellings` are the ways to write its path. */
 export function fileCopies(
 	messages: readonly unknown[],
-	path: { absolute: string; relative: string },
+	spellings: string[],
 	options: Pick<DigestOptions, "format" | "tools">,
 ): number[] {
 	const plain = plainOptions(options);
-	return withHistory(messages, "read", (history) => [...history.fileCopies(path.absolute, path.relative, plain)]);
+	return withHistory(messages, "read", (history) => [...history.fileCopies(spellings.join("\n"), plain)]);
 }
 
 /** A schema can be an object of any class, so it is weighed as the JSON that it is sent as. */

@@ -2,13 +2,21 @@
 import { tokenScale } from "../core/cost.ts";
 import { CompactionGovernor } from "../core/index.ts";
 import { lastReply, messagesOf, stored, wasPruned } from "./branch.ts";
-import { type Digested, digestBefore, findCut, roomUnder, tokensOf } from "./commit.ts";
-import { type BeforeCompact, type Context, isOhMyPi, type Message, type Subscribe, usageOf } from "./host.ts";
+import { type Digested, digestBefore, findCut } from "./digested.ts";
+import {
+	type BeforeCompact,
+	BRANCH_CHANGES,
+	type Context,
+	isOhMyPi,
+	type Message,
+	type Subscribe,
+	usageOf,
+} from "./host.ts";
 import { type CompactionKind, record } from "./ledger.ts";
 import { show } from "./notices.ts";
 import { acceptedTokens, inferReason } from "./overflow.ts";
 import { modelKey, type Session } from "./session.ts";
-import { thresholdOf } from "./settings.ts";
+import { storedRoom, thresholdOf, tokensOf } from "./sizes.ts";
 import { prunePreparation, restorePreparation } from "./summariser.ts";
 import type { View } from "./view.ts";
 
@@ -57,6 +65,11 @@ export class Compaction {
 			const sent = this.#session.lastSent?.tokens;
 			if (usage && sent) this.#session.scale = tokenScale(usage, sent);
 		});
+		for (const name of BRANCH_CHANGES) {
+			on(name, () => {
+				this.#reply = undefined;
+			});
+		}
 		on("auto_compaction_start", ({ reason }) => {
 			this.#announced = reason;
 		});
@@ -78,11 +91,9 @@ export class Compaction {
 		this.#failed();
 		const { preparation, signal } = event;
 		const window = session.profile(ctx).contextWindow;
-		const threshold = thresholdOf(preparation.settings, window, modelKey(ctx));
-		const room = roomUnder(threshold, window);
+		const room = storedRoom(session, ctx, preparation.settings);
 		const reply = this.#reply ?? lastReply(ctx.sessionManager.getBranch());
-		const reason =
-			event.reason ?? (isOhMyPi(session.host) ? (this.#announced ?? "manual") : inferReason(event, reply, threshold));
+		const reason = this.#reasonFor(event, ctx, reply);
 		const forced = reason === "manual" || reason === "overflow" || reason === "incomplete";
 		const digested = (kind: CompactionKind): Answer => {
 			// Only a compaction makes the host retry an overflow, so a forced one is never cancelled.
@@ -114,6 +125,12 @@ export class Compaction {
 		prunePreparation(session, preparation, ctx);
 		this.#attempt = { tokens, threshold: room, signal };
 		return undefined;
+	}
+
+	#reasonFor(event: BeforeCompact, ctx: Context, reply: Message | undefined): string {
+		if (event.reason !== undefined) return event.reason;
+		if (isOhMyPi(this.#session.host)) return this.#announced ?? "manual";
+		return inferReason(event, reply, thresholdOf(this.#session, ctx, event.preparation.settings));
 	}
 
 	/** Makes `prune` stay well under `tokens` from now on: a commit alone would leave the next request as it was. */

@@ -61,6 +61,21 @@ export interface ReplyStream extends AsyncIterable<{ type: string; delta?: strin
 	result(): Promise<Message>;
 }
 
+/** Older hosts keep the system prompt and the tools out of the messages. */
+export interface Prompt {
+	systemPrompt?: string | string[];
+	tools?: Tool[];
+	messages: Message[];
+}
+
+export interface Tool {
+	name: string;
+	description?: string | undefined;
+	parameters?: unknown;
+}
+
+export type StreamSimple = (model: HostModel, prompt: Prompt, options: object) => ReplyStream;
+
 export interface Context {
 	cwd: string;
 	hasUI: boolean;
@@ -68,7 +83,10 @@ export interface Context {
 	model: HostModel | undefined;
 	modelRegistry: {
 		find(provider: unknown, id: unknown): HostModel | undefined;
-		streamSimple?(model: HostModel, context: { messages: Message[] }, options: object): ReplyStream;
+		streamSimple?: StreamSimple;
+		getApiKeyAndHeaders(model: HostModel): Promise<{ ok: boolean; error?: string; apiKey?: string; headers?: object }>;
+		/** oh-my-pi's stand-in for a key, which keeps a session on one of the user's accounts. */
+		resolver?(model: HostModel, sessionId: string): unknown;
 	};
 	sessionManager: {
 		getBranch(): Entry[];
@@ -113,6 +131,7 @@ export interface BeforeCompact {
 export interface Events {
 	session_start: unknown;
 	session_switch: unknown;
+	session_branch: unknown;
 	session_shutdown: unknown;
 	session_tree: unknown;
 	model_select: unknown;
@@ -129,6 +148,11 @@ export interface Events {
 	session_compact: { compactionEntry: Entry };
 	session_compact_failed: { reason: string; aborted: boolean };
 }
+
+/** pi loads the extension anew for each session. oh-my-pi keeps it, and tells it of a switch or a fork. */
+export const SESSION_CHANGES = ["session_switch", "session_branch"] as const;
+/** After one of these, the last request and its reply belong to another history. */
+export const BRANCH_CHANGES = ["session_start", "session_tree", ...SESSION_CHANGES] as const;
 
 export type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
 
@@ -160,16 +184,24 @@ export interface Host {
 	sendMessage(message: object, options: object): void;
 	getThinkingLevel(): string | undefined;
 	getActiveTools(): string[];
-	getAllTools(): { name: string; description?: string; parameters?: unknown }[];
+	getAllTools(): Tool[];
 	getSettings?(): RawSettings;
 	/** oh-my-pi hands over its own module. */
-	pi?: { settings: { getGlobalSettings(): RawSettings; getProjectSettings(): RawSettings } };
+	pi?: {
+		settings: { get(path: string): unknown; getGlobalSettings(): RawSettings; getProjectSettings(): RawSettings };
+	};
 }
 
 export const isOhMyPi = (host: Host): boolean => host.pi !== undefined;
 
 /** pi 0.87 brought the session projection, `context_with_system` and entries returned from `turn_end` together. */
 export const hasBoundaries = (ctx: Context): boolean => typeof ctx.sessionManager.buildSessionProjection === "function";
+
+export function activeTools(host: Host): Tool[] {
+	const active = new Set(host.getActiveTools());
+	const tools = host.getAllTools().filter(({ name }) => active.has(name));
+	return tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+}
 
 export const keyOf = (model: HostModel | undefined): string => `${model?.provider}/${model?.id}`;
 
@@ -196,8 +228,10 @@ export const textOf = (message: Message): string =>
 
 export const promptTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
 
+export const hasFailed = ({ stopReason }: Message): boolean => stopReason === "error" || stopReason === "aborted";
+
 /** The usage of a reply that the provider completed and measured. */
 export function usageOf(message: Message | undefined): Usage | undefined {
-	if (message?.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return;
+	if (message?.role !== "assistant" || hasFailed(message)) return;
 	return message.usage && promptTokens(message.usage) > 0 ? message.usage : undefined;
 }

@@ -4,7 +4,7 @@ import { registerCommand } from "./command/index.ts";
 import { registerCommits } from "./commit.ts";
 import { Compaction } from "./compaction.ts";
 import { refreshFooter } from "./footer.ts";
-import { type Context, type Host, hasBoundaries, isOhMyPi, type Subscribe } from "./host.ts";
+import { BRANCH_CHANGES, type Context, type Host, hasBoundaries, isOhMyPi, type Subscribe } from "./host.ts";
 import { carryChoices } from "./ledger.ts";
 import { registerRecall } from "./recall.ts";
 import { pruneRequest } from "./request.ts";
@@ -65,7 +65,7 @@ function wire(host: Host, options: SessionOptions): void {
 		carryChoices(host, sessionManager.getBranch(), sessionManager.getEntries()),
 	);
 	on("model_select", (_event, ctx) => refreshFooter(session, ctx));
-	for (const name of ["session_start", "session_switch", "session_tree", "session_compact"] as const) {
+	for (const name of [...BRANCH_CHANGES, "session_compact"] as const) {
 		on(name, (_event, ctx) => {
 			latestContext = ctx;
 			if (name !== "session_compact") session.lastSent = undefined;

@@ -1,4 +1,5 @@
 // What the user has pinned with `/secateur pin`, and which messages that keeps whole.
+import { homedir } from "node:os";
 import { relative, resolve, sep } from "node:path";
 import type { PruneOptions } from "../core/index.ts";
 import { fileCopies } from "../core/request.ts";
@@ -11,8 +12,13 @@ type ToolKinds = PruneOptions["tools"];
 export const isSamePin = (a: Pin, b: Pin): boolean =>
 	a.kind === "message" && b.kind === "message" ? a.entryId === b.entryId : a.kind === b.kind && a.name === b.name;
 
-export const projectPath = (cwd: string, path: string): string =>
-	relative(cwd, resolve(cwd, path)).replaceAll(sep, "/");
+const pathFrom = (folder: string, absolute: string): string => relative(folder, absolute).replaceAll(sep, "/");
+
+/** A path that the user or the model wrote, from the project's folder. pi's tools drop a leading `@` and expand `~`. */
+export function projectPath(cwd: string, written: string): string {
+	const path = written.replace(/^@/, "").replace(/^~(?=[/\\])/, homedir());
+	return pathFrom(cwd, resolve(cwd, path));
+}
 
 /** The messages that a pin holds now. A file that the model has not read yet has none. */
 export function heldBy(pin: Pin, ctx: Context, tools: ToolKinds): Message[] {
@@ -34,7 +40,9 @@ export function heldBy(pin: Pin, ctx: Context, tools: ToolKinds): Message[] {
 
 function copiesOf(path: string, items: Item[], cwd: string, tools: ToolKinds): Message[] {
 	const messages = messagesOf(items);
-	const spellings = { absolute: resolve(cwd, path), relative: projectPath(cwd, path) };
+	const absolute = resolve(cwd, path);
+	const paths = [absolute, pathFrom(cwd, absolute), `~/${pathFrom(homedir(), absolute)}`];
+	const spellings = paths.flatMap((it) => [it, `@${it}`]);
 	return fileCopies(messages, spellings, { format: "pi", tools }).flatMap((index) => messages[index] ?? []);
 }
 

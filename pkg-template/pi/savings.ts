@@ -1,10 +1,10 @@
 // Reads from the ledger what each request of a session left out and what its notes used, for the cost model to price.
 import { type BilledRequest, type Savings, savings } from "../core/cost.ts";
 import type { ModelProfile } from "../core/index.ts";
-import { tokensOf } from "./commit.ts";
 import { type Context, type Entry, findModel, isCacheRefresh, isRecord, type Message, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
+import { tokensOf } from "./sizes.ts";
 
 /** Gives the profile of a model that is named as provider/id. */
 type ProfileOf = (model: string) => ModelProfile;

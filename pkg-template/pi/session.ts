@@ -2,7 +2,16 @@ import { withLongCache } from "../core/cost.ts";
 import { type ModelProfile, modelProfile, type PruneOptions, type PruneReport } from "../core/index.ts";
 import { type PreparedRequest, prepare, type Request } from "../core/request.ts";
 import { identityOf, lastReply, messagesOf, promptFirst, stored, uncommitted } from "./branch.ts";
-import { type Context, type Host, type HostModel, hasBoundaries, isCacheRefresh, keyOf, type Message } from "./host.ts";
+import {
+	activeTools,
+	type Context,
+	type Host,
+	type HostModel,
+	hasBoundaries,
+	isCacheRefresh,
+	keyOf,
+	type Message,
+} from "./host.ts";
 import { notesIn, pinsOn, sessionChoices } from "./ledger.ts";
 import { Notes } from "./notes/index.ts";
 import { Notices } from "./notices.ts";
@@ -132,6 +141,11 @@ export class Session {
 		return viewOf(history, this.prepare(ctx, history, options, false));
 	}
 
+	/** The size of what the host sends beside the messages. */
+	overheadTokens(ctx: Context): number {
+		return this.view(ctx, []).overheadTokens;
+	}
+
 	prepare(
 		ctx: Context,
 		history: Message[],
@@ -173,11 +187,6 @@ export class Session {
 	/** Older hosts keep the system prompt and the tools out of the messages. */
 	#besideMessages(ctx: Context): Omit<Request<Message>, "messages"> {
 		if (hasBoundaries(ctx) || this.options.overhead) return {};
-		const active = new Set(this.host.getActiveTools());
-		const tools = this.host.getAllTools().filter(({ name }) => active.has(name));
-		return {
-			system: [ctx.getSystemPrompt()].flat().join("\n"),
-			tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-		};
+		return { system: [ctx.getSystemPrompt()].flat().join("\n"), tools: activeTools(this.host) };
 	}
 }

@@ -29,8 +29,6 @@ export interface LoadedSettings {
 	problems: string[];
 }
 
-const PI_RESERVE_TOKENS = 16_384;
-
 export function loadSettings(host: Host, ctx: Context): LoadedSettings {
 	const { secateur = {}, compaction } = readHostSettings(host, ctx);
 	const loaded: LoadedSettings = { ours: {}, hostCompaction: isRecord(compaction) ? compaction : {}, problems: [] };
@@ -44,11 +42,6 @@ export function loadSettings(host: Host, ctx: Context): LoadedSettings {
 		else Object.assign(loaded.ours, { [name]: value });
 	}
 	return loaded;
-}
-
-/** The size past which the host compacts. */
-export function thresholdOf(settings: CompactionSettings, window: number, modelKey: string): number {
-	return window - (settings.modelOverrides?.[modelKey]?.reserveTokens ?? settings.reserveTokens ?? PI_RESERVE_TOKENS);
 }
 
 function problemWith(name: string, value: unknown): string | undefined {
@@ -79,6 +72,12 @@ export function problemWithNotes(value: unknown): string | undefined {
 	}
 	const isTime = typeof waitMs === "number" && Number.isFinite(waitMs) && waitMs >= 0;
 	return waitMs === undefined || isTime ? undefined : `notes.waitMs must be 0 or more, not ${JSON.stringify(waitMs)}`;
+}
+
+/** Read anew each time, since the user can change it in a session. */
+export function blocksImages(host: Host, ctx: Context): boolean {
+	const { images } = readHostSettings(host, ctx);
+	return isRecord(images) && images.blockImages === true;
 }
 
 function readHostSettings(host: Host, ctx: Context): RawSettings {

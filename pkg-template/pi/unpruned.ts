@@ -2,10 +2,11 @@
 // commit has shortened it, perhaps for a much smaller model.
 import { commitCut } from "../core/request.ts";
 import { identityOf, lastReply, messagesOf, promptFirst, uncommitted, undoCommit, wasPruned } from "./branch.ts";
-import { digestTokensIn, storedRoom, summaryBefore, tokensOf } from "./commit.ts";
+import { digestTokensIn, summaryBefore } from "./digested.ts";
 import type { Context, Message } from "./host.ts";
 import { acceptedTokens, isRefusedAsTooLong } from "./overflow.ts";
 import { modelKey, type Session } from "./session.ts";
+import { storedRoom, tokensOf } from "./sizes.ts";
 
 /** A history that has to be shortened fills this share of the room, so that pi does not compact at once. */
 const FILLED_SHARE = 0.9;
@@ -51,11 +52,11 @@ export class Unpruned {
 	}
 
 	/** Undefined if all of the history fits. */
-	#shorten(ctx: Context, acceptedTokens: number): Shortening | undefined {
+	#shorten(ctx: Context, mostTokens: number): Shortening | undefined {
 		const session = this.#session;
-		const room = Math.min(storedRoom(session, ctx) / (session.scale ?? CAUTIOUS_SCALE), acceptedTokens);
+		const room = Math.min(storedRoom(session, ctx) / (session.scale ?? CAUTIOUS_SCALE), mostTokens);
 		const all = uncommitted(ctx.sessionManager.getBranch());
-		const total = tokensOf(messagesOf(all)) + session.view(ctx, []).overheadTokens;
+		const total = tokensOf(messagesOf(all)) + session.overheadTokens(ctx);
 		if (total <= room) return undefined;
 
 		const steps = all.filter(({ message }) => message.role !== "system" && message.role !== "compactionSummary");

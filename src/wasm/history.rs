@@ -104,14 +104,14 @@ impl History {
         self.0.standing_after(summary, &read_options(options)?)
     }
 
+    /// The spellings of the file's path are one to a line.
     #[wasm_bindgen(js_name = fileCopies)]
     pub fn file_copies(
         &mut self,
-        absolute_path: &str,
-        relative_path: &str,
+        spellings: &str,
         #[wasm_bindgen(unchecked_param_type = "DigestOptions | undefined")] options: JsValue,
     ) -> Result<Vec<usize>> {
-        request::file_copies(&mut self.0, &[absolute_path, relative_path], &read_options(options)?)
+        request::file_copies(&mut self.0, &spellings.split('\n').collect::<Vec<_>>(), &read_options(options)?)
     }
 
     /// The tape holds the call's arguments.

@@ -22,7 +22,9 @@ test("/secateur reports, and switches for the session", async (t) => {
 	t.diagnostic(report);
 	const sent = requests.reduce((sum, { tokens }) => sum + tokens, 0);
 	const hitRate = Math.round((100 * sumOf(requests, "cache_read_input_tokens")) / sent);
-	assert.match(report, /^secateur: balanced\nContext {4}[\d.]+k of 200k tokens\n {2}read results +[\d.]+k {2}█+\n/);
+	assert.match(report, /^secateur: balanced\nContext {4}[\d.]+k of 200k tokens.*\n {2}read results +[\d.]+k {2}█+\n/);
+	const theirs = Number(report.match(/tokens \(about ([\d.]+)k as the provider counts\)/)[1]) * 1000;
+	assert.ok(Math.abs(theirs - pruned.tokens) < 500, `${theirs} against ${pruned.tokens}`);
 	assert.match(report, /\n {2}digest +[\d.]+k?/);
 	assert.match(report, /Set aside {2}[\d.]+k tokens: \d+ messages folded/);
 	assert.match(report, /Saved {6}[\d.]+[kM] input tokens by \d+ batch(es)?, about \$\d/);

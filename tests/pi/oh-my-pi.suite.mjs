@@ -1,15 +1,48 @@
 // Started by oh-my-pi.test.mjs.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setUp } from "./support/agent.mjs";
 import { ohMyPi } from "./support/hosts.mjs";
+import { runTask, testNotes, withNotes } from "./support/notes.mjs";
 import {
+	DONE,
 	testControlsOfOlderHost,
 	testLongTask,
 	testManualCompaction,
 	testOverflow,
 	testSettings,
 } from "./support/scenarios.mjs";
+import { inOrder, REQUEST, steps } from "./support/task.mjs";
 
 testLongTask(ohMyPi, { commits: true });
 testOverflow(ohMyPi);
 testSettings(ohMyPi);
 testControlsOfOlderHost(ohMyPi);
 testManualCompaction(ohMyPi, { compaction: { methodOrder: ["soft"] } });
+// Its system prompt and tools take over 20,000 tokens.
+const LIMIT = 45_000;
+testNotes(ohMyPi, LIMIT);
+
+test("notes are off, with one notice, while oh-my-pi hides secrets", async (t) => {
+	const settings = { ...withNotes({}, LIMIT), secrets: { enabled: true } };
+	const { notes } = await runTask(t, { host: ohMyPi, stepCount: 20, settings, warnings: [/notes are off.*secrets/] });
+	assert.deepEqual(notes, []);
+});
+
+test("a note that is still being written stays out of a new session", async (t) => {
+	let answer;
+	const note = () =>
+		new Promise((resolve) => {
+			answer = resolve;
+		});
+	const work = inOrder(steps(0, 40));
+	const reply = () => (answer ? DONE : work());
+	const machine = await setUp(t, { host: ohMyPi, settings: withNotes({}, LIMIT), note, reply });
+	const agent = await machine.start();
+	await agent.prompt(REQUEST);
+	assert.ok((await agent.send({ type: "new_session" })).success);
+	answer({ text: "Of the old session." });
+	await agent.prompt("Something else.");
+	assert.match(await agent.command("/secateur"), /Notes +none yet/);
+	await agent.stop();
+});

@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { temporaryFolder } from "../support/index.mjs";
 import { installedProject, setUp } from "./support/agent.mjs";
 import { pi074 } from "./support/hosts.mjs";
+import { runTask, testNotes } from "./support/notes.mjs";
 import {
 	DONE,
 	testControlsOfOlderHost,
@@ -20,6 +24,7 @@ testOverflow(pi074);
 testSettings(pi074);
 testControlsOfOlderHost(pi074);
 testManualCompaction(pi074);
+testNotes(pi074);
 
 test("a session that has outgrown the window goes on after /secateur off", async (t) => {
 	const machine = await setUp(t, { host: pi074, window: 48_000, reply: inOrder(steps(0, 120), DONE, DONE) });
@@ -31,4 +36,13 @@ test("a session that has outgrown the window goes on after /secateur off", async
 	assert.deepEqual(refusals(machine.server), []);
 	assert.ok(machine.server.requests.at(-1).tokens > 20_000);
 	assert.deepEqual(machine.server.ofKind("summary"), []);
+});
+
+test("where pi's library cannot be found, one notice says why there are no notes", async (t) => {
+	const [node, script] = pi074.command();
+	const launcher = join(temporaryFolder(), "launcher.mjs");
+	writeFileSync(launcher, `import ${JSON.stringify(pathToFileURL(script))};`);
+	const host = { ...pi074, command: () => [node, launcher] };
+	const { notes } = await runTask(t, { host, stepCount: 20, warnings: [/pi-ai was not found.*turn notes off/] });
+	assert.deepEqual(notes, []);
 });

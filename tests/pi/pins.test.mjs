@@ -55,6 +55,18 @@ test("a pinned file stays as the model last saw it, through folds, /compact and 
 	]);
 });
 
+test("a file is pinned however pi lets the model write its path", async (t) => {
+	const reads = [read("toolu_home", { path: "~/spec.txt" }), read("toolu_at", { path: `@${sourcePath(199)}` })];
+	const machine = await setUp(t, { settings, reply: inOrder(reads, steps(0, 25), DONE) });
+	writeFileSync(join(machine.env.HOME, "spec.txt"), source(198));
+	const agent = await machine.start();
+	for (const path of ["~/spec.txt", sourcePath(199)]) await agent.command(`/secateur pin ${path}`);
+	await agent.prompt(REQUEST);
+	await agent.stop();
+	const kept = ["toolu_home", "toolu_at", "toolu_step0"].map((id) => resultIn(machine.server.requests.at(-1), id));
+	assert.deepEqual(kept, [[source(198)], [source(199)], undefined]);
+});
+
 test("a pin brings back a skill, an answer and a written file that were set aside", async (t) => {
 	const sentences = (topic, count) =>
 		Array.from({ length: count }, (_, n) => `Step ${n} of the ${topic} is done by hand.`).join("\n");

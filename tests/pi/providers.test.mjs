@@ -45,7 +45,7 @@ test("behind a virtual model, the window is that of the model that answers", asy
 	const agent = await machine.start({ extensions: [router, await installedExtension()] });
 	assert.ok((await agent.send({ type: "set_model", provider: "router", modelId: "auto" })).success);
 	assert.equal(await agent.prompt(REQUEST), DONE.text);
-	assert.match(await agent.command("/secateur"), / of 48k tokens\n/);
+	assert.match(await agent.command("/secateur"), / of 48k tokens/);
 	await agent.stop();
 	assert.deepEqual(refusals(machine.server), []);
 	assert.equal(marksIn(machine.server.requests.at(-1)).length, 4);

@@ -1,8 +1,8 @@
 // `/secateur digest`: the text that the model is sent in place of the past.
 
-import { tokensOf } from "../commit.ts";
 import { type Context, isSummaryMessage, type Message, textOf } from "../host.ts";
 import type { Session } from "../session.ts";
+import { tokensOf } from "../sizes.ts";
 import { amount, printable } from "../words.ts";
 
 export function describeDigest(session: Session, ctx: Context): string {

@@ -1,14 +1,13 @@
 // `/secateur pin` and `unpin`: from what the user typed to a pin, and back to words.
 import { statSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { type Item, messagesOf, originals } from "../branch.ts";
-import { tokensOf } from "../commit.ts";
 import { addToFileLists } from "../file-lists.ts";
 import { type Context, isOhMyPi, textOf } from "../host.ts";
 import { type Pin, pinsOn, record } from "../ledger.ts";
 import { heldBy, isSamePin, projectPath } from "../pins.ts";
 import type { Session } from "../session.ts";
+import { tokensOf } from "../sizes.ts";
 import { amount, printable, shortName } from "../words.ts";
 
 const NAME_LENGTH = 48;
@@ -104,9 +103,7 @@ function pinNamed(ctx: Context, text: string, pins: Pin[]): Pin {
 	return named;
 }
 
-function filePin(ctx: Context, path: string): Pin {
-	return { kind: "file", name: projectPath(ctx.cwd, path.replace(/^~(?=[/\\])/, homedir())) };
-}
+const filePin = (ctx: Context, path: string): Pin => ({ kind: "file", name: projectPath(ctx.cwd, path) });
 
 function kindAt(path: string): "file" | "folder" | undefined {
 	try {

@@ -2,11 +2,11 @@
 import type { Savings } from "../../core/cost.ts";
 import { countMessage, type PruneReport } from "../../core/index.ts";
 import { messagesOf, uncommitted } from "../branch.ts";
-import { tokensOf } from "../commit.ts";
 import type { Context, Entry, Message } from "../host.ts";
 import { countSetAside, notesIn, pinsOn, read } from "../ledger.ts";
 import { savingsOf } from "../savings.ts";
 import type { Session } from "../session.ts";
+import { tokensOf } from "../sizes.ts";
 import { amount, counted, money, percent, shortName } from "../words.ts";
 import { isChapter } from "./digest.ts";
 import { describePin } from "./pin.ts";
@@ -14,6 +14,8 @@ import { describePin } from "./pin.ts";
 const MAX_ROWS = 8;
 const BAR_WIDTH = 20;
 const TOOL_NAME_LENGTH = 17;
+/** The provider's count is shown if it differs from ours by this share. */
+const LEAST_DIFFERENCE = 0.05;
 
 const row = (label: string, text: string): string => label.padEnd(11) + text;
 
@@ -24,7 +26,7 @@ export function describeStatus(session: Session, ctx: Context): string {
 	const { limits } = session.pruneOptions(ctx);
 	const view = mode === "off" ? undefined : session.view(ctx);
 	const sent = view?.messages ?? session.unprunedView(ctx);
-	const sizes = sizesByKind(sent, session.view(ctx, []).overheadTokens);
+	const sizes = sizesByKind(sent, session.overheadTokens(ctx));
 	const total = sizes.reduce((sum, [, tokens]) => sum + tokens, 0);
 	const limit = view && limits?.tokens ? `, kept under ${amount(limits.tokens)}` : "";
 	const batches = branch.filter((entry) => read(entry, "secateur_batch")).length;
@@ -32,7 +34,10 @@ export function describeStatus(session: Session, ctx: Context): string {
 	const hitRate = `${percent(saved.cachedTokens, saved.inputTokens)}% hit rate over ${counted(saved.requests, "request")}`;
 	return [
 		`secateur: ${mode}`,
-		row("Context", `${amount(total)} of ${amount(profile.contextWindow)} tokens${limit}`),
+		row(
+			"Context",
+			`${amount(total)} of ${amount(profile.contextWindow)} tokens${providersCount(total, session.scale)}${limit}`,
+		),
 		...sizes.map(([kind, tokens]) => {
 			const bar = "█".repeat(Math.round((BAR_WIDTH * tokens) / total));
 			return `  ${kind.padEnd(26)}${amount(tokens).padStart(6)}  ${bar}`.trimEnd();
@@ -43,6 +48,11 @@ export function describeStatus(session: Session, ctx: Context): string {
 		...savingsRows(saved, batches),
 		row("Cache", saved.requests > 0 ? `${hitRate}, as the provider reported` : "no usage reported yet"),
 	].join("\n");
+}
+
+/** The window, the limit and pi's own footer are in the provider's tokens. */
+function providersCount(tokens: number, scale = 1): string {
+	return Math.abs(scale - 1) < LEAST_DIFFERENCE ? "" : ` (about ${amount(tokens * scale)} as the provider counts)`;
 }
 
 function notesRows(branch: Entry[], cost: number, areOn: boolean): string[] {

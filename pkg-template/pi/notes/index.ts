@@ -2,13 +2,25 @@
 import type { PruneOptions } from "../../core/index.ts";
 import type { PreparedRequest } from "../../core/request.ts";
 import { NoteKeeper } from "../../notes/keeper.ts";
-import { type Context, findModel, keyOf, type Message, type Subscribe } from "../host.ts";
-import { notesIn, record } from "../ledger.ts";
+import {
+	type Context,
+	findModel,
+	hasFailed,
+	isOhMyPi,
+	keyOf,
+	type Message,
+	SESSION_CHANGES,
+	type Subscribe,
+} from "../host.ts";
+import { record } from "../ledger.ts";
 import { causeOf } from "../notices.ts";
 import type { Session } from "../session.ts";
 import type { NotesSetting } from "../settings.ts";
 import { type View, viewOf } from "../view.ts";
 import { askForNote, type Wanted } from "./writer.ts";
+
+/** oh-my-pi gives up on a hook after 30 seconds, and would send the request unpruned. */
+const LONGEST_WAIT_IN_OH_MY_PI_MS = 20_000;
 
 export class Notes {
 	readonly #session: Session;
@@ -24,12 +36,14 @@ export class Notes {
 
 	/** The setting, if notes are on and this host can write them. */
 	setting(ctx: Context): NotesSetting | undefined {
-		const { notices, options } = this.#session;
+		const { host, notices, options } = this.#session;
 		const setting = this.#session.settings(ctx).ours.notes ?? options.notes;
 		if (!setting) return undefined;
-		if (ctx.modelRegistry.streamSimple) return setting === true ? {} : setting;
-		notices.warn(ctx, "notes", "notes are off, since this host lets no extension call its models. They need pi 1.");
-		return undefined;
+		if (host.pi?.settings.get("secrets.enabled")) {
+			notices.warn(ctx, "notes", "notes are off, since oh-my-pi would not hide your secrets in their requests.");
+			return undefined;
+		}
+		return setting === true ? {} : setting;
 	}
 
 	/** Prunes a request, after a short wait for a note that its fold is due to hold. */
@@ -60,13 +74,15 @@ export class Notes {
 			const wanted = this.#wanted;
 			if (message.role !== "assistant" || !wanted) return;
 			this.#wanted = undefined;
-			if (message.stopReason !== "error" && message.stopReason !== "aborted") this.#write(wanted, message, ctx);
+			if (!hasFailed(message)) this.#write(wanted, message, ctx);
 		});
-		on("session_shutdown", () => {
-			this.#open.abort();
-			this.#open = new AbortController();
-			this.#keeper = undefined;
-		});
+		for (const name of ["session_shutdown", ...SESSION_CHANGES] as const) on(name, () => this.#close());
+	}
+
+	#close(): void {
+		this.#open.abort();
+		this.#open = new AbortController();
+		this.#keeper = undefined;
 	}
 
 	#write(wanted: Wanted, reply: Message, ctx: Context): void {
@@ -88,11 +104,16 @@ export class Notes {
 		const { host, notices } = this.#session;
 		const closed = this.#open.signal;
 		const store = {
-			get: (key: string) => (closed.aborted ? undefined : notesIn(ctx.sessionManager.getEntries())[key]),
+			// Each request is pruned with all the ledger's notes, so the keeper asks only for those that it lacks.
+			get: () => undefined,
 			set: (key: string, text: string) => closed.aborted || record(host, "secateur_note", { key, text }),
 		};
-		return new NoteKeeper({ store, waitMs, isStoreShared: false }, (what, error) => {
-			if (!closed.aborted) notices.warn(ctx, what, `${what}: ${causeOf(error)}`);
-		});
+		const isTooLong = isOhMyPi(host) && waitMs !== undefined && waitMs > LONGEST_WAIT_IN_OH_MY_PI_MS;
+		return new NoteKeeper(
+			{ store, waitMs: isTooLong ? LONGEST_WAIT_IN_OH_MY_PI_MS : waitMs, isStoreShared: false },
+			(what, error) => {
+				if (!closed.aborted) notices.warn(ctx, what, `${what}: ${causeOf(error)}`);
+			},
+		);
 	}
 }

@@ -9,8 +9,12 @@ const CONVERSATION_KEYS = ["messages", "input", "contents"];
 const conversationKey = (payload: Payload): string | undefined =>
 	CONVERSATION_KEYS.find((key) => Array.isArray(payload[key]));
 
+/** oh-my-pi may show a WebSocket's frame, or only what is new since a response that the provider holds. */
+const isWholeRequest = (payload: Payload): boolean =>
+	payload.type !== "response.create" && !payload.previous_response_id;
+
 export const canExtend = (payload: unknown): payload is Payload =>
-	isRecord(payload) && conversationKey(payload) !== undefined;
+	isRecord(payload) && isWholeRequest(payload) && conversationKey(payload) !== undefined;
 
 /** `asking` is the payload of a request that holds nothing but that message. */
 export function extended(agents: Payload, asking: unknown): Payload {

@@ -2,17 +2,23 @@
 import { countTokens, type NoteRequest } from "../../core/index.ts";
 import type { NoteAnswer } from "../../notes/keeper.ts";
 import {
+	activeTools,
 	blocksOf,
 	type Context,
 	type Host,
 	type HostModel,
-	isRecord,
+	hasBoundaries,
+	hasFailed,
+	isOhMyPi,
 	type Message,
+	type Prompt,
 	promptTokens,
 	textOf,
 	type Usage,
 } from "../host.ts";
+import { blocksImages } from "../settings.ts";
 import { canExtend, extended } from "./payload.ts";
+import { streamReply } from "./stream.ts";
 
 /** Twice what a chapter holds of a note. A writer that goes on past this is stopped, so that it costs no more. */
 const MOST_CHARACTERS = 16_000;
@@ -43,13 +49,12 @@ export async function askForNote(
 	onUsage: (usage: Usage) => void,
 ): Promise<NoteAnswer> {
 	const enough = new AbortController();
-	const { messages, options } = requestFor(wanted, asking);
-	const stream = asking.ctx.modelRegistry.streamSimple?.(
-		asking.model,
-		{ messages },
-		{ ...options, signal: AbortSignal.any([signal, enough.signal]), maxRetries: 0 },
-	);
-	if (!stream) throw new Error("this host lets no extension call its models");
+	const { prompt, options } = requestFor(wanted, asking);
+	const stream = await streamReply(asking.host, asking.ctx, asking.model, prompt, {
+		...options,
+		signal: AbortSignal.any([signal, enough.signal]),
+		maxRetries: 0,
+	});
 	let characters = 0;
 	for await (const { type, delta = "" } of stream) {
 		if (type === "text_delta" || type === "toolcall_delta") characters += delta.length;
@@ -59,38 +64,47 @@ export async function askForNote(
 	const reply = await stream.result();
 	const usage = billedFor(reply, wanted, asking);
 	if (usage) onUsage(usage);
-	const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
-	if (failed && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
+	if (hasFailed(reply) && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
 	return { text: textOf(reply), calledTool: blocksOf(reply).some(({ type }) => type === "toolCall") };
 }
 
-function requestFor(wanted: Wanted, { host, ctx, model, isAgents }: Asking): { messages: Message[]; options: object } {
-	const whole = () => wanted.messages.map((message) => forModel(message, host));
-	if (!isAgents) return { messages: whole(), options: { cacheRetention: "none" } };
+function requestFor(wanted: Wanted, asking: Asking): { prompt: Prompt; options: object } {
+	const { host, ctx, model, isAgents } = asking;
+	if (!isAgents) return { prompt: promptOf(wanted.messages, asking), options: { cacheRetention: "none" } };
 
 	const level = host.getThinkingLevel();
-	const options = {
-		reasoning: level === "off" ? undefined : level,
-		// The session's id leads to its cache. What the provider keeps of the conversation must stay the agent's.
-		sessionId: ctx.sessionManager.getSessionId(),
-		disableContinuation: true,
-		transport: "sse",
-	};
+	const options = { reasoning: level === "off" ? undefined : level, ...sharingTheCache(asking) };
 	const { agentsPayload, addsMessage } = wanted;
 	if (!addsMessage || model.compat?.requiresAssistantAfterToolResult || !canExtend(agentsPayload)) {
-		return { messages: whole(), options };
+		return { prompt: promptOf(wanted.messages, asking), options };
 	}
 	// pi writes only the asking in the provider's format. The rest is the agent's own payload, so it cannot differ.
-	const onPayload = (asking: unknown) => extended(agentsPayload, asking);
-	return { messages: wanted.messages.slice(-1), options: { ...options, onPayload } };
+	const onPayload = (alone: unknown) => extended(agentsPayload, alone);
+	// Older hosts choose some headers by the tools.
+	const tools = hasBoundaries(ctx) ? {} : { tools: activeTools(host) };
+	return { prompt: { ...tools, messages: wanted.messages.slice(-1) }, options: { ...options, onPayload } };
+}
+
+/** The session's id leads to its cache. What the provider keeps of the conversation must stay the agent's. */
+function sharingTheCache({ host, ctx }: Asking): object {
+	const sessionId = ctx.sessionManager.getSessionId();
+	// These are the options of oh-my-pi's own side requests.
+	if (isOhMyPi(host))
+		return { sessionId: `${sessionId}:side:note`, promptCacheKey: sessionId, preferWebsockets: false };
+	return { sessionId, disableContinuation: true, transport: "sse" };
+}
+
+function promptOf(messages: Message[], { host, ctx }: Asking): Prompt {
+	const hidesImages = blocksImages(host, ctx);
+	const beside = hasBoundaries(ctx) ? {} : { systemPrompt: ctx.getSystemPrompt(), tools: activeTools(host) };
+	return { ...beside, messages: messages.map((message) => forModel(message, hidesImages)) };
 }
 
 /** pi has roles of its own, such as a summary or a `!` command, and sends those as the user's text. */
-function forModel(message: Message, host: Host): Message {
+function forModel(message: Message, hidesImages: boolean): Message {
 	const { role, summary, command, output, timestamp = 0 } = message;
-	const { images } = host.getSettings?.() ?? {};
 	const blocks = blocksOf(message).map((block) =>
-		block.type === "image" && isRecord(images) && images.blockImages ? { type: "text", text: "(an image)" } : block,
+		block.type === "image" && hidesImages ? { type: "text", text: "(an image)" } : block,
 	);
 	if (role === "system") return message;
 	if (MODEL_ROLES.includes(role)) return { ...message, content: blocks };

@@ -146,15 +146,15 @@ export function testSettings(host) {
 }
 
 export function testControlsOfOlderHost(host) {
-	test("pins, the digest and the line for a fold work, and notes are refused with one notice", async (t) => {
-		const settings = { secateur: { notes: true, limits: { tokens: 45_000 } } };
+	test("pins, the digest and the line for a fold work", async (t) => {
+		const settings = { secateur: { limits: { tokens: 45_000 } } };
 		const machine = await setUp(t, { host, settings, reply: inOrder(steps(0, 40), DONE) });
 		const agent = await machine.start();
 		assert.match(await agent.command(`/secateur pin ${sourcePath(0)}`), /pinned the file/);
 		assert.equal(await agent.prompt(REQUEST), DONE.text);
 		assert.match(agent.notices().join(), /messages folded/);
 		assert.match(await agent.command("/secateur digest"), /^<session-digest/);
-		await agent.stop({ warnings: [/notes are off/] });
+		await agent.stop();
 		const kept = (step) => resultIn(machine.server.requests.at(-1), `toolu_step${step}`) !== undefined;
 		assert.deepEqual([kept(0), kept(1)], [true, false]);
 	});
