@@ -41,6 +41,11 @@ test("an export replays as the same session of opencode 1 does", async () => {
 	assert.ok(expected.outcomes.lean.batches > 0);
 });
 
+test("a message of a type that a later release may add is skipped with a warning", async () => {
+	const session = await replayExport(messages.toSpliced(2, 0, record("voice-note", { text: "Hello." })));
+	assert.deepEqual([figuresOf(session), session.warnings], [expected, ["messages of an unknown type, skipped: 1"]]);
+});
+
 test("attached files, the host's texts, the user's commands and failed calls are all sent", async () => {
 	const file = { name: "notes.txt", mime: "text/plain", data: Buffer.from("Café notes.").toString("base64") };
 	const state = { status: "error", input: {}, error: { type: "tool.execution", message: "No such file." } };

@@ -20,9 +20,13 @@ pub fn convert(session: &mut Session) {
     let mut positions = FxHashMap::<Rc<str>, usize>::default();
     // The first message that the compaction under way will keep.
     let mut kept_from = None;
+    let mut unknown = 0;
     for mut entry in std::mem::take(&mut session.entries) {
         if version_2::is_message(&entry.message) {
-            let Some(message) = version_2::as_version_1(&entry.message) else { continue };
+            let Some(message) = version_2::as_version_1(&entry.message) else {
+                unknown += usize::from(!version_2::may_be_unsent(&entry.message));
+                continue;
+            };
             entry.message = message;
         }
         let (info, parts) = (entry.message.get("info"), entry.message.get("parts").elements());
@@ -38,6 +42,9 @@ pub fn convert(session: &mut Session) {
         } else if let Some(summary) = summary_of(&entry.message) {
             session.compactions.push(Compaction { at, kept_from: kept_from.take().unwrap_or(at), summary });
         }
+    }
+    if unknown > 0 {
+        session.warnings.push(format!("messages of an unknown type, skipped: {unknown}"));
     }
 }
 

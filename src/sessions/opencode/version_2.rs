@@ -4,11 +4,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::value::{Text, Value, object};
 
+/// The types of which `as_version_1` passes over some or all on purpose.
+const OFTEN_UNSENT: [&str; 6] =
+    ["agent-switched", "model-switched", "location-switched", "idle", "shell", "compaction"];
+
 pub fn is_message(value: &Value) -> bool {
     value.str("id").starts_with("msg_") && value.has("type") && value.get("time").has("created")
 }
 
-/// `None` for a record that the model is not sent, such as a change of agent.
+/// Whether nothing is lost if the record has no counterpart in version 1.
+pub fn may_be_unsent(message: &Value) -> bool {
+    OFTEN_UNSENT.contains(&message.str("type"))
+}
+
+/// `None` for a record that the model is not sent, such as a change of agent, and for one of an unknown type.
 pub fn as_version_1(message: &Value) -> Option<Value> {
     let info = |role: &str| object! { "id": message.str("id"), "role": role, "time": message.get("time").clone() };
     let (info, parts) = match message.str("type") {
