@@ -6,8 +6,9 @@ mod common;
 
 use common::*;
 use secateur::{
-    BilledRequest, ErrorCode, History, HostOptions, Landmark, MessagePatch, Model, Output, PayloadOptions, Prepared,
-    PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload, model_profile, prune, savings,
+    Answered, BilledRequest, Effect, ErrorCode, History, HostOptions, Landmark, MessagePatch, Model, Output,
+    PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload,
+    model_profile, prune, savings,
 };
 use serde_json::{Value as Json, json};
 
@@ -263,8 +264,7 @@ fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
     let requests = [
         billed(0.0, 19_000.0, 50_000.0, true),
         billed(20_000.0, 0.0, 50_000.0, false),
-        // Only 170,000 of these would have fitted the window.
-        billed(29_000.0, 0.0, 900_000.0, false),
+        billed(29_000.0, 0.0, 170_000.0, false),
     ];
 
     let total = savings(&requests, &profile);
@@ -289,4 +289,38 @@ fn a_step_that_comes_back_for_its_late_result_is_priced_as_a_break_in_the_cache(
     let messages = sent(&after, &history);
     let restored = messages.iter().position(|message| *message == call).unwrap();
     assert_eq!(after.effect.unchanged_tokens, Some(tokens_of(&messages[..restored]) as f64));
+}
+
+#[test]
+fn past_the_window_savings_are_against_a_host_that_summarises() {
+    let model = Model::Described(Value::from(model()).to_options().unwrap());
+    let profile = model_profile(Some(&model), &Default::default());
+    let usage = Usage { cache_read: 50_000.0, ..Usage::default() };
+    let saved = |history: f64, new_tokens| {
+        let request = BilledRequest { usage, tokens_set_aside: history - 50_000.0, new_tokens, ..Default::default() };
+        savings(&[request], &profile)
+    };
+
+    // The host starts again from 22,000 tokens when the history reaches 200,000, and again at 378,000.
+    let not_sent = [200_000.0, 208_000.0, 300_000.0, 386_000.0].map(|history| saved(history, 0.0).tokens_not_sent);
+    assert_eq!(not_sent, [150_000.0, -20_000.0, 72_000.0, -20_000.0]);
+    assert!((saved(208_000.0, 0.0).dollars + 0.006).abs() < 1e-12);
+
+    // A summary reads 178,000 tokens, caches 22,000 anew and writes 2,000. A hundredth of the growth pays a hundredth.
+    let summary = (178_000.0 * 0.3 + 22_000.0 * 3.75 + 2000.0 * profile.cost.base.output) / 1e6;
+    let share = |history| saved(history, 1780.0).dollars - saved(history, 0.0).dollars;
+    assert!((share(300_000.0) - summary / 100.0).abs() < 1e-12);
+    assert_eq!(share(200_000.0), 0.0);
+}
+
+#[test]
+fn in_shadow_all_that_was_sent_counts_whatever_the_window_is_taken_to_be() {
+    let answered = Answered {
+        usage: Usage { cache_read: 300_000.0, ..Usage::default() },
+        effect: Some(Effect { tokens: 50_000.0, tokens_set_aside: 250_000.0, ..Effect::default() }),
+        is_shadow: true,
+        model: Some(Model::Described(Value::from(model()).to_options().unwrap())),
+        model_id: None,
+    };
+    assert!((answered.price().saved - 0.075).abs() < 1e-12);
 }

@@ -62,8 +62,8 @@ function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
 				tokensSetAside: isOff ? 0 : setAside,
 				hasBatch,
 				isCold: cache?.model !== model || sentAt - cache.usedAt > profile.cache.ttlSeconds * 1000,
-				// It matters only to the price of a batch.
-				newTokens: hasBatch ? tokensOf(sinceLastRequest) : 0,
+				// It matters only once something has been set aside.
+				newTokens: hasBatch || setAside > 0 ? tokensOf(sinceLastRequest) : 0,
 			});
 			cache = { model, usedAt: sentAt };
 			hasBatch = false;

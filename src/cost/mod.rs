@@ -7,6 +7,7 @@ mod effect;
 mod rates;
 mod regrowth;
 mod savings;
+mod summarising_host;
 mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
@@ -14,6 +15,7 @@ pub use effect::Effect;
 pub use rates::{HOUR_SECONDS, Rates, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 pub use savings::{BilledRequest, Savings, Usage, savings};
+pub use summarising_host::{KEPT_TOKENS, SUMMARY_TOKENS};
 pub use token_scale::{Calibration, ReportedInput, TokenScale};
 
 /// A result smaller than this is not worth replacing with a stub.

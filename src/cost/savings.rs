@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Rates;
+use super::summarising_host::SummarisingHost;
 use crate::models::{self, Model, Profile};
 
 /// The tokens of one request and its reply. The three kinds of input do not overlap.
@@ -86,13 +87,22 @@ impl BilledRequest {
                 unpruned.cache_read += recached;
             }
         }
-        unpruned.dollars(profile) - self.usage.dollars(profile)
+        let summaries = self.host(profile).summary_dollars(self.whole_tokens(), self.new_tokens, profile);
+        unpruned.dollars(profile) + summaries - self.usage.dollars(profile)
     }
 
-    /// What was set aside counts only as far as it would have fitted the window.
+    /// It is negative where the host would just have summarised, and so would have sent less than we did.
     fn tokens_not_sent(&self, profile: &Profile) -> f64 {
-        let room_in_window = (profile.context_window as f64 - self.usage.all_input()).max(0.0);
-        self.tokens_set_aside.min(room_in_window)
+        self.host(profile).tokens_sent(self.whole_tokens()) - self.usage.all_input()
+    }
+
+    fn whole_tokens(&self) -> f64 {
+        self.usage.all_input() + self.tokens_set_aside
+    }
+
+    /// A request that was answered fitted the window, whatever the profile says.
+    fn host(&self, profile: &Profile) -> SummarisingHost {
+        SummarisingHost::new((profile.context_window as f64).max(self.usage.all_input()).max(1.0))
     }
 
     /// In doubt the answer is no, which keeps the saving on the low side.

@@ -2,12 +2,11 @@
 
 use super::fit::ProviderView;
 use super::pieces::{Origin, PieceIndex, PieceStore};
-use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
+use super::recording::{RecordedRequest, Recording};
 use super::walk::{SimulatedRequest, Strategy};
+use crate::cost::{KEPT_TOKENS, SUMMARY_TOKENS};
 use crate::transcript::{IndexRange, ItemIndex, PartKind};
 
-/// pi keeps this many of the newest tokens after its summary.
-const KEPT_TOKENS: f64 = 20_000.0;
 const MASK: &str = "[cleared]";
 const MASK_TOKENS: f64 = 6.0;
 

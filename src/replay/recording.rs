@@ -13,9 +13,6 @@ use crate::sessions::{RecordedMessage, RecordedUsage, Session, Source};
 use crate::transcript::{Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, Role, Transcript};
 use crate::value::{Text, Value};
 
-/// The usual size of a host's summary, where the file does not show it.
-pub const SUMMARY_TOKENS: f64 = 2000.0;
-
 pub struct RecordedRequest {
     /// Its index in the transcript's boundaries.
     pub boundary: usize,

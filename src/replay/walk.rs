@@ -6,8 +6,9 @@ use super::bill::{BillParts, InputTokens};
 use super::cache::{Lookup, PromptCache};
 use super::misses::{Miss, MissFinder};
 use super::pieces::{Origin, PieceIndex, PieceStore};
-use super::recording::{RecordedRequest, Recording, SUMMARY_TOKENS};
+use super::recording::{RecordedRequest, Recording};
 use super::tariff::Tariff;
+use crate::cost::SUMMARY_TOKENS;
 use crate::models::{CacheKind, Profile};
 use crate::transcript::{ItemIndex, PartKind};
 

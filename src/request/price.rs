@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::model_for;
 use crate::cost::{Effect, Usage};
-use crate::models::Model;
+use crate::models::{Model, Profile};
 
 /// A request that has been answered.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -39,7 +39,9 @@ impl Answered {
             // With no usage there is nothing to set the effect beside.
             Some(_) if self.usage.all_input() == 0.0 => 0.0,
             Some(effect) if self.is_shadow => {
-                effect.billed_if_pruned(self.usage, profile.cache.kind).dollars_saved(&profile)
+                // The whole history really was sent, so no summary would have cut it short.
+                let unbounded = Profile { context_window: usize::MAX, ..profile };
+                effect.billed_if_pruned(self.usage, unbounded.cache.kind).dollars_saved(&unbounded)
             }
             Some(effect) => effect.billed(self.usage).dollars_saved(&profile),
         };

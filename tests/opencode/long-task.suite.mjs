@@ -10,7 +10,13 @@ import { homeWithPackage, listeningPlugin, steps, toolParts } from "./support/pl
 const STEPS = 150;
 // For the whole task in shadow too: SHADOW_STEPS=150
 const SHADOW_STEPS = Number(process.env.SHADOW_STEPS ?? 30);
+// For the comparison in docs/measurements.md: SAVED_STEPS=150 SAVED_WINDOW=200000
+const SAVED_WINDOW = Number(process.env.SAVED_WINDOW ?? 104_000);
+const SAVED_STEPS = Number(process.env.SAVED_STEPS ?? 60);
+/** Anthropic's list prices for the model's input, in dollars a million tokens. */
+const PRICES = { input_tokens: 3, cache_read_input_tokens: 0.3, cache_creation_input_tokens: 3.75 };
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const dollarsOf = ({ usage }) => sum(Object.entries(PRICES).map(([kind, price]) => (usage[kind] * price) / 1e6));
 
 test("a long task stays bounded and cached, and a later process recalls a folded result", async (t) => {
 	const home = homeWithPackage();
@@ -53,7 +59,8 @@ test("a long task stays bounded and cached, and a later process recalls a folded
 	);
 	const [cost, saved] = ["cost", "saved"].map((field) => sum(usages.map((event) => event[field])));
 	assert.ok(Math.abs(cost - sum(stored.map(({ info }) => info.cost ?? 0))) < 1e-6, "the cost is opencode's own");
-	assert.ok(saved > 0, `$${saved} saved`);
+	const beforeAnyBatch = usages.filter(({ report }) => report.edits.length === 0);
+	assert.ok(beforeAnyBatch.every((event) => Math.abs(event.saved) < 1e-9) && usages.some((event) => event.saved > 0));
 	t.diagnostic(`peak ${peak} tokens, ${rewrites} rewrites, $${cost.toFixed(2)} spent, $${saved.toFixed(2)} saved`);
 	await opencode.stop();
 
@@ -68,6 +75,24 @@ test("a long task stays bounded and cached, and a later process recalls a folded
 	assert.deepEqual(wire.resultIn(recalled), [firstSent[3]]);
 	const { input_schema } = resumed.body.tools.find(({ name }) => name === "recall_history");
 	assert.deepEqual(input_schema.required ?? [], []);
+});
+
+test("past the window, `saved` is no more than the difference from opencode's bill with its own compaction", async (t) => {
+	const limit = { context: SAVED_WINDOW, output: 32_000 };
+	async function run(isPruned) {
+		const home = homeWithPackage();
+		const plugin = listeningPlugin(home);
+		const script = { reply: inOrder(steps(0, SAVED_STEPS), { text: "Done." }) };
+		const config = { plugin: isPruned ? [plugin.path] : [] };
+		const { server, command } = await setUp(t, { home, limit, script, config });
+		await command("run", "--title", "An audit", REQUEST);
+		assert.equal(server.ofKind("summary").length > 0, !isPruned);
+		return { cost: sum(server.requests.map(dollarsOf)), saved: sum(plugin.events("usage").map(({ saved }) => saved)) };
+	}
+	const [alone, pruned] = [await run(false), await run(true)];
+	const figures = `$${pruned.saved.toFixed(2)} reported, and input bills of $${alone.cost.toFixed(2)} and $${pruned.cost.toFixed(2)}`;
+	t.diagnostic(figures);
+	assert.ok(pruned.saved <= alone.cost - pruned.cost, figures);
 });
 
 test("shadow changes no byte on the wire, opencode's own compaction included, and reports batches", async (t) => {

@@ -9,8 +9,9 @@ use std::ops::Range;
 use typed_index_collections::TiVec;
 
 use super::scale::fit_scale;
+use crate::cost::SUMMARY_TOKENS;
 use crate::replay::pieces::PieceIndex;
-use crate::replay::recording::{RecordedRequest, RecordedSummary, SUMMARY_TOKENS};
+use crate::replay::recording::{RecordedRequest, RecordedSummary};
 use crate::transcript::{IndexRange, ItemIndex, PartKind, Role, Transcript};
 
 /// One step's tokens can differ from the usual scale by this share, and by this many tokens of framing.
