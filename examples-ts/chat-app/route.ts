@@ -21,13 +21,15 @@ import { telemetry } from "./telemetry.ts";
 // With no URL set, this is the `gateway` that `ai` exports.
 const gateway = createGateway({ baseURL: process.env.GATEWAY_URL });
 
+const shadow = process.env.SECATEUR_SHADOW === "1";
+
 // One wrapped model serves every user.
 const model = wrapLanguageModel({
 	// `wrapLanguageModel` takes no string, so `gateway` makes a model of it.
 	model: gateway("anthropic/claude-sonnet-4.5"),
 	middleware: pruningMiddleware({
 		stampTimes: true, // The times go into the stored messages, so a pause counts as a cold cache.
-		shadow: process.env.SECATEUR_SHADOW === "1",
+		shadow,
 		...telemetry,
 	}),
 });
@@ -53,6 +55,8 @@ export async function handleChat(request: Request, userId: string): Promise<Resp
 	const { stream } = streamText({
 		model,
 		tools,
+		// In shadow nothing is set aside, and the requests must be those that the app sent before.
+		activeTools: shadow ? ["read_file"] : undefined,
 		instructions,
 		// With the same `tools`, an earlier recall is sent as it was the first time.
 		messages: await convertToModelMessages(messages, { tools, ignoreIncompleteToolCalls: true }),

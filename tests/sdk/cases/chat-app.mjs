@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { chatReply } from "../../../examples-ts/stand-in/chat-model.ts";
 import { startGateway } from "../../../examples-ts/stand-in/gateway.ts";
 import { exec, root } from "../../support/index.mjs";
@@ -51,6 +52,15 @@ test("a pause that outlasts the cache brings a fold, and later requests extend i
 	assert.ok(valuesOf("sentAt", stored).length > 14);
 	assert.deepEqual(valuesOf("secateur", gateway.calls), [], "neither the times nor the context leave the app");
 	assert.deepEqual(await loadChat("user-2", "slow"), []);
+});
+
+test("in shadow the model is offered no recall tool, and is sent no marker", async () => {
+	exchanges.length = 0;
+	const client = pathToFileURL(join(root, "examples-ts", "chat-app", "client.ts"));
+	const program = `await (await import("${client}")).say("user-1", "trial", "Read logs 1 to 2");`;
+	await exec(process.execPath, ["--input-type=module", "--eval", program], { env: { SECATEUR_SHADOW: "1" } });
+	const { body } = exchanges.at(-1);
+	assert.deepEqual([valuesOf("name", body.tools), valuesOf("cache_control", body)], [["read_file"], []]);
 });
 
 test("a bad post is refused, and stores nothing", async () => {
