@@ -1,28 +1,16 @@
 import { price } from "../core/cost.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { Model, PruneReport } from "../core/types.ts";
-import type { NoteAnswer, NoteKeeper } from "../notes/keeper.ts";
+import type { NoteKeeper } from "../notes/keeper.ts";
 import type { Context, Usage } from "./events.ts";
 import { expectRecall, type RecallSetting } from "./expected-recalls.ts";
 import type { Listeners } from "./listeners.ts";
-
-/** The bounds on what a writer may spend on its answer, thinking included. */
-const LEAST_NOTE_OUTPUT_TOKENS = 2048;
-const MOST_NOTE_OUTPUT_TOKENS = 4096;
-
-/** The agent's own cap may be all that its model allows, or too small for a note. */
-export function noteOutputTokens(agentsCap: number = MOST_NOTE_OUTPUT_TOKENS): number {
-	return Math.min(Math.max(agentsCap, LEAST_NOTE_OUTPUT_TOKENS), MOST_NOTE_OUTPUT_TOKENS);
-}
-
-export interface WrittenNote extends NoteAnswer {
-	usage: Usage | undefined;
-	/** The id of the model that wrote it, if that was not the agent's own. */
-	modelId?: string | undefined;
-}
+import type { HostWriter } from "./note-writer.ts";
 
 interface Parts<M, C> {
 	prepared: PreparedRequest<M>;
+	/** Prepares the same request again, without our cache markers. */
+	prepareUnmarked(): PreparedRequest<M>;
 	context: C;
 	/** The user's `model` option. */
 	model: Model | undefined;
@@ -49,18 +37,15 @@ export class Exchange<M, C extends Context = Context> {
 		this.recallSetting = recallSettingOf(isShadow ? undefined : prepared.recallTokens, listeners, context);
 	}
 
-	/**
-	 * If a note is wanted, has `write` send these messages in the background. All else in that request must be as in
-	 * the agent's own, tools included, or it misses the cache.
-	 */
-	writeNote(write: (messages: M[], signal: AbortSignal) => PromiseLike<WrittenNote>): void {
+	/** If a note is wanted, has it written in the background. */
+	writeNote(findWriter: () => HostWriter<M> | PromiseLike<HostWriter<M>>): void {
 		const { keeper, listeners, prepared } = this.#parts;
 		if (!keeper || !prepared.noteRequest) return;
-		const { key, messages } = prepared.noteRequest;
 		try {
-			keeper.write(key, async (signal) => {
-				const note = await write(messages, signal);
-				if (note.usage) this.#bill(note.usage, note);
+			keeper.write(prepared.noteRequest.key, async (signal) => {
+				const writer = await findWriter();
+				const note = await writer.write(this.#noteRequestFor(writer), signal);
+				if (note.usage) this.#bill(note.usage, writer);
 				return note;
 			});
 		} catch (error) {
@@ -78,13 +63,31 @@ export class Exchange<M, C extends Context = Context> {
 		if (name !== undefined && name === this.#parts.recallName) expectRecall(callId, input, this.recallSetting);
 	}
 
-	#bill(usage: Usage, note?: WrittenNote): void {
+	/**
+	 * A writer that cannot read the agent's cache gets no markers, since it would pay for an entry that nothing reads.
+	 * Another model may also refuse them, and the setting for bound reasoning.
+	 */
+	#noteRequestFor(writer: HostWriter<M>): PreparedRequest<M> {
+		const { prepared, prepareUnmarked } = this.#parts;
+		const isAgents = this.#isAgents(writer);
+		const request = isAgents && !writer.dropsSchema ? prepared : prepareUnmarked();
+		const asking = request.noteRequest;
+		if (!asking || asking.key !== prepared.noteRequest?.key) throw new Error("the history changed in the meantime");
+		return { ...request, messages: asking.messages, boundReasoning: isAgents && request.boundReasoning };
+	}
+
+	#isAgents(writer: HostWriter<M>): boolean {
+		return writer.modelId === this.#parts.context.model;
+	}
+
+	/** With a `writer`, the usage is that of its note. */
+	#bill(usage: Usage, writer?: HostWriter<M>): void {
 		const { prepared, context, model, isShadow, listeners } = this.#parts;
 		listeners.usage(() => {
-			const payer = note?.modelId ? { modelId: note.modelId } : { model, modelId: context.model };
-			const dollars = price({ ...payer, usage, isShadow, effect: note ? undefined : prepared.effect });
+			const payer = writer && !this.#isAgents(writer) ? { modelId: writer.modelId } : { model, modelId: context.model };
+			const dollars = price({ ...payer, usage, isShadow, effect: writer ? undefined : prepared.effect });
 			const itsContext = { ...context, model: payer.modelId };
-			return { report: prepared.report, context: itsContext, usage, ...dollars, isNote: note !== undefined };
+			return { report: prepared.report, context: itsContext, usage, ...dollars, isNote: writer !== undefined };
 		});
 	}
 }

@@ -66,8 +66,11 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		const recall = name !== undefined && (this.isShadow || toolNames.includes(name)) ? name : false;
 		const options = { ...defaults, ...this.#options, recall };
 		const host = { modelId: context.model, markers, listsMissingNotes: this.#keeper !== undefined };
-		const prepareWith = (notes?: PruneOptions["notes"]): PreparedRequest<M> =>
-			prepare(request, { ...options, notes }, host);
+		let notesUsed: PruneOptions["notes"];
+		const prepareWith = (notes?: PruneOptions["notes"]): PreparedRequest<M> => {
+			notesUsed = notes;
+			return prepare(request, { ...options, notes }, host);
+		};
 
 		const prepared = this.#keeper ? await this.#keeper.prepare(request.messages, options, prepareWith) : prepareWith();
 		prepared.report.warnings.push(...warnings);
@@ -75,6 +78,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		const { isShadow, listeners, recallName } = this;
 		return new Exchange({
 			prepared,
+			prepareUnmarked: () => prepare(request, { ...options, notes: notesUsed }, { ...host, markers: undefined }),
 			context,
 			model: options.model,
 			isShadow,

@@ -4,7 +4,7 @@ import type { Exchange } from "../exchange.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
 import { type AdapterOptions, expectObject, expectType, refuse } from "../options.ts";
 import { Pruner } from "../pruner.ts";
-import { askForNote } from "./note.ts";
+import { writerOf } from "./note.ts";
 import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
 import { continuesOnServer } from "./providers.ts";
 import { beginCall, usageOf, watchPart } from "./request.ts";
@@ -54,12 +54,11 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 				const defaults = times && { timeOf: (_: PromptMessage, index: number) => times[index] };
 				const context = contextOf(params, model);
 				const { exchange, paramsFor } = await beginCall(pruner, { params: bare, model }, { context, defaults });
-				const sent = exchange.pruned ? paramsFor(exchange.pruned.messages) : bare;
-				exchange.writeNote(async (messages, signal) => {
+				const sent = exchange.pruned ? paramsFor(exchange.pruned) : bare;
+				exchange.writeNote(() => {
 					// Wrapping brings a model of an older specification up to date.
 					const writer = pruner.noteModel ? wrapLanguageModel({ model: pruner.noteModel, middleware: [] }) : model;
-					const note = await askForNote(writer, paramsFor(messages), { signal, streams: type === "stream" });
-					return writer.modelId === model.modelId ? note : { ...note, modelId: writer.modelId };
+					return writerOf(writer, { params: bare, paramsFor, streams: type === "stream" });
 				});
 				inFlight.set(sent, { exchange, sentAt });
 				return sent;

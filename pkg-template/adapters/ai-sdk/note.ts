@@ -1,10 +1,21 @@
-import { noteOutputTokens, type WrittenNote } from "../exchange.ts";
 import { fieldsOf } from "../fields.ts";
-import type { Params, ProviderModel } from "./prompt.ts";
-import { usageOf } from "./request.ts";
+import { type HostWriter, noteOutputTokens, type WrittenNote } from "../note-writer.ts";
+import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
+import { type ParamsFor, usageOf } from "./request.ts";
 
 /** Asks for a note as the agent's own request is made, streamed or not, since some providers take only one way. */
-export async function askForNote(
+export function writerOf(
+	model: ProviderModel,
+	{ params, paramsFor, streams }: { params: Params; paramsFor: ParamsFor; streams: boolean },
+): HostWriter<PromptMessage> {
+	return {
+		modelId: model.modelId,
+		dropsSchema: params.responseFormat?.type === "json",
+		write: (request, signal) => askForNote(model, paramsFor(request), { signal, streams }),
+	};
+}
+
+async function askForNote(
 	model: ProviderModel,
 	agentsParams: Params,
 	{ signal, streams }: { signal: AbortSignal; streams: boolean },

@@ -1,5 +1,6 @@
 // One call of an AI SDK model, from the params to the reply. Hosts that are built on the AI SDK come here too.
 
+import type { PreparedRequest } from "../../core/request.ts";
 import { type Context, plainUsage, type Usage, usageFromTotal } from "../events.ts";
 import type { Exchange } from "../exchange.ts";
 import { type Fields, fieldsOf } from "../fields.ts";
@@ -8,10 +9,12 @@ import type { Params, PromptMessage } from "./prompt.ts";
 import { markersFor, withMismatchesDropped } from "./providers.ts";
 import { answerMissedRecalls, withImagesShown } from "./recall.ts";
 
+/** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
+export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
+
 export interface Begun<C extends Context> {
 	exchange: Exchange<PromptMessage, C>;
-	/** The params that send these messages of the exchange's: the pruned ones, or those that ask for a note. */
-	paramsFor(messages: PromptMessage[]): Params;
+	paramsFor: ParamsFor;
 }
 
 export async function beginCall<C extends Context>(
@@ -27,9 +30,9 @@ export async function beginCall<C extends Context>(
 		toolNames: tools.map((tool) => tool.name),
 		markers: markersFor(params, model),
 	});
-	const paramsFor = (messages: PromptMessage[]): Params => {
+	const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
 		const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
-		return exchange.pruned?.boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
+		return boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
 	};
 	return { exchange, paramsFor };
 }

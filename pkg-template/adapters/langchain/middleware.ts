@@ -10,6 +10,7 @@ import { fieldsOf } from "../fields.ts";
 import type { AdapterOptions } from "../options.ts";
 import { Pruner } from "../pruner.ts";
 import { askForNote, checkNoteModel, type NoteModel } from "./note.ts";
+import { outputToolsOf } from "./output-tools.ts";
 import { continuesOnServer, type ModelInUse, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
 import { createRecallTool, withImagesShown } from "./recall.ts";
 import { usageOf } from "./usage.ts";
@@ -55,7 +56,7 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 
 	const exchange = await pruner.begin({
 		system: request.systemMessage?.content,
-		tools: request.tools.map(definitionOf),
+		tools: [...request.tools.map(definitionOf), ...outputToolsOf(request)],
 		messages: request.messages,
 		context: contextOf(request, model),
 		toolNames: request.tools.map((tool) => fieldsOf(tool).name),
@@ -64,16 +65,21 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 	const { pruned } = exchange;
 	if (!pruned) return { sent: request, exchange };
 
-	const requestFor = (messages: BaseMessage[]): R => {
-		const instances = messages.map((message) => coerceMessageLikeToMessage(message));
-		return withSettings(
-			{ ...request, messages: withImagesShown(instances, model.provider, pruner.recallName) },
-			pruned,
-			model,
-		);
+	const requestFor = (prepared: PreparedRequest<BaseMessage>, receiver: ModelInUse): R => {
+		const instances = prepared.messages.map((message) => coerceMessageLikeToMessage(message));
+		const messages = withImagesShown(instances, receiver.provider, pruner.recallName);
+		return withSettings({ ...request, messages }, prepared, model);
 	};
-	const sent = requestFor(pruned.messages);
-	exchange.writeNote((messages, signal) => askForNote(requestFor(messages), pruner.noteModel, signal));
+	const sent = requestFor(pruned, model);
+	exchange.writeNote(() => {
+		const chosen = pruner.noteModel;
+		const writer = chosen ? modelInUse({ ...request, model: chosen }) : model;
+		return {
+			modelId: writer.id,
+			dropsSchema: Boolean(request.responseFormat) && outputToolsOf(request).length === 0,
+			write: (prepared, signal) => askForNote(requestFor(prepared, writer), chosen, signal),
+		};
+	});
 	return { sent, exchange };
 }
 

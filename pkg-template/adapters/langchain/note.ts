@@ -1,8 +1,9 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessageChunk } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
-import type { WrittenNote } from "../exchange.ts";
+import type { WrittenNote } from "../note-writer.ts";
 import { refuse } from "../options.ts";
+import { outputToolsOf } from "./output-tools.ts";
 import { modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
 
@@ -28,7 +29,8 @@ export async function askForNote(
 	const settings = { ...options, ...(writers.provider === agents.provider && request.modelSettings) };
 	// A forced call would leave no way to answer in words.
 	const choice = request.toolChoice === "none" || request.toolChoice === "auto" ? request.toolChoice : undefined;
-	const withTools = model.bindTools?.(request.tools, { ...settings, tool_choice: choice }) ?? model;
+	const tools = [...request.tools, ...outputToolsOf(request)];
+	const withTools = model.bindTools?.(tools, { ...settings, tool_choice: choice }) ?? model;
 	const messages = request.systemMessage.text === "" ? request.messages : [request.systemMessage, ...request.messages];
 
 	const config = { signal, callbacks: [], tags: ["nostream"], runName: "secateur-note" };
@@ -43,6 +45,5 @@ export async function askForNote(
 		text: reply.text,
 		calledTool: Boolean(reply.tool_calls?.length || reply.invalid_tool_calls?.length),
 		usage: usageOf(reply),
-		modelId: writers.id === agents.id ? undefined : writers.id,
 	};
 }

@@ -1,4 +1,4 @@
-import { askForNote } from "../ai-sdk/note.ts";
+import { writerOf } from "../ai-sdk/note.ts";
 import type { Params, PromptMessage, ProviderModel, Streamed, StreamPart } from "../ai-sdk/prompt.ts";
 import { continuesOnServer } from "../ai-sdk/providers.ts";
 import { beginCall, watchPart } from "../ai-sdk/request.ts";
@@ -43,15 +43,14 @@ async function begin(pruner: MastraPruner, step: Step, params: Params, streams: 
 
 	const known = { context, warnings, defaults: context.conversationId ? { timeOf: storedTimeOf } : undefined };
 	const { exchange, paramsFor } = await beginCall(pruner, { params, model: { provider } }, known);
-	exchange.writeNote(async (messages, signal) => {
-		const writer = await writerFor(step, pruner.noteModel);
-		const note = await askForNote(writer as ProviderModel, paramsFor(messages), { signal, streams });
-		return writer.modelId === model.modelId ? note : { ...note, modelId: writer.modelId };
+	exchange.writeNote(async () => {
+		const writer = await noteModelOf(step, pruner.noteModel);
+		return writerOf(writer as ProviderModel, { params, paramsFor, streams });
 	});
-	return { params: exchange.pruned ? paramsFor(exchange.pruned.messages) : params, exchange };
+	return { params: exchange.pruned ? paramsFor(exchange.pruned) : params, exchange };
 }
 
-async function writerFor({ model, agent, requestContext }: Step, modelConfig: unknown): Promise<MastraModel> {
+async function noteModelOf({ model, agent, requestContext }: Step, modelConfig: unknown): Promise<MastraModel> {
 	if (modelConfig === undefined) return model;
 	if (!agent) throw new Error("`notes.model` needs the agent, which Mastra did not give");
 	return agent.getModel({ requestContext, modelConfig });

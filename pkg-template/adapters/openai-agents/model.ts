@@ -76,12 +76,14 @@ async function begin(
 			const takesOnlyText = receiver instanceof OpenAIChatCompletionsModel;
 			return { ...request, input: takesOnlyText ? withImagesShown(items, pruner.recallName) : items };
 		};
-		exchange.writeNote(async (items, signal) => {
-			const chosen = pruner.noteModel ?? model;
-			const writer = typeof chosen === "string" ? await run.getModel(chosen) : chosen;
-			const note = await askForNote(writer, requestFor(writer, items), { signal, streams });
-			const writerId = typeof chosen === "string" ? chosen : ownName(chosen);
-			return writerId === modelId ? note : { ...note, modelId: writerId };
+		exchange.writeNote(async () => {
+			const chosen = pruner.noteModel;
+			const writer = typeof chosen === "string" ? await run.getModel(chosen) : (chosen ?? model);
+			return {
+				modelId: typeof chosen === "object" ? ownName(chosen) : (chosen ?? modelId),
+				dropsSchema: request.outputType !== "text",
+				write: ({ messages }, signal) => askForNote(writer, requestFor(writer, messages), { signal, streams }),
+			};
 		});
 		return {
 			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,

@@ -1,9 +1,10 @@
 import type { MarkerOptions } from "../../core/request.ts";
 import type { Exchange } from "../exchange.ts";
+import type { HostWriter } from "../note-writer.ts";
 import type { Pruner } from "../pruner.ts";
 import { Catalogue } from "./catalogue.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
-import { type Client, type Config, dataOf, type Message, modelNamed, type UserInfo } from "./host.ts";
+import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";
 import { type Figures, optionsFor, usesAnthropicApi } from "./model.ts";
 import type { PruningContext } from "./options.ts";
 import type { Writers } from "./writers.ts";
@@ -48,14 +49,14 @@ export class Requests {
 	}
 
 	async begin(sessionId: string, messages: Message[]): Promise<Exchange<Message, PruningContext>> {
-		const { client, pruner, writers, figures } = this.#parts;
+		const { client, pruner, figures } = this.#parts;
 		const [previous, isCompacting] = [this.newestOf(sessionId), this.compacting.has(sessionId)];
 		this.forget(sessionId);
 		const user = isCompacting ? await this.#askToCompact(sessionId) : newestUserInfo(messages);
 		if (!user) throw new Error("the request has no message from the user");
 		const session = await dataOf(client.session.get({ path: { id: sessionId } }));
 		const model = await this.#catalogue.model(user.model);
-		const { recallName, noteModel } = pruner;
+		const { recallName } = pruner;
 		const offersRecall = recallName !== undefined && (await this.#catalogue.offers(recallName, user, session));
 
 		const history = historyOf(messages);
@@ -73,11 +74,17 @@ export class Requests {
 			defaults: optionsFor(model, this.config, figures),
 		});
 		this.#newest.set(sessionId, { exchange, history, user });
-		if (!isCompacting) {
-			const order = { session, user, model: noteModel === undefined ? undefined : modelNamed(noteModel) };
-			exchange.writeNote((messages, signal) => writers.write({ ...order, messages }, signal));
-		}
+		if (!isCompacting) exchange.writeNote(() => this.#writerFor(session, user));
 		return exchange;
+	}
+
+	async #writerFor(session: Session, user: UserInfo): Promise<HostWriter<Message>> {
+		const { pruner, writers } = this.#parts;
+		const model = pruner.noteModel === undefined ? undefined : modelNamed(pruner.noteModel);
+		return {
+			modelId: (await this.#catalogue.model(model ?? user.model)).api.id,
+			write: ({ messages }, signal) => writers.write({ session, user, model, messages }, signal),
+		};
 	}
 
 	/** The summariser is not shown the message that asked for it, which names the model. */

@@ -2,7 +2,7 @@
 // request. With the same agent it has the same system prompt and tools, and so reads from the agent's warm cache.
 
 import type { Usage } from "../events.ts";
-import { noteOutputTokens, type WrittenNote } from "../exchange.ts";
+import { noteOutputTokens, type WrittenNote } from "../note-writer.ts";
 import { type Client, dataOf, type Message, type ModelName, type Params, type Session, type UserInfo } from "./host.ts";
 
 interface Order {
@@ -98,5 +98,5 @@ async function ask(writer: Writer, { user, model }: Order, signal: AbortSignal):
 	if (info.error && !writer.wentOn) throw new Error(info.error.data?.message ?? info.error.name);
 	const text = parts.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n");
 	const calledTool = writer.wentOn || parts.some(({ type }) => type === "tool");
-	return { text, calledTool, usage: writer.usage, modelId: model?.modelID };
+	return { text, calledTool, usage: writer.usage };
 }

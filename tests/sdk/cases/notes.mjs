@@ -7,13 +7,18 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
-import { generateText, isStepCount } from "ai";
+import { ChatOpenAI } from "@langchain/openai";
+import { generateText, isStepCount, Output } from "ai";
+import { providerStrategy, toolStrategy } from "langchain";
 import { pruningMiddleware } from "secateur/ai-sdk";
+import * as langchain from "secateur/langchain";
+import { z } from "zod";
 import { exec, temporaryFolder } from "../../support/index.mjs";
 import { agents } from "../support/agents.mjs";
 import { callOf, claude as claudeModel } from "../support/ai-sdk.mjs";
+import { claude as chatClaude, runAgent, stopAfter } from "../support/langchain.mjs";
 import { goodWriter, noteText, SONNET, startClaude } from "../support/metered-claude.mjs";
-import { answer, countRewrites, holds, taskOf } from "../support/wire.mjs";
+import { answer, apiKey, countRewrites, holds, startServer, taskOf, valuesOf } from "../support/wire.mjs";
 
 const options = { protect: { recentTokens: 8000 }, limits: { tokens: 30_000 } };
 const task = { logs: 45 };
@@ -74,6 +79,64 @@ test("another model can write them, and is priced as itself", async () => {
 	assert.equal(context.model, "claude-haiku-4-5");
 	assert.ok(Math.abs(cost - writer.exchanges[0].dollars / 3) < 1e-9, "Haiku costs a third of Sonnet");
 });
+
+test("another model is sent no marker and no setting that was meant for the agent's", async () => {
+	const [claude, writer] = [await startClaude(), await startClaude()];
+	const middleware = pruningMiddleware({ ...options, notes: { model: claudeModel(writer.url, "claude-haiku-4-5") } });
+	const messages = [{ role: "user", content: taskOf(20) }];
+	await generateText({ ...callOf(claudeModel(claude.url, "claude-sonnet-5-5"), middleware), messages });
+	assert.equal(valuesOf("block_binding", claude.exchanges[0].body).length, 1);
+	assert.equal(writer.exchanges[0].refusal, undefined);
+	assert.deepEqual(valuesOf("cache_control", writer.exchanges[0].body), []);
+	assert.ok(holds(claude.exchanges.at(-1).body, noteText(1)));
+});
+
+const chatGpt = (baseURL, fields) =>
+	new ChatOpenAI({ model: "gpt-4.1", apiKey, maxRetries: 0, configuration: { baseURL }, ...fields });
+
+/** Reads some logs through LangChain, and stops before the model would have to answer. */
+async function runWithLangChain(model, notes, fields) {
+	const middleware = [stopAfter(20), langchain.pruningMiddleware({ ...options, notes })];
+	await runAgent(model, { messages: [{ role: "user", content: taskOf(task.logs) }], middleware, ...fields });
+}
+
+test("in LangChain, a model of another provider is sent none of Claude's markers", async () => {
+	const [claude, writer] = [await startClaude(), await startServer()];
+	await runWithLangChain(chatClaude(claude.url), { model: chatGpt(writer.url, { useResponsesApi: true }) });
+	assert.equal(writer.exchanges[0].refusal, undefined);
+	assert.ok(holds(claude.exchanges.at(-1).body, "<model-note"));
+});
+
+const verdict = z.object({ verdict: z.string() });
+
+test("with LangChain's toolStrategy, a note's request has the agent's tools but is not made to call one", async () => {
+	const { url, exchanges } = await startServer();
+	await runWithLangChain(chatGpt(url), true, { responseFormat: toolStrategy(verdict) });
+	const [own, note] = [exchanges[0].body, exchanges.find(({ body }) => holds(body, "request for a handover")).body];
+	assert.deepEqual([own.tools.length, own.tool_choice], [3, "required"]);
+	assert.deepEqual([note.tools, note.tool_choice], [own.tools, undefined]);
+});
+
+const withSchema = {
+	LangChain: (url) => runWithLangChain(chatClaude(url), true, { responseFormat: providerStrategy(verdict) }),
+	"the AI SDK": (url) =>
+		generateText({
+			...callOf(claudeModel(url, SONNET), pruningMiddleware({ ...options, notes: true })),
+			messages: [{ role: "user", content: taskOf(task.logs) }],
+			output: Output.object({ schema: verdict }),
+			stopWhen: isStepCount(20),
+		}),
+};
+for (const [name, runAt] of Object.entries(withSchema)) {
+	test(`in ${name}, a note that must leave a response schema out pays for no cache entry`, async () => {
+		const claude = await startClaude();
+		await runAt(claude.url);
+		const [own, note] = [claude.own()[0].body, claude.notes()[0].body];
+		assert.ok(own.output_config.format && !note.output_config?.format);
+		assert.deepEqual(valuesOf("cache_control", note), []);
+		assert.ok(holds(claude.own().at(-1).body, noteText(1)));
+	});
+}
 
 const useless = {
 	fails: () => assert.fail("overloaded"),
