@@ -10,7 +10,8 @@ import { Memory } from "@mastra/memory";
 import { pruningProcessor } from "secateur/mastra";
 import { z } from "zod";
 import * as task from "../support/long-task.mjs";
-import { apiKey, countRewrites, droppedThinking, holds, png, startServer, valuesOf } from "../support/wire.mjs";
+import { assertUsageAsBilled, SONNET, startClaude } from "../support/metered-claude.mjs";
+import { apiKey, countRewrites, droppedThinking, holds, png, startServer, taskOf, valuesOf } from "../support/wire.mjs";
 
 const { converse, STEPS } = task;
 const CLAUDE = "claude-sonnet-5-5";
@@ -75,6 +76,26 @@ for (const stream of [false, true]) {
 		assertHeard(run, { model: CLAUDE, provider: "anthropic.messages", ...ids });
 		assert.equal(contexts[0].requestContext.get("plan"), "pro");
 	});
+}
+
+const meteredModels = {
+	"an AI SDK model": (url) => claude(url, SONNET),
+	"a name for the router": (url, t) => {
+		// The router keeps a client for each key, so each server needs a key of its own.
+		t.mock.property(process, "env", { ...process.env, ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: apiKey + url });
+		return `anthropic/${SONNET}`;
+	},
+};
+for (const [kind, modelAt] of Object.entries(meteredModels)) {
+	for (const stream of [false, true]) {
+		test(`with ${kind} and stream: ${stream}, cached tokens are counted and priced as Claude bills them`, async (t) => {
+			const server = await startClaude();
+			const { options, usages } = task.listening();
+			const model = modelAt(server.url, t);
+			await host({ stream, modelFor: () => model })(server.url, options).turn(taskOf(3));
+			assertUsageAsBilled(usages, server);
+		});
+	}
 }
 
 test("a model of Mastra's router is pruned, and is known by the API that it leads to", async () => {

@@ -16,7 +16,7 @@ import { prune } from "secateur";
 import { pruningRunner, recallTools } from "secateur/openai-agents";
 import { z } from "zod";
 import * as task from "../support/long-task.mjs";
-import { apiKey, holds, png, startServer, valuesOf } from "../support/wire.mjs";
+import { apiKey, holds, png, rewritingReplies, startServer, valuesOf } from "../support/wire.mjs";
 
 setTracingDisabled(true);
 
@@ -72,6 +72,21 @@ for (const stream of [false, true]) {
 		task.assertStoredWhole(run.stored, SHORT);
 		task.assertNotesEntered(run);
 		assertHeard(run, { model: GPT, conversationId: "chat-7", agent: "Auditor", runContext: { user: 7 } });
+	});
+
+	test(`with stream: ${stream}, cached tokens are counted apart, and priced as such`, async () => {
+		const { url } = await startServer(task.script);
+		const details = '"input_tokens":1000,"input_tokens_details":{"cached_tokens":700,"cache_write_tokens":200}';
+		const fetch = rewritingReplies(/"input_tokens":\d+/g, details);
+		const model = new OpenAIResponsesModel(new OpenAI({ baseURL: url, apiKey, fetch }), GPT);
+		const { options, usages } = task.listening();
+		const cost = { input: 10, output: 0, cacheRead: 1, cacheWrite: 20 };
+		await host({ stream, agentFor: () => auditor({ model }) })(url, { ...options, model: { cost } }).turn(
+			"Read 0 logs.",
+		);
+		const { input, cacheRead, cacheWrite } = usages[0].usage;
+		assert.deepEqual([input, cacheRead, cacheWrite], [100, 700, 200]);
+		assert.equal(usages[0].cost.toFixed(8), "0.00570000");
 	});
 
 	test(`with stream: ${stream}, input that is folded is stored whole, which an input filter would not do`, async () => {

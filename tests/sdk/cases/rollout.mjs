@@ -5,7 +5,7 @@ import { test } from "node:test";
 import * as aiSdk from "secateur/ai-sdk";
 import * as langchain from "secateur/langchain";
 import { agents } from "../support/agents.mjs";
-import { SONNET, startClaude } from "../support/metered-claude.mjs";
+import { assertUsageAsBilled, SONNET, startClaude } from "../support/metered-claude.mjs";
 import { answer, eager, SHORT, valuesOf } from "../support/wire.mjs";
 
 const sumOf = (key, events) => events.reduce((sum, event) => sum + event[key], 0);
@@ -27,16 +27,8 @@ for (const [name, agent] of Object.entries(agents)) {
 	test(`${name}: each request, reply and recall is told of, with its conversation and model`, async () => {
 		const { claude, reports, usages, recalls, text } = await watched(agent, eager, { logs: SHORT });
 		assert.equal(text, answer);
-		assert.equal(usages.length, claude.exchanges.length);
-		for (const [index, { reply, dollars }] of claude.exchanges.entries()) {
-			const { usage, cost, report, isNote } = usages[index];
-			assert.deepEqual(usage, {
-				input: reply.usage.input_tokens,
-				output: reply.usage.output_tokens,
-				cacheRead: reply.usage.cache_read_input_tokens,
-				cacheWrite: reply.usage.cache_creation_input_tokens,
-			});
-			assertNear(cost, dollars, 1e-9);
+		assertUsageAsBilled(usages, claude);
+		for (const [index, { report, isNote }] of usages.entries()) {
 			assert.equal(report, reports[index].report);
 			assert.equal(isNote, false);
 		}

@@ -1,5 +1,6 @@
 // The stand-in Claude with a prompt cache and a bill, and with a writer of notes that a test can script.
 
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -50,6 +51,21 @@ export async function startClaude({ writer = goodWriter } = {}) {
 		notes: () => exchanges.filter(({ isNote }) => isNote),
 		bill: () => exchanges.reduce((sum, { dollars = 0 }) => sum + dollars, 0),
 	};
+}
+
+/** The events of `onUsage` have the counts and the price of each of the server's replies. */
+export function assertUsageAsBilled(events, { exchanges }) {
+	assert.equal(events.length, exchanges.length);
+	for (const [index, { reply, dollars }] of exchanges.entries()) {
+		assert.deepEqual(events[index].usage, {
+			input: reply.usage.input_tokens,
+			output: reply.usage.output_tokens,
+			cacheRead: reply.usage.cache_read_input_tokens,
+			cacheWrite: reply.usage.cache_creation_input_tokens,
+		});
+		assert.ok(Math.abs(events[index].cost - dollars) < 1e-9, `$${events[index].cost} for a bill of $${dollars}`);
+	}
+	assert.ok(events.some(({ usage }) => usage.cacheRead > 0 && usage.cacheWrite > 0));
 }
 
 /** A prefix is stored where a block is marked, and found from a mark that stands at most 20 blocks after it. */

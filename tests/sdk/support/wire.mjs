@@ -23,6 +23,12 @@ export const messagesOf = ({ body }) => body.messages ?? body.input ?? body.cont
 export const holds = (value, text) => JSON.stringify(value).includes(JSON.stringify(text).slice(1, -1));
 export const droppedThinking = (exchanges) => exchanges.flatMap(({ reply }) => reply?.input_transformations ?? []);
 
+/** A `fetch` that edits each reply, for the fields that the stand-in server never fills. */
+export const rewritingReplies = (pattern, replacement) => async (url, init) => {
+	const response = await fetch(url, init);
+	return new Response((await response.text()).replaceAll(pattern, replacement), response);
+};
+
 /** How many requests are not the one before plus new messages, cache markers aside. */
 export function countRewrites(exchanges) {
 	const unmark = (key, value) => {
