@@ -1,10 +1,10 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { AIMessageChunk } from "@langchain/core/messages";
+import { AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
 import type { WrittenNote } from "../note-writer.ts";
 import { refuse } from "../options.ts";
 import { outputToolsOf } from "./output-tools.ts";
-import { modelInUse, unwrapped } from "./providers.ts";
+import { type ModelInUse, modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
 
 export type NoteModel = BaseChatModel;
@@ -31,7 +31,8 @@ export async function askForNote(
 	const choice = request.toolChoice === "none" || request.toolChoice === "auto" ? request.toolChoice : undefined;
 	const tools = [...request.tools, ...outputToolsOf(request)];
 	const withTools = model.bindTools?.(tools, { ...settings, tool_choice: choice }) ?? model;
-	const messages = request.systemMessage.text === "" ? request.messages : [request.systemMessage, ...request.messages];
+	const history = takesRepliesOf(agents, writers) ? request.messages : request.messages.flatMap(inPlainForm);
+	const messages = request.systemMessage.text === "" ? history : [request.systemMessage, ...history];
 
 	const config = { signal, callbacks: [], tags: ["nostream"], runName: "secateur-note" };
 	const reply = await withTools.invoke(messages, config).catch(async (error) => {
@@ -46,4 +47,19 @@ export async function askForNote(
 		calledTool: Boolean(reply.tool_calls?.length || reply.invalid_tool_calls?.length),
 		usage: usageOf(reply),
 	};
+}
+
+/** OpenAI has two APIs under one provider's name, and neither takes the other's blocks. */
+function takesRepliesOf(agent: ModelInUse, writer: ModelInUse): boolean {
+	return writer.provider === agent.provider && (writer.id === agent.id || !writer.provider.endsWith("openai"));
+}
+
+/**
+ * A reply as its words and calls alone. Given another provider's blocks, LangChain sends some on and drops others,
+ * which can leave the empty content that Chat Completions refuses.
+ */
+function inPlainForm(message: BaseMessage): BaseMessage[] {
+	if (!AIMessage.isInstance(message)) return [message];
+	const { text, tool_calls = [] } = message;
+	return text || tool_calls.length > 0 ? [new AIMessage({ content: text, tool_calls })] : [];
 }

@@ -100,12 +100,23 @@ async function runWithLangChain(model, notes, fields) {
 	await runAgent(model, { messages: [{ role: "user", content: taskOf(task.logs) }], middleware, ...fields });
 }
 
-test("in LangChain, a model of another provider is sent none of Claude's markers", async () => {
-	const [claude, writer] = [await startClaude(), await startServer()];
-	await runWithLangChain(chatClaude(claude.url), { model: chatGpt(writer.url, { useResponsesApi: true }) });
-	assert.equal(writer.exchanges[0].refusal, undefined);
-	assert.ok(holds(claude.exchanges.at(-1).body, "<model-note"));
-});
+const chatModels = {
+	Claude: chatClaude,
+	"Chat Completions": chatGpt,
+	Responses: (url) => chatGpt(url, { model: "gpt-5", useResponsesApi: true }),
+};
+for (const [agentName, agentAt] of Object.entries(chatModels)) {
+	for (const [writerName, writerAt] of Object.entries(chatModels).filter(([name]) => name !== agentName)) {
+		test(`in LangChain, ${writerName} takes the note's request of an agent on ${agentName}`, async () => {
+			const [agent, writer] = [await startServer(), await startServer()];
+			await runWithLangChain(agentAt(agent.url), { model: writerAt(writer.url) });
+			const [{ refusal, body }] = writer.exchanges;
+			assert.equal(refusal, undefined);
+			assert.ok(holds(body, "logs/deploy-01.log") && holds(body, "deployment 1 went live"));
+			assert.ok(holds(agent.exchanges.at(-1).body, "<model-note"));
+		});
+	}
+}
 
 const verdict = z.object({ verdict: z.string() });
 
