@@ -8,7 +8,7 @@ const LIST_OF_TOOL = new Map<unknown, keyof FileLists>([
 	["edit", "edited"],
 ]);
 /** oh-my-pi's `read` takes a choice of lines after the path, such as `a.ts:10-20`. */
-const LINE_CHOICE = /(:(L?\d[-+.,L\d]*|raw|conflicts)){1,2}$/i;
+const LINE_CHOICE = /(:([-L]?\d[-+.,L\d]*|raw|conflicts|img)){1,2}$/i;
 
 export function addToFileLists(lists: FileLists, messages: Message[], pathsChooseLines: boolean): void {
 	for (const { name, arguments: given } of messages.flatMap(callsIn)) {
