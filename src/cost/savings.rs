@@ -126,6 +126,8 @@ pub struct Savings {
     pub dollars: f64,
     /// What the requests cost.
     pub cost: f64,
+    /// Whether a history outgrew its window, so that some requests are compared with those of a host that summarises.
+    pub is_past_window: bool,
 }
 
 /// `profile` is for the requests that name no model of their own.
@@ -139,6 +141,7 @@ pub fn savings(requests: &[BilledRequest], profile: &Profile) -> Savings {
         total.tokens_not_sent += request.tokens_not_sent(profile);
         total.dollars += request.dollars_saved(profile);
         total.cost += request.usage.dollars(profile);
+        total.is_past_window |= request.host(profile).has_summarised(request.whole_tokens());
     }
     total
 }

@@ -20,9 +20,13 @@ impl SummarisingHost {
         Self { window, restart: (SUMMARY_TOKENS + KEPT_TOKENS).min(window / 2.0) }
     }
 
+    pub fn has_summarised(&self, history: f64) -> bool {
+        history > self.window
+    }
+
     /// What it sends of a history of this size.
     pub fn tokens_sent(&self, history: f64) -> f64 {
-        if history <= self.window { history } else { self.restart + (history - self.window) % self.growth() }
+        if self.has_summarised(history) { self.restart + (history - self.window) % self.growth() } else { history }
     }
 
     /// One request's share of the last summary's price. A single request cannot tell exactly when a summary fell, so

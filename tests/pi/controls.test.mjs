@@ -79,10 +79,22 @@ test("/secateur digest shows what the model is sent, each fold is told of once, 
 	const status = await agent.command("/secateur");
 	assert.match(status, /\n {2}fetch_the_whole_… results /);
 	assert.match(status, /\nSaved {6}[\d.]+k input tokens by 1 batch\nCost {7}about \$0\.\d\d more than without pruning/);
+	assert.match(status, /Batches pay off later/);
 	const help = await agent.command("/secateur help");
 	for (const word of ["digest", "pin", "unpin", "careful", "balanced", "lean", "off"]) {
 		assert.match(help, new RegExp(`\n  /secateur ${word} .*\\w`));
 	}
+	await agent.stop();
+});
+
+test("past the window, a loss is not promised to pay off", async (t) => {
+	// With reads this cheap, the batches that the window forces cost more than they save.
+	const model = { cost: { input: 3, output: 15, cacheRead: 0.03, cacheWrite: 6 } };
+	const machine = await setUp(t, { window: 40_000, model, reply: inOrder(steps(0, 60), DONE) });
+	const agent = await machine.start();
+	await agent.prompt(REQUEST);
+	const status = await agent.command("/secateur");
+	assert.match(status, /\nCost {7}about \$0\.\d\d more than with a cheap summary at each full window\n/);
 	await agent.stop();
 });
 

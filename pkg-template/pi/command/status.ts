@@ -64,12 +64,16 @@ function notesRows(branch: Entry[], cost: number, areOn: boolean): string[] {
 	return [row("Notes", `${written} written${missed}${price}`)];
 }
 
-function savingsRows({ tokensNotSent, dollars }: Savings, batches: number): string[] {
+function savingsRows({ tokensNotSent, dollars, isPastWindow }: Savings, batches: number): string[] {
 	const tokens = `${amount(tokensNotSent)} input tokens by ${counted(batches, "batch", "batches")}`;
 	const worth = dollars > 0 ? `, ${money(dollars)}` : "";
 	const saved = row("Saved", tokensNotSent > 0 ? tokens + worth : "nothing yet");
 	if (dollars >= 0) return [saved];
-	return [saved, row("Cost", `${money(-dollars)} more than without pruning so far. Batches pay off later.`)];
+	// Just after its summary a host sends less than we do, so there the loss can grow with each request.
+	const comparison = isPastWindow
+		? "with a cheap summary at each full window"
+		: "without pruning so far. Batches pay off later.";
+	return [saved, row("Cost", `${money(-dollars)} more than ${comparison}`)];
 }
 
 function describeUnsent(history: Message[], sent: Message[]): string {
