@@ -19,6 +19,17 @@ test("it holds the build and its papers, and brings no other package", () => {
 	);
 });
 
+test("each package that it imports is an optional peer, and pi's takes any version, as pi asks", () => {
+	const modules = readdirSync(join(installed, "pkg")).filter((name) => name.endsWith(".js"));
+	const code = modules.map((name) => read(`pkg/${name}`)).join("\n");
+	const imports = code.matchAll(/(?:^(?:import .*|\}) from |\bimport\()"((?:@[\w-]+\/)?[\w-]+)["/]/gm);
+	const packages = new Set([...imports].map(([, name]) => name));
+	packages.delete("secateur");
+	assert.ok(packages.has("langchain") && packages.has("@earendil-works/pi-ai"));
+	for (const name of packages) assert.deepEqual(manifest.peerDependenciesMeta[name], { optional: true }, name);
+	assert.equal(manifest.peerDependencies["@earendil-works/pi-ai"], "*");
+});
+
 test("npm finds no install script in it to warn of", async () => {
 	const cwd = temporaryFolder();
 	const flags = ["--offline", "--no-audit", "--no-fund", "--prefix", cwd];
