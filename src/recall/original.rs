@@ -21,6 +21,8 @@ const ARGUMENTS_SUFFIX: &str = ".args";
 pub struct Original<'a> {
     pub transcript: &'a Transcript,
     pub item: ItemIndex,
+    /// A former id can stand for several results that differ in their unread text, so it gives none of that.
+    is_by_former_id: bool,
 }
 
 #[derive(Default)]
@@ -30,13 +32,17 @@ struct Page {
 }
 
 impl<'a> Original<'a> {
+    pub fn new(transcript: &'a Transcript, item: ItemIndex) -> Self {
+        Self { transcript, item, is_by_former_id: false }
+    }
+
     pub fn find(transcript: &'a Transcript, id: &str) -> Option<Self> {
         let wanted = RecallId::parse(id)?;
         let newest_by = |id_of: fn(&Transcript, ItemIndex) -> RecallId| {
             (ItemIndex(0)..transcript.end()).each().rfind(|&item| id_of(transcript, item) == wanted)
         };
         let item = newest_by(RecallId::of).or_else(|| newest_by(RecallId::formerly_of))?;
-        let found = Self { transcript, item };
+        let found = Self { transcript, item, is_by_former_id: RecallId::of(transcript, item) != wanted };
         Some(found.call().filter(|_| id.contains(ARGUMENTS_SUFFIX)).unwrap_or(found))
     }
 
@@ -67,7 +73,19 @@ impl<'a> Original<'a> {
     }
 
     pub fn text(self) -> Text {
-        text_of(self.part())
+        let part = self.part();
+        match part.kind {
+            PartKind::Call => part.tool.arguments_text(),
+            _ if self.is_by_former_id => part.text.clone(),
+            _ => part.text_with_unread(),
+        }
+    }
+
+    /// Differs wherever `text` does.
+    pub fn text_hash(self) -> u64 {
+        let part = self.part();
+        // A call's hash is the same however its arguments are spelt, but its text is not.
+        part.tool.spelling ^ if self.is_by_former_id { part.hash } else { part.hash_with_unread() }
     }
 
     pub fn page(self, number: usize, bound: MaxTokens) -> RecallResult {
@@ -114,10 +132,6 @@ impl<'a> Original<'a> {
             pages.push(Page { text: text.as_str().into(), images: Vec::new() });
         }
     }
-}
-
-pub fn text_of(part: &Part) -> Text {
-    if part.kind == PartKind::Call { part.tool.arguments_text() } else { part.text.clone() }
 }
 
 fn answer(mut pages: Vec<Page>, number: usize) -> RecallResult {

@@ -21,7 +21,7 @@ impl RecallId {
     pub(super) fn work_out(transcript: &Transcript, item: ItemIndex) -> Self {
         let (part, call) = (transcript.part(item), transcript.call_of(item));
         let seed = if call.kind == PartKind::Call { call.hash } else { 0 };
-        Self::from_hashes(part.hash, seed)
+        Self::from_hashes(part.hash_with_unread(), seed)
     }
 
     /// The id that the item had when less of it was read. For most items it is the same.

@@ -132,7 +132,7 @@ impl Message {
                 .hash(&mut hasher);
             (&*part.title, tool.meaning.file.as_deref()).hash(&mut hasher);
             part.media.iter().for_each(|(media, _)| media.name.hash(&mut hasher));
-            let hashes = [part.hash, hasher.finish()].map(u64::to_le_bytes);
+            let hashes = [part.hash_with_unread(), hasher.finish()].map(u64::to_le_bytes);
             fingerprint = xxh3_64_with_seed(hashes.as_flattened(), fingerprint);
         }
         fingerprint

@@ -57,7 +57,7 @@ impl Pairing {
                 && result.size.tokens >= transcript.part(earlier).size.tokens / 2
         };
         let same_read = self.result_by_call.insert(call.hash, item).filter(stands_in_for);
-        let same_content = self.result_by_content.insert(result.hash, item).filter(|_| is_substantial);
+        let same_content = self.result_by_content.insert(result.hash_with_unread(), item).filter(|_| is_substantial);
         // That two different calls give the same content is news. So only the same call's result is redundant.
         let exact_repeat = same_content.filter(|&earlier| transcript.call_of(earlier).hash == call.hash);
 

@@ -84,6 +84,8 @@ pub struct Part {
     pub holds_unknown: bool,
     /// The share of `size` that we do not understand.
     pub unread_tokens: usize,
+    /// The prose in those blocks of a result that we do not understand. Only recall shows it.
+    pub unread_text: Text,
     /// A hash of the decoded content, or of a call's name and arguments.
     /// Recall ids are made from it, so how it is computed must never change.
     pub hash: u64,
@@ -112,6 +114,7 @@ impl Part {
             text_size,
             holds_unknown,
             unread_tokens: 0,
+            unread_text: Text::default(),
             hash,
             former: Former::Same,
         }
@@ -154,6 +157,7 @@ impl Part {
         let former = former_of_result(&blocks);
         let holds_unknown = blocks.iter().any(|block| block.holds_unknown);
         let unread_tokens = blocks.iter().map(|block| block.unread_tokens).sum();
+        let unread_text = unread_text_of(&blocks);
         let rounded_text = rounded_text_of(&blocks);
         let (mut texts, mut slots, mut media) = (Vec::new(), Vec::new(), Vec::new());
         let (mut text_size, mut carried_size) = (Size::default(), Size::default());
@@ -170,7 +174,7 @@ impl Part {
             media.extend(block.media);
         }
         let part = Self::new(PartKind::Result, Text::join(&texts, "\n"), text_size, slots, media);
-        Self { tool, size: part.size + carried_size, holds_unknown, unread_tokens, former, ..part }
+        Self { tool, size: part.size + carried_size, holds_unknown, unread_tokens, unread_text, former, ..part }
             .hashed_as(rounded_text)
     }
 
@@ -247,6 +251,18 @@ impl Part {
         Self { former: Former::Hash(other.hash), ..self }
     }
 
+    pub fn text_with_unread(&self) -> Text {
+        if self.unread_text.is_empty() {
+            return self.text.clone();
+        }
+        Text::join(&[self.text.clone(), self.unread_text.clone()], if self.text.is_empty() { "" } else { "\n" })
+    }
+
+    /// For most parts it is `hash`. It tells apart results that differ only in what we do not understand.
+    pub fn hash_with_unread(&self) -> u64 {
+        if self.unread_text.is_empty() { self.hash } else { xxh3_64_with_seed(self.unread_text.as_bytes(), self.hash) }
+    }
+
     pub fn former_hash(&self) -> u64 {
         match self.former {
             Former::Same => self.hash,
@@ -306,6 +322,17 @@ fn text_of(content: &Value) -> Text {
         Value::Null => Text::default(),
         _ => content.to_json().as_str().into(),
     }
+}
+
+fn unread_text_of(blocks: &[Part]) -> Text {
+    let mut texts = Vec::new();
+    for block in blocks.iter().filter(|block| block.unread_tokens > 0) {
+        let text = block.text_with_unread();
+        if !text.is_empty() {
+            texts.push(text);
+        }
+    }
+    Text::join(&texts, "\n")
 }
 
 fn former_of_result(blocks: &[Part]) -> Former {

@@ -196,3 +196,30 @@ for (const [id, format, held, history] of FORMER_IDS) {
 		assert.match(JSON.stringify(recall(history, { id }, { format })), held);
 	});
 }
+
+for (const [storedId, known] of [
+	["r502306087446", ""],
+	["r130404817237", "ok"],
+]) {
+	test(`results that differ only in unknown blocks are each recalled, beside the text "${known}"`, () => {
+		const format = "anthropic";
+		const states = ["waiting for zebras", "loading giraffes"];
+		const history = states.flatMap((state, index) => {
+			const content = [...(known ? [{ type: "text", text: known }] : []), { type: "widget", state }];
+			return [
+				{ role: "assistant", content: [{ type: "tool_use", id: `t${index}`, name: "poll", input: {} }] },
+				{ role: "user", content: [{ type: "tool_result", tool_use_id: `t${index}`, content }] },
+			];
+		});
+		const textFor = (args) => recall(history, args, { format }).text;
+		for (const state of states) {
+			const [id] = textFor({ query: state }).match(/r\d{12}/);
+			assert.equal(textFor({ id }), `${known}\n${state}`.trim());
+		}
+		// This id was once that of both, so it cannot say whose state is meant.
+		for (const args of [{ id: storedId }, { id: storedId, query: "giraffes" }]) {
+			const { found, text } = recall(history, args, { format });
+			assert.deepEqual([found, text], [true, known]);
+		}
+	});
+}

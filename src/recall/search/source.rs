@@ -7,9 +7,9 @@ use super::index::{Index, Indexed};
 use super::own_calls::is_own;
 use crate::conventions::host_texts;
 use crate::digest::{describe_attachment, describe_call};
-use crate::recall::original::{Original, text_of};
+use crate::recall::original::Original;
 use crate::text::one_line;
-use crate::transcript::{IndexRange, ItemIndex, Media, Part, PartKind, Role, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, Media, PartKind, Role, Transcript};
 use crate::value::Text;
 
 /// What was said is denser in facts than what tools printed.
@@ -39,7 +39,7 @@ pub struct Source<'a> {
 pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Vec<Source<'a>> {
     let mut sources = Vec::new();
     for item in (ItemIndex(0)..transcript.end()).each() {
-        let original = Original { transcript, item };
+        let original = Original::new(transcript, item);
         if item < transcript.head_end && transcript.items[item].role == Role::System || is_own(original, query) {
             continue;
         }
@@ -49,7 +49,8 @@ pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Ve
         if is_attached {
             sources.push(Source { context: context.clone(), ..Source::of_attachments(original, index) });
         }
-        if !part.text.is_empty() || !is_attached && matches!(part.kind, PartKind::Call | PartKind::Result) {
+        let has_text = !part.text.is_empty() || !part.unread_text.is_empty();
+        if has_text || !is_attached && matches!(part.kind, PartKind::Call | PartKind::Result) {
             sources.push(Source { context, ..Source::of_text(original, index) });
         }
     }
@@ -59,7 +60,7 @@ pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Ve
 
 impl<'a> Source<'a> {
     pub fn of_text(original: Original<'a>, index: &mut Index) -> Self {
-        let indexed = indexed(original.part(), index);
+        let indexed = indexed(original, index);
         Self { original, lists_attachments: false, indexed, context: Vec::new(), text: OnceCell::new() }
     }
 
@@ -90,7 +91,7 @@ impl<'a> Source<'a> {
 
     /// Whose words these are.
     pub fn describe(&self) -> String {
-        let Original { transcript, item } = self.original;
+        let Original { transcript, item, .. } = self.original;
         let part = self.original.part();
         match part.kind {
             PartKind::Result => {
@@ -115,19 +116,18 @@ fn speaker(original: Original) -> &'static str {
     }
 }
 
-fn indexed(part: &Part, index: &mut Index) -> Rc<Indexed> {
-    // A call's hash is the same however its arguments are spelt, but its passages are not.
-    index.get(part.hash ^ part.tool.spelling, &|| text_of(part))
+fn indexed(original: Original, index: &mut Index) -> Rc<Indexed> {
+    index.get(original.text_hash(), &|| original.text())
 }
 
 fn context_of(original: Original, index: &mut Index) -> Vec<Rc<Indexed>> {
     if let Some(call) = original.call() {
-        vec![index.of_text(&call.part().tool.name), indexed(call.part(), index)]
+        vec![index.of_text(&call.part().tool.name), indexed(call, index)]
     } else if original.part().kind == PartKind::Call {
         vec![index.of_text(&original.part().tool.name)]
     } else if original.part().kind == PartKind::Attachment {
         let beside = original.transcript.message_of(original.item).parts.iter();
-        beside.filter(|part| part.kind == PartKind::Text).map(|part| indexed(part, index)).collect()
+        beside.filter(|part| part.kind == PartKind::Text).map(|part| index.of_text(&part.text)).collect()
     } else if speaker(original) == USER {
         vec![index.of_text(&USER.into())]
     } else {
