@@ -129,6 +129,7 @@ const OPENAI_AGENTS: &str = r#"
 {"type":"function_call","id":"fc_1","providerData":{}}
 {"type":"function_call_result","output":[{"type":"input_text","text":"a"}]}
 {"type":"function_call_result","output":{"type":"image","image":{"fileId":"a"}}}
+{"role":"user","content":[{"type":"input_image","image":{"fileId":"a"}}]}
 {"type":"computer_call_result","output":{"data":"a"}}
 {"type":"shell_call_output"}
 {"type":"hosted_tool_call","name":"web_search","providerData":{}}
