@@ -1,5 +1,7 @@
 //! Code-like names, ranked by how likely the model is to want them again.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,54 +18,86 @@ const CROWD: f32 = 60.0;
 /// Calls `visit` on each identifier, file name or id in the text. None can hold a space, a quote or a bracket.
 pub fn each_name<'a>(text: &'a str, visit: &mut dyn FnMut(&'a str)) {
     let bytes = text.as_bytes();
-    let mask = |at| scan::mask(bytes, at, &[b'a'..=b'z', b'A'..=b'Z', b'0'..=b'9', b'-'..=b'.', b'_'..=b'_']);
     // No name starts before `start`.
     let mut start = 0;
     while start < bytes.len() {
-        let window = mask(start);
+        let in_word = Classes::at(bytes, start).in_word();
         // A bit stays where seven in a row were set. Most words are shorter.
-        let threes = window & window >> 1 & window >> 2;
+        let threes = in_word & in_word >> 1 & in_word >> 2;
         let sevens = threes & threes >> 3 & threes >> 4;
         if sevens == 0 {
-            start += scan::WIDTH - window.leading_ones() as usize;
+            start += scan::WIDTH - in_word.leading_ones() as usize;
             continue;
         }
         start += sevens.trailing_zeros() as usize;
         let mut end = start + SHORTEST;
-        while let more @ 1.. = mask(end).trailing_ones() as usize {
+        while let more @ 1.. = Classes::at(bytes, end).in_word().trailing_ones() as usize {
             end += more;
         }
         if end - start <= LONGEST {
             let is_inner = |at: &usize| !matches!(bytes[*at], b'.' | b'-');
             let first = (start..end).find(is_inner).unwrap_or(end);
-            let name = &text[first..(first..end).rfind(is_inner).map_or(end, |last| last + 1)];
-            if name.len() >= SHORTEST && is_code_like(name.as_bytes()) {
-                visit(name);
+            let name = first..(first..end).rfind(is_inner).map_or(end, |last| last + 1);
+            if name.len() >= SHORTEST && is_code_like(bytes, name.clone()) {
+                visit(&text[name]);
             }
         }
         start = end + 1;
     }
 }
 
-fn is_code_like(name: &[u8]) -> bool {
-    // One pass with no branch, since this runs for every long word of all that is folded.
-    let (mut is_marked, mut is_camel, mut has_letter, mut follows_lower) = (false, false, false, false);
-    for &byte in name {
-        let (is_lower, is_upper) = (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
-        // The digits, `_` and `.` are what is left.
-        is_marked |= !is_lower & !is_upper & (byte != b'-');
-        is_camel |= follows_lower & is_upper;
-        has_letter |= is_lower | is_upper;
-        follows_lower = is_lower;
+/// Which of sixteen bytes are of each class that a name can hold.
+struct Classes {
+    lower: u16,
+    upper: u16,
+    /// The digits, `_` and `.`, which a plain word lacks.
+    marks: u16,
+    hyphens: u16,
+}
+
+impl Classes {
+    #[inline(always)]
+    fn at(bytes: &[u8], at: usize) -> Self {
+        let window = scan::Window::at(bytes, at);
+        Self {
+            lower: window.within(b'a'..=b'z'),
+            upper: window.within(b'A'..=b'Z'),
+            marks: window.within(b'0'..=b'9') | window.equal_to(b'_') | window.equal_to(b'.'),
+            hyphens: window.equal_to(b'-'),
+        }
     }
-    // `748.9ms` is a measurement, and `main.go-463` is how a search numbers a line. A commit can open with a digit.
-    let is_measurement = name[0].is_ascii_digit() && !name.iter().all(u8::is_ascii_hexdigit);
-    let is_line_number = || {
-        name.last().is_some_and(u8::is_ascii_digit)
-            && name.contains(&b'.')
-            && name.rsplit(|&byte| byte == b'-').next().is_some_and(|end| end.iter().all(u8::is_ascii_digit))
-    };
-    (is_marked || is_camel) && has_letter && !is_measurement && !is_line_number()
+
+    #[inline(always)]
+    fn in_word(&self) -> u16 {
+        self.lower | self.upper | self.marks | self.hyphens
+    }
+}
+
+fn is_code_like(bytes: &[u8], place: Range<usize>) -> bool {
+    let (mut signs_of_code, mut letters) = (0, 0);
+    // The windows overlap by a byte, so that a capital is seen together with the letter before it.
+    let mut at = place.start;
+    while at < place.end {
+        let Classes { lower, upper, marks, .. } = Classes::at(bytes, at);
+        let inside = u16::MAX >> (at + scan::WIDTH).saturating_sub(place.end);
+        signs_of_code |= (marks | lower << 1 & upper) & inside;
+        letters |= (lower | upper) & inside;
+        at += scan::WIDTH - 1;
+    }
+    let name = &bytes[place];
+    signs_of_code != 0 && letters != 0 && !is_measurement(name) && !is_line_number(name)
+}
+
+/// Such as `748.9ms`. A commit can open with a digit too.
+fn is_measurement(name: &[u8]) -> bool {
+    name[0].is_ascii_digit() && !name.iter().all(u8::is_ascii_hexdigit)
+}
+
+/// `main.go-463` is how a search numbers a line.
+fn is_line_number(name: &[u8]) -> bool {
+    name.last().is_some_and(u8::is_ascii_digit)
+        && name.contains(&b'.')
+        && name.rsplit(|&byte| byte == b'-').next().is_some_and(|end| end.iter().all(u8::is_ascii_digit))
 }
 
 /// The names that some text already shows.
@@ -212,6 +246,13 @@ pub fn pick(ranked: &Names, mut tokens: usize, is_shown: impl Fn(&Name) -> bool)
 mod tests {
     use super::*;
 
+    fn is_name(word: &[u8]) -> bool {
+        let is_marked = word.iter().any(|byte| byte.is_ascii_digit() || b"_.".contains(byte));
+        let is_camel = word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        let has_letter = word.iter().any(u8::is_ascii_alphabetic);
+        (is_marked || is_camel) && has_letter && !is_measurement(word) && !is_line_number(word)
+    }
+
     #[test]
     fn the_scan_finds_what_splitting_finds() {
         let mut random = fastrand::Rng::with_seed(7);
@@ -220,8 +261,7 @@ mod tests {
             let text: String = (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c));
             let names = words.filter(|word| word.len() <= LONGEST).map(|word| word.trim_matches(['.', '-']));
-            let expected: Vec<_> =
-                names.filter(|name| name.len() >= SHORTEST && is_code_like(name.as_bytes())).collect();
+            let expected: Vec<_> = names.filter(|name| name.len() >= SHORTEST && is_name(name.as_bytes())).collect();
             let mut found = Vec::new();
             each_name(&text, &mut |name| found.push(name));
             assert_eq!(found, expected, "{text:?}");

@@ -30,8 +30,11 @@ pub fn harmless(text: &str) -> String {
     let text = defuse(text);
     let is_unwanted = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
     // The bytes that such a character can open with are found many times as fast as characters are decoded.
-    let openings = [0..=8, 0x0b..=0x1f, 0x7f..=0x7f, 0xc2..=0xc2, 0xe2..=0xe2];
-    let may_hold_any = (0..text.len()).step_by(scan::WIDTH).any(|at| scan::mask(text.as_bytes(), at, &openings) != 0);
+    let may_hold_any = (0..text.len()).step_by(scan::WIDTH).any(|at| {
+        let window = scan::Window::at(text.as_bytes(), at);
+        let controls = window.within(0..=8) | window.within(0x0b..=0x1f) | window.equal_to(0x7f);
+        controls | window.equal_to(0xc2) | window.equal_to(0xe2) != 0
+    });
     if may_hold_any && text.contains(is_unwanted) { text.replace("\r\n", "\n").replace(is_unwanted, " ") } else { text }
 }
 

@@ -37,7 +37,7 @@ impl Parts {
         }
         // With `NO_TOKEN` at both ends, which merges with nothing, the loop needs no test for them.
         self.token[len] = NO_TOKEN;
-        // The scan reads four at a time, which compiles to SIMD.
+        // The scan reads four at a time, so that its comparisons overlap.
         self.candidate[len..len + 4].fill(NO_CANDIDATE);
         let rows = len.div_ceil(4);
         let (mut best, mut count) = (least(&self.candidate.as_chunks().0[..rows]), len);

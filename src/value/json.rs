@@ -58,8 +58,10 @@ impl Value {
     pub(crate) fn quoted_len(text: &str) -> usize {
         let (bytes, mut length) = (text.as_bytes(), text.len() + 2);
         for at in (0..bytes.len()).step_by(scan::WIDTH) {
-            let control = scan::mask(bytes, at, &[0..=0x1f]);
-            let short = scan::mask(bytes, at, &[b'\t'..=b'\n', b'\r'..=b'\r', b'"'..=b'"', b'\\'..=b'\\']);
+            let window = scan::Window::at(bytes, at);
+            let control = window.within(0..=0x1f);
+            let spacing = window.within(b'\t'..=b'\n') | window.equal_to(b'\r');
+            let short = spacing | window.equal_to(b'"') | window.equal_to(b'\\');
             // A short escape such as `\n` adds one byte, and one such as `\u0001` adds five.
             length += (short.count_ones() + 5 * (control & !short).count_ones()) as usize;
         }
