@@ -31,19 +31,36 @@ function compile(dev) {
 	const profile = dev ? ["--profile", "quick"] : ["--release"];
 	const flags = ["--mode", "no-install", "--target", "bundler", "--no-pack", "--no-opt", "--out-dir", bindingsFolder];
 	// A dev build is never published, and without these flags other checkouts can reuse what it compiled.
-	const rustflags = `target.${WASM_TARGET}.rustflags=${JSON.stringify(dev ? [] : pathRemaps())}`;
+	const releaseFlags = dev ? [] : [...pathRemaps(), ...inliningFlags()];
+	const rustflags = `target.${WASM_TARGET}.rustflags=${JSON.stringify(releaseFlags)}`;
 	runAside("wasm-pack", ["--log-level", "error", "build", ...profile, ...flags, ".", "--config", rustflags], {
 		// Either variable would replace our flags, SIMD included.
 		env: { ...process.env, RUSTFLAGS: undefined, CARGO_ENCODED_RUSTFLAGS: undefined },
 	});
 	if (dev) return;
 	const wasm = join(bindingsFolder, "secateur_bg.wasm");
-	// By default every function with one caller is inlined, and V8 is slow to optimize the huge functions that result.
+	// By default wasm-opt too inlines every function that has one caller.
 	const optimize = ["-O3", "--one-caller-inline-max-function-size", "40"];
 	// gzip does better with the copies of a generic function side by side, and with the tables not cut up at their zeros.
 	const compress = ["--reorder-functions-by-name", "--skip-pass=memory-packing"];
 	const passes = [...optimize, ...compress, "--strip-debug", "--strip-producers"];
 	runTool("binaryen/bin/wasm-opt", [wasm, ...passes, "-o", wasm]);
+}
+
+/**
+ * LLVM inlines nearly every function that has one caller. V8 compiles a function whole, so the huge functions that
+ * result make the first call in a process slow. That rule's bonus has no option, so all that it is weighed against is
+ * scaled up instead.
+ */
+function inliningFlags() {
+	const scale = 100;
+	const weights = {
+		"inline-instr-cost": 5,
+		"inline-call-penalty": 25,
+		"inline-threshold": 30,
+		"inlinehint-threshold": 200,
+	};
+	return Object.entries(weights).map(([name, weight]) => `-Cllvm-args=-${name}=${weight * scale}`);
 }
 
 /** Panic locations name source files, and would carry this machine's folders into the wasm. */
