@@ -1,4 +1,4 @@
-// The parts of opencode's plugin API that are used here. Its own types would bring its SDK, zod and Effect with them.
+// The parts of opencode 1's plugin API that are used here. Its own types would bring its SDK, zod and Effect with them.
 
 import type { Fields } from "../fields.ts";
 
@@ -27,7 +27,8 @@ export interface Part {
 export interface Info {
 	id: string;
 	sessionID: string;
-	role: "user" | "assistant";
+	/** Only version 2 has system messages. */
+	role: "user" | "assistant" | "system";
 	agent: string;
 	time: { created: number };
 	/** `true` on the reply that is a compaction's summary. */
@@ -47,7 +48,7 @@ export interface Message {
 	parts: Part[];
 }
 
-interface Prices {
+export interface Prices {
 	input: number;
 	output: number;
 	cache: { read: number; write: number };

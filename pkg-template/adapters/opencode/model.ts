@@ -20,21 +20,33 @@ const MARKED_APIS: Record<string, string> = {
 	"@ai-sdk/anthropic": "anthropic-messages",
 	"@ai-sdk/google-vertex/anthropic": "anthropic-messages",
 	"@ai-sdk/amazon-bedrock": "bedrock-converse-stream",
+	"@opencode/ai/providers/anthropic": "anthropic-messages",
+	"@opencode/ai/providers/google-vertex/messages": "anthropic-messages",
+	"@opencode/ai/providers/amazon-bedrock/mantle/messages": "anthropic-messages",
+	"@opencode/ai/providers/amazon-bedrock": "bedrock-converse-stream",
 };
 
 export type Figures = Pick<PruneOptions<Message>, "model" | "limits">;
 
-/** Options that keep requests below the size at which opencode compacts. What the user has `given` wins. */
+/** Options that keep requests below the size at which opencode 1 compacts. What the user has `given` wins. */
 export function optionsFor(model: HostModel, config: Config, given: Figures): PruneOptions<Message> {
-	const window = Number(fieldsOf(given.model).contextWindow ?? thresholdOf(model, config));
+	const window = windowOf(given, thresholdOf(model, config));
+	const overhead = window > 0 ? { tokens: Math.min(OVERHEAD_TOKENS, Math.floor(window / 4)) } : undefined;
+	return { ...figuresWithin(window, REQUEST_SHARE, model, given), overhead };
+}
+
+export const windowOf = (given: Figures, threshold: number): number =>
+	Number(fieldsOf(given.model).contextWindow ?? threshold);
+
+/** Holds requests to a `share` of the window, unless that is unknown. */
+export function figuresWithin(window: number, share: number, model: HostModel, given: Figures): Figures {
 	if (window <= 0) return { ...given, model: given.model ?? described(model, undefined) };
 	const changesFigures = typeof given.model === "object" && !("id" in given.model);
 	return {
 		model: changesFigures
 			? { contextWindow: window, ...fieldsOf(given.model) }
 			: (given.model ?? described(model, window)),
-		limits: { ...given.limits, tokens: given.limits?.tokens ?? Math.floor(window * REQUEST_SHARE) },
-		overhead: { tokens: Math.min(OVERHEAD_TOKENS, Math.floor(window / 4)) },
+		limits: { ...given.limits, tokens: given.limits?.tokens ?? Math.floor(window * share) },
 	};
 }
 

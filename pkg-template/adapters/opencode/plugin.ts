@@ -6,27 +6,38 @@ import { Notices } from "./notices.ts";
 import { type PruningOptions, settled } from "./options.ts";
 import { recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
+import type { Host } from "./version-2/host.ts";
+import { setUp } from "./version-2/plugin.ts";
 import { Writers } from "./writers.ts";
 
-/** What opencode expects as a plugin's default export. */
+/** What opencode expects as a plugin's default export. Version 1 calls `server`, and version 2 `setup`. */
 export interface PluginModule {
 	id: string;
 	server(input: { client: unknown }, options?: Record<string, unknown>): Promise<object>;
+	setup(context: object): Promise<(() => Promise<void>) | undefined>;
 }
 
 /** A plugin with options that JSON cannot hold, such as callbacks. Those in opencode.json are laid over them. */
 export function createPlugin(options: PruningOptions = {}): PluginModule {
+	const optionsWith = (configured?: object) => settled(configured ? { ...options, ...configured } : options);
 	return {
 		id: "secateur",
 		async server(input, configured) {
 			const client = input.client as Client;
 			const notices = new Notices(client);
 			try {
-				return hooksFor(client, notices, settled(configured ? { ...options, ...configured } : options));
+				return hooksFor(client, notices, optionsWith(configured));
 			} catch (error) {
 				// opencode would only log a throw, and its UI is not yet there to be told.
 				return { "chat.message": async () => notices.warn(`nothing is pruned: ${causeOf(error)}`) } satisfies Hooks;
 			}
+		},
+		async setup(context) {
+			// Version 1 calls this too, but gives it no sessions.
+			if (!("session" in context)) return undefined;
+			// Version 2 has no notices. If an option is refused, it logs that the plugin failed and goes on without it.
+			const host = context as Host;
+			return setUp(host, optionsWith(host.options));
 		},
 	};
 }

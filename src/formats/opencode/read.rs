@@ -17,11 +17,13 @@ const INTERRUPTED: &str = "[Tool execution was interrupted]";
 pub fn message(message: &Value) -> Read<Message> {
     let (info, parts) = (message.get("info"), message.get("parts"));
     let read = match info.str("role") {
-        "user" | "assistant" if !parts.is_array() => {
+        "user" | "assistant" | "system" if !parts.is_array() => {
             return Err(format!("its parts must be an array, not {}", parts.describe()));
         }
         "user" => input(parts.elements()),
         "assistant" => reply(message),
+        // opencode 2 adds instructions in the course of a session, and never repeats them.
+        "system" => Message::new(Role::System, input(parts.elements()).parts),
         _ => return Ok(Message::unknown(message)),
     };
     Ok(Message { time: time_in_ms(info.get("time").get("created")), ..read })

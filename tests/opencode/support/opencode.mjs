@@ -9,13 +9,23 @@ import { writeSources } from "../../pi/support/task.mjs";
 import { exec, installFixture, temporaryFolder } from "../../support/index.mjs";
 
 export const MODEL = { providerID: "anthropic", modelID: "claude-sonnet-4-5" };
+const LIMIT = { context: 200_000, output: 8000 };
 
 /** Each of these would reach for the network, or read the settings of whoever runs the tests. */
-const TURNED_OFF = ["MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
+const TURNED_OFF = [
+	"MODELS_FETCH",
+	"AUTOUPDATE",
+	"LSP_DOWNLOAD",
+	"DEFAULT_PLUGINS",
+	"CLAUDE_CODE",
+	"EXTERNAL_SKILLS",
+	"FREE_MODELS",
+];
 
 /** opencode's install script only picks one of the platform's packages, so it need not run. */
-export function binary() {
-	const modules = join(installFixture(new URL("../host", import.meta.url)), "node_modules");
+export function binary(version = 1) {
+	const host = installFixture(new URL("../host", import.meta.url));
+	const modules = join(host, version === 1 ? "node_modules" : "node_modules/@opencode");
 	const programs = readdirSync(modules).map((name) => join(modules, name, "bin/opencode"));
 	return programs.find(existsSync);
 }
@@ -25,12 +35,15 @@ export function writeFile(path, content) {
 	writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
 }
 
-/** `script` is for `startAnthropic`, and `config` is added to opencode.json. A second call can share a `home`. */
-export async function setUp(t, { script, config, limit = { context: 200_000, output: 8000 }, home = newHome() }) {
+/**
+ * `script` is for `startAnthropic`. `config` is added to opencode.json, and `settings` to the provider's options there.
+ * A second call can share a `home`.
+ */
+export async function setUp(t, { script, config, settings, limit = LIMIT, home = newHome() }) {
 	const server = await startAnthropic({ window: limit.context, ...script });
 	t.after(server.close);
 	const project = join(home, "project");
-	const options = { baseURL: `${server.url}/v1`, apiKey: "not-a-key" };
+	const options = { ...settings, baseURL: `${server.url}/v1`, apiKey: "not-a-key" };
 	writeFile(join(project, "opencode.json"), {
 		model: `${MODEL.providerID}/${MODEL.modelID}`,
 		enabled_providers: [MODEL.providerID],
@@ -49,7 +62,15 @@ export async function setUp(t, { script, config, limit = { context: 200_000, out
 		HOME: home,
 	};
 	const place = { cwd: project, env };
-	return { server, home, project, command: (...args) => exec(binary(), args, place), serve: () => serve(t, place) };
+	return {
+		server,
+		home,
+		project,
+		command: (...args) => exec(binary(), args, place),
+		/** Version 2 would otherwise start a service that outlives the test. */
+		command2: (...args) => exec(binary(2), [...args, "--standalone"], place),
+		serve: () => serve(t, place),
+	};
 }
 
 export function newHome() {

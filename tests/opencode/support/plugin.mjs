@@ -16,15 +16,16 @@ function link(path) {
 export function homeWithPackage() {
 	const home = newHome();
 	link(join(home, ".cache/opencode/packages/secateur@latest/node_modules/secateur"));
+	link(join(home, ".cache/opencode/npm/secateur@latest/1/node_modules/secateur"));
 	link(join(home, "node_modules/secateur"));
 	return home;
 }
 
-/** A file that calls `createPlugin`. Gives its `path`, and a function for the arguments that a callback has had. */
+/** A folder whose file calls `createPlugin`. Gives its `path`, and a function for the arguments that a callback has had. */
 export function listeningPlugin(home) {
-	const [path, log] = [join(home, "listening.js"), join(home, "events.jsonl")];
+	const [path, log] = [join(home, "listening"), join(home, "events.jsonl")];
 	writeFile(
-		path,
+		join(path, "index.js"),
 		`import { appendFileSync } from "node:fs";
 		import { createPlugin } from "secateur/opencode";
 		const record = (name) => (...args) => appendFileSync(${JSON.stringify(log)}, JSON.stringify({ name, args }) + "\\n");

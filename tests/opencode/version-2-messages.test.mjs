@@ -1,0 +1,100 @@
+// The kinds of opencode 2's messages that the scripted server cannot bring about, given straight to the plugin's hook.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { createPlugin } from "secateur/opencode";
+import { source } from "../pi/support/task.mjs";
+
+const model = { providerID: "anthropic", id: "claude-sonnet-4-5", modelID: "claude-sonnet-4-5", cost: [] };
+const text = (words) => ({ type: "text", text: words });
+const user = (...content) => ({ role: "user", content });
+
+async function pluginWith(options) {
+	const [hooks, tools, reports] = [{}, [], []];
+	await createPlugin({ ...options, onReport: (report) => reports.push(report) }).setup({
+		event: { subscribe: () => [] },
+		model: { list: async () => ({ data: [{ ...model, limit: { context: 60_000, output: 8000 } }] }) },
+		tool: { transform: async (edit) => edit({ add: (tool) => tools.push(tool) }) },
+		session: {
+			hook: async (kind, callback) => Object.assign(hooks, { [kind]: callback }),
+			get: async () => ({}),
+			context: async () => [],
+		},
+	});
+	async function send(messages, kind = "context") {
+		const request = { sessionID: "ses_1", agent: "build", model, system: [], tools: { recall_history: {} }, messages };
+		await hooks[kind](request);
+		return request.messages;
+	}
+	return { send, reports, recall: (args) => tools[0].execute(args, { sessionID: "ses_1" }) };
+}
+
+/** A reply that thinks, has the provider search, and makes two calls. */
+function step(index) {
+	const call = (id, name) => ({ type: "tool-call", id: `${id}${index}`, name, input: { path: `${id}${index}.txt` } });
+	const resultOf = ({ id, name }, result) => ({ type: "tool-result", id, name, result });
+	const [search, first, second] = [call("s", "web_search"), call("a", "read"), call("b", "read")];
+	const image = { type: "file", mime: "image/png", uri: "data:image/png;base64,AAAA" };
+	const content = [
+		{ type: "reasoning", text: `Thought ${index}`, providerMetadata: { anthropic: { signature: `sig${index}` } } },
+		{ ...search, providerExecuted: true },
+		{ ...resultOf(search, { type: "json", value: [{ title: "A page" }] }), providerExecuted: true },
+		first,
+		second,
+	];
+	const results = [
+		resultOf(first, { type: "content", value: [text(source(index)), image] }),
+		resultOf(second, { type: "error", value: { error: { message: "Stopped" }, content: [text(source(index + 50))] } }),
+	];
+	return [{ role: "assistant", content }, ...results.map((result) => ({ role: "tool", content: [result] }))];
+}
+
+const stepsTo = (count) => Array.from({ length: count }, (_, index) => step(index)).flat();
+
+test("a request that needs no edit is sent as opencode's own messages", async () => {
+	const { send } = await pluginWith({});
+	const history = [
+		user(text("Look."), { type: "hologram", depth: 3 }),
+		...step(0),
+		{ role: "system", content: [{ type: "effort", effort: "high" }] },
+		{
+			role: "tool",
+			content: [{ type: "tool-result", id: "stray", name: "read", result: { type: "text", value: "" } }],
+		},
+		user(text("Go on.")),
+	];
+	const sent = await send(history);
+	assert.ok(sent !== history && sent.length === history.length && sent.every((it, at) => it === history[at]));
+});
+
+test("an edited reply keeps its thinking, its provider's result and its calls, and each result its kind", async () => {
+	const { send, recall } = await pluginWith({ preset: "careful" });
+	const history = [user(text("Audit.")), ...stepsTo(16)];
+	const before = structuredClone(history);
+	const sent = await send(history);
+	assert.deepEqual(history, before);
+	const at = sent.findIndex(({ content }) => content[0].result?.type === "text");
+	const [reply, first, second] = sent.slice(at - 1);
+	const index = Number(first.content[0].id.slice(1));
+	assert.deepEqual(reply, step(index)[0]);
+	assert.deepEqual([second.content[0].id, second.content[0].result.type], [`b${index}`, "error"]);
+	const { content } = await recall({ id: first.content[0].result.value.match(/r\d{12}/)[0] });
+	assert.deepEqual(content, step(index)[1].content[0].result.value);
+});
+
+test("instructions outlast a fold and an attached file does not, also in a side request", async () => {
+	const { send, reports } = await pluginWith({});
+	const instruction = { role: "system", content: [text("The instructions changed: never rename a module.")] };
+	const file = { ...text(source(199).repeat(4)), metadata: { attachment: { name: "big.txt" } } };
+	const history = [user(text("Audit."), file), ...stepsTo(30), user(text("Thanks."))];
+	history.splice(4, 0, instruction, user(text("Go on.")));
+	const sent = await send(history, "generate");
+	assert.ok(sent.includes(instruction));
+	assert.ok(!JSON.stringify(sent).includes('"a0"'), "the step before it is folded");
+	assert.match(sent[0].content[0].text, /big\.txt.*r\d{12}/);
+	assert.ok(sent.every(({ content }) => content.length > 0 && !content.includes(file)));
+	assert.deepEqual(reports[0].warnings, []);
+});
+
+test("setup does nothing when version 1 calls it", async () => {
+	assert.equal(await createPlugin().setup({ options: {}, agent: {}, catalog: {} }), undefined);
+});
