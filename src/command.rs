@@ -7,7 +7,7 @@ use crate::history::{History, Output, PruneOptions, PruneReport, RecallOptions};
 use crate::models::Model;
 use crate::recall::RecallResult;
 use crate::request::{HostOptions, Request};
-use crate::sessions::{Reader, Session, Source, Verbatim};
+use crate::sessions::{Session, SessionReader, Source, Verbatim};
 use crate::value::Value;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -78,7 +78,7 @@ struct HistoryFile<'a> {
 impl<'a> HistoryFile<'a> {
     fn read(bytes: &'a [u8]) -> Result<Self> {
         let text = as_text(bytes)?;
-        let mut reader = Reader::default();
+        let mut reader = SessionReader::default();
         reader.push(bytes);
         let mut session = reader.finish()?;
         let verbatim = Verbatim::cut(text);

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeSet;
 
-use secateur::replay::{Reader, ReplaySettings, Session, Source, replay};
+use secateur::replay::{ReplaySettings, Session, SessionReader, Source, replay};
 use secateur::{ErrorCode, PruneOptions, command};
 use serde_json::{Value as Json, json};
 
@@ -15,7 +15,7 @@ fn lines(records: &[Json]) -> String {
 }
 
 fn read_in_chunks(bytes: &[u8], chunk_len: usize) -> secateur::Result<Session> {
-    let mut reader = Reader::default();
+    let mut reader = SessionReader::default();
     for chunk in bytes.chunks(chunk_len) {
         reader.push(chunk);
     }

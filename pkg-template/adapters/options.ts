@@ -14,7 +14,7 @@ export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneO
 	recall?: boolean | string | undefined;
 	/** Sends each request exactly as it came, and reports what would have been done. No note is written. */
 	shadow?: boolean | undefined;
-	/** Has a model write a handover note for each fold. Off by default, since each is one more request. */
+	/** Has a model write a note for each fold. Off by default, since each is one more request. */
 	notes?: boolean | NotesOptions<W> | undefined;
 	/** Called before each request. What a callback throws is logged, and the request goes on. */
 	onReport?: ((report: PruneReport, context: C) => void) | undefined;

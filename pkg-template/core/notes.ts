@@ -6,7 +6,7 @@ import { wholeTape } from "./bridge/tape.ts";
 import type { NoteRequest, PruneOptions } from "./types.ts";
 
 /**
- * The request that asks a model for a handover note, if a fold is near and `options.notes` lacks its note. It is what
+ * The request that asks a model for a note, if a fold is near and `options.notes` lacks its note. It is what
  * `prune` sends with the same options, and one more user message. Store the answer under `key` and pass it in `notes`.
  */
 export function noteRequest<M>(history: readonly M[], options?: PruneOptions<NoInfer<M>>): NoteRequest<M> | undefined {

@@ -14,7 +14,7 @@ import { registerLines } from "./transcript.ts";
 
 /** `model` defaults to the one in use and `recall` to `true`. The user's settings override these options. */
 export interface ExtensionOptions<M = unknown> extends Omit<PruneOptions<M>, "notes"> {
-	/** Has a model write a handover note for each fold. Off by default, since each is one more request. */
+	/** Has a model write a note for each fold. Off by default, since each is one more request. */
 	notes?: boolean | NotesSetting | undefined;
 	format?: "pi" | undefined;
 	/** Called for each request that is pruned. */

@@ -112,7 +112,7 @@ impl Calibration {
     }
 
     /// The difference between the requests before and after an edit says nothing about the tokenizer.
-    pub fn note_edit(&mut self) {
+    pub fn record_edit(&mut self) {
         self.last_counted = None;
     }
 

@@ -29,7 +29,7 @@ pub enum Originals<'a> {
 
 /// What a chapter is written from.
 #[derive(Debug, Clone, Default)]
-pub struct Material {
+pub struct ChapterContent {
     pub lines: Vec<Line>,
     /// Each once, the most recently changed last.
     pub changed_files: Vec<Rc<str>>,
@@ -37,8 +37,8 @@ pub struct Material {
     pub names: Names,
 }
 
-impl Material {
-    pub fn note_changed(&mut self, file: &Rc<str>) {
+impl ChapterContent {
+    pub fn add_changed(&mut self, file: &Rc<str>) {
         /// More could never be shown, and keeping them would make this search slow.
         const MOST_FILES: usize = 400;
         self.changed_files.retain(|other| other != file);
@@ -55,7 +55,7 @@ pub struct Chapter {
     pub size: Size,
     /// The item that it came from, when the history was already pruned.
     pub source: Option<ItemIndex>,
-    pub(super) material: Material,
+    pub(super) content: ChapterContent,
     pub(super) totals: Totals,
     pub(super) shown: Shown,
 }
@@ -63,21 +63,21 @@ pub struct Chapter {
 impl Chapter {
     /// A chapter that follows the `earlier` ones. It is within the allowance, unless not even its frame is.
     pub(super) fn write(
-        mut material: Material,
+        mut content: ChapterContent,
         allowance: Allowance,
         earlier: &[Rc<Self>],
         originals: Originals,
     ) -> Self {
         let head = format!("{OPENING}{}\n", preamble(earlier.is_empty(), originals));
-        let changed = list_of_changed(&material.changed_files, allowance.total / CHANGED_FILES_SHARE);
+        let changed = list_of_changed(&content.changed_files, allowance.total / CHANGED_FILES_SHARE);
         let frame_tokens = FRAME.tokens + tokens::count(&head) + tokens::count(&changed) + tokens::count(CLOSING);
         let mut room = allowance.total.saturating_sub(frame_tokens);
         // The lines' tokens are estimates, and gaps are added after shrinking. So it can take a second try.
         loop {
-            material.lines = shrink(material.lines, &Allowance { total: room, ..allowance }, earlier.is_empty());
-            let mut totals = Totals::of(&material.lines);
+            content.lines = shrink(content.lines, &Allowance { total: room, ..allowance }, earlier.is_empty());
+            let mut totals = Totals::of(&content.lines);
             let mut text = head.clone();
-            for line in &material.lines {
+            for line in &content.lines {
                 line.write_to(&mut text);
             }
             text += &changed;
@@ -86,7 +86,7 @@ impl Chapter {
             shown.add(&text);
             let is_shown = |name: &Name| shown.has(name) || earlier.iter().any(|chapter| chapter.shown.has(name));
             let room_for_names = room.saturating_sub(totals.all_lines() + tokens::count(NAMES) + 1);
-            let names = names::pick(&material.names, allowance.names.min(room_for_names), is_shown);
+            let names = names::pick(&content.names, allowance.names.min(room_for_names), is_shown);
             if !names.is_empty() {
                 shown.add(&names);
                 totals.names = tokens::count(&names);
@@ -98,8 +98,8 @@ impl Chapter {
             if size.tokens <= allowance.total || room == 0 {
                 // A plan is kept between calls, and its chapters are most of it.
                 text.shrink_to_fit();
-                material.lines.shrink_to_fit();
-                return Self { text, size, source: None, material, totals, shown };
+                content.lines.shrink_to_fit();
+                return Self { text, size, source: None, content, totals, shown };
             }
             room =
                 room.min(totals.all_lines() + totals.names).saturating_sub(size.tokens - allowance.total + room / 50);

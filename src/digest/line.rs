@@ -32,7 +32,7 @@ pub enum Topic {
     /// What the model answered, or a subagent reported.
     Answer,
     /// What a model wrote of the work before it was folded. It is all that is left of what the results showed.
-    Handover,
+    Note,
     /// A short text in the user's turn that we take for the host's. The guess may be wrong, so price never cuts it.
     Notice,
     /// The user's words, or a summary that stands for many of them.
@@ -65,7 +65,7 @@ pub enum Tag {
     Document,
     Todo,
     Pinned,
-    /// A handover note.
+    /// A note.
     Note,
 }
 

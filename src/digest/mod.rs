@@ -1,47 +1,47 @@
-//! What the model reads in place of what went. No model writes it, but for the handover notes that a caller may add.
+//! What the model reads in place of what went. No model writes it, but for the notes that a caller may add.
 //!
 //! The conversation is kept in its own words, and the work is folded to what came of it:
 //!
-//! - `subject` says what each item is to the digest, and `record` turns items into lines (`line`).
+//! - `role` says what each item is to the digest, and `record` turns items into lines (`line`).
 //! - `call`, `outcome` and `page` word a call's line.
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
-//! - `handover` asks a model for a note, and makes a line of the answer.
+//! - `notes` asks a model for a note, and makes a line of the answer.
 //! - `standing` keeps what governs the task beside a summary that a model wrote.
 //! - `outline` gives recall the lines behind a gap.
 
 mod call;
 mod chapter;
-mod handover;
 mod line;
 mod names;
+mod notes;
 mod outcome;
 mod outline;
 mod page;
 mod parse;
 mod record;
+mod role;
 mod shrink;
 mod standalone;
 mod standing;
 mod stub;
-mod subject;
 
 use std::rc::Rc;
 
 pub use call::{describe_attachment, describe_call};
-use chapter::Material;
+use chapter::ChapterContent;
 pub use chapter::{Chapter, Originals};
-pub use handover::{ASKING_SIZE, Asking, MOST_NOTE_TOKENS, is_blank_note};
 use names::Ranking;
 pub use names::Shown;
+pub use notes::{ASKING_SIZE, Asking, MOST_NOTE_TOKENS, is_blank_note};
 pub use outline::outline;
-pub use record::{Coverage, Passage};
+pub use record::{ChapterItems, Coverage};
+pub use role::DigestRole;
 pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};
 pub use standing::standing_after;
 pub use stub::{clip, stub, stub_estimate};
-pub use subject::Subject;
 
 use crate::transcript::Size;
 
@@ -70,34 +70,34 @@ impl Digest {
 
     /// Adds a chapter on a passage of the history.
     #[inline(never)]
-    pub fn append(&mut self, passage: &Passage, note: Option<&str>, allowance: Allowance, originals: Originals) {
-        let mut material = record::record(passage, &self.chapters);
-        material.lines.extend(note.map(|note| handover::note_line(note, allowance.one_note)));
-        self.chapters.push(Rc::new(Chapter::write(material, allowance, &self.chapters, originals)));
+    pub fn append(&mut self, passage: &ChapterItems, note: Option<&str>, allowance: Allowance, originals: Originals) {
+        let mut content = record::record(passage, &self.chapters);
+        content.lines.extend(note.map(|note| notes::note_line(note, allowance.one_note)));
+        self.chapters.push(Rc::new(Chapter::write(content, allowance, &self.chapters, originals)));
     }
 
     /// Makes one shorter chapter of all that there are.
     #[inline(never)]
     pub fn condense(&mut self, allowance: Allowance, originals: Originals) {
         if !self.chapters.is_empty() {
-            let material = merged(&self.chapters.iter().map(|chapter| &chapter.material).collect::<Vec<_>>());
-            self.chapters = vec![Rc::new(Chapter::write(material, allowance, &[], originals))];
+            let content = merged(&self.chapters.iter().map(|chapter| &chapter.content).collect::<Vec<_>>());
+            self.chapters = vec![Rc::new(Chapter::write(content, allowance, &[], originals))];
         }
     }
 }
 
-/// The material of several chapters, oldest first, as that of one.
-fn merged(materials: &[&Material]) -> Material {
-    let mut all = Material::default();
-    for material in materials {
-        all.lines.extend_from_slice(&material.lines);
-        for file in &material.changed_files {
-            all.note_changed(file);
+/// The content of several chapters, oldest first, as that of one.
+fn merged(contents: &[&ChapterContent]) -> ChapterContent {
+    let mut all = ChapterContent::default();
+    for content in contents {
+        all.lines.extend_from_slice(&content.lines);
+        for file in &content.changed_files {
+            all.add_changed(file);
         }
     }
     let (mut ranking, mut freshness) = (Ranking::default(), 1.0);
-    for material in materials.iter().rev() {
-        ranking.add_ranked(&material.names, freshness);
+    for content in contents.iter().rev() {
+        ranking.add_ranked(&content.names, freshness);
         freshness *= CHAPTER_FADE;
     }
     all.names = ranking.finish();

@@ -35,14 +35,14 @@ const TELLING_KEYS: [&str; 14] = [
 ];
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
+pub struct CallOutcome {
     pub failed: bool,
     /// On one line, and harmless. It is empty if the result says nothing that the call does not.
     pub text: String,
 }
 
 /// `previous` is the result before this one, which for a browser is the page as it was before the action.
-pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcome {
+pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOutcome {
     let Unwrapped { body, exit_code, running_as } = results::unwrap(&result.text);
     let (body, kind) = (body.trim(), call.meaning.kind);
     let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search | ToolKind::Rules)
@@ -50,7 +50,7 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcom
     let json = if only_looks { None } else { as_json(body) };
     // A search that finds nothing exits with 1.
     if only_looks && kind == ToolKind::Shell && exit_code == Some(1) && matches!(body, "" | "(no output)") {
-        return Outcome { failed: false, text: "nothing found".into() };
+        return CallOutcome { failed: false, text: "nothing found".into() };
     }
     let failed =
         result.tool.failed || exit_code.is_some_and(|code| code != 0) || json.as_ref().is_some_and(reports_error);
@@ -77,7 +77,7 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> Outcom
     if !result.media.is_empty() {
         text = format!("{text} [{} attached]", result.media.len());
     }
-    Outcome { failed, text: text.trim().into() }
+    CallOutcome { failed, text: text.trim().into() }
 }
 
 fn reports_error(json: &Value) -> bool {

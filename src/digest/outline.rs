@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::record::{Coverage, Passage, record};
+use super::record::{ChapterItems, Coverage, record};
 use crate::transcript::{IndexRange, ItemIndex, Transcript};
 
 /// What stays of a long quote at its start and its end, in tokens. Its id leads to the rest.
@@ -11,7 +11,7 @@ const QUOTE_ENDS: (usize, usize) = (200, 100);
 pub fn outline(transcript: &Transcript, items: RangeInclusive<ItemIndex>) -> String {
     let items = (*items.start()..items.end().next()).each().map(|item| (item, Coverage::Whole)).collect();
     let mut text = String::new();
-    for mut line in record(&Passage { transcript, items, horizon: transcript.end() }, &[]).lines {
+    for mut line in record(&ChapterItems { transcript, items, horizon: transcript.end() }, &[]).lines {
         line.abridge(QUOTE_ENDS.0, QUOTE_ENDS.1);
         line.write_to(&mut text);
     }

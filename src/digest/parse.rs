@@ -2,7 +2,7 @@
 //!
 //! The first version has no mark, calls a host's text `<notice>`, and counts what is left out in one line at the top.
 
-use super::chapter::{CHANGED, CLOSING, Chapter, Material, NAMES, OPENING, PREAMBLE};
+use super::chapter::{CHANGED, CLOSING, Chapter, ChapterContent, NAMES, OPENING, PREAMBLE};
 use super::line::{ASSISTANT_PREFIX, Content, GAP_PREFIX, Gap, Line, Tag, Topic};
 use super::names::{self, Shown};
 use super::shrink::Totals;
@@ -24,21 +24,21 @@ impl Chapter {
     pub fn parse(text: &str, source: Option<ItemIndex>) -> Option<Self> {
         let body = text.strip_prefix(OPENING).or(text.strip_prefix(FIRST_VERSION_OPENING))?.strip_suffix(CLOSING)?;
         let (_, mut rest) = body.strip_prefix(PREAMBLE)?.split_once('\n')?;
-        let mut material = Material::default();
+        let mut content = ChapterContent::default();
         while !rest.is_empty() {
             if let Some((quote, after)) = fenced_quote(rest) {
-                material.lines.push(quote);
+                content.lines.push(quote);
                 rest = after;
             } else {
                 let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
-                read_plain_line(line, &mut material)?;
+                read_plain_line(line, &mut content)?;
                 rest = after;
             }
         }
         let mut shown = Shown::default();
         shown.add(text);
-        let totals = Totals::of(&material.lines);
-        Some(Self { text: text.into(), size: FRAME + Size::of_text(text), source, material, totals, shown })
+        let totals = Totals::of(&content.lines);
+        Some(Self { text: text.into(), size: FRAME + Size::of_text(text), source, content, totals, shown })
     }
 }
 
@@ -59,7 +59,7 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
         Tag::Host | Tag::Assistant if !source.is_empty() => Topic::Governing,
         Tag::User | Tag::Reply | Tag::Summary => Topic::User,
         Tag::Host => Topic::Notice,
-        Tag::Note => Topic::Handover,
+        Tag::Note => Topic::Note,
         Tag::Assistant | Tag::Report => Topic::Answer,
     };
     let mut line =
@@ -71,25 +71,25 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
 }
 
 /// `None` if it is no line of ours.
-fn read_plain_line(line: &str, material: &mut Material) -> Option<()> {
+fn read_plain_line(line: &str, content: &mut ChapterContent) -> Option<()> {
     let ids = || {
         let mut ids = line.split([' ', '.', ';']).filter(|word| word.starts_with('r')).filter_map(RecallId::parse);
         ids.next().map(|first| (first, ids.next_back().unwrap_or(first)))
     };
     if let Some(list) = line.strip_prefix(NAMES) {
-        names::each_name(list, &mut |name| material.names.push(name, 1.0));
+        names::each_name(list, &mut |name| content.names.push(name, 1.0));
     } else if let Some(list) = line.strip_prefix(CHANGED) {
         for file in list.split(", ").filter(|file| *file != "…") {
-            material.note_changed(&file.into());
+            content.add_changed(&file.into());
         }
     } else if let Some(counts) = line.strip_prefix(GAP_PREFIX).or(line.strip_prefix(FIRST_VERSION_LEFT_OUT)) {
-        material.lines.push(Line::gap(gap_in(counts), ids()));
+        content.lines.push(Line::gap(gap_in(counts), ids()));
     } else if let Some(text) = line.strip_prefix(ASSISTANT_PREFIX) {
-        material.lines.push(Line::quote(Topic::Answer, Tag::Assistant, "", text.into(), tokens::count(text), None));
+        content.lines.push(Line::quote(Topic::Answer, Tag::Assistant, "", text.into(), tokens::count(text), None));
     } else if line.starts_with("- ") || line.starts_with(FIRST_VERSION_NOTE) {
         // A line in brackets is ours, about an attachment or about rules. The text does not show a call's own topic.
         let topic = if line.starts_with("- (") { Topic::Permanent } else { Topic::Action };
-        material.lines.push(Line::record(topic, line, 1, ids()));
+        content.lines.push(Line::record(topic, line, 1, ids()));
     } else if !line.is_empty() {
         return None;
     }

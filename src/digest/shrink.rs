@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::handover::note_line;
 use super::line::{Content, Gap, Line, Tag, Topic};
+use super::notes::note_line;
 use crate::conventions::files;
 
 /// What stays at the start and the end of a quote, in tokens, as it is abridged further and further.
@@ -20,7 +20,7 @@ const PASTE_TOKENS: usize = 4000;
 const TERSE_TOKENS: usize = 30;
 /// One that is no longer than this, its tags included, is a word or two and can only be an answer.
 const BARE_TOKENS: usize = 9;
-/// What stays of a handover note until it goes whole, and about what its tags take.
+/// What stays of a note until it goes whole, and about what its tags take.
 const SHORTEST_NOTE_TOKENS: usize = 300;
 const NOTE_FRAME_TOKENS: usize = 30;
 /// Older plans are most likely done, and count as answers.
@@ -41,7 +41,7 @@ pub struct Allowance {
     pub talk: usize,
     /// Rules, plans and what is pinned.
     pub governing: usize,
-    /// All the handover notes together, and any one of them.
+    /// All the notes together, and any one of them.
     pub notes: usize,
     pub one_note: usize,
     pub names: usize,
@@ -81,7 +81,7 @@ impl Totals {
             + over(&[Topic::Command], allowance.commands)
             + over(&[Topic::Action], allowance.actions)
             + over(&TALK, allowance.talk)
-            + over(&[Topic::Handover], allowance.notes)
+            + over(&[Topic::Note], allowance.notes)
             + over(&[Topic::Governing], allowance.governing)
             + self.names.saturating_sub(allowance.names)
     }
@@ -133,7 +133,7 @@ impl Shrinker {
             self.drop_oldest(topic, Goal { topics: &[topic], tokens });
         }
         self.shrink_talk(Goal { topics: &TALK, tokens: allowance.talk });
-        self.shrink_notes(Goal { topics: &[Topic::Handover], tokens: allowance.notes });
+        self.shrink_notes(Goal { topics: &[Topic::Note], tokens: allowance.notes });
         if allowance.abridges_pastes {
             self.abridge_user_texts(PASTE_TOKENS, SHORTENED, Goal { topics: &[Topic::User], tokens: 0 });
         }
@@ -147,14 +147,14 @@ impl Shrinker {
         self.drop_oldest(Topic::Action, self.goal(&[Topic::Action], total, total / 6));
         self.shrink_talk(self.goal(&TALK, total, total / 4));
         self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), SHORTENED, self.goal_for_user(total));
-        self.shrink_notes(self.goal(&[Topic::Handover], total, total / 3));
+        self.shrink_notes(self.goal(&[Topic::Note], total, total / 3));
 
         // From here on whole topics go.
         for topic in CALLS {
             self.drop_oldest(topic, self.goal(&[topic], total, 0));
         }
         self.shrink_talk(self.goal(&TALK, total, 0));
-        self.shrink_notes(self.goal(&[Topic::Handover], total, 0));
+        self.shrink_notes(self.goal(&[Topic::Note], total, 0));
         self.drop_oldest(Topic::Notice, self.goal(&[Topic::Notice], total, 0));
         self.drop_questions_with_their_replies(total);
         self.abridge_task(total / 2, total);
@@ -173,7 +173,7 @@ impl Shrinker {
 
     /// Notes stand beside the user's words and never in their place, so they do not count against those.
     fn goal_for_user(&self, total: usize) -> Goal<'static> {
-        self.goal(&[Topic::User], total.saturating_add(self.totals.of_topics(&[Topic::Handover])), 0)
+        self.goal(&[Topic::User], total.saturating_add(self.totals.of_topics(&[Topic::Note])), 0)
     }
 
     fn is_met(&self, goal: Goal) -> bool {
@@ -309,7 +309,7 @@ impl Shrinker {
 
     /// A note has what matters most at its start, so the old ones lose their ends before any of them goes.
     fn shrink_notes(&mut self, goal: Goal) {
-        for index in self.indexes_of(Topic::Handover) {
+        for index in self.indexes_of(Topic::Note) {
             let surplus = self.totals.of_topics(goal.topics).saturating_sub(goal.tokens);
             let may_keep =
                 self.lines[index].tokens.saturating_sub(surplus + NOTE_FRAME_TOKENS).max(SHORTEST_NOTE_TOKENS);
@@ -317,7 +317,7 @@ impl Shrinker {
             let shorter = note_line(&quote.body, may_keep);
             self.edit(index, |line| *line = shorter);
         }
-        self.drop_oldest(Topic::Handover, goal);
+        self.drop_oldest(Topic::Note, goal);
     }
 
     /// The user's next line, if it means nothing without the question at the end of this answer.
@@ -363,7 +363,7 @@ impl Shrinker {
         let mut open_gap: Option<usize> = None;
         for (line, is_gone) in self.lines.into_iter().zip(self.is_gone) {
             // A note is not in the history, so no gap could lead to it.
-            if is_gone && line.topic == Topic::Handover {
+            if is_gone && line.topic == Topic::Note {
                 continue;
             }
             if !is_gone && line.topic != Topic::Gap {

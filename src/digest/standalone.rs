@@ -1,11 +1,11 @@
 //! The digest as one text, for a host's own compaction.
 
-use super::chapter::{Chapter, Material, Originals};
-use super::handover::{MOST_NOTE_TOKENS, is_blank_note, note_line};
+use super::chapter::{Chapter, ChapterContent, Originals};
 use super::line::{Line, Tag, Topic};
-use super::record::{Coverage, Passage, record};
+use super::notes::{MOST_NOTE_TOKENS, is_blank_note, note_line};
+use super::record::{ChapterItems, Coverage, record};
+use super::role::DigestRole;
 use super::shrink::Allowance;
-use super::subject::Subject;
 use crate::conventions::{RecallOffer, ToolKind};
 use crate::tokens;
 use crate::transcript::{FRAME, IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
@@ -19,7 +19,7 @@ const FIRST_VERSION_TODO: &str = "\nThe newest plan: ";
 /// At most `max_tokens` long, and empty when not even its frame fits. Earlier digests among the items are carried on.
 pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffer) -> String {
     let mut carried = Vec::new();
-    let mut passage = Passage { transcript, items: Vec::new(), horizon: transcript.end() };
+    let mut passage = ChapterItems { transcript, items: Vec::new(), horizon: transcript.end() };
     for item in (ItemIndex(0)..transcript.end()).each() {
         let (part, role) = (transcript.part(item), transcript.items[item].role);
         // A host's summary comes first, and the `Compactor`'s after the first item.
@@ -36,10 +36,10 @@ pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffe
     }
 
     let mut new = record(&passage, &carried);
-    let notes = transcript.boundaries.iter().filter_map(|boundary| boundary.handover.as_ref());
+    let notes = transcript.boundaries.iter().filter_map(|boundary| boundary.note.as_ref());
     new.lines.extend(notes.filter(|note| !is_blank_note(note)).map(|note| note_line(note, MOST_NOTE_TOKENS)));
     new.lines.extend(newest_todo_list(transcript));
-    let materials: Vec<&Material> = carried.iter().map(|chapter| &chapter.material).chain([&new]).collect();
+    let contents: Vec<&ChapterContent> = carried.iter().map(|chapter| &chapter.content).chain([&new]).collect();
     // This text is written once and not kept up, so price plays no part. Only its total holds the topics back.
     let allowance = Allowance {
         routine: usize::MAX,
@@ -54,7 +54,7 @@ pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffe
         total: max_tokens.saturating_add(FRAME.tokens),
     };
     let originals = recall.tool_name().map_or(Originals::NotOffered, Originals::Recalled);
-    let chapter = Chapter::write(super::merged(&materials), allowance, &[], originals);
+    let chapter = Chapter::write(super::merged(&contents), allowance, &[], originals);
     if chapter.size.tokens <= allowance.total { chapter.text } else { String::new() }
 }
 
@@ -63,7 +63,7 @@ fn newest_todo_list(transcript: &Transcript) -> Option<Line> {
     let sets_list = |&item: &ItemIndex| {
         transcript.call_of(item).tool.meaning.kind == ToolKind::Plan
             && !transcript.part(item).tool.failed
-            && Subject::of(transcript, item) == Subject::Work
+            && DigestRole::of(transcript, item) == DigestRole::Work
     };
     let item = (ItemIndex(0)..transcript.end()).each().rfind(sets_list)?;
     Some(todo_line(transcript.call_of(item).tool.arguments_text(), Some(RecallId::of(transcript, item))))
@@ -80,6 +80,6 @@ pub fn embedded_chapter(text: &str) -> Option<Chapter> {
     let last_line = text.rfind('\n').unwrap_or(0);
     let Some(list) = text[last_line..].strip_prefix(FIRST_VERSION_TODO) else { return Chapter::parse(text, None) };
     let mut chapter = Chapter::parse(&text[..last_line], None)?;
-    chapter.material.lines.push(todo_line(list.into(), None));
+    chapter.content.lines.push(todo_line(list.into(), None));
     Some(chapter)
 }

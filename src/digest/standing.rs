@@ -1,7 +1,7 @@
 //! What must outlast a summary that a model wrote: the rules, the plan and what is pinned.
 
 use super::line::Topic;
-use super::record::{Coverage, Passage, record};
+use super::record::{ChapterItems, Coverage, record};
 use super::shrink::{Allowance, shrink};
 use crate::conventions::RecallOffer;
 use crate::transcript::{IndexRange, ItemIndex, Role, Transcript};
@@ -15,7 +15,7 @@ pub fn standing_after(summary: &str, transcript: &Transcript, max_tokens: usize,
     // The host keeps its system messages through a summary.
     let items = (ItemIndex(0)..transcript.end()).each().filter(|&item| transcript.items[item].role != Role::System);
     let items = items.map(|item| (item, Coverage::Whole)).collect();
-    let mut lines = record(&Passage { transcript, items, horizon: transcript.end() }, &[]).lines;
+    let mut lines = record(&ChapterItems { transcript, items, horizon: transcript.end() }, &[]).lines;
     lines.retain(|line| line.topic == Topic::Governing);
     let allowance = Allowance {
         routine: 0,

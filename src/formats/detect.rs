@@ -78,7 +78,7 @@ pub fn settle(evidence: &[Evidence], named: Option<Format>) -> Result<Detected> 
     let Some(strongest) = strongest_sighting(evidence) else {
         return Ok(Detected { format: Format::OpenAiChat, is_plain: true, doubt: None });
     };
-    let Sighting { index: first, format, .. } = strongest;
+    let FoundClue { index: first, format, .. } = strongest;
     if let Some((index, other)) = first_misfit(evidence, format) {
         let message = format!("mixed formats: message {first} is {}, but message {index} is {other}", format.name());
         return Err(Error::new(ErrorCode::MixedFormats, message).in_message(index));
@@ -88,15 +88,15 @@ pub fn settle(evidence: &[Evidence], named: Option<Format>) -> Result<Detected> 
 
 /// A clue, with the index of the message that gave it.
 #[derive(Clone, Copy)]
-struct Sighting {
+struct FoundClue {
     index: usize,
     format: Format,
     clue: Clue,
 }
 
-fn sightings(evidence: &[Evidence]) -> impl Iterator<Item = Sighting> {
+fn sightings(evidence: &[Evidence]) -> impl Iterator<Item = FoundClue> {
     evidence.iter().enumerate().filter_map(|(index, evidence)| match *evidence {
-        Evidence::Of(format, clue) => Some(Sighting { index, format, clue }),
+        Evidence::Of(format, clue) => Some(FoundClue { index, format, clue }),
         _ => None,
     })
 }
@@ -109,8 +109,8 @@ fn refuse_ui_messages(evidence: &[Evidence]) -> Result<()> {
 }
 
 /// Of several clues that are equally strong, the earliest message's wins.
-fn strongest_sighting(evidence: &[Evidence]) -> Option<Sighting> {
-    let mut strongest: Option<Sighting> = None;
+fn strongest_sighting(evidence: &[Evidence]) -> Option<FoundClue> {
+    let mut strongest: Option<FoundClue> = None;
     for sighting in sightings(evidence) {
         if strongest.is_none_or(|best| sighting.clue > best.clue) {
             strongest = Some(sighting);
@@ -139,7 +139,7 @@ fn first_misfit(evidence: &[Evidence], format: Format) -> Option<(usize, &'stati
 }
 
 /// A format is in doubt when it rests on hints alone, and another hint points elsewhere.
-fn doubt_about(chosen: Sighting, evidence: &[Evidence]) -> Option<Error> {
+fn doubt_about(chosen: FoundClue, evidence: &[Evidence]) -> Option<Error> {
     if chosen.clue > Clue::Hint {
         return None;
     }
@@ -171,7 +171,7 @@ impl Detected {
     }
 
     /// A message from the program to the model.
-    pub fn note(&self, text: &str, like: &Value) -> Value {
-        if self.is_plain { self.user_message(text, like) } else { self.format.dialect().note(text, like) }
+    pub fn notice(&self, text: &str, like: &Value) -> Value {
+        if self.is_plain { self.user_message(text, like) } else { self.format.dialect().notice(text, like) }
     }
 }

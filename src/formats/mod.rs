@@ -91,7 +91,7 @@ trait Dialect {
     fn user_message(&self, text: &str, like: &Value) -> Value;
 
     /// A message from the program to the model.
-    fn note(&self, text: &str, like: &Value) -> Value {
+    fn notice(&self, text: &str, like: &Value) -> Value {
         self.user_message(text, like)
     }
 

@@ -82,7 +82,7 @@ impl Check<'_> {
         let mut is_users_turn = true;
         for message in &self.transcript.messages {
             let is_work = message.parts.iter().any(|part| matches!(part.kind, PartKind::Call | PartKind::Result));
-            let is_user = matches!(message.role, Role::User | Role::Note | Role::Summary) && !is_work;
+            let is_user = matches!(message.role, Role::User | Role::Notice | Role::Summary) && !is_work;
             out_of_turn.push(is_user && !is_users_turn);
             if message.delivery == Delivery::Sent && !matches!(message.role, Role::System | Role::Unknown) {
                 is_users_turn = message.role == Role::Model && !is_work;

@@ -20,7 +20,7 @@ fn exercise(format: Format, messages: &[Value]) {
     for (index, message) in messages.iter().enumerate() {
         format.dialect().clue(message);
         format.dialect().user_message("text", message);
-        format.dialect().note("text", message);
+        format.dialect().notice("text", message);
         for style in STYLES {
             format.mark(message, &Marker { style, ttl: Value::Null });
         }

@@ -91,11 +91,11 @@ impl History {
         values.resize(length);
         self.evidence.resize(length, Evidence::None);
         self.holds_marker.resize(length, false);
-        self.progress.note_change(length);
+        self.progress.record_change(length);
         for (index, value) in changed.filter(|(index, _)| *index < length) {
             self.evidence[index] = Evidence::of(&value);
             self.holds_marker[index] = markers::has_marker_key(&value);
-            self.progress.note_change(index);
+            self.progress.record_change(index);
             self.patches.forget(index);
             values.set(index, value);
         }
@@ -190,7 +190,8 @@ impl History {
         };
         let recall_tokens = MaxTokens::for_room(planner.room().tokens, &transcript);
         let (values, last_output) = (&self.values, written.outputs.last());
-        let pruned = notes::Pruned { planner, transcript: &transcript, values, detected: &detected, last_output };
+        let pruned =
+            notes::PrunedRequest { planner, transcript: &transcript, values, detected: &detected, last_output };
         let missing_notes = lists_missing_notes.then(|| pruned.missing_notes(&options.notes));
         Ok(Pruning {
             outputs: written.outputs,

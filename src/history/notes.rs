@@ -1,4 +1,4 @@
-//! Which handover notes a plan lacks, and the request that asks for the next one.
+//! Which notes a plan lacks, and the request that asks for the next one.
 
 use serde::Serialize;
 
@@ -33,7 +33,7 @@ pub struct NoteRequest {
 }
 
 /// A pruned request, as far as asking for a note needs it.
-pub struct Pruned<'a> {
+pub struct PrunedRequest<'a> {
     pub planner: &'a Planner,
     pub transcript: &'a Transcript,
     pub values: &'a Values,
@@ -41,7 +41,7 @@ pub struct Pruned<'a> {
     pub last_output: Option<&'a Output>,
 }
 
-impl Pruned<'_> {
+impl PrunedRequest<'_> {
     pub fn missing_notes(&self, given: &Notes) -> MissingNotes {
         let (keys, asked) = (self.transcript.note_keys(), self.planner.notes_asked());
         let missing = |boundaries: &[usize]| -> Vec<String> {

@@ -177,7 +177,7 @@ impl Writer<'_> {
             (Piece::Item { item, .. }, Piece::Chapter(_)) => (second, first, item, false),
             _ => return None,
         };
-        if !matches!(self.transcript.items[item].role, Role::User | Role::Note | Role::Summary) {
+        if !matches!(self.transcript.items[item].role, Role::User | Role::Notice | Role::Summary) {
             return None;
         }
         let (digest, mut edit) = (text_of(digest), self.edit(item, turn));

@@ -33,8 +33,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// Notes that the message at this index has changed or gone.
-    pub fn note_change(&mut self, index: usize) {
+    /// Records that the message at this index has changed or gone.
+    pub fn record_change(&mut self, index: usize) {
         self.checkpoint.take_if(|(checkpoint, _)| index < checkpoint.len());
     }
 
@@ -55,7 +55,7 @@ impl Progress {
         let mut pinned = pinned.to_vec();
         pinned.sort_unstable();
         let first_transient = values.len().saturating_sub(transient);
-        let reader = Rc::new(Reader { values: values.clone(), format, tools, pinned, first_transient });
+        let reader = Rc::new(MessageReader { values: values.clone(), format, tools, pinned, first_transient });
 
         let lasting = length.min(first_transient);
         self.checkpoint.take_if(|(checkpoint, pinned)| {
@@ -83,7 +83,7 @@ impl Progress {
     }
 }
 
-struct Reader {
+struct MessageReader {
     values: Rc<Values>,
     format: Format,
     tools: ToolKinds,
@@ -92,7 +92,7 @@ struct Reader {
     first_transient: usize,
 }
 
-impl Reader {
+impl MessageReader {
     fn read(&self, index: usize) -> Result<Rc<Message>> {
         let mut message = self.values.view(index, self.format, &self.tools)?;
         let (is_pinned, is_transient) = (self.pinned.binary_search(&index).is_ok(), index >= self.first_transient);

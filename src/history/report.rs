@@ -9,9 +9,9 @@ use crate::transcript::Transcript;
 use crate::value::Value;
 
 /// This many show a kind of part that comes with every step, and so keeps folding off.
-const NOTEWORTHY_UNKNOWN_PARTS: usize = 10;
+const WARNING_UNKNOWN_PARTS: usize = 10;
 /// A history with fewer tokens than this that we cannot read is too short for that to matter.
-const NOTEWORTHY_UNREAD_TOKENS: usize = 2000;
+const WARNING_UNREAD_TOKENS: usize = 2000;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +52,7 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
         warn("already-pruned", &format!("the history holds a digest, so its originals cannot be recalled; {advice}"));
     }
     let unknown_parts = planner.unknown_parts_kept(transcript);
-    if unknown_parts >= NOTEWORTHY_UNKNOWN_PARTS {
+    if unknown_parts >= WARNING_UNKNOWN_PARTS {
         let effect = "so their steps are passed through and not folded";
         warn("unknown-content", &format!("{unknown_parts} old parts or messages are of an unknown kind, {effect}"));
     }
@@ -69,7 +69,7 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
 /// Says how much of the history we cannot read, and where that begins, if it is most of it.
 fn mostly_unread(transcript: &Transcript) -> Option<String> {
     let (unread, all) = (transcript.unread_tokens, transcript.tokens());
-    if unread < NOTEWORTHY_UNREAD_TOKENS || unread <= all / 2 {
+    if unread < WARNING_UNREAD_TOKENS || unread <= all / 2 {
         return None;
     }
     let first = transcript.first_unread?.0;

@@ -20,13 +20,13 @@ impl<T: Index<usize, Output = Value> + ?Sized> ByIndex for T {}
 
 #[derive(Clone, Default)]
 pub struct Values {
-    slots: Vec<Slot>,
+    slots: Vec<CachedMessage>,
     /// Without it, every message has been set.
     pub(super) fetch: Option<Fetch>,
 }
 
 #[derive(Clone, Default)]
-struct Slot {
+struct CachedMessage {
     value: OnceCell<Value>,
     view: OnceCell<Rc<Message>>,
 }
@@ -47,11 +47,11 @@ impl Values {
     }
 
     pub(super) fn resize(&mut self, length: usize) {
-        self.slots.resize_with(length, Slot::default);
+        self.slots.resize_with(length, CachedMessage::default);
     }
 
     pub(super) fn set(&mut self, index: usize, value: Value) {
-        self.slots[index] = Slot { value: value.into(), view: OnceCell::new() };
+        self.slots[index] = CachedMessage { value: value.into(), view: OnceCell::new() };
     }
 
     /// The message in the neutral view. The format and the tools must stay the same until `forget_views`.

@@ -4,13 +4,13 @@ use super::id::{self, Row};
 use super::table::MODELS;
 
 /// `gemini-3-5-flash` is of the family `gemini-`, in version (3, 5) and the variant `-flash`.
-struct Name<'a> {
+struct ModelName<'a> {
     family: &'a str,
     version: (u8, u8),
     variant: &'a str,
 }
 
-impl<'a> Name<'a> {
+impl<'a> ModelName<'a> {
     fn parse(name: &'a str) -> Option<Self> {
         let (family, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
         // A longer number is a size or a date, or has lost its point, as in Azure's `gpt-35-turbo`.
@@ -28,8 +28,8 @@ fn number_before_dash(text: &str, most_digits: usize) -> Option<(u8, &str)> {
 /// The newest earlier version of the same variant. Failing that, the family's newest, if the id is newer still.
 pub fn predecessor(id: &str) -> Option<&'static (&'static str, Row)> {
     id::search(id, |name| {
-        let new = Name::parse(id::without_endings(name).last()?)?;
-        let listed = MODELS.iter().filter_map(|model| Some((Name::parse(model.0)?, model)));
+        let new = ModelName::parse(id::without_endings(name).last()?)?;
+        let listed = MODELS.iter().filter_map(|model| Some((ModelName::parse(model.0)?, model)));
         let family = listed.filter(|(old, _)| old.family == new.family);
         // The table is sorted, so from its end the plainest name of a version comes last, and wins.
         let newest = family.clone().rev().max_by_key(|(old, _)| old.version);

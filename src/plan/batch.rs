@@ -10,7 +10,7 @@ use super::entry::{Entry, Rewrite};
 use super::layout::{Layout, Place};
 use super::situation::Situation;
 use super::timing::is_bound_reasoning;
-use crate::digest::{self, Coverage, Passage, Shown};
+use crate::digest::{self, ChapterItems, Coverage, Shown};
 use crate::transcript::{ItemIndex, Part, Role};
 
 /// A chapter repeats an entry that is still sent only if its line is no longer than this.
@@ -55,7 +55,7 @@ impl Batch {
         let places = draft.places().take_while(|&place| place <= last_folded);
         let items =
             places.filter_map(|place| Some((draft.entries()[place].item, coverage_of(draft, place)?))).collect();
-        let passage = Passage { transcript, items, horizon: boundary.item };
+        let folded = ChapterItems { transcript, items, horizon: boundary.item };
 
         let (digest, budget) = (&mut self.layout.digest, DigestBudget::new(&draft.situation));
         let is_cold = draft.situation.is_cold();
@@ -64,18 +64,18 @@ impl Batch {
         if may_rewrite && budget.is_worth_shrinking(digest, is_cold || anchor == Anchor::AfterHead) {
             digest.condense(budget.for_old_chapters(budget.most_tokens), originals);
         }
-        if !passage.items.is_empty() {
-            let folded_tokens = passage.items.iter().map(|&(item, _)| transcript.part(item).size.tokens).sum();
+        if !folded.items.is_empty() {
+            let folded_tokens = folded.items.iter().map(|&(item, _)| transcript.part(item).size.tokens).sum();
             // The anchor was placed without regard to a note. Room for one is made below, from old detail.
             let note_tokens = if note.is_some() { budget.note_tokens() } else { 0 };
             let taken = if may_rewrite { 0 } else { digest.size().tokens.saturating_sub(note_tokens) };
             let room = budget.most_tokens.saturating_sub(taken);
-            digest.append(&passage, note, budget.for_new_chapter(folded_tokens, room), originals);
+            digest.append(&folded, note, budget.for_new_chapter(folded_tokens, room), originals);
         }
         if digest.size().tokens > budget.most_tokens {
             digest.condense(budget.for_old_chapters(budget.most_tokens / 8 * 7), originals);
         }
-        passage.items.iter().filter(|(_, coverage)| *coverage != Coverage::PlaceOnly).map(|&(item, _)| item).collect()
+        folded.items.iter().filter(|(_, coverage)| *coverage != Coverage::PlaceOnly).map(|&(item, _)| item).collect()
     }
 
     /// Fills the new layout with the entries that stay, whole or rewritten.

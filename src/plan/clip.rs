@@ -16,8 +16,8 @@ use crate::transcript::Size;
 const WHOLE_TEXT_SHARE: f64 = 0.9;
 /// The most of the room that whole answers of the recall tool may take. A page is at most two thirds of it.
 const RECALL_SHARE: f64 = 0.8;
-/// About what the note in the place of an image takes.
-const NOTE: Size = Size { tokens: 32, bytes: 128, images: 0 };
+/// About what the stub in the place of an image takes.
+const IMAGE_STUB: Size = Size { tokens: 32, bytes: 128, images: 0 };
 
 /// `reserved` is left for the digest, as long as the results still get half of the room.
 pub fn clip_fresh(draft: &mut Draft, reserved: Size) {
@@ -35,7 +35,7 @@ pub fn clip_fresh(draft: &mut Draft, reserved: Size) {
     loop {
         clip_texts(draft, &places, bytes);
         drop_oldest_media(draft, &places, bytes, room);
-        // The estimate can fall short: the ends of a text can be denser than its middle, and many notes add up.
+        // The estimate can fall short: the ends of a text can be denser than its middle, and many stubs add up.
         if bytes == 0 || !size_of(draft, &places).exceeds_in_volume(room) {
             return;
         }
@@ -67,8 +67,8 @@ fn recalls_that_fit(draft: &Draft, places: &[Place], room: Size) -> Vec<Place> {
     let Situation { transcript, settings, .. } = draft.situation;
     let mut left = Size { images: room.images, ..room.scaled(RECALL_SHARE) };
     for &place in places {
-        // What the user attached does not give way to a recall, and any other result needs room for a note.
-        left -= if draft.priorities[place] == Priority::Essential { draft.size_after(place) } else { NOTE };
+        // What the user attached does not give way to a recall, and any other result needs room for a stub.
+        left -= if draft.priorities[place] == Priority::Essential { draft.size_after(place) } else { IMAGE_STUB };
     }
     let mut fitting = Vec::new();
     for &place in places {
@@ -113,7 +113,7 @@ fn clip_texts(draft: &mut Draft, places: &[Place], bytes: usize) {
         draft.actions[place] = Action::Keep;
         if draft.situation.part(place).text.len() > bytes {
             let rewrite = clipped(&draft.situation, place, bytes, entry.media_gone());
-            // The note on what was cut can be longer than what was cut.
+            // The line on what was cut can be longer than what was cut.
             if rewrite.size.tokens < entry.size.tokens {
                 draft.actions[place] = Action::Clip(rewrite);
             }
@@ -130,7 +130,7 @@ fn drop_oldest_media(draft: &mut Draft, places: &[Place], bytes: usize, room: Si
         let media = &draft.situation.part(place).media;
         let already_gone = draft.entries()[place].media_gone();
         let mut gone = already_gone;
-        let mut size_without = size + NOTE;
+        let mut size_without = size + IMAGE_STUB;
         while gone < media.len() && size_without.exceeds(room) {
             size_without -= media[gone].0.size();
             gone += 1;

@@ -32,7 +32,7 @@ impl DigestBudget {
         }
     }
 
-    /// The most that one handover note may take.
+    /// The most that one note may take.
     pub fn note_tokens(self) -> usize {
         MOST_NOTE_TOKENS.min(self.most_tokens / 3)
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Settings;
 use crate::conventions::ToolKind;
 use crate::cost::SMALLEST_EVICTION_TOKENS;
-use crate::digest::{Subject, stub_estimate};
+use crate::digest::{DigestRole, stub_estimate};
 use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex, Transcript};
 use crate::value::Text;
 
@@ -66,13 +66,13 @@ impl Entry {
     pub fn whole(transcript: &Transcript, item: ItemIndex, settings: &Settings) -> Self {
         let Item { step, role, .. } = transcript.items[item];
         let (part, call) = (transcript.part(item), &transcript.call_of(item).tool);
-        let subject = Subject::of(transcript, item);
+        let digest_role = DigestRole::of(transcript, item);
         let is_always_sent = matches!(role, Role::System | Role::Summary);
         let is_result = part.kind == PartKind::Result;
         // Only what a tool or a host produced can give way to a stub. Nobody's own words do.
         let is_output = match role {
             Role::Model | Role::System | Role::Summary | Role::Unknown => false,
-            Role::Note => true,
+            Role::Notice => true,
             Role::User | Role::Tool => is_result || part.kind == PartKind::Attachment,
         };
         Self {
@@ -81,15 +81,15 @@ impl Entry {
             role,
             size: part.size,
             rewrite: None,
-            accomplished: if is_result && !part.tool.failed && !matches!(subject, Subject::Refusal(_)) {
+            accomplished: if is_result && !part.tool.failed && !matches!(digest_role, DigestRole::Refusal(_)) {
                 call.meaning.kind
             } else {
                 ToolKind::Other
             },
             file: call.meaning.file.clone(),
             stub_tokens: stub_estimate(part.text_size.tokens) + part.tokens_beside_stub(),
-            line_tokens: if is_always_sent { 0 } else { subject.estimate(transcript, item) },
-            is_more_than_work: subject.is_more_than_work(),
+            line_tokens: if is_always_sent { 0 } else { digest_role.estimate(transcript, item) },
+            is_more_than_work: digest_role.is_more_than_work(),
             is_rewritable: is_output && part.is_rewritable(),
             is_protected: part.holds_unknown
                 || transcript.message_of(item).is_pinned

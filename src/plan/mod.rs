@@ -13,7 +13,7 @@
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
 //!
 //! `policy` holds the figures that these stages are tuned by. `together` says what a provider wants kept together.
-//! `handover` says when to ask a model for a note. `outgoing`, `edits` and `effect` read a finished plan.
+//! `notes` says when to ask a model for a note. `outgoing`, `edits` and `effect` read a finished plan.
 
 mod admit;
 mod anchor;
@@ -27,8 +27,8 @@ mod edits;
 mod effect;
 mod entry;
 mod fit;
-mod handover;
 mod layout;
+mod notes;
 mod outgoing;
 mod pace;
 mod policy;
@@ -50,8 +50,8 @@ use draft::Draft;
 use edits::Cause;
 pub use edits::{Edit, EditKind, Reason};
 use effect::Break;
-use handover::Handovers;
 use layout::Layout;
+use notes::NoteSchedule;
 pub use outgoing::Piece;
 use pace::Pace;
 pub use policy::Preset;
@@ -68,8 +68,8 @@ use crate::transcript::{Boundary, ItemIndex, MessageIndex, Size, Transcript};
 pub struct Planner {
     settings: Rc<Settings>,
     boundaries_passed: usize,
-    /// How many of the notes at the end of the current request have been reached.
-    notes_reached: usize,
+    /// How many of the transients at the end of the current request have been reached.
+    transients_reached: usize,
     /// What the request holds.
     layout: Layout,
     /// For each item seen so far, why it is not sent as it is.
@@ -89,7 +89,7 @@ pub struct Planner {
     /// Whether the last batch that was tried left the request near its limit.
     is_crowded: bool,
     last_break: Option<Break>,
-    handovers: Handovers,
+    note_schedule: NoteSchedule,
 }
 
 impl Planner {
@@ -98,7 +98,7 @@ impl Planner {
             anchor: Anchor::at_start(settings.policy),
             settings,
             boundaries_passed: 0,
-            notes_reached: 0,
+            transients_reached: 0,
             layout: Layout::default(),
             causes: TiVec::new(),
             failed_turns: Vec::new(),
@@ -110,7 +110,7 @@ impl Planner {
             floor: RegrowthFloor::default(),
             is_crowded: false,
             last_break: None,
-            handovers: Handovers::default(),
+            note_schedule: NoteSchedule::default(),
         }
     }
 
@@ -119,14 +119,14 @@ impl Planner {
     /// On average the work is bounded by what is new since the last boundary: see `pace`.
     pub fn advance(&mut self, transcript: &Transcript) -> bool {
         let mut has_batch = self.take_in(transcript);
-        // The next request may not hold a note, and would then undo a batch that was made for its sake.
-        // So the request is planned without its notes, and they bring a batch about only where they must.
-        for _ in &transcript.boundaries[self.boundaries_passed].before_notes {
+        // The next request may not hold a transient, and would then undo a batch that was made for its sake.
+        // So the request is planned without its transients, and they bring a batch about only where they must.
+        for _ in &transcript.boundaries[self.boundaries_passed].before_transients {
             let was_cold = self.situation(transcript).is_cold();
-            self.notes_reached += 1;
-            has_batch |= self.take_in_note(transcript, was_cold);
+            self.transients_reached += 1;
+            has_batch |= self.take_in_transient(transcript, was_cold);
         }
-        self.notes_reached = 0;
+        self.transients_reached = 0;
         self.boundaries_passed += 1;
         has_batch
     }
@@ -138,7 +138,7 @@ impl Planner {
         self.pace.allows_draft(&self.situation(transcript)) && self.decide_on_batch(transcript, first_new)
     }
 
-    fn take_in_note(&mut self, transcript: &Transcript, was_cold: bool) -> bool {
+    fn take_in_transient(&mut self, transcript: &Transcript, was_cold: bool) -> bool {
         let first_new = self.causes.next_key();
         self.admit(transcript);
         let situation = self.situation(transcript);
@@ -172,10 +172,10 @@ impl Planner {
         let boundary = self.boundaries_passed;
         let mut draft = propose::propose(situation);
         let Some(decision) = decide::decide(&draft, first_new) else {
-            let wants_note = self.notes_reached == 0 && self.handovers.wants_note(&draft, first_new, boundary);
+            let wants_note = self.transients_reached == 0 && self.note_schedule.wants_note(&draft, first_new, boundary);
             self.charge_rent(&savings_of(&draft), request_tokens);
             if wants_note {
-                self.handovers.ask_at(boundary);
+                self.note_schedule.ask_at(boundary);
             }
             return None;
         };
@@ -191,7 +191,7 @@ impl Planner {
         let helps = self.relieves_pressure(size, freed);
         // The batch is judged without its note, so that a note neither brings a batch about nor holds one back.
         let is_fold = helps && batch.adds_chapter(&self.layout);
-        if let Some(note) = is_fold.then(|| self.handovers.note_for(transcript, boundary)).flatten() {
+        if let Some(note) = is_fold.then(|| self.note_schedule.note_for(transcript, boundary)).flatten() {
             batch = batch::write(&draft, decision.reason(), Some(note));
         }
         self.floor = self.floor_after(request_tokens, freed);
@@ -230,7 +230,7 @@ impl Planner {
         let boundary = self.boundaries_passed;
         self.record_break(batch.unchanged_tokens(&self.layout, transcript));
         if batch.adds_chapter(&self.layout) {
-            self.handovers.fold_at(boundary);
+            self.note_schedule.fold_at(boundary);
         }
         for change in batch.changes {
             self.causes[change.item] = Some(Cause { kind: change.kind, reason: change.reason, boundary });
@@ -243,7 +243,7 @@ impl Planner {
         let boundary = self.boundaries_passed;
         let earlier = self.break_at(boundary).map_or(usize::MAX, |it| it.unchanged_tokens);
         self.last_break = Some(Break { boundary, unchanged_tokens: unchanged_tokens.min(earlier) });
-        self.calibration.note_edit();
+        self.calibration.record_edit();
     }
 
     fn break_at(&self, boundary: usize) -> Option<Break> {
@@ -253,7 +253,7 @@ impl Planner {
     /// The end of the current request, or of as much of it as has been reached.
     fn boundary<'a>(&self, transcript: &'a Transcript) -> &'a Boundary {
         let whole = &transcript.boundaries[self.boundaries_passed];
-        whole.before_notes.get(self.notes_reached).unwrap_or(whole)
+        whole.before_transients.get(self.transients_reached).unwrap_or(whole)
     }
 
     fn situation<'a>(&'a self, transcript: &'a Transcript) -> Situation<'a> {

@@ -108,7 +108,7 @@ pub struct Policy {
     /// The bound on that, since the names far down the ranking are hardly ever used.
     pub most_name_tokens: usize,
 
-    // Handover notes.
+    // Notes.
     /// What old chapters keep of them. Each is read again on every request.
     pub note_tokens: usize,
     /// How many requests before its fold a note is asked for. Writing one takes as long as a few steps of the work.

@@ -10,7 +10,7 @@ use crate::transcript::{ItemIndex, PartKind, Size, Transcript};
 /// The room that pi leaves for a reply.
 pub const REPLY_TOKENS: usize = 16_384;
 /// The share of a limit that is kept free for transient messages.
-const NOTE_SHARE: f64 = 1.0 / 16.0;
+const TRANSIENT_SHARE: f64 = 1.0 / 16.0;
 
 /// What stays whatever it costs. Only a limit comes first.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -112,10 +112,10 @@ impl Settings {
         transcript.items[item].kind == PartKind::Result && &*transcript.call_of(item).tool.name == recall_tool
     }
 
-    /// Makes batches come early enough that a note still fits. Its own size varies, and so must not steer the plan.
-    pub fn leave_room_for_notes(&mut self) {
-        let beside_notes = Size { images: self.limits.images, ..self.limits.scaled(1.0 - NOTE_SHARE) };
-        self.soft_limits = self.soft_limits.zip(beside_notes, usize::min);
+    /// Makes batches come early enough that a transient still fits. Its own size varies, and so must not steer the plan.
+    pub fn leave_room_for_transients(&mut self) {
+        let beside_transients = Size { images: self.limits.images, ..self.limits.scaled(1.0 - TRANSIENT_SHARE) };
+        self.soft_limits = self.soft_limits.zip(beside_transients, usize::min);
     }
 }
 

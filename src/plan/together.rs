@@ -93,7 +93,7 @@ impl Draft<'_> {
                 folded_answer = ends_with_model(&step).then_some(step);
                 continue;
             }
-            let is_input = matches!(layout.entries[step.start].role, Role::User | Role::Note);
+            let is_input = matches!(layout.entries[step.start].role, Role::User | Role::Notice);
             if let Some(answer) = folded_answer.take().filter(|_| is_input && awaits_answer) {
                 self.actions[answer].fill(Action::Keep);
             }

@@ -20,7 +20,7 @@ use crate::transcript::Transcript;
 use crate::value::Value;
 
 const USAGE: &str =
-    "Give `id` (r and 12 digits, from a set-aside note or the digest) or `query` (words to search for).";
+    "Give `id` (r and 12 digits, from a set-aside result or the digest) or `query` (words to search for).";
 
 /// `arguments` come from a model, so whatever is wrong with them is answered in words.
 pub fn recall(transcript: &Transcript, index: &mut Index, arguments: &Value, bound: MaxTokens) -> RecallResult {

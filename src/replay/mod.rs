@@ -36,7 +36,7 @@ use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::Preset;
 use crate::sessions::unknown_log;
-pub use crate::sessions::{Reader, Session, Source};
+pub use crate::sessions::{Session, SessionReader, Source};
 use crate::value::Value;
 
 const BASELINES: [(&str, Option<Rule>); 4] = [

@@ -50,14 +50,14 @@ impl<'a> Pruner<'a> {
 
     /// What `prune` would have warned of, once the walk is over.
     pub fn warnings(mut self) -> Vec<Warning> {
-        self.note_warnings();
+        self.collect_warnings();
         self.warnings
     }
 
-    fn note_warnings(&mut self) {
+    fn collect_warnings(&mut self) {
         // An unknown model has its own warning, since here it is the prices that matter.
         for warning in history::warnings(&self.planner, &self.recording.transcript, &Resolved::default()) {
-            if self.warnings.iter().all(|noted| noted.code != warning.code) {
+            if self.warnings.iter().all(|known| known.code != warning.code) {
                 self.warnings.push(warning);
             }
         }
@@ -72,8 +72,8 @@ impl Strategy for Pruner<'_> {
             sending.is_batch |= self.planner.advance(transcript);
         }
         // A request that is over the limit may be followed by ones that fit.
-        if !self.planner.fits() && self.warnings.iter().all(|noted| noted.code != "over-limit") {
-            self.note_warnings();
+        if !self.planner.fits() && self.warnings.iter().all(|known| known.code != "over-limit") {
+            self.collect_warnings();
         }
         let outgoing = self.planner.outgoing(transcript);
         sending.pieces.reserve(outgoing.pieces.len());

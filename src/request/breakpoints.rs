@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lasting::{BeforeNote, before_note};
 use super::messages::Messages;
 use super::provider::vendors_style;
+use super::stable_end::{StableEnd, stable_end};
 use crate::error::Result;
 use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, is_cleared_after_turn, markers_on_wire};
 use crate::formats::{self, Format};
@@ -75,7 +75,7 @@ pub(crate) fn mark_messages(
     let Some(style) = vendors_style(&models::resolve(options.model.as_ref())) else { return Vec::new() };
     let mut breakpoints = Breakpoints::new(format, messages, style, options.used);
     breakpoints.default_ttl = options.ttl.into();
-    if !breakpoints.mark_before_note(options.transient) && options.end.unwrap_or(true) {
+    if !breakpoints.mark_stable_end(options.transient) && options.end.unwrap_or(true) {
         breakpoints.mark_end();
     }
     if let Some(anchor) = anchor {
@@ -123,26 +123,26 @@ impl<'a> Breakpoints<'a> {
         }
     }
 
-    /// If the request ends with a note, marks the end of what stands before it and says so. A provider's automatic
-    /// breakpoint would land on the note, so this one is needed even beside that.
-    pub fn mark_before_note(&mut self, transient: Option<usize>) -> bool {
-        let Some(end) = before_note(self.format, self.messages, transient) else { return false };
+    /// If the request ends with a transient, marks the end of what stands before it and says so. A provider's automatic
+    /// breakpoint would land on the transient, so this one is needed even beside that.
+    pub fn mark_stable_end(&mut self, transient: Option<usize>) -> bool {
+        let Some(end) = stable_end(self.format, self.messages, transient) else { return false };
         match end {
-            BeforeNote::Nothing => {}
-            BeforeNote::Message(index) => self.mark_message(index),
-            BeforeNote::Block(index, _) if self.format == Format::BedrockConverse => {
+            StableEnd::Nothing => {}
+            StableEnd::Message(index) => self.mark_message(index),
+            StableEnd::Block(index, _) if self.format == Format::BedrockConverse => {
                 if let Some(patch) = formats::point_after_results(self.messages.at(index), &self.marker_at(index)) {
                     self.add(index, patch);
                 }
             }
-            BeforeNote::Block(index, block) => self.mark_block(index, block),
+            StableEnd::Block(index, block) => self.mark_block(index, block),
         }
         true
     }
 
-    /// For LangChain on Anthropic: the index of the result before a note, and a marked message to send in its place.
-    pub fn result_before_note(&mut self, transient: Option<usize>) -> Option<(usize, Value)> {
-        let BeforeNote::Message(index) = before_note(self.format, self.messages, transient)? else { return None };
+    /// For LangChain on Anthropic: the index of the result before a transient, and a marked message to send in its place.
+    pub fn result_at_stable_end(&mut self, transient: Option<usize>) -> Option<(usize, Value)> {
+        let StableEnd::Message(index) = stable_end(self.format, self.messages, transient)? else { return None };
         let marked = formats::marked_result(self.messages.at(index), &self.marker_at(index))?;
         self.reserve_one().then_some((index, marked))
     }

@@ -37,7 +37,7 @@ pub fn prune_what_can_be(
         match history.prune_first(length, options, model, overhead, host.lists_missing_notes) {
             Ok(mut pruning) => {
                 if let Some(fault) = fault {
-                    note_failure(&mut pruning, length, &fault.cause);
+                    report_failure(&mut pruning, length, &fault.cause);
                 }
                 return Ok((pruning, length));
             }
@@ -60,7 +60,7 @@ fn length_of_last_request(messages: &Values, index: usize, format: Option<Format
     (1..=index).rfind(starts_reply).unwrap_or(0)
 }
 
-fn note_failure(pruning: &mut Pruning, length: usize, cause: &str) {
+fn report_failure(pruning: &mut Pruning, length: usize, cause: &str) {
     // That request has been sent before, so nothing in it is new now.
     for edit in &mut pruning.report.edits {
         edit.is_new = false;

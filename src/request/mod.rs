@@ -4,11 +4,11 @@ mod breakpoints;
 mod commit_cut;
 mod fallback;
 mod file_copies;
-mod lasting;
 mod messages;
 mod payload;
 mod price;
 mod provider;
+mod stable_end;
 
 use breakpoints::Breakpoints;
 #[cfg(target_arch = "wasm32")]
@@ -20,8 +20,8 @@ pub use file_copies::file_copies;
 use messages::Sent;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
 pub use price::{Answered, Price};
+use provider::ModelSupport;
 pub use provider::Provider;
-use provider::Takes;
 use serde::{Deserialize, Serialize};
 
 use crate::cost::Effect;
@@ -111,14 +111,14 @@ impl Request<'_> {
         let model = model_for(options.model.as_ref(), host.model_id.as_deref());
         let overhead = options.overhead.or(size_of(self.system) + size_of(self.tools));
         let (mut pruning, pruned_length) = fallback::prune_what_can_be(self.messages, host, options, &model, overhead)?;
-        let takes = Takes::of(&model, options.model.as_ref(), host.model_id.as_deref());
+        let support = ModelSupport::of(&model, options.model.as_ref(), host.model_id.as_deref());
         let mut outer = OuterMarkers::default();
         if let Some(markers) = &host.markers {
             let values = self.messages.values();
             let unpruned: &Vec<Value> = &(pruned_length..values.len()).map(|index| values[index].clone()).collect();
-            match takes.style(markers.provider) {
+            match support.style(markers.provider) {
                 Some(style) => outer = self.mark(&mut pruning, markers.style.unwrap_or(style), markers, unpruned),
-                None => pruning.report.warnings.extend(takes.warning_if_unmarked(markers.provider)),
+                None => pruning.report.warnings.extend(support.warning_if_unmarked(markers.provider)),
             }
         }
         let OuterMarkers { request_marker, system_patch } = outer;
@@ -131,7 +131,7 @@ impl Request<'_> {
             recall_tokens: recall_tokens.get(),
             request_marker,
             system_patch,
-            bound_reasoning: takes.block_binding,
+            bound_reasoning: support.block_binding,
             effect,
             missing_notes,
         })
@@ -162,12 +162,12 @@ impl Request<'_> {
             }
         }
         if markers.ends_on_request {
-            marked_result = breakpoints.result_before_note(transient);
+            marked_result = breakpoints.result_at_stable_end(transient);
         }
-        // Without `transient` the note may be the user's own words. A marker far before them would be the worse guess.
-        let may_mark_before_note = !markers.ends_on_request || transient.is_some();
+        // Without `transient` the last text may be the user's own words. A marker far before them would be the worse guess.
+        let may_mark_stable_end = !markers.ends_on_request || transient.is_some();
         let is_end_marked = marked_result.is_some()
-            || (may_mark_before_note && breakpoints.mark_before_note(transient))
+            || (may_mark_stable_end && breakpoints.mark_stable_end(transient))
             || !markers.on_request.is_null();
         if !is_end_marked && markers.ends_on_request {
             request_marker = breakpoints.reserve_one().then(|| object! { "type": "ephemeral" });

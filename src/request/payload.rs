@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::breakpoints::{Breakpoints, MessagePatch};
-use super::lasting::{BeforeNote, before_note};
+use super::stable_end::{StableEnd, stable_end};
 use crate::formats::Format;
 use crate::formats::markers::{MarkerStyle, markers_in};
 use crate::value::{Patch, Path, Value};
@@ -111,11 +111,11 @@ pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessageP
     let in_messages = originals.iter().flat_map(markers_in);
     let Some(hosts_marker) = elsewhere.iter().copied().chain(in_messages).last() else { return Vec::new() };
 
-    // The host marks its last message, which is of no use if that is a note.
-    let before_note = last_block_before_note(originals, options.transient);
+    // The host marks its last message, which is of no use if that is a transient.
+    let stable_end = block_at_stable_end(originals, options.transient);
     let mut patches =
-        if options.moves_marker_to_end || before_note.is_some() { removing_markers(originals) } else { Vec::new() };
-    if let Some((index, _)) = before_note.filter(|_| !options.moves_marker_to_end) {
+        if options.moves_marker_to_end || stable_end.is_some() { removing_markers(originals) } else { Vec::new() };
+    if let Some((index, _)) = stable_end.filter(|_| !options.moves_marker_to_end) {
         patches.retain(|removal| removal.index >= index);
     }
     let unmarked: Vec<Value> = patches.iter().map(|it| it.patch.apply(&originals[it.index])).collect();
@@ -126,7 +126,7 @@ pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessageP
 
     let mut breakpoints = Breakpoints::new(Format::Anthropic, &messages, MarkerStyle::Anthropic, elsewhere.len());
     breakpoints.default_ttl = hosts_marker.get("ttl").clone();
-    let end = before_note.or_else(|| last_lasting_block(&messages).filter(|_| options.moves_marker_to_end));
+    let end = stable_end.or_else(|| last_stable_block(&messages).filter(|_| options.moves_marker_to_end));
     let anchor = options.anchor.as_ref().and_then(|landmark| landmark.find_in(&messages));
     for (index, block) in end.into_iter().chain(anchor) {
         breakpoints.mark_block(index, block);
@@ -148,19 +148,19 @@ fn removing_markers(messages: &[Value]) -> Vec<MessagePatch> {
     patches
 }
 
-fn last_block_before_note(messages: &[Value], transient: Option<usize>) -> Option<(usize, usize)> {
+fn block_at_stable_end(messages: &[Value], transient: Option<usize>) -> Option<(usize, usize)> {
     // pi may add an empty system message that sets the effort. It is none of the caller's.
     let is_hosts = |message: &Value| message.get("content").is_array() && message.get("content").elements().is_empty();
     let messages: Vec<&Value> = messages[..messages.iter().rposition(|it| !is_hosts(it))? + 1].iter().collect();
-    match before_note(Format::Anthropic, &messages, transient)? {
-        BeforeNote::Nothing => None,
-        BeforeNote::Message(index) => last_lasting_block(&messages[..=index]),
-        BeforeNote::Block(index, block) => Some((index, block)),
+    match stable_end(Format::Anthropic, &messages, transient)? {
+        StableEnd::Nothing => None,
+        StableEnd::Message(index) => last_stable_block(&messages[..=index]),
+        StableEnd::Block(index, block) => Some((index, block)),
     }
 }
 
 /// What follows a message that the provider clears after this turn can never be read from the cache.
-fn last_lasting_block(messages: &[&Value]) -> Option<(usize, usize)> {
+fn last_stable_block(messages: &[&Value]) -> Option<(usize, usize)> {
     let lasting = messages.iter().take_while(|message| message.str("clear_at") != "next_user_message").count();
     (0..lasting).rev().find_map(|index| {
         let block = match messages[index].get("content") {

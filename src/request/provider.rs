@@ -27,7 +27,7 @@ pub enum Provider {
 }
 
 /// The marker that a model takes from its own vendor's API, if it takes any. `markCache` asks no more than this, since
-/// its caller has asked for markers. An adapter must be surer: see `Takes`.
+/// its caller has asked for markers. An adapter must be surer: see `ModelSupport`.
 pub fn vendors_style(model: &Resolved) -> Option<MarkerStyle> {
     let style = MarkerStyle::of(model.profile.family);
     // Only OpenAI's newer models take a marker, and the older ones refuse it.
@@ -36,7 +36,7 @@ pub fn vendors_style(model: &Resolved) -> Option<MarkerStyle> {
 }
 
 /// What a model is known to take. The defaults for an unknown id are cautious for planning, but prove nothing.
-pub struct Takes {
+pub struct ModelSupport {
     /// Its vendor's cache marker.
     marker: Option<MarkerStyle>,
     /// The setting that drops voided thinking.
@@ -45,7 +45,7 @@ pub struct Takes {
     has_breakpoints: bool,
 }
 
-impl Takes {
+impl ModelSupport {
     /// `model` is what `given` and `id_in_use` resolve to together.
     pub fn of(model: &Resolved, given: Option<&Model>, id_in_use: Option<&str>) -> Self {
         let (figures, is_listed) = match given {

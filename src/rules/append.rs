@@ -14,18 +14,18 @@ const TAG: &str = "context_update";
 pub fn update(history: &[Value], description: &Text, options: &FormatOptions) -> Result<Output> {
     let Some(detected) = format_beyond_items(history, options.format)? else {
         let (opening, closing) = (format!("<{TAG}>"), format!("</{TAG}>"));
-        return Ok(plain_note(Text::join(
+        return Ok(plain_notice(Text::join(
             &[opening.as_str().into(), description.clone(), closing.as_str().into()],
             "",
         )));
     };
-    let note = note(&detected, history, &format!("<{TAG}>{}</{TAG}>", escape_tags(description, &[TAG])));
+    let notice = notice(&detected, history, &format!("<{TAG}>{}</{TAG}>", escape_tags(description, &[TAG])));
     let Some(last) = history.len().checked_sub(1).filter(|_| detected.format.joins_neighbours()) else {
-        return Ok(note);
+        return Ok(notice);
     };
-    let mut outputs = vec![Output::Original(last), note.clone()];
+    let mut outputs = vec![Output::Original(last), notice.clone()];
     join_neighbours(&mut outputs, history);
-    Ok(outputs.pop().unwrap_or(note))
+    Ok(outputs.pop().unwrap_or(notice))
 }
 
 /// The format that was named or that the history plainly has. `None` leaves a rule to its own plain items.
@@ -43,14 +43,14 @@ pub(super) fn format_beyond_items(history: &[Value], named: Option<Format>) -> R
     Ok((!is_items).then_some(detected))
 }
 
-/// A note among plain items. It keeps every code unit of its text.
-pub(super) fn plain_note(content: Text) -> Output {
+/// A notice among plain items. It keeps every code unit of its text.
+pub(super) fn plain_notice(content: Text) -> Output {
     Output::New { message: object! { "role": "developer", "type": "message", "content": content }, like: None }
 }
 
-/// A note in the format's own way, modelled on the history's first user turn.
-pub(super) fn note(detected: &Detected, history: &[Value], text: &str) -> Output {
+/// A notice in the format's own way, modelled on the history's first user turn.
+pub(super) fn notice(detected: &Detected, history: &[Value], text: &str) -> Output {
     let is_user = |value: &Value| detected.format.read(value, 0).is_ok_and(|it| it.role == Role::User);
     let like = history.iter().position(is_user);
-    Output::New { message: detected.note(text, like.map_or(&Value::Null, |like| &history[like])), like }
+    Output::New { message: detected.notice(text, like.map_or(&Value::Null, |like| &history[like])), like }
 }

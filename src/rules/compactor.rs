@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::append::{format_beyond_items, note, plain_note};
+use super::append::{format_beyond_items, notice, plain_notice};
 use crate::conventions::RecallOffer;
 use crate::digest::{self, SUMMARY_OPENING};
 use crate::error::Result;
@@ -169,17 +169,22 @@ impl Compactor {
 
     /// The message that carries a summary. `summarised_by_model` is the middle, if a model wrote the summary.
     pub fn message(&self, summary: &Text, summarised_by_model: Option<Range<usize>>) -> Output {
-        let Some((detected, _)) = &self.read else { return plain_note(summary.clone()) };
-        // Where a note is a user turn, the tally on top is what tells a model's summary from an ask.
+        let Some((detected, _)) = &self.read else { return plain_notice(summary.clone()) };
+        // Where a notice is a user turn, the tally on top is what tells a model's summary from an ask.
         let is_user_turn = !matches!(detected.format, Format::Items | Format::OpenAiResponses);
         match summarised_by_model.and_then(|middle| self.values.get(middle)) {
-            Some(middle) if is_user_turn => note(detected, &self.values, &format!("{}\n{}", tally(middle), &**summary)),
+            Some(middle) if is_user_turn => {
+                notice(detected, &self.values, &format!("{}\n{}", tally(middle), &**summary))
+            }
             // Among the blocks of a joined turn, only our opening shows where the user's own words end.
             None if detected.format.joins_neighbours() && !summary.starts_with(SUMMARY_OPENING) => {
-                let opening = note(detected, &self.values, &format!("{SUMMARY_OPENING}earlier items]"));
-                Output::Joined { joined: vec![opening, note(detected, &self.values, summary)], patch: Patch::default() }
+                let opening = notice(detected, &self.values, &format!("{SUMMARY_OPENING}earlier items]"));
+                Output::Joined {
+                    joined: vec![opening, notice(detected, &self.values, summary)],
+                    patch: Patch::default(),
+                }
             }
-            _ => note(detected, &self.values, summary),
+            _ => notice(detected, &self.values, summary),
         }
     }
 }

@@ -84,7 +84,7 @@ impl MessagesReader {
             self.add_message(value, line, None);
         } else {
             self.non_messages.add(line);
-            self.note_unread(&value);
+            self.count_unread(&value);
         }
     }
 
@@ -99,7 +99,7 @@ impl MessagesReader {
 
     fn add_message(&mut self, message: Value, line: usize, model: Option<Rc<str>>) {
         if !is_message(&message) {
-            self.note_unread(&message);
+            self.count_unread(&message);
         }
         let time = time_in_ms(message.get("timestamp"));
         let model = model.or_else(|| message.get("model").as_str().map(Rc::from));
@@ -107,7 +107,7 @@ impl MessagesReader {
         self.session.entries.push(RecordedMessage { message, line, time, model, usage, ..RecordedMessage::default() });
     }
 
-    fn note_unread(&mut self, record: &Value) {
+    fn count_unread(&mut self, record: &Value) {
         self.unread_replies += usize::from(mentions_a_reply(record));
         self.has_unread_call = self.has_unread_call || mentions_a_call(record);
     }

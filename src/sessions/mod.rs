@@ -26,14 +26,14 @@ use crate::value::{MOST_DEPTH, Value, object};
 
 /// Takes a file's UTF-8 in chunks of any size.
 #[derive(Default)]
-pub struct Reader {
+pub struct SessionReader {
     records: RecordSplitter,
     host: HostReader,
     /// Records that hold a message under a type we do not know.
     unknown_records: FaultyLines,
 }
 
-impl Reader {
+impl SessionReader {
     pub fn push(&mut self, bytes: &[u8]) {
         self.records.push(bytes, &mut |value, line| self.host.add(value, line, &mut self.unknown_records));
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::session::{Compaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
+use super::session::{RecordedCompaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
 use super::take_field;
 use crate::transcript::time_in_ms;
 use crate::value::{Value, object};
@@ -18,7 +18,7 @@ struct Node {
 enum NodeContent {
     Message(RecordedMessage),
     /// `kept_from` is a node.
-    Compaction {
+    RecordedCompaction {
         kept_from: Option<usize>,
         summary: Value,
     },
@@ -55,7 +55,7 @@ impl PiReader {
             self.by_id.insert(id.into(), node);
         }
         let content = self.content(record, line);
-        if matches!(content, NodeContent::Message(_) | NodeContent::Compaction { .. }) {
+        if matches!(content, NodeContent::Message(_) | NodeContent::RecordedCompaction { .. }) {
             self.leaf = Some(node);
         }
         self.nodes.push(Node { content, parent });
@@ -88,7 +88,7 @@ impl PiReader {
             "compaction" => {
                 let by_index = record.get("firstKeptEntryIndex").as_number().map(|index| index as usize);
                 let kept_from = self.by_id.get(record.str("firstKeptEntryId")).copied().or(by_index);
-                return NodeContent::Compaction { kept_from, summary: copy("summary") };
+                return NodeContent::RecordedCompaction { kept_from, summary: copy("summary") };
             }
             "usage" if record.str("kind") == "cache_warm" => {
                 return time.map_or(NodeContent::Other, NodeContent::CacheWarmed);
@@ -131,11 +131,13 @@ impl PiReader {
             }
             match node.content {
                 NodeContent::Message(entry) => session.entries.push(entry),
-                NodeContent::Compaction { kept_from, summary } => session.compactions.push(Compaction {
-                    at,
-                    kept_from: kept_from.and_then(|node| entries_before.get(node).copied()).unwrap_or(at),
-                    summary: summary.as_text().cloned().unwrap_or_default(),
-                }),
+                NodeContent::RecordedCompaction { kept_from, summary } => {
+                    session.compactions.push(RecordedCompaction {
+                        at,
+                        kept_from: kept_from.and_then(|node| entries_before.get(node).copied()).unwrap_or(at),
+                        summary: summary.as_text().cloned().unwrap_or_default(),
+                    })
+                }
                 NodeContent::CacheWarmed(time) => session.warmed_at.push(time),
                 NodeContent::Pruned => session.was_pruned = true,
                 NodeContent::Other => {}

@@ -85,7 +85,7 @@ pub struct RecordedMessage {
 
 /// The host replaced the entries before `kept_from` with a summary, when there were `at` entries.
 #[derive(Debug, Clone)]
-pub struct Compaction {
+pub struct RecordedCompaction {
     pub at: usize,
     pub kept_from: usize,
     pub summary: Text,
@@ -96,7 +96,7 @@ pub struct Compaction {
 pub struct Session {
     pub source: Source,
     pub entries: Vec<RecordedMessage>,
-    pub compactions: Vec<Compaction>,
+    pub compactions: Vec<RecordedCompaction>,
     /// When the host refreshed the cache.
     pub warmed_at: Vec<f64>,
     /// The system prompt, where the file holds it beside the messages.

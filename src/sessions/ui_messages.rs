@@ -78,7 +78,7 @@ impl Converter {
         // It still tells a copy of this run from another run that reads the same.
         self.stored.reply_id = time.map(|time| (time as u64).to_string().into());
         for part in parts {
-            self.note_time_sent(part);
+            self.read_time_sent(part);
             match part.str("type") {
                 "step-start" => self.end_step(),
                 "steering-message" => {
@@ -99,7 +99,7 @@ impl Converter {
     }
 
     /// Our middleware can stamp a reply with the time of its request. A request is dated by the message that ends it.
-    fn note_time_sent(&mut self, part: &Value) {
+    fn read_time_sent(&mut self, part: &Value) {
         let stamp = part.first_of(&["providerMetadata", "callProviderMetadata"]).get("secateur").get("sentAt");
         if let (Some(time), Some(last)) = (time_in_ms(stamp), self.entries.last_mut()) {
             last.time = Some(time);

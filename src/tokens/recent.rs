@@ -13,12 +13,12 @@ const SHORTEST_BYTES: usize = 200;
 const SHORTEST_BYTES_BEYOND_ASCII: usize = 32;
 
 thread_local! {
-    static RECENT: RefCell<Recent> = RefCell::default();
+    static RECENT: RefCell<RecentCounts> = RefCell::default();
 }
 
 /// When the newer table is full it becomes the older. So a count stays for as long as it is used.
 #[derive(Default)]
-struct Recent {
+struct RecentCounts {
     newer: FxHashMap<u64, usize>,
     older: FxHashMap<u64, usize>,
     most_in_each: usize,
@@ -31,7 +31,7 @@ pub fn remember_counts(bytes: usize, seed: u64) {
     const SLOT_BYTES: usize = 17;
     // A table has a power of two of slots, and fills seven in eight.
     let slots = (bytes / 2 / SLOT_BYTES).checked_ilog2().map_or(0, |bits| 1 << bits);
-    RECENT.set(Recent { most_in_each: slots / 8 * 7, seed, ..Recent::default() });
+    RECENT.set(RecentCounts { most_in_each: slots / 8 * 7, seed, ..RecentCounts::default() });
 }
 
 /// The same as `count`, for a text that is likely to come again.
@@ -42,7 +42,7 @@ pub fn count_recurring(text: &str) -> usize {
     RECENT.with_borrow_mut(|recent| recent.count(text))
 }
 
-impl Recent {
+impl RecentCounts {
     fn count(&mut self, text: &str) -> usize {
         if self.most_in_each == 0 {
             return super::count(text);

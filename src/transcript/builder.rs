@@ -11,8 +11,8 @@ use super::clock::IdleTimer;
 use super::links::Programs;
 use super::pairing::Pairing;
 use super::{
-    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, Reader, RecallId,
-    Role, Sources, StepIndex, Transcript, View,
+    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, ReadMessage,
+    RecallId, Role, Sources, StepIndex, Transcript, View,
 };
 use crate::conventions::{ToolKind, files, host_texts};
 
@@ -24,7 +24,7 @@ pub struct Builder {
     programs: Programs,
     idle_timer: IdleTimer,
     /// For the next boundary.
-    before_notes: Vec<Boundary>,
+    before_transients: Vec<Boundary>,
     /// Whether the last message was the model's. Several of those in a row are one run, and answer one request.
     is_in_run: bool,
     /// Whether the open step is the model's or holds results, rather than an input.
@@ -54,7 +54,7 @@ impl Checkpoint {
     }
 
     /// `reader` gives the messages that it has seen, as they were then.
-    pub fn resume(mut self, reader: Reader) -> Builder {
+    pub fn resume(mut self, reader: ReadMessage) -> Builder {
         let deferred = |index| View::Deferred { read: OnceCell::new(), reader: reader.clone(), index };
         self.builder.transcript.messages = (0..self.length).map(deferred).collect();
         self.builder
@@ -93,13 +93,13 @@ impl Builder {
         let has_work = message.parts.iter().any(|part| is_work(message.role, part));
         if message.is_transient {
             if self.transcript.messages.last().is_none_or(|last| !last.is_transient) {
-                self.stop_before_note(clock);
+                self.stop_before_transient(clock);
             }
         } else if has_work || message.parts.iter().any(|part| part.kind == PartKind::Attachment) {
-            // What came since the last results was no note after all: the work goes on, or this is a call's image.
-            self.before_notes.clear();
+            // What came since the last results was no transient after all: the work goes on, or this is a call's image.
+            self.before_transients.clear();
         } else if self.ends_with_results() && message.role != Role::Unknown {
-            self.stop_before_note(clock);
+            self.stop_before_transient(clock);
         }
         if !message.is_transient {
             self.idle_timer.see(time, message.role == Role::Model);
@@ -131,7 +131,7 @@ impl Builder {
         let mut inputs = message.parts.iter().filter(|part| !is_work(message.role, part)).peekable();
         let adds_text = inputs.peek().is_some() && inputs.all(|part| part.kind == PartKind::Text);
         if has_work && adds_text && !message.is_transient {
-            self.stop_before_note(clock);
+            self.stop_before_transient(clock);
         }
         // A message of an unknown kind may be the model's, so it is not parted from the work before it.
         let may_be_work = message.role == Role::Unknown && self.step_is_work;
@@ -144,7 +144,7 @@ impl Builder {
             }
         }
         if message.role == Role::User && first_input < self.transcript.end() && !message.is_transient {
-            self.note_user_input(message, first_input);
+            self.track_ask(message, first_input);
         }
         self.add_links(message, first_item);
 
@@ -181,12 +181,12 @@ impl Builder {
         })
     }
 
-    /// Text that follows results may be the user's steer, which is stored, or a host's note, which is not. Nothing
+    /// Text that follows results may be the user's steer, which is stored, or a transient, which is not. Nothing
     /// tells them apart until the next request, so both are planned for alike.
-    fn stop_before_note(&mut self, clock: &Clock) {
-        let idle_ms = self.idle_timer.clone().note_request(&clock.warmed_at);
+    fn stop_before_transient(&mut self, clock: &Clock) {
+        let idle_ms = self.idle_timer.clone().pass_request(&clock.warmed_at);
         self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
-        self.before_notes.push(self.boundary_here(idle_ms));
+        self.before_transients.push(self.boundary_here(idle_ms));
     }
 
     /// The next item starts a step.
@@ -243,7 +243,7 @@ impl Builder {
     }
 
     /// Decides whether the user's items from `first_input` on continue the current ask, start a new one, or neither.
-    fn note_user_input(&mut self, message: &Message, first_input: ItemIndex) {
+    fn track_ask(&mut self, message: &Message, first_input: ItemIndex) {
         let end = self.transcript.end();
         let is_ask = |part: &Part| match part.kind {
             PartKind::Text => !host_texts::is_all_the_hosts(&part.text),
@@ -262,10 +262,10 @@ impl Builder {
     }
 
     fn add_boundary(&mut self, clock: &Clock) {
-        let idle_ms = self.idle_timer.note_request(&clock.warmed_at);
+        let idle_ms = self.idle_timer.pass_request(&clock.warmed_at);
         self.fingerprint = xxh3_64_with_seed(&idle_ms.to_le_bytes(), self.fingerprint);
-        let before_notes = take(&mut self.before_notes);
-        self.transcript.boundaries.push(Boundary { before_notes, ..self.boundary_here(idle_ms) });
+        let before_transients = take(&mut self.before_transients);
+        self.transcript.boundaries.push(Boundary { before_transients, ..self.boundary_here(idle_ms) });
     }
 
     fn boundary_here(&self, idle_ms: f64) -> Boundary {
@@ -276,9 +276,9 @@ impl Builder {
             ask: self.ask.clone(),
             fresh: self.fresh,
             fingerprint: self.fingerprint,
-            before_notes: Vec::new(),
+            before_transients: Vec::new(),
             note_hash: self.note_hash,
-            handover: None,
+            note: None,
         }
     }
 }

@@ -49,8 +49,8 @@ impl IdleTimer {
         xxh3_64(&bytes)
     }
 
-    /// Notes that a request goes out now, and gives the ms since the cache was last used or refreshed.
-    pub fn note_request(&mut self, warmed_at: &[f64]) -> f64 {
+    /// Records that a request goes out now, and gives the ms since the cache was last used or refreshed.
+    pub fn pass_request(&mut self, warmed_at: &[f64]) -> f64 {
         let now = self.newest_input.take();
         let last_used = std::mem::replace(&mut self.cache_last_used, now);
         let (Some(last_used), Some(now)) = (last_used, now) else { return 0.0 };

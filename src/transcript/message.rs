@@ -18,7 +18,7 @@ pub enum Role {
     Summary,
     User,
     /// Sent in the user's place, but written by the host.
-    Note,
+    Notice,
     Model,
     Tool,
     Unknown,

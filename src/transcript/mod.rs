@@ -5,12 +5,12 @@
 
 mod builder;
 mod clock;
-mod handover;
 mod id;
 mod index;
 mod links;
 mod media;
 mod message;
+mod notes;
 mod opaque;
 mod open_calls;
 mod pairing;
@@ -24,19 +24,19 @@ use std::rc::Rc;
 
 pub use builder::{Builder, Checkpoint};
 pub use clock::{Clock, time_in_ms};
-pub use handover::Notes;
 pub use id::RecallId;
 pub(crate) use index::index_type;
 pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
 pub use links::{Citations, Compaction, Links, ProgramCall, Sources};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
+pub use notes::Notes;
 pub use opaque::{provider_output, whole_size};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use size::Size;
 pub use tool::Tool;
 use typed_index_collections::TiVec;
-pub use view::{Reader, View};
+pub use view::{ReadMessage, View};
 
 use crate::value::Text;
 
@@ -76,12 +76,12 @@ pub struct Boundary {
     pub fresh: ItemIndex,
     /// A hash of everything before the boundary.
     pub fingerprint: u64,
-    /// The request as it stood before each note at its end, which the next request may no longer hold.
-    pub before_notes: Vec<Boundary>,
+    /// The request as it stood before each transient at its end, which the next request may no longer hold.
+    pub before_transients: Vec<Boundary>,
     /// A hash of what was said and done before the boundary, for the key of a note.
     note_hash: u64,
-    /// The handover note that a model wrote here, if the caller gave one.
-    pub handover: Option<Text>,
+    /// The note that a model wrote here, if the caller gave one.
+    pub note: Option<Text>,
 }
 
 #[derive(Default, Clone)]

@@ -11,7 +11,7 @@ use super::{ItemIndex, PartKind, Tool, Transcript};
 
 /// The ways in which an answer can match. Each open item is listed under every key that would find it.
 #[derive(Clone, Copy)]
-enum Key<'a> {
+enum MatchKey<'a> {
     Id(&'a str),
     /// For an answer with no id, which matches whatever has its name, or anything if it has no name either.
     Name(&'a str),
@@ -55,9 +55,9 @@ impl OpenCalls {
 
         self.list_waiting(transcript);
         let keys = if answer.id.is_empty() {
-            [Key::Name(&answer.name); 2]
+            [MatchKey::Name(&answer.name); 2]
         } else {
-            [Key::Id(&answer.id), Key::NameWithoutId(&answer.name)]
+            [MatchKey::Id(&answer.id), MatchKey::NameWithoutId(&answer.name)]
         };
         let keys = keys.map(|key| key.hash(kind));
         let first_in_run =
@@ -92,11 +92,15 @@ fn answers(answer: &Tool, call: &Tool) -> bool {
 
 fn keys_of(transcript: &Transcript, item: ItemIndex) -> [u64; 4] {
     let (kind, Tool { id, name, .. }) = (transcript.part(item).kind, &transcript.part(item).tool);
-    let by_id = if id.is_empty() { [Key::NameWithoutId(name), Key::NameWithoutId("")] } else { [Key::Id(id); 2] };
-    [Key::Name(name), Key::Name(""), by_id[0], by_id[1]].map(|key| key.hash(kind))
+    let by_id = if id.is_empty() {
+        [MatchKey::NameWithoutId(name), MatchKey::NameWithoutId("")]
+    } else {
+        [MatchKey::Id(id); 2]
+    };
+    [MatchKey::Name(name), MatchKey::Name(""), by_id[0], by_id[1]].map(|key| key.hash(kind))
 }
 
-impl Key<'_> {
+impl MatchKey<'_> {
     fn hash(self, kind: PartKind) -> u64 {
         let (way, text) = match self {
             Self::Id(id) => (0, id),

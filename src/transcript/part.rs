@@ -228,7 +228,7 @@ impl Part {
         Self { size: self.size + size, ..self }
     }
 
-    /// Adds a note that the model reads with a document, and that goes when the document does.
+    /// Adds a remark that the model reads with a document, and that goes when the document does.
     pub fn with_context(self, context: &Value) -> Self {
         let size = whole_size(context);
         Self { text_size: self.text_size + size, ..self.heavier_by(size) }

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use super::Message;
 
 /// Reads the message at an index.
-pub type Reader = Rc<dyn Fn(usize) -> Rc<Message>>;
+pub type ReadMessage = Rc<dyn Fn(usize) -> Rc<Message>>;
 
 /// Used as a `Message`. Looking at a deferred one brings its text in, so code that runs over a whole history on every
 /// request uses `Transcript::items` and the transcript's totals instead.
 #[derive(Clone)]
 pub enum View {
     Held(Rc<Message>),
-    Deferred { read: OnceCell<Rc<Message>>, reader: Reader, index: usize },
+    Deferred { read: OnceCell<Rc<Message>>, reader: ReadMessage, index: usize },
 }
 
 impl Deref for View {

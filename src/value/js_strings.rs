@@ -18,11 +18,11 @@ extern "C" {
 }
 
 thread_local! {
-    static RECENT: RefCell<Recent> = RefCell::default();
+    static RECENT: RefCell<RecentStrings> = RefCell::default();
 }
 
 #[derive(Default)]
-struct Recent {
+struct RecentStrings {
     /// Least recently used first, each with its hash and its length.
     strings: Vec<(u64, usize, JsValue)>,
     most_length: usize,
@@ -32,7 +32,7 @@ struct Recent {
 /// From now on, keeps strings that take up to this many bytes on the JS heap.
 pub fn remember_strings(bytes: usize, seed: u64) {
     // At worst, each byte of UTF-8 takes two.
-    RECENT.set(Recent { strings: Vec::new(), most_length: bytes / 2, seed });
+    RECENT.set(RecentStrings { strings: Vec::new(), most_length: bytes / 2, seed });
 }
 
 /// `None` for a text that is not worth keeping, or too long to.
@@ -40,7 +40,7 @@ pub(super) fn js_string(text: &str) -> Option<JsValue> {
     if text.len() < SHORTEST_BYTES {
         return None;
     }
-    RECENT.with_borrow_mut(|Recent { strings, most_length, seed }| {
+    RECENT.with_borrow_mut(|RecentStrings { strings, most_length, seed }| {
         let room = most_length.checked_sub(text.len())?;
         let hash = xxh3_64_with_seed(text.as_bytes(), *seed);
         let known = strings.iter().position(|(other, ..)| *other == hash);

@@ -60,7 +60,7 @@ impl Value {
     /// The field, or `Null` when this is no object or lacks it.
     pub fn get(&self, key: &str) -> &Value {
         #[cfg(test)]
-        probe::note(self, key);
+        probe::record(self, key);
         self.entries().iter().find(|(name, _)| &**name == key).map_or(NULL, |(_, value)| value)
     }
 

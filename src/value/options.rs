@@ -21,7 +21,7 @@ impl Value {
 
     /// Reads this value as the one option that is called `name`.
     pub(crate) fn to_option<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let reader = OptionReader { value: self, name: Name::Root(name) };
+        let reader = OptionReader { value: self, name: OptionName::Root(name) };
         T::deserialize(reader).map_err(|fault| Error::new(ErrorCode::InvalidOption, reader.explain(fault)))
     }
 }
@@ -84,24 +84,24 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-type Reading<T> = std::result::Result<T, Fault>;
+type Parsed<T> = std::result::Result<T, Fault>;
 
 #[derive(Clone, Copy)]
 struct OptionReader<'a> {
     value: &'a Value,
-    name: Name<'a>,
+    name: OptionName<'a>,
 }
 
 /// An option's name, such as `limits.tokens`. It is spelt out only for an error.
 #[derive(Clone, Copy)]
-enum Name<'a> {
+enum OptionName<'a> {
     /// Empty for the options object itself.
     Root(&'a str),
-    Field(&'a Name<'a>, &'a str),
-    Element(&'a Name<'a>, usize),
+    Field(&'a OptionName<'a>, &'a str),
+    Element(&'a OptionName<'a>, usize),
 }
 
-impl fmt::Display for Name<'_> {
+impl fmt::Display for OptionName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Root(name) | Self::Field(Self::Root(""), name) => f.write_str(name),
@@ -118,14 +118,18 @@ impl OptionReader<'_> {
             Fault::Expected(expected) if name.is_empty() => format!("options must be {expected}, not {given}"),
             Fault::Expected(expected) => format!("option `{name}` must be {expected}, not {given}"),
             Fault::UnknownField(field, known) => {
-                format!("unknown option `{}`; expected one of {}", Name::Field(&self.name, &field), known.join(", "))
+                format!(
+                    "unknown option `{}`; expected one of {}",
+                    OptionName::Field(&self.name, &field),
+                    known.join(", ")
+                )
             }
-            Fault::MissingField(field) => format!("option `{}` must be given", Name::Field(&self.name, field)),
+            Fault::MissingField(field) => format!("option `{}` must be given", OptionName::Field(&self.name, field)),
             Fault::Explained(message) => message,
         }
     }
 
-    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Reading<S::Value> {
+    fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Parsed<S::Value> {
         seed.deserialize(self).map_err(|fault| self.placed(fault))
     }
 
@@ -135,7 +139,7 @@ impl OptionReader<'_> {
         Fault::Explained(self.explain(fault))
     }
 
-    fn number(&self) -> Reading<f64> {
+    fn number(&self) -> Parsed<f64> {
         self.value.as_number().filter(|number| *number >= 0.0).ok_or_else(|| expected("a number ≥ 0"))
     }
 }
@@ -147,7 +151,7 @@ fn expected(what: &str) -> Fault {
 impl<'de> Deserializer<'de> for OptionReader<'_> {
     type Error = Fault;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.value {
             Value::Null | Value::Opaque => visitor.visit_unit(),
             Value::Bool(flag) => visitor.visit_bool(*flag),
@@ -160,31 +164,31 @@ impl<'de> Deserializer<'de> for OptionReader<'_> {
         }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.value {
             Value::Bool(flag) => visitor.visit_bool(*flag),
             _ => Err(expected("true or false")),
         }
     }
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_f64(self.number()?)
     }
 
     /// serde reads a `usize` this way. `Infinity` becomes the largest count.
-    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_u64(self.number()? as usize as u64)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         visitor.visit_str(self.value.as_str().ok_or_else(|| expected("a string"))?)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Reading<V::Value> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         if !self.value.is_array() {
             return Err(expected("an array"));
         }
@@ -196,7 +200,7 @@ impl<'de> Deserializer<'de> for OptionReader<'_> {
         _: &'static str,
         known_fields: &'static [&'static str],
         visitor: V,
-    ) -> Reading<V::Value> {
+    ) -> Parsed<V::Value> {
         if !self.value.is_object() && !self.value.is_null() {
             return Err(expected("an object"));
         }
@@ -208,7 +212,7 @@ impl<'de> Deserializer<'de> for OptionReader<'_> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Reading<V::Value> {
+    ) -> Parsed<V::Value> {
         // A value that is no string matches no variant, and so gets the list of them too.
         visitor.visit_enum(StrDeserializer::new(self.value.as_str().unwrap_or("")))
     }
@@ -243,9 +247,9 @@ impl<'a> Members<'a> {
 impl<'de> de::SeqAccess<'de> for Members<'_> {
     type Error = Fault;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reading<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<Option<S::Value>> {
         let Some(value) = self.parent.value.elements().get(self.next) else { return Ok(None) };
-        let name = Name::Element(&self.parent.name, self.next);
+        let name = OptionName::Element(&self.parent.name, self.next);
         self.next += 1;
         OptionReader { value, name }.read(seed).map(Some)
     }
@@ -254,12 +258,12 @@ impl<'de> de::SeqAccess<'de> for Members<'_> {
 impl<'de> de::MapAccess<'de> for Members<'_> {
     type Error = Fault;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reading<Option<S::Value>> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<Option<S::Value>> {
         self.next_field().map(|key| seed.deserialize(StrDeserializer::new(key))).transpose()
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reading<S::Value> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Parsed<S::Value> {
         let (key, value) = &self.parent.value.entries()[self.next - 1];
-        OptionReader { value, name: Name::Field(&self.parent.name, key) }.read(seed)
+        OptionReader { value, name: OptionName::Field(&self.parent.name, key) }.read(seed)
     }
 }

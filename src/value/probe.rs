@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::Value;
 
 /// One call of `Value::get`.
-pub struct Lookup {
+pub struct FieldRead {
     /// Only for telling objects apart. The object may be gone.
     pub object: *const Value,
     pub key: String,
@@ -13,20 +13,20 @@ pub struct Lookup {
 
 thread_local! {
     /// `None` while no test is recording.
-    static LOOKUPS: RefCell<Option<Vec<Lookup>>> = const { RefCell::new(None) };
+    static LOOKUPS: RefCell<Option<Vec<FieldRead>>> = const { RefCell::new(None) };
 }
 
 /// Every lookup that `run` makes, whether or not the object has the key.
-pub fn lookups_during(run: impl FnOnce()) -> Vec<Lookup> {
+pub fn lookups_during(run: impl FnOnce()) -> Vec<FieldRead> {
     LOOKUPS.set(Some(Vec::new()));
     run();
     LOOKUPS.take().unwrap_or_default()
 }
 
-pub(super) fn note(object: &Value, key: &str) {
+pub(super) fn record(object: &Value, key: &str) {
     LOOKUPS.with_borrow_mut(|lookups| {
         if let Some(lookups) = lookups {
-            lookups.push(Lookup { object, key: key.to_owned() });
+            lookups.push(FieldRead { object, key: key.to_owned() });
         }
     });
 }

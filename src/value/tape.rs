@@ -27,7 +27,7 @@ impl Value {
     /// Every value on the tape. The writer has bounded the nesting.
     pub(crate) fn from_tape(mut tape: &[u8], keys: &[Rc<str>]) -> Result<Vec<Self>> {
         let damaged = || Error::new(ErrorCode::Internal, "a value was damaged in transit");
-        let mut reader = Reader { rest: payload(&mut tape).ok_or_else(damaged)?, apart: tape, keys };
+        let mut reader = TapeReader { rest: payload(&mut tape).ok_or_else(damaged)?, apart: tape, keys };
         let mut values = Vec::with_capacity(1);
         while !reader.rest.is_empty() {
             values.push(reader.value().ok_or_else(damaged)?);
@@ -36,13 +36,13 @@ impl Value {
     }
 }
 
-struct Reader<'a> {
+struct TapeReader<'a> {
     rest: &'a [u8],
     apart: &'a [u8],
     keys: &'a [Rc<str>],
 }
 
-impl Reader<'_> {
+impl TapeReader<'_> {
     fn value(&mut self) -> Option<Value> {
         Some(match *self.rest.split_off_first()? {
             NULL => Value::Null,

@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::convert::{JsResult, read_options, read_value, to_js};
 use crate::command;
-use crate::replay::{Counted, Reader, Session, replay};
+use crate::replay::{Counted, Session, SessionReader, replay};
 
 /// The caller keeps the keys from one file to the next.
 impl Counted for js_sys::Set {
@@ -19,14 +19,14 @@ impl Counted for js_sys::Set {
 
 #[wasm_bindgen]
 #[derive(Default)]
-pub struct SessionReader {
-    reader: Reader,
+pub struct JsSessionReader {
+    reader: SessionReader,
     /// The sessions of a file that has ended, less those that have been replayed.
     sessions: std::vec::IntoIter<Session>,
 }
 
-#[wasm_bindgen]
-impl SessionReader {
+#[wasm_bindgen(js_class = SessionReader)]
+impl JsSessionReader {
     #[wasm_bindgen(constructor)]
     pub fn new() -> Self {
         Self::default()

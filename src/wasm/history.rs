@@ -11,11 +11,11 @@ use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
 
 /// A history for the length of one call.
-#[wasm_bindgen]
-pub struct History(crate::History, Key);
+#[wasm_bindgen(js_name = History)]
+pub struct JsHistory(crate::History, Key);
 
-#[wasm_bindgen]
-impl History {
+#[wasm_bindgen(js_class = History)]
+impl JsHistory {
     /// The history whose fingerprints were just added, with what is remembered of it.
     #[wasm_bindgen(constructor)]
     pub fn open(

@@ -5,16 +5,16 @@ import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 import type { FormatOptions } from "../types.ts";
 
-/** Tells the model of a change by appending a note, which leaves the cached prefix alone. Returns the same array. */
+/** Tells the model of a change by appending a notice, which leaves the cached prefix alone. Returns the same array. */
 export function applyChangeCacheSafely<M>(history: M[], description: string, options?: FormatOptions): M[] {
 	expectString(description, "description");
 	const plain = plainOptions(options);
-	const note = run((wasm) =>
+	const notice = run((wasm) =>
 		wasm.contextUpdate(messageTape(history, keysFor(wasm, "message")), wholeTape(description), plain),
 	);
 	if (!Object.isExtensible(history))
 		throw new SecateurError("invalid-message", "the history is frozen, so nothing can be appended");
-	const replacesLast = typeof note === "object" && "joined" in note;
-	history.splice(replacesLast ? -1 : history.length, 1, materialise(note, history));
+	const replacesLast = typeof notice === "object" && "joined" in notice;
+	history.splice(replacesLast ? -1 : history.length, 1, materialise(notice, history));
 	return history;
 }

@@ -22,7 +22,7 @@ struct Repeated {
     is_also_sent: bool,
 }
 
-struct Run {
+struct CallRun {
     tool: String,
     topic: Topic,
     first_id: RecallId,
@@ -33,7 +33,7 @@ struct Run {
 
 #[derive(Default)]
 pub struct CallLines<'a> {
-    run: Option<Run>,
+    run: Option<CallRun>,
     previous_call: Option<&'a Tool>,
     previous_result: Option<&'a Part>,
 }
@@ -75,7 +75,7 @@ impl<'a> CallLines<'a> {
             }
         }
         self.finish(lines);
-        self.run = Some(Run { tool, topic, first_id: id, entries: vec![entry], has_outcome });
+        self.run = Some(CallRun { tool, topic, first_id: id, entries: vec![entry], has_outcome });
     }
 
     /// Ends the current run.

@@ -10,10 +10,10 @@ use calls::CallLines;
 use quoted::Quoted;
 
 use super::call::{describe_attachment, describe_call, name_of, path_end, shortened, source_of_document};
-use super::chapter::{Chapter, Material};
+use super::chapter::{Chapter, ChapterContent};
 use super::line::{ALSO_SENT, Line, Tag, Topic};
 use super::names::Ranking;
-use super::subject::{LONG_NOTICE_TOKENS, Subject};
+use super::role::{DigestRole, LONG_NOTICE_TOKENS};
 use crate::conventions::host_texts::HostText;
 use crate::conventions::{ToolKind, arguments, results};
 use crate::text::{one_line, opening};
@@ -34,7 +34,7 @@ const SOURCE_BYTES: usize = 120;
 const HALF_FRESH_TOKENS: f32 = 30_000.0;
 
 /// The items that a chapter is written on.
-pub struct Passage<'a> {
+pub struct ChapterItems<'a> {
     pub transcript: &'a Transcript,
     /// In the order of the history.
     pub items: Vec<(ItemIndex, Coverage)>,
@@ -53,10 +53,10 @@ pub enum Coverage {
     Overdue,
 }
 
-pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
+pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent {
     let transcript = passage.transcript;
     let mut quoted = Quoted::default();
-    for line in earlier.iter().flat_map(|chapter| &chapter.material.lines) {
+    for line in earlier.iter().flat_map(|chapter| &chapter.content.lines) {
         quoted.add(line);
     }
     let mut recorder = Recorder {
@@ -64,7 +64,7 @@ pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
         quoted,
         last_call_of_step: None,
         users_message: None,
-        material: Material::default(),
+        content: ChapterContent::default(),
         calls: CallLines::default(),
     };
     let mut ranking = Ranking::default();
@@ -78,17 +78,17 @@ pub fn record(passage: &Passage, earlier: &[Rc<Chapter>]) -> Material {
         let age = (end - transcript.tokens_before(item)) as f32;
         ranking.add_part(transcript.part(item), transcript.items[item].role, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
     }
-    recorder.calls.finish(&mut recorder.material.lines);
-    Material { names: ranking.finish(), ..recorder.material }
+    recorder.calls.finish(&mut recorder.content.lines);
+    ChapterContent { names: ranking.finish(), ..recorder.content }
 }
 
 struct Recorder<'a> {
-    passage: &'a Passage<'a>,
+    passage: &'a ChapterItems<'a>,
     quoted: Quoted,
     /// For the step and the message that were last asked about. Each can have very many parts.
     last_call_of_step: Option<(StepIndex, Option<ItemIndex>)>,
     users_message: Option<(MessageIndex, bool)>,
-    material: Material,
+    content: ChapterContent,
     /// The newest calls, which may yet come to share a line.
     calls: CallLines<'a>,
 }
@@ -97,31 +97,31 @@ impl<'a> Recorder<'a> {
     fn add(&mut self, item: ItemIndex, coverage: Coverage) {
         let transcript = self.passage.transcript;
         let part = transcript.part(item);
-        let subject = Subject::of(transcript, item);
-        if transcript.message_of(item).is_pinned && subject != Subject::Attachment {
-            return self.add_pinned(item, subject);
+        let digest_role = DigestRole::of(transcript, item);
+        if transcript.message_of(item).is_pinned && digest_role != DigestRole::Attachment {
+            return self.add_pinned(item, digest_role);
         }
-        match subject {
-            Subject::UserText => self.add_user_text(item, part.text.clone(), coverage),
-            Subject::Host(kind) => self.add_host_text(item, kind),
-            Subject::Summary => self.quote(item, Topic::User, Tag::Summary, "", part.text.clone()),
-            Subject::ModelText => self.add_model_text(item),
-            Subject::Attachment => self.add_attachment(item),
-            Subject::Rules => self.add_document(item, Topic::Governing, Tag::Rules, unwrapped(&part.text)),
-            Subject::Document => self.add_document(item, Topic::Governing, Tag::Document, unwrapped(&part.text)),
-            Subject::Report => self.add_document(item, Topic::Answer, Tag::Report, unwrapped(&part.text)),
-            Subject::Plan(plan) => {
-                self.note_changed_files(item);
+        match digest_role {
+            DigestRole::UserText => self.add_user_text(item, part.text.clone(), coverage),
+            DigestRole::Host(kind) => self.add_host_text(item, kind),
+            DigestRole::Summary => self.quote(item, Topic::User, Tag::Summary, "", part.text.clone()),
+            DigestRole::ModelText => self.add_model_text(item),
+            DigestRole::Attachment => self.add_attachment(item),
+            DigestRole::Rules => self.add_document(item, Topic::Governing, Tag::Rules, unwrapped(&part.text)),
+            DigestRole::Document => self.add_document(item, Topic::Governing, Tag::Document, unwrapped(&part.text)),
+            DigestRole::Report => self.add_document(item, Topic::Answer, Tag::Report, unwrapped(&part.text)),
+            DigestRole::Plan(plan) => {
+                self.add_changed_files(item);
                 self.add_document(item, Topic::Governing, Tag::Plan, unwrapped(plan));
             }
-            Subject::Reply => self.add_reply(item),
-            Subject::Refusal(reason) => self.add_refusal(item, reason),
-            Subject::Work => {
-                self.note_changed_files(item);
-                self.calls.add_result(transcript, item, coverage == Coverage::AlsoSent, &mut self.material.lines);
+            DigestRole::Reply => self.add_reply(item),
+            DigestRole::Refusal(reason) => self.add_refusal(item, reason),
+            DigestRole::Work => {
+                self.add_changed_files(item);
+                self.calls.add_result(transcript, item, coverage == Coverage::AlsoSent, &mut self.content.lines);
             }
-            Subject::Unknown => self.record(item, Topic::Action, "(other content)"),
-            Subject::Nothing => {
+            DigestRole::Unknown => self.record(item, Topic::Action, "(other content)"),
+            DigestRole::Nothing => {
                 let is_answered = transcript.items[item].partner.is_some_and(|result| result < self.passage.horizon);
                 if part.kind == PartKind::Call && !is_answered {
                     self.record(item, Topic::Command, &format!("{} UNANSWERED", describe_call(part)));
@@ -132,7 +132,7 @@ impl<'a> Recorder<'a> {
 
     /// Without the ask, the steps after it would make no sense.
     fn mark_place(&mut self, item: ItemIndex) {
-        if Subject::of(self.passage.transcript, item) == Subject::UserText {
+        if DigestRole::of(self.passage.transcript, item) == DigestRole::UserText {
             let start = one_line(opening(&self.passage.transcript.part(item).text, POINTER_BYTES), POINTER_BYTES);
             self.record(
                 item,
@@ -177,7 +177,7 @@ impl<'a> Recorder<'a> {
                 let is_in_users_turn = self.passage.transcript.items[item].role == Role::User;
                 let topic = if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration };
                 self.quote(item, topic, Tag::Host, "", text.clone());
-                if let Some(line) = self.material.lines.last_mut().filter(|_| !is_short) {
+                if let Some(line) = self.content.lines.last_mut().filter(|_| !is_short) {
                     line.abridge(LONG_NOTICE_TOKENS * 2 / 3, LONG_NOTICE_TOKENS / 3);
                 }
             }
@@ -252,30 +252,32 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn add_pinned(&mut self, item: ItemIndex, subject: Subject) {
+    fn add_pinned(&mut self, item: ItemIndex, digest_role: DigestRole) {
         let transcript = self.passage.transcript;
         let (part, call) = (transcript.part(item), transcript.call_of(item));
-        match (part.kind, subject) {
+        match (part.kind, digest_role) {
             (PartKind::Call, _) => {
                 self.quote(item, Topic::Governing, Tag::Pinned, &name_of(&call.tool), call.tool.arguments_text())
             }
             (PartKind::Result, _) => {
                 self.quote(item, Topic::Governing, Tag::Pinned, &describe_call(call), part.text.clone())
             }
-            (_, Subject::Nothing) => {}
-            (_, Subject::UserText) => self.quote(item, Topic::Governing, Tag::User, "pinned", part.text.clone()),
-            (_, Subject::ModelText) => self.quote(item, Topic::Governing, Tag::Pinned, "assistant", part.text.clone()),
+            (_, DigestRole::Nothing) => {}
+            (_, DigestRole::UserText) => self.quote(item, Topic::Governing, Tag::User, "pinned", part.text.clone()),
+            (_, DigestRole::ModelText) => {
+                self.quote(item, Topic::Governing, Tag::Pinned, "assistant", part.text.clone())
+            }
             _ => self.quote(item, Topic::Governing, Tag::Pinned, "host", part.text.clone()),
         }
     }
 
-    fn note_changed_files(&mut self, item: ItemIndex) {
+    fn add_changed_files(&mut self, item: ItemIndex) {
         let (result, call) = (self.passage.transcript.part(item), &self.passage.transcript.call_of(item).tool);
         // Where a result is in doubt, its call's line shows it, and the list does not claim a change.
         let succeeded = || !result.tool.failed && (result.text.is_empty() || results::confirms_success(&result.text));
         if matches!(call.meaning.kind, ToolKind::Write | ToolKind::Edit) && succeeded() {
             for file in arguments::files_in(&call.arguments) {
-                self.material.note_changed(&path_end(file).into());
+                self.content.add_changed(&path_end(file).into());
             }
         }
     }
@@ -294,9 +296,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn push(&mut self, line: Line) {
-        self.calls.finish(&mut self.material.lines);
+        self.calls.finish(&mut self.content.lines);
         self.quoted.add(&line);
-        self.material.lines.push(line);
+        self.content.lines.push(line);
     }
 
     /// Whether a call follows this item within its step.

@@ -4,7 +4,7 @@
 //! nothing and gave a list, the user answered briefly, and work followed.
 
 use crate::conventions::ToolKind;
-use crate::digest::subject::Subject;
+use crate::digest::role::DigestRole;
 use crate::transcript::{IndexRange, ItemIndex, PartKind, Role, Transcript};
 
 /// The source that such a reply is quoted under.
@@ -20,7 +20,7 @@ pub fn is_approved_plan(transcript: &Transcript, answer: ItemIndex, horizon: Ite
         return false;
     }
     let is_user_text = |item: &ItemIndex| {
-        transcript.part(*item).kind == PartKind::Text && Subject::of(transcript, *item) == Subject::UserText
+        transcript.part(*item).kind == PartKind::Text && DigestRole::of(transcript, *item) == DigestRole::UserText
     };
     let is_call = |item: &ItemIndex| transcript.part(*item).kind == PartKind::Call;
     let changes_file = |item| matches!(transcript.part(item).tool.meaning.kind, ToolKind::Write | ToolKind::Edit);

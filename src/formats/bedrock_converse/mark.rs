@@ -13,7 +13,7 @@ pub fn message(message: &Value, marker: &Marker) -> Option<Patch> {
     point_after(blocks, if chapters > 0 { chapters } else { blocks.len() }, marker)
 }
 
-/// For a message that holds results and then a note.
+/// For a message that holds results and then a transient.
 pub fn point_after_results(message: &Value, marker: &Marker) -> Option<Patch> {
     let blocks = message.get("content").elements();
     point_after(blocks, blocks.iter().rposition(|block| block.has("toolResult"))? + 1, marker)

@@ -40,7 +40,7 @@ impl Dialect for Items {
         object! { "role": "user", "type": "message", "content": text }
     }
 
-    fn note(&self, text: &str, _: &Value) -> Value {
+    fn notice(&self, text: &str, _: &Value) -> Value {
         object! { "role": "developer", "type": "message", "content": text }
     }
 }

@@ -67,7 +67,7 @@ impl Dialect for OpenAiChat {
         read::message(message)
     }
 
-    /// Notes use this too: several compatible APIs refuse `developer`, and a second system message.
+    /// Notices use this too: several compatible APIs refuse `developer`, and a second system message.
     fn user_message(&self, text: &str, _: &Value) -> Value {
         object! { "role": "user", "content": text }
     }

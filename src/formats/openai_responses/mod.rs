@@ -74,7 +74,7 @@ impl Dialect for OpenAiResponses {
         object! { "type": "message", "role": "user", "content": vec![input_text(text)] }
     }
 
-    fn note(&self, text: &str, _: &Value) -> Value {
+    fn notice(&self, text: &str, _: &Value) -> Value {
         object! { "type": "message", "role": "developer", "content": text }
     }
 

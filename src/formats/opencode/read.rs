@@ -66,7 +66,7 @@ fn input(values: &[Value]) -> Message {
     } else if values.iter().any(is_by_user) {
         Role::User
     } else {
-        Role::Note
+        Role::Notice
     };
     Message::new(role, parts)
 }

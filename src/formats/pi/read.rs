@@ -12,10 +12,10 @@ pub fn message(message: &Value) -> Read<Message> {
         "user" => (Role::User, blocks_of(message)?),
         "toolResult" => (Role::Tool, vec![result(message)?]),
         "compactionSummary" => (Role::Summary, vec![text_field(message, "summary")]),
-        "branchSummary" => (Role::Note, vec![text_field(message, "summary")]),
-        "custom" | "hookMessage" | "developer" => (Role::Note, blocks_of(message)?),
-        "bashExecution" | "pythonExecution" => (Role::Note, execution_parts(message)),
-        "fileMention" => (Role::Note, content::parts_in(message, "files", &mentioned_file)?),
+        "branchSummary" => (Role::Notice, vec![text_field(message, "summary")]),
+        "custom" | "hookMessage" | "developer" => (Role::Notice, blocks_of(message)?),
+        "bashExecution" | "pythonExecution" => (Role::Notice, execution_parts(message)),
+        "fileMention" => (Role::Notice, content::parts_in(message, "files", &mentioned_file)?),
         _ => return Ok(Message::unknown(message)),
     };
     Ok(Message::new(role, parts))

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::escapes::unescape;
 use super::query::Query;
 use super::rank::{Ranked, rank};
-use super::source::Source;
+use super::source::Searchable;
 use crate::digest::describe_call;
 use crate::transcript::{PartKind, RecallId};
 
@@ -22,7 +22,7 @@ const MOST_PHRASE_TRIES: usize = 300;
 /// A stretch of a source's text.
 #[derive(Clone)]
 pub struct Hit<'a> {
-    pub source: &'a Source<'a>,
+    pub source: &'a Searchable<'a>,
     pub bytes: Range<usize>,
     /// The line that it starts on, from 1.
     pub line: usize,
@@ -30,7 +30,7 @@ pub struct Hit<'a> {
 }
 
 impl<'a> Hit<'a> {
-    fn new(source: &'a Source, passage: usize) -> Self {
+    fn new(source: &'a Searchable, passage: usize) -> Self {
         let passage = &source.indexed.passages[passage];
         Self { source, bytes: passage.bytes.clone(), line: passage.line, fingerprint: passage.fingerprint }
     }
@@ -59,9 +59,9 @@ impl<'a> Hit<'a> {
 }
 
 /// Best first.
-pub fn best<'a>(sources: &'a [Source], query: &Query) -> Vec<Hit<'a>> {
+pub fn best<'a>(sources: &'a [Searchable], query: &Query) -> Vec<Hit<'a>> {
     let ranked = phrases_first(rank(sources, query), sources, query);
-    let (mut hits, mut shown) = (Vec::new(), Shown::default());
+    let (mut hits, mut shown) = (Vec::new(), SeenLines::default());
     for Ranked { source, passage, .. } in ranked {
         let hit = result_in_place_of(sources, source).unwrap_or_else(|| Hit::new(&sources[source], passage));
         if shown.add(&hit) {
@@ -74,7 +74,7 @@ pub fn best<'a>(sources: &'a [Source], query: &Query) -> Vec<Hit<'a>> {
     hits
 }
 
-fn phrases_first(ranked: Vec<Ranked>, sources: &[Source], query: &Query) -> Vec<Ranked> {
+fn phrases_first(ranked: Vec<Ranked>, sources: &[Searchable], query: &Query) -> Vec<Ranked> {
     let (mut phrases, mut others) = (Vec::new(), Vec::new());
     let mut tries = 0;
     for it in ranked {
@@ -89,7 +89,7 @@ fn phrases_first(ranked: Vec<Ranked>, sources: &[Source], query: &Query) -> Vec<
 }
 
 /// If the source is a call that the line above its result tells in full, the start of that result. It says more.
-fn result_in_place_of<'a>(sources: &'a [Source], source: usize) -> Option<Hit<'a>> {
+fn result_in_place_of<'a>(sources: &'a [Searchable], source: usize) -> Option<Hit<'a>> {
     let call = sources[source].original;
     let result = call.result().filter(|_| sources[source].indexed.passages.len() == 1)?;
     let (description, mut is_told) = (describe_call(call.part()), true);
@@ -100,12 +100,12 @@ fn result_in_place_of<'a>(sources: &'a [Source], source: usize) -> Option<Hit<'a
 
 /// Hashes of the passages that have been picked, and of their lines.
 #[derive(Default)]
-struct Shown(FxHashSet<u64>);
+struct SeenLines(FxHashSet<u64>);
 
-impl Shown {
+impl SeenLines {
     /// Whether the hit has a line that is new. Two reads of a file are cut at different places, so lines are compared.
     fn add(&mut self, hit: &Hit) -> bool {
-        let Source { original, indexed, lists_attachments, .. } = hit.source;
+        let Searchable { original, indexed, lists_attachments, .. } = hit.source;
         // The same "ok" from two calls is two facts, and two images of one size are two images.
         let is_own_fact = *lists_attachments || original.part().kind == PartKind::Result && indexed.passages.len() == 1;
         let seed =

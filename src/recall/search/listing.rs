@@ -21,7 +21,7 @@ pub fn page(hits: Vec<Hit>, query: &Query, number: usize, bound: MaxTokens, page
     let room = bound.at_most(page_tokens).beside_note() - tokens::count(HEADING);
     let mut pages = vec![Vec::new()];
     for hit in hits {
-        let entry = Entry::fitting(hit, query, room);
+        let entry = ListedHit::fitting(hit, query, room);
         if let Some(left_over) = pages.last_mut().and_then(|page| place(entry, page, room)) {
             pages.push(vec![left_over]);
         }
@@ -35,11 +35,11 @@ pub fn page(hits: Vec<Hit>, query: &Query, number: usize, bound: MaxTokens, page
 }
 
 /// Puts the entry on the page, as one with its neighbour in the original if that is there. Gives it back if it does not fit.
-fn place<'a>(entry: Entry<'a>, page: &mut Vec<Entry<'a>>, room: usize) -> Option<Entry<'a>> {
+fn place<'a>(entry: ListedHit<'a>, page: &mut Vec<ListedHit<'a>>, room: usize) -> Option<ListedHit<'a>> {
     let free = room.saturating_sub(page.iter().map(|entry| entry.tokens).sum());
     for placed in page.iter_mut() {
         let Some(hit) = placed.hit.joined(&entry.hit) else { continue };
-        let joined = Entry::new(hit, &entry.hit.source.describe());
+        let joined = ListedHit::new(hit, &entry.hit.source.describe());
         if joined.tokens <= placed.tokens + free {
             *placed = joined;
             return None;
@@ -52,7 +52,7 @@ fn place<'a>(entry: Entry<'a>, page: &mut Vec<Entry<'a>>, room: usize) -> Option
     None
 }
 
-struct Entry<'a> {
+struct ListedHit<'a> {
     hit: Hit<'a>,
     /// Its id, whose words it is, and its lines.
     label: String,
@@ -60,7 +60,7 @@ struct Entry<'a> {
     tokens: usize,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ListedHit<'a> {
     /// On a small page the hit is narrowed to the side with more of the query, and at last its description is cut too.
     fn fitting(mut hit: Hit<'a>, query: &Query, room: usize) -> Self {
         let mut description = hit.source.describe();

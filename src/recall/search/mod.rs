@@ -17,7 +17,7 @@ mod terms;
 
 pub use index::Index;
 use query::Query;
-use source::Source;
+use source::Searchable;
 
 use super::original::Original;
 use super::{MaxTokens, RecallResult};
@@ -51,14 +51,20 @@ pub fn within(
     page: usize,
     bound: MaxTokens,
 ) -> Option<RecallResult> {
-    let source = Source::of_text(original, index);
+    let source = Searchable::of_text(original, index);
     if source.indexed.passages.len() <= 1 {
         return None;
     }
     search(&[source], query, page, bound, PAGE_TOKENS_WITHIN)
 }
 
-fn search(sources: &[Source], query: &str, page: usize, bound: MaxTokens, page_tokens: usize) -> Option<RecallResult> {
+fn search(
+    sources: &[Searchable],
+    query: &str,
+    page: usize,
+    bound: MaxTokens,
+    page_tokens: usize,
+) -> Option<RecallResult> {
     let query = Query::new(query);
     let hits = hits::best(sources, &query);
     (!hits.is_empty()).then(|| listing::page(hits, &query, page, bound, page_tokens))

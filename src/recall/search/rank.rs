@@ -3,7 +3,7 @@
 use super::index::Passage;
 use super::letters::fold;
 use super::query::{Counts, Query};
-use super::source::Source;
+use super::source::Searchable;
 
 /// BM25's `k1` and `b`. Passages are much of a size, and a short one is no better for it, so length counts little.
 const SATURATION: f32 = 1.2;
@@ -29,7 +29,7 @@ struct Match {
 }
 
 /// Best first, and of equals the newest source first.
-pub fn rank(sources: &[Source], query: &Query) -> Vec<Ranked> {
+pub fn rank(sources: &[Searchable], query: &Query) -> Vec<Ranked> {
     let contexts: Vec<_> = sources.iter().map(|source| context_counts(source, query)).collect();
     let matches = matches(sources, &contexts, query);
     if matches.is_empty() {
@@ -59,14 +59,14 @@ pub fn rank(sources: &[Source], query: &Query) -> Vec<Ranked> {
 }
 
 /// Only the start of a long text is taken for context: that is where a call says what it is aimed at.
-fn context_counts(source: &Source, query: &Query) -> Option<Counts> {
+fn context_counts(source: &Searchable, query: &Query) -> Option<Counts> {
     let terms: Vec<_> = source.context.iter().map(|context| &*context.passages[0].terms).collect();
     query.count_in(&terms.concat())
 }
 
-fn matches(sources: &[Source], contexts: &[Option<Counts>], query: &Query) -> Vec<Match> {
+fn matches(sources: &[Searchable], contexts: &[Option<Counts>], query: &Query) -> Vec<Match> {
     let mut matches = Vec::new();
-    for (source, Source { indexed, .. }) in sources.iter().enumerate() {
+    for (source, Searchable { indexed, .. }) in sources.iter().enumerate() {
         for (passage, it) in indexed.passages.iter().enumerate() {
             // A result that matches only by its call shows its start and its end, which is where an outcome stands.
             let is_at_an_end = passage == 0 || passage + 1 == indexed.passages.len();
@@ -80,7 +80,7 @@ fn matches(sources: &[Source], contexts: &[Option<Counts>], query: &Query) -> Ve
 }
 
 /// Each term's inverse document frequency.
-fn rarities(sources: &[Source], matches: &[Match], query: &Query) -> Vec<f32> {
+fn rarities(sources: &[Searchable], matches: &[Match], query: &Query) -> Vec<f32> {
     let passages = sources.iter().map(|source| source.indexed.passages.len()).sum::<usize>() as f32;
     let rarity = |term: usize| {
         let holding = matches.iter().filter(|it| it.counts[term] > 0).count() as f32;
@@ -90,7 +90,7 @@ fn rarities(sources: &[Source], matches: &[Match], query: &Query) -> Vec<f32> {
 }
 
 /// The last resort, for a query that is a piece of a word, or has none: `TIMEDOUT`, `=>`, an emoji.
-fn holding_as_written(sources: &[Source], query: &Query) -> Vec<Ranked> {
+fn holding_as_written(sources: &[Searchable], query: &Query) -> Vec<Ranked> {
     let mut ranked = Vec::new();
     if query.folded.is_empty() || query.words.iter().filter(|word| word.is_whole).count() > 1 {
         return ranked;

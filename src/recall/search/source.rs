@@ -25,7 +25,7 @@ const USER: &str = "user";
 const ASSISTANT: &str = "assistant";
 const SUMMARY: &str = "summary";
 
-pub struct Source<'a> {
+pub struct Searchable<'a> {
     pub original: Original<'a>,
     /// Whether its text is our list of what is attached, rather than the original's own.
     pub lists_attachments: bool,
@@ -36,7 +36,7 @@ pub struct Source<'a> {
 }
 
 /// Oldest first. The leading system text is left out, since it is never set aside.
-pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Vec<Source<'a>> {
+pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Vec<Searchable<'a>> {
     let mut sources = Vec::new();
     for item in (ItemIndex(0)..transcript.end()).each() {
         let original = Original::new(transcript, item);
@@ -47,18 +47,18 @@ pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Ve
         let context = context_of(original, index);
         let is_attached = !part.media.is_empty() || !part.title.is_empty();
         if is_attached {
-            sources.push(Source { context: context.clone(), ..Source::of_attachments(original, index) });
+            sources.push(Searchable { context: context.clone(), ..Searchable::of_attachments(original, index) });
         }
         let has_text = !part.text.is_empty() || !part.unread_text.is_empty();
         if has_text || !is_attached && matches!(part.kind, PartKind::Call | PartKind::Result) {
-            sources.push(Source { context, ..Source::of_text(original, index) });
+            sources.push(Searchable { context, ..Searchable::of_text(original, index) });
         }
     }
     index.forget_unused();
     sources
 }
 
-impl<'a> Source<'a> {
+impl<'a> Searchable<'a> {
     pub fn of_text(original: Original<'a>, index: &mut Index) -> Self {
         let indexed = indexed(original, index);
         Self { original, lists_attachments: false, indexed, context: Vec::new(), text: OnceCell::new() }
@@ -112,7 +112,7 @@ fn speaker(original: Original) -> &'static str {
         (PartKind::Text, Role::User) if !host_texts::is_all_the_hosts(&part.text) => USER,
         (PartKind::Text, Role::Model) => ASSISTANT,
         (_, Role::Summary) => SUMMARY,
-        _ => "note",
+        _ => "notice",
     }
 }
 

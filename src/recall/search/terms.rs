@@ -105,7 +105,7 @@ impl Splitter {
         }
     }
 
-    /// Folds the word, and notes its pieces: those of `parse_header`, `parseHeader`, `HTTPServer` and `500ms`.
+    /// Folds the word, and records its pieces: those of `parse_header`, `parseHeader`, `HTTPServer` and `500ms`.
     fn fold_identifier(&mut self, word: &str) {
         self.folded.clear();
         self.starts.clear();

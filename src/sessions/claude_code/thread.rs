@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::sessions::session::{Compaction, RecordedMessage, RecordedUsage, Session, token_count};
+use crate::sessions::session::{RecordedCompaction, RecordedMessage, RecordedUsage, Session, token_count};
 use crate::sessions::take_field;
 use crate::transcript::time_in_ms;
 use crate::value::{Text, Value, object};
@@ -33,7 +33,7 @@ impl Turn {
 #[derive(Default)]
 pub struct Thread {
     turns: Vec<Turn>,
-    compactions: Vec<Compaction>,
+    compactions: Vec<RecordedCompaction>,
     last_reply: Option<usize>,
     /// The turn of the newest reply with each id.
     replies: FxHashMap<Rc<str>, usize>,
@@ -203,7 +203,7 @@ impl Thread {
     pub fn add_compaction(&mut self) {
         if !self.is_just_compacted() {
             let at = self.turns.len();
-            self.compactions.push(Compaction { at, kept_from: at, summary: Text::default() });
+            self.compactions.push(RecordedCompaction { at, kept_from: at, summary: Text::default() });
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use usage::UsageLog;
 
-use super::session::{Compaction, RecordedMessage, Session, Source, token_count};
+use super::session::{RecordedCompaction, RecordedMessage, Session, Source, token_count};
 use super::take_field;
 use crate::conventions::host_texts;
 use crate::transcript::time_in_ms;
@@ -57,7 +57,7 @@ impl CodexReader {
             ("event_msg", "thread_rolled_back") => self.roll_back(token_count(payload, "num_turns") as usize),
             ("compacted", _) => {
                 let summary = payload.get("message").as_text().cloned().unwrap_or_default();
-                self.session.compactions.push(Compaction { at, kept_from: at, summary });
+                self.session.compactions.push(RecordedCompaction { at, kept_from: at, summary });
             }
             ("response_item", "" | "ghost_snapshot") => {}
             ("response_item", _) => self.add_item(time, take_field(record, "payload"), line),

@@ -54,7 +54,7 @@ impl UsageLog {
         true
     }
 
-    /// Notes a running total, so that no later event with the same one counts.
+    /// Records a running total, so that no later event with the same one counts.
     pub fn pass_over(&mut self, total: &Value) {
         if !total.is_null() {
             self.total = total.clone();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::session::{Compaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
+use super::session::{RecordedCompaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
 use crate::transcript::time_in_ms;
 use crate::value::{Text, Value, object};
 
@@ -14,7 +14,7 @@ pub fn is_message(value: &Value) -> bool {
     (value.get("info").has("role") && value.has("parts")) || version_2::is_message(value)
 }
 
-/// Leaves one entry for each request, and turns the two messages of a compaction into a `Compaction`.
+/// Leaves one entry for each request, and turns the two messages of a compaction into a `RecordedCompaction`.
 pub fn convert(session: &mut Session) {
     session.source = Source::OpenCode;
     let mut positions = FxHashMap::<Rc<str>, usize>::default();
@@ -40,7 +40,7 @@ pub fn convert(session: &mut Session) {
         } else if !info.get("summary").is_true() {
             add_reply(&entry, &mut session.entries);
         } else if let Some(summary) = summary_of(&entry.message) {
-            session.compactions.push(Compaction { at, kept_from: kept_from.take().unwrap_or(at), summary });
+            session.compactions.push(RecordedCompaction { at, kept_from: kept_from.take().unwrap_or(at), summary });
         }
     }
     if unknown > 0 {

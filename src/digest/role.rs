@@ -18,7 +18,7 @@ const QUOTE_TOKENS: usize = 8;
 pub const LONG_NOTICE_TOKENS: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Subject<'a> {
+pub enum DigestRole<'a> {
     /// The digest says nothing of it. A call is told of with its result, and reasoning is left to recall.
     Nothing,
     UserText,
@@ -47,7 +47,7 @@ pub enum Subject<'a> {
     Unknown,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> DigestRole<'a> {
     pub fn of(transcript: &'a Transcript, item: ItemIndex) -> Self {
         let (part, role) = (transcript.part(item), transcript.items[item].role);
         match part.kind {
@@ -57,7 +57,9 @@ impl<'a> Subject<'a> {
             PartKind::Unknown => Self::Unknown,
             PartKind::Text => match role {
                 Role::User => host_texts::recognise(&part.text).map_or(Self::UserText, Self::Host),
-                Role::Note | Role::System => Self::Host(host_texts::recognise(&part.text).unwrap_or(HostText::Notice)),
+                Role::Notice | Role::System => {
+                    Self::Host(host_texts::recognise(&part.text).unwrap_or(HostText::Notice))
+                }
                 Role::Summary => Self::Summary,
                 Role::Model if transcript.message_of(item).delivery != Delivery::Failed => Self::ModelText,
                 _ => Self::Nothing,

@@ -1,4 +1,4 @@
-//! Handover notes: what a model wrote at a boundary, for the chapter of the next fold.
+//! Notes: what a model wrote at a boundary, for the chapter of the next fold.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -39,7 +39,7 @@ impl Transcript {
     /// how they are made must never change.
     pub fn note_keys(&self) -> Vec<String> {
         // What follows the last results may be gone from the next request.
-        let lasting = self.boundaries.iter().map(|boundary| boundary.before_notes.first().unwrap_or(boundary));
+        let lasting = self.boundaries.iter().map(|boundary| boundary.before_transients.first().unwrap_or(boundary));
         lasting.map(|boundary| format!("n{:016x}", boundary.note_hash)).collect()
     }
 
@@ -73,7 +73,7 @@ impl Transcript {
             let note = notes.get(&keys[index]).filter(|text| is_first_with_key && !text.trim().is_empty());
             if let Some(text) = note {
                 notes_hash = Some(xxh3_64_with_seed(text.as_bytes(), notes_hash.unwrap_or(0) ^ index as u64));
-                boundary.handover = Some(text.clone());
+                boundary.note = Some(text.clone());
             }
         }
     }

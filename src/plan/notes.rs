@@ -1,4 +1,4 @@
-//! When to ask a model for a handover note, and which note enters with a fold.
+//! When to ask a model for a note, and which note enters with a fold.
 //!
 //! The asking is decided without a look at any note, and a note is first read by a fold that has been decided on.
 //! So a note that arrives before its fold changes nothing that has been sent.
@@ -20,7 +20,7 @@ const SMALLEST_LISTED_TOKENS: usize = 150;
 
 /// Boundaries, by their index.
 #[derive(Debug, Clone, Default)]
-pub struct Handovers {
+pub struct NoteSchedule {
     /// Where a note was asked for, oldest first.
     asked_at: Vec<usize>,
     last_fold_at: usize,
@@ -37,7 +37,7 @@ pub struct Asked<'a> {
     pub open: Option<usize>,
 }
 
-impl Handovers {
+impl NoteSchedule {
     /// Whether to ask at this boundary, where `draft` has just been turned down.
     pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
         let situation = &draft.situation;
@@ -73,7 +73,7 @@ impl Handovers {
 
     /// The note for a fold at this boundary: the newest since the last fold. Its writer saw all that earlier ones did.
     pub fn note_for<'a>(&self, transcript: &'a Transcript, boundary: usize) -> Option<&'a Text> {
-        let notes = transcript.boundaries[self.last_fold_at..boundary].iter().filter_map(|it| it.handover.as_ref());
+        let notes = transcript.boundaries[self.last_fold_at..boundary].iter().filter_map(|it| it.note.as_ref());
         notes.rev().find(|note| !digest::is_blank_note(note))
     }
 
@@ -119,14 +119,14 @@ fn most_kept_by_a_fold(situation: &Situation) -> usize {
 
 impl Planner {
     pub fn notes_asked(&self) -> Asked<'_> {
-        let Handovers { asked_at, last_fold_at, fold_before_at } = &self.handovers;
+        let NoteSchedule { asked_at, last_fold_at, fold_before_at } = &self.note_schedule;
         let before = |fold: usize| asked_at.partition_point(|&asked| asked < fold);
         let folds_now = last_fold_at + 1 == self.boundaries_passed;
         let first_due = before(if folds_now { *fold_before_at } else { *last_fold_at });
         Asked {
             past: &asked_at[..first_due],
             due: &asked_at[first_due..before(*last_fold_at)],
-            open: self.handovers.open(),
+            open: self.note_schedule.open(),
         }
     }
 

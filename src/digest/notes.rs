@@ -1,4 +1,4 @@
-//! The message that asks a model for a handover note, and the line that its answer becomes.
+//! The message that asks a model for a note, and the line that its answer becomes.
 
 use std::cmp::Reverse;
 
@@ -32,7 +32,7 @@ pub fn note_line(note: &str, most_tokens: usize) -> Line {
     if is_cut {
         kept += " […]";
     }
-    Line::quote(Topic::Handover, Tag::Note, LABEL, kept.as_str().into(), kept_tokens, None)
+    Line::quote(Topic::Note, Tag::Note, LABEL, kept.as_str().into(), kept_tokens, None)
 }
 
 /// What a writer is asked about.
