@@ -1,8 +1,8 @@
 // What an adapter gives so that a note can be written in its host.
 
 import type { PreparedRequest } from "../core/request.ts";
+import type { Usage } from "../host/events.ts";
 import type { NoteAnswer } from "../notes/keeper.ts";
-import type { Usage } from "./events.ts";
 
 /** The bounds on what a writer may spend on its answer, thinking included. */
 const LEAST_NOTE_OUTPUT_TOKENS = 2048;

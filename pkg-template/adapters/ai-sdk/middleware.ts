@@ -1,9 +1,9 @@
 import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
-import type { Context } from "../events.ts";
-import type { Exchange } from "../exchange.ts";
-import { type Fields, fieldsOf } from "../fields.ts";
-import { type AdapterOptions, expectObject, expectType, refuse } from "../options.ts";
-import { Pruner } from "../pruner.ts";
+import type { Context } from "../../host/events.ts";
+import type { Exchange } from "../../host/exchange.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
+import { type AdapterOptions, expectObject, expectType, refuse } from "../../host/options.ts";
+import { Pruner } from "../../host/pruner.ts";
 import { writerOf } from "./note.ts";
 import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
 import { continuesOnServer } from "./providers.ts";

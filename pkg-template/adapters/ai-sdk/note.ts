@@ -1,4 +1,4 @@
-import { fieldsOf } from "../fields.ts";
+import { fieldsOf } from "../../host/fields.ts";
 import { type HostWriter, noteOutputTokens, type WrittenNote } from "../note-writer.ts";
 import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
 import { type ParamsFor, usageOf } from "./request.ts";

@@ -1,7 +1,7 @@
 // What the providers' own options mean for pruning.
 
 import type { MarkerOptions, Provider } from "../../core/request.ts";
-import { fieldsOf } from "../fields.ts";
+import { fieldsOf } from "../../host/fields.ts";
 import type { Params } from "./prompt.ts";
 
 type ProviderOptions = Params["providerOptions"];

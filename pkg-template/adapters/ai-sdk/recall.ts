@@ -3,8 +3,8 @@
 import type { ToolResultPart } from "ai";
 import { recall } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
-import { fieldsOf } from "../fields.ts";
-import { liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
+import { fieldsOf } from "../../host/fields.ts";
+import { liftImages, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
 import type { PromptMessage } from "./prompt.ts";
 
 const format = "ai-sdk";

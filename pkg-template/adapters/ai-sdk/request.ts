@@ -1,10 +1,10 @@
 // One call of an AI SDK model, from the params to the reply. Hosts that are built on the AI SDK come here too.
 
 import type { PreparedRequest } from "../../core/request.ts";
-import { type Context, plainUsage, type Usage, usageFromTotal } from "../events.ts";
-import type { Exchange } from "../exchange.ts";
-import { type Fields, fieldsOf } from "../fields.ts";
-import type { HostRequest, Pruner } from "../pruner.ts";
+import { type Context, plainUsage, type Usage, usageFromTotal } from "../../host/events.ts";
+import type { Exchange } from "../../host/exchange.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
+import type { HostRequest, Pruner } from "../../host/pruner.ts";
 import type { Params, PromptMessage } from "./prompt.ts";
 import { markersFor, withMismatchesDropped } from "./providers.ts";
 import { answerMissedRecalls, withImagesShown } from "./recall.ts";

@@ -1,7 +1,7 @@
 // The AI SDK's prompt has no times, but it hands back what a provider attached to a reply, through stored UI messages
 // too. So each reply is stamped with the time of its request, and later prompts show how long each pause was.
 
-import { type Fields, fieldsOf } from "../fields.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
 import type { PromptMessage } from "./prompt.ts";
 
 /** The parts of a reply whose metadata is stored. A later chunk's metadata replaces that of the chunks before it. */

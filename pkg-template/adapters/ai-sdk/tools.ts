@@ -1,9 +1,9 @@
 import { jsonSchema, type Tool } from "ai";
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
+import { fieldsOf } from "../../host/fields.ts";
+import { answerRecall } from "../../host/recalled.ts";
 import { takeRecallSetting } from "../expected-recalls.ts";
-import { fieldsOf } from "../fields.ts";
-import { answerRecall } from "../recalled.ts";
 import { filePart, type Output, outputOf, type Part } from "./recall.ts";
 
 const format = "ai-sdk";

@@ -1,5 +1,5 @@
 import type { ModelRequest } from "langchain";
-import { type Fields, fieldsOf } from "../fields.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
 
 /** The tools of a `toolStrategy` in `responseFormat`. LangChain adds them after all middleware has run. */
 export function outputToolsOf({ responseFormat }: ModelRequest): Fields[] {

@@ -2,7 +2,7 @@
 
 import type { ModelRequest } from "langchain";
 import type { MarkerOptions, Provider } from "../../core/request.ts";
-import { type Fields, fieldsOf } from "../fields.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
 
 const BINDING_BETA = "thinking-binding-controls-2026-08-01";
 /** What `AzureChatOpenAI` calls its model when it was given only a deployment. */

@@ -2,8 +2,8 @@ import { type BaseMessage, type ContentBlock, HumanMessage, ToolMessage } from "
 import { type ClientTool, type ToolRuntime, tool } from "@langchain/core/tools";
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
+import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
 import { takeRecallSetting } from "../expected-recalls.ts";
-import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 
 const format = "langchain";
 

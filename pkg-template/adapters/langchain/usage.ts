@@ -1,5 +1,5 @@
-import { type Usage, usageFromTotal } from "../events.ts";
-import { fieldsOf } from "../fields.ts";
+import { type Usage, usageFromTotal } from "../../host/events.ts";
+import { fieldsOf } from "../../host/fields.ts";
 
 export function usageOf(reply: unknown): Usage {
 	// With a structured response, the model's message is the first of several.

@@ -1,6 +1,6 @@
 // The part of Mastra that the adapter uses. Nothing is imported from it, and the example checks these types against it.
 
-import type { Context } from "../events.ts";
+import type { Context } from "../../host/events.ts";
 
 export interface PruningContext extends Context {
 	model: string;

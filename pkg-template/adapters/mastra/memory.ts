@@ -1,7 +1,7 @@
 // What Mastra's memory says of a request.
 
 import type { Warning } from "../../core/types.ts";
-import { type Fields, fieldsOf } from "../fields.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
 import type { MastraPromptMessage, PruningContext, Step } from "./host.ts";
 
 const CONSEQUENCE = "Each turn then misses the prompt cache, and recall cannot reach what has dropped out.";

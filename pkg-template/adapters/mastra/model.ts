@@ -1,10 +1,10 @@
+import type { Exchange } from "../../host/exchange.ts";
+import type { Pruner } from "../../host/pruner.ts";
 import { writerOf } from "../ai-sdk/note.ts";
 import type { Params, PromptMessage, ProviderModel, Streamed, StreamPart } from "../ai-sdk/prompt.ts";
 import { continuesOnServer } from "../ai-sdk/providers.ts";
 import { beginCall, watchPart } from "../ai-sdk/request.ts";
-import type { Exchange } from "../exchange.ts";
 import { overriding } from "../overriding.ts";
-import type { Pruner } from "../pruner.ts";
 import type { MastraModel, PruningContext, Step } from "./host.ts";
 import { idsOf, storedTimeOf, windowWarnings } from "./memory.ts";
 import type { SeenRequest } from "./recall.ts";

@@ -1,7 +1,7 @@
+import { fieldsOf } from "../../host/fields.ts";
+import { type AdapterOptions, refuse } from "../../host/options.ts";
+import { Pruner } from "../../host/pruner.ts";
 import type { PromptMessage } from "../ai-sdk/prompt.ts";
-import { fieldsOf } from "../fields.ts";
-import { type AdapterOptions, refuse } from "../options.ts";
-import { Pruner } from "../pruner.ts";
 import type { MastraModel, MastraPromptMessage, PruningContext, PruningProcessor, Step, StepChanges } from "./host.ts";
 import { prunedModel } from "./model.ts";
 import { createRecallTool, type SeenRequest } from "./recall.ts";

@@ -1,7 +1,7 @@
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
+import { answerRecall, shownOf } from "../../host/recalled.ts";
 import type { RecallSetting } from "../expected-recalls.ts";
-import { answerRecall, shownOf } from "../recalled.ts";
 
 const format = "ai-sdk";
 

@@ -7,7 +7,7 @@ import {
 	OpenAIResponsesModel,
 } from "@openai/agents";
 import type { MarkerOptions } from "../../core/request.ts";
-import { fieldsOf } from "../fields.ts";
+import { fieldsOf } from "../../host/fields.ts";
 import { overriding } from "../overriding.ts";
 import { askForNote } from "./note.ts";
 import { expectRecalls, withImagesShown } from "./recall.ts";

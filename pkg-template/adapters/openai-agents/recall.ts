@@ -10,9 +10,9 @@ import {
 } from "@openai/agents";
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
-import type { Exchange } from "../exchange.ts";
+import type { Exchange } from "../../host/exchange.ts";
+import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
 import { type RecallSetting, takeRecallSetting } from "../expected-recalls.ts";
-import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../recalled.ts";
 import type { PruningContext } from "./run.ts";
 
 const format = "openai-agents";

@@ -1,6 +1,6 @@
 import type { AgentInputItem, Model, ModelRequest, ModelSettings } from "@openai/agents";
-import type { Context } from "../events.ts";
-import type { Pruner } from "../pruner.ts";
+import type { Context } from "../../host/events.ts";
+import type { Pruner } from "../../host/pruner.ts";
 
 export interface PruningContext extends Context {
 	/** The session's id, or else the runner's `groupId`. */

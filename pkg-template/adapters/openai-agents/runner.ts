@@ -8,9 +8,9 @@ import {
 	Runner,
 	RunState,
 } from "@openai/agents";
-import { fieldsOf } from "../fields.ts";
-import { type AdapterOptions, refuse } from "../options.ts";
-import { Pruner } from "../pruner.ts";
+import { fieldsOf } from "../../host/fields.ts";
+import { type AdapterOptions, refuse } from "../../host/options.ts";
+import { Pruner } from "../../host/pruner.ts";
 import { type AnyAgent, equip } from "./agents.ts";
 import { prunedIn } from "./model.ts";
 import { offerRecall } from "./recall.ts";

@@ -1,6 +1,6 @@
 // What the plugin reads off the messages that opencode is about to send.
 
-import { plainUsage, type Usage } from "../events.ts";
+import { plainUsage, type Usage } from "../../host/events.ts";
 import type { Message, Part, Tokens, UserInfo } from "./host.ts";
 
 /** opencode takes the model and the agent from this message. After a compaction the list is not in order of time. */

@@ -1,6 +1,6 @@
 // The parts of opencode 1's plugin API that are used here. Its own types would bring its SDK, zod and Effect with them.
 
-import type { Fields } from "../fields.ts";
+import type { Fields } from "../../host/fields.ts";
 
 export interface ModelName {
 	providerID: string;

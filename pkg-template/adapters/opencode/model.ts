@@ -1,7 +1,7 @@
 // Turns opencode's description of a model into options for the planner.
 
 import type { Model, PruneOptions } from "../../core/types.ts";
-import { fieldsOf } from "../fields.ts";
+import { fieldsOf } from "../../host/fields.ts";
 import type { Config, HostModel, Message } from "./host.ts";
 
 /** opencode's own figures: the most that it lets a model write, and the room that it keeps below an input limit. */

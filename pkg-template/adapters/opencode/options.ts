@@ -1,5 +1,5 @@
-import type { Context } from "../events.ts";
-import { type AdapterOptions, checkOptions, refuse } from "../options.ts";
+import type { Context } from "../../host/events.ts";
+import { type AdapterOptions, checkOptions, refuse } from "../../host/options.ts";
 import type { Message } from "./host.ts";
 import { noteFiles } from "./note-files.ts";
 

@@ -1,5 +1,5 @@
-import { fieldsOf } from "../fields.ts";
-import { Pruner } from "../pruner.ts";
+import { fieldsOf } from "../../host/fields.ts";
+import { Pruner } from "../../host/pruner.ts";
 import { usageOf } from "./history.ts";
 import type { Client, Hooks, HostEvent, Message } from "./host.ts";
 import { Notices } from "./notices.ts";

@@ -1,6 +1,6 @@
 import { recall, recallTool } from "../../core/index.ts";
 import type { RecallResult } from "../../core/types.ts";
-import { shownOf } from "../recalled.ts";
+import { shownOf } from "../../host/recalled.ts";
 import { type Client, dataOf, type Hooks, type ToolResult } from "./host.ts";
 import type { Requests } from "./requests.ts";
 

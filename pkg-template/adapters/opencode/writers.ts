@@ -1,7 +1,7 @@
 // Has notes written. A plugin cannot call a model, so each note is asked for in a child session that lasts for one
 // request. With the same agent it has the same system prompt and tools, and so reads from the agent's warm cache.
 
-import type { Usage } from "../events.ts";
+import type { Usage } from "../../host/events.ts";
 import { noteOutputTokens, type WrittenNote } from "../note-writer.ts";
 import { type Client, dataOf, type Message, type ModelName, type Params, type Session, type UserInfo } from "./host.ts";
 

@@ -1,6 +1,6 @@
 // The parts of opencode 2's plugin API that are used here. Its own types would bring its client and Effect with them.
 
-import type { Fields } from "../../fields.ts";
+import type { Fields } from "../../../host/fields.ts";
 import type { Prices, Tokens } from "../host.ts";
 
 export interface ModelRef {

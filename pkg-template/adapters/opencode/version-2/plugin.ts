@@ -1,4 +1,4 @@
-import { Pruner } from "../../pruner.ts";
+import { Pruner } from "../../../host/pruner.ts";
 import type { PruningOptions } from "../options.ts";
 import type { Host } from "./host.ts";
 import { recallToolFor } from "./recall.ts";

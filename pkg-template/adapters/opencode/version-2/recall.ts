@@ -1,5 +1,5 @@
 import { recallTool } from "../../../core/index.ts";
-import { answerRecall, shownOf } from "../../recalled.ts";
+import { answerRecall, shownOf } from "../../../host/recalled.ts";
 import type { Tool, ToolContent } from "./host.ts";
 import type { Requests } from "./requests.ts";
 

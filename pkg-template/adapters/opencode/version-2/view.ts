@@ -1,6 +1,6 @@
 // Shows opencode 2's messages in the `opencode` format, which is that of version 1. `unview.ts` leads back.
 
-import { type Fields, fieldsOf } from "../../fields.ts";
+import { type Fields, fieldsOf } from "../../../host/fields.ts";
 import type { Info, Message, Part } from "../host.ts";
 import type { HostRequest, RequestMessage, RequestPart, StoredMessage, ToolContent } from "./host.ts";
 

@@ -1,6 +1,6 @@
+import type { RecallSetting } from "../adapters/expected-recalls.ts";
 import { recall } from "../core/index.ts";
 import type { Format, RecalledImage, RecallResult } from "../core/types.ts";
-import type { RecallSetting } from "./expected-recalls.ts";
 
 /** Answers a call of the recall tool within the setting's bound, and tells the user of it. */
 export function answerRecall(

@@ -1,11 +1,11 @@
+import { expectRecall, type RecallSetting } from "../adapters/expected-recalls.ts";
+import type { HostWriter } from "../adapters/note-writer.ts";
 import { price } from "../core/cost.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { Model, PruneReport } from "../core/types.ts";
 import type { NoteKeeper } from "../notes/keeper.ts";
 import type { Context, Usage } from "./events.ts";
-import { expectRecall, type RecallSetting } from "./expected-recalls.ts";
 import type { Listeners } from "./listeners.ts";
-import type { HostWriter } from "./note-writer.ts";
 
 interface Parts<M, C> {
 	prepared: PreparedRequest<M>;
