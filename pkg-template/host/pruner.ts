@@ -1,6 +1,6 @@
 import { type MarkerOptions, type PreparedRequest, prepare, type Request } from "../core/request.ts";
 import type { Format, PruneOptions, Warning } from "../core/types.ts";
-import { NoteKeeper } from "../notes/keeper.ts";
+import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
@@ -33,7 +33,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly noteModel: W | undefined;
 	readonly listeners: Listeners<C>;
 	readonly #options: PruneOptions<M>;
-	readonly #keeper: NoteKeeper | undefined;
+	readonly #notes: Notes | undefined;
 
 	/** `warn` is for a host in which the console is no place for a warning. */
 	constructor(format: Format, options: AdapterOptions<M, C, W>, warn?: Warn) {
@@ -46,7 +46,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		this.listeners = new Listeners(options, warn);
 		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format };
 		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
-		this.#keeper = notes && !shadow ? new NoteKeeper(notesOptions, log) : undefined;
+		this.#notes = notes && !shadow ? new Notes(notesOptions, log) : undefined;
 	}
 
 	/** Runs an adapter's work on a request. If that fails, the request goes as it came. */
@@ -65,26 +65,23 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		// In shadow the tool is not offered, but the report is on what would be done with it.
 		const recall = name !== undefined && (this.isShadow || toolNames.includes(name)) ? name : false;
 		const options = { ...defaults, ...this.#options, recall };
-		const host = { modelId: context.model, markers, listsMissingNotes: this.#keeper !== undefined };
-		let notesUsed: PruneOptions["notes"];
-		const prepareWith = (notes?: PruneOptions["notes"]): PreparedRequest<M> => {
-			notesUsed = notes;
-			return prepare(request, { ...options, notes }, host);
-		};
+		const host = { modelId: context.model, markers, listsMissingNotes: this.#notes !== undefined };
+		const prepareWith = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M> =>
+			prepare(request, { ...options, notes }, withMarkers ? host : { ...host, markers: undefined });
 
-		const prepared = this.#keeper ? await this.#keeper.prepare(request.messages, options, prepareWith) : prepareWith();
+		const noted = await this.#notes?.prepare({ ...request, options, context, prepare: prepareWith });
+		const prepared = noted?.prepared ?? prepareWith(undefined, true);
 		prepared.report.warnings.push(...warnings);
 		this.listeners.report(prepared.report, context);
 		const { isShadow, listeners, recallName } = this;
 		return new Exchange({
 			prepared,
-			prepareUnmarked: () => prepare(request, { ...options, notes: notesUsed }, { ...host, markers: undefined }),
 			context,
 			model: options.model,
 			isShadow,
 			listeners,
 			recallName,
-			keeper: this.#keeper,
+			writeNote: noted?.writeNote,
 		});
 	}
 }

@@ -1,5 +1,5 @@
 import { fieldsOf } from "../../host/fields.ts";
-import { type HostWriter, noteOutputTokens, type WrittenNote } from "../note-writer.ts";
+import { type HostWriter, noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
 import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
 import { type ParamsFor, usageOf } from "./request.ts";
 

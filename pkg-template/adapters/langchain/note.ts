@@ -2,7 +2,7 @@ import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
 import { AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
 import { refuse } from "../../host/options.ts";
-import type { WrittenNote } from "../note-writer.ts";
+import type { WrittenNote } from "../../notes/writer.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { type ModelInUse, modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";

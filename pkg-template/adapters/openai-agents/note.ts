@@ -1,5 +1,5 @@
 import type { AgentOutputItem, Model, ModelRequest } from "@openai/agents";
-import { noteOutputTokens, type WrittenNote } from "../note-writer.ts";
+import { noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
 import { usageOf } from "./usage.ts";
 
 /** Asks for a note as the agent's own request is made, streamed or not, since some providers take only one way. */

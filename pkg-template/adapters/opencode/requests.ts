@@ -1,7 +1,7 @@
 import type { MarkerOptions } from "../../core/request.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import type { Pruner } from "../../host/pruner.ts";
-import type { HostWriter } from "../note-writer.ts";
+import type { HostWriter } from "../../notes/writer.ts";
 import { Catalogue } from "./catalogue.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
 import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";

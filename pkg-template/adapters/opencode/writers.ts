@@ -2,7 +2,7 @@
 // request. With the same agent it has the same system prompt and tools, and so reads from the agent's warm cache.
 
 import type { Usage } from "../../host/events.ts";
-import { noteOutputTokens, type WrittenNote } from "../note-writer.ts";
+import { noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
 import { type Client, dataOf, type Message, type ModelName, type Params, type Session, type UserInfo } from "./host.ts";
 
 interface Order {

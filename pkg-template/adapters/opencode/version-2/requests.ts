@@ -1,6 +1,6 @@
 import type { Exchange } from "../../../host/exchange.ts";
 import type { Pruner } from "../../../host/pruner.ts";
-import type { HostWriter } from "../../note-writer.ts";
+import type { HostWriter } from "../../../notes/writer.ts";
 import { historyOf, usageOf } from "../history.ts";
 import { type Message, modelNamed } from "../host.ts";
 import type { Figures } from "../model.ts";

@@ -2,7 +2,7 @@
 // cache, and its hook lets us put in the messages. It runs no tool, and gives back only the text.
 
 import { randomUUID } from "node:crypto";
-import { noteOutputTokens, type WrittenNote } from "../../note-writer.ts";
+import { noteOutputTokens, type WrittenNote } from "../../../notes/writer.ts";
 import type { Host, HostRequest, ModelRef, Prompt } from "./host.ts";
 
 export class Writers {

@@ -2,7 +2,7 @@
 
 import type { PreparedRequest } from "../core/request.ts";
 import type { Usage } from "../host/events.ts";
-import type { NoteAnswer } from "../notes/keeper.ts";
+import type { NoteAnswer } from "./keeper.ts";
 
 /** The bounds on what a writer may spend on its answer, thinking included. */
 const LEAST_NOTE_OUTPUT_TOKENS = 2048;
