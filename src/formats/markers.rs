@@ -3,11 +3,10 @@
 use serde::Deserialize;
 
 use crate::models::{Family, Vendor};
+use crate::transcript::MARKER_KEYS;
 use crate::value::{KeyList, Patch, Path, Value, object};
 
 pub const MOST_BREAKPOINTS: usize = 4;
-pub const MARKER_KEYS: [&str; 5] =
-    ["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint", "promptCacheBreakpoint"];
 pub const KEYS: KeyList = KeyList { structure: &["openrouter", "clearAt"], data: &MARKER_KEYS };
 /// A tool's arguments, results and schema are the caller's own data, so a marker's name means nothing in them.
 const DATA_KEYS: [&str; 8] =

@@ -1,8 +1,7 @@
 //! Writes new text in the place of a part, by the slots that its reader left.
 
 use crate::formats::content::text_block;
-use crate::formats::markers::MARKER_KEYS;
-use crate::transcript::{Part, Slot};
+use crate::transcript::{MARKER_KEYS, Part, Slot};
 use crate::value::{Patch, Path, Text, Value};
 
 /// The changes to one message, gathered part by part.

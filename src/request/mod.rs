@@ -4,20 +4,22 @@ mod breakpoints;
 mod commit_cut;
 mod fallback;
 mod file_copies;
+mod lifetime;
+mod marking;
 mod messages;
 mod payload;
 mod price;
 mod provider;
 mod stable_end;
 
-use breakpoints::Breakpoints;
 #[cfg(target_arch = "wasm32")]
 pub(crate) use breakpoints::mark_messages;
 pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use file_copies::file_copies;
-use messages::Sent;
+pub use marking::MarkerOptions;
+use marking::OuterMarkers;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
 pub use price::{Answered, Price};
 use provider::ModelSupport;
@@ -26,11 +28,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::cost::Effect;
 use crate::error::Result;
-use crate::formats::markers::{MarkerStyle, markers_in, markers_on_wire};
 use crate::history::{History, MissingNotes, Output, PruneOptions, PruneReport, Pruning};
 use crate::models::{self, Model, Resolved};
 use crate::transcript::Size;
-use crate::value::{Patch, Value, object};
+use crate::value::{Patch, Value};
 
 /// All that a model is sent.
 pub struct Request<'a> {
@@ -58,24 +59,6 @@ pub struct HostOptions {
     pub lists_missing_notes: bool,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct MarkerOptions {
-    /// By default the one that `provider` carries to the model.
-    pub style: Option<MarkerStyle>,
-    /// By default the model's vendor.
-    pub provider: Option<Provider>,
-    /// How many markers the provider or its package will add, beside the one on the request.
-    pub added_later: usize,
-    /// The host can put a marker on the system prompt, which it sends as a message of its own.
-    pub marks_system: bool,
-    /// The marker on the request itself, which the provider puts on the last message.
-    pub on_request: Value,
-    /// The last message may be one that cannot carry a marker, so the end is to be marked on the request.
-    pub ends_on_request: bool,
-}
-
 /// A request that is ready to send.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -98,13 +81,6 @@ pub struct Prepared {
     pub missing_notes: Option<MissingNotes>,
 }
 
-/// The markers that the host must place itself, since they stand outside the messages.
-#[derive(Default)]
-struct OuterMarkers {
-    request_marker: Option<Value>,
-    system_patch: Option<Patch>,
-}
-
 impl Request<'_> {
     /// Weighs the system prompt and the tools, prunes the messages to fit beside them, and adds cache markers.
     pub fn prepare(&mut self, options: &PruneOptions, host: &HostOptions) -> Result<Prepared> {
@@ -112,16 +88,10 @@ impl Request<'_> {
         let overhead = options.overhead.or(size_of(self.system) + size_of(self.tools));
         let (mut pruning, pruned_length) = fallback::prune_what_can_be(self.messages, host, options, &model, overhead)?;
         let support = ModelSupport::of(&model, options.model.as_ref(), host.model_id.as_deref());
-        let mut outer = OuterMarkers::default();
-        if let Some(markers) = &host.markers {
-            let values = self.messages.values();
-            let unpruned: &Vec<Value> = &(pruned_length..values.len()).map(|index| values[index].clone()).collect();
-            match support.style(markers.provider) {
-                Some(style) => outer = self.mark(&mut pruning, markers.style.unwrap_or(style), markers, unpruned),
-                None => pruning.report.warnings.extend(support.warning_if_unmarked(markers.provider)),
-            }
-        }
-        let OuterMarkers { request_marker, system_patch } = outer;
+        let OuterMarkers { request_marker, system_patch } = match &host.markers {
+            Some(markers) => self.mark(&mut pruning, pruned_length, &support, markers),
+            None => OuterMarkers::default(),
+        };
         let Pruning { mut outputs, report, recall_tokens, effect, missing_notes } = pruning;
         outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
         Ok(Prepared {
@@ -135,61 +105,6 @@ impl Request<'_> {
             effect,
             missing_notes,
         })
-    }
-
-    /// Puts breakpoints at the end, at the anchor and on the system prompt, in that order while there are any to spare.
-    fn mark(
-        &self,
-        pruning: &mut Pruning,
-        style: MarkerStyle,
-        markers: &MarkerOptions,
-        unpruned: &[Value],
-    ) -> OuterMarkers {
-        let sent = Sent::new(&pruning.outputs, self.messages);
-        let elsewhere = [self.tools, self.system].into_iter().chain(unpruned);
-        let used: usize = elsewhere.map(|value| markers_on_wire(value, style).len()).sum();
-        let mut breakpoints =
-            Breakpoints::new(pruning.report.format, &sent, style, used.saturating_add(markers.added_later));
-
-        let mut request_marker = None;
-        let mut marked_result = None;
-        let transient = pruning.report.transient;
-        if !markers.on_request.is_null() {
-            breakpoints.reserve_one();
-            // Markers that live an hour must come before the others, and the request's own comes last.
-            if markers.on_request.str("ttl") == "1h" {
-                breakpoints.default_ttl = Ttl::Hour.into();
-            }
-        }
-        if markers.ends_on_request {
-            marked_result = breakpoints.result_at_stable_end(transient);
-        }
-        // Without `transient` the last text may be the user's own words. A marker far before them would be the worse guess.
-        let may_mark_stable_end = !markers.ends_on_request || transient.is_some();
-        let is_end_marked = marked_result.is_some()
-            || (may_mark_stable_end && breakpoints.mark_stable_end(transient))
-            || !markers.on_request.is_null();
-        if !is_end_marked && markers.ends_on_request {
-            request_marker = breakpoints.reserve_one().then(|| object! { "type": "ephemeral" });
-        } else if !is_end_marked {
-            breakpoints.mark_end();
-        }
-        if let Some(anchor) = pruning.report.cache_anchor {
-            breakpoints.mark_message(anchor);
-        }
-        let system_patch = if markers.marks_system { breakpoints.mark_system(self.system) } else { None };
-        for MessagePatch { index, patch } in breakpoints.into_patches() {
-            pruning.outputs[index].amend(patch);
-        }
-        if let Some((index, message)) = marked_result {
-            let like = self.messages.values().iter().position(|message| message.str("type") == "human");
-            pruning.outputs[index] = Output::New { message, like };
-        }
-        OuterMarkers { request_marker, system_patch }
-    }
-
-    fn markers_beside_messages(&self) -> Vec<&Value> {
-        [markers_in(self.tools), markers_in(self.system)].concat()
     }
 }
 

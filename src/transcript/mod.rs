@@ -31,7 +31,7 @@ pub use links::{Citations, Compaction, Links, ProgramCall, Sources};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use notes::Notes;
-pub use opaque::{provider_output, whole_size};
+pub use opaque::{MARKER_KEYS, provider_output, whole_size};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use size::Size;
 pub use tool::Tool;

@@ -7,8 +7,8 @@ use crate::value::{REST, Text, Value};
 const SHORTEST_BYTES: usize = 256;
 /// Base64 of text takes about this many bytes for each token.
 pub const ENCRYPTED_BYTES_PER_TOKEN: usize = 6;
-/// Callers move their cache markers, and that must not change a size.
-const MARKER_KEYS: [&str; 5] =
+/// The fields that hold a cache marker. Callers move their markers, and that must not change a size.
+pub const MARKER_KEYS: [&str; 5] =
     ["cache_control", "cacheControl", "cachePoint", "prompt_cache_breakpoint", "promptCacheBreakpoint"];
 /// These say what a value is, and are no part of what it says.
 const LABEL_KEYS: [&str; 3] = ["type", "role", "id"];
