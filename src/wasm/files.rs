@@ -17,7 +17,7 @@ impl Counted for js_sys::Set {
     }
 }
 
-#[wasm_bindgen]
+#[wasm_bindgen(js_name = SessionReader)]
 #[derive(Default)]
 pub struct JsSessionReader {
     reader: SessionReader,
