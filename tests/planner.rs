@@ -191,6 +191,19 @@ fn one_token_over_the_limit_forces_a_batch_down_to_seven_tenths() {
 }
 
 #[test]
+fn the_reply_gets_the_room_that_is_asked_for() {
+    let history = session(20, 1000);
+    let sent_under = |limits| prune(&history, &options(json!({ "limits": limits }))).unwrap().report.tokens_after;
+    let whole = tokens_of(&history);
+    assert!((5000..=10_000).contains(&sent_under(json!({ "replyTokens": 190_000 }))));
+    assert!(sent_under(json!({ "replyTokens": 190_000, "tokens": 50_000 })) <= 10_000);
+    assert!(sent_under(json!({ "replyTokens": 1000, "tokens": 8000 })) <= 8000);
+    assert_eq!(sent_under(json!({ "replyTokens": 170_000 })), whole);
+    assert_eq!(sent_under(json!({ "replyTokens": 200_000 })), whole);
+    assert_eq!(sent_under(json!({ "replyTokens": 190_000, "tokens": 500_000 })), whole);
+}
+
+#[test]
 fn a_batch_also_evicts_a_recent_read_of_a_file_that_was_overwritten() {
     let edits_after_writing = |path: &str| {
         let mut history = session(8, 1000);

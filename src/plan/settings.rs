@@ -28,11 +28,13 @@ pub struct ProtectOptions {
 
 /// The most that a request may hold.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct LimitOptions {
-    /// By default the window, less room for a reply.
+    /// By default the window, less `replyTokens`.
     pub tokens: Option<usize>,
+    /// The room to leave in the window for the reply. By default 16,384, or a quarter of the window if that is less.
+    pub reply_tokens: Option<usize>,
     /// By default the provider's limit, where that is known.
     pub bytes: Option<usize>,
     /// By default the provider's limit, where that is known.
@@ -77,9 +79,15 @@ impl Settings {
     pub fn new(profile: Profile, preset: Preset, protect: &ProtectOptions, given: LimitOptions) -> Self {
         let policy = preset.policy();
         // In a small window, neither the recent work nor the reply may take more than a quarter.
-        let quarter = profile.context_window / 4;
+        let (window, quarter) = (profile.context_window, profile.context_window / 4);
+        // No request could leave the whole window to its reply, so such a figure says nothing.
+        let reply_tokens = given.reply_tokens.filter(|&tokens| tokens < window);
+        let beside_reply = window - reply_tokens.unwrap_or(REPLY_TOKENS.min(quarter));
+        // A limit above the window says that our window is wrong. Any other must leave the reply its room.
+        let crowds_reply = |tokens| reply_tokens.is_some() && beside_reply < tokens && tokens <= window;
+        let given = LimitOptions { tokens: given.tokens.filter(|&tokens| !crowds_reply(tokens)), ..given };
         let defaults = Size {
-            tokens: profile.context_window - REPLY_TOKENS.min(quarter),
+            tokens: beside_reply,
             bytes: profile.limits.bytes.unwrap_or(usize::MAX),
             images: profile.limits.images.unwrap_or(usize::MAX),
         };
