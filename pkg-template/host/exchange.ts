@@ -1,18 +1,19 @@
-import { expectRecall, type RecallSetting } from "../adapters/expected-recalls.ts";
 import { price } from "../core/cost.ts";
+import { recall } from "../core/index.ts";
 import type { PreparedRequest } from "../core/request.ts";
-import type { Model, PruneReport } from "../core/types.ts";
+import type { Model, PruneReport, RecallResult } from "../core/types.ts";
 import type { FindWriter, WriteNote } from "../notes/index.ts";
 import type { Context, Usage } from "./events.ts";
 import type { Listeners } from "./listeners.ts";
+import { NO_HISTORY } from "./recalled.ts";
 
 interface Parts<M, C> {
+	history: readonly M[];
 	prepared: PreparedRequest<M>;
 	context: C;
 	/** The user's `model` option. */
 	model: Model | undefined;
 	isShadow: boolean;
-	recallName: string | undefined;
 	listeners: Listeners<C>;
 	writeNote: WriteNote<M> | undefined;
 }
@@ -22,16 +23,16 @@ export class Exchange<M, C extends Context = Context> {
 	/** What to send. In shadow there is none, and the request goes as it came. */
 	readonly pruned: PreparedRequest<M> | undefined;
 	readonly report: PruneReport;
-	/** For `answerRecall`, where the host's tool can reach the exchange. Elsewhere use `sawCall`. */
-	readonly recallSetting: RecallSetting;
+	/** The messages that pruning read, after the host's own masks and edits. */
+	readonly history: readonly M[];
 	readonly #parts: Parts<M, C>;
 
 	constructor(parts: Parts<M, C>) {
-		const { prepared, isShadow, listeners, context } = parts;
+		const { prepared, isShadow, history } = parts;
 		this.#parts = parts;
 		this.pruned = isShadow ? undefined : prepared;
 		this.report = prepared.report;
-		this.recallSetting = recallSettingOf(isShadow ? undefined : prepared.recallTokens, listeners, context);
+		this.history = history;
 	}
 
 	/** If a note is wanted, has it written in the background. */
@@ -44,9 +45,21 @@ export class Exchange<M, C extends Context = Context> {
 		this.#bill(usage);
 	}
 
-	/** Tells of a call in the reply, so that `answerRecall` finds the setting for it by its id and input. */
-	sawCall(name: unknown, callId: unknown, input: unknown): void {
-		if (name !== undefined && name === this.#parts.recallName) expectRecall(callId, input, this.recallSetting);
+	/**
+	 * Answers a call of the recall tool in the reply, with a page that the next request can hold. It reads the history
+	 * that pruning read, so it gives only what the model could have been sent. `earlier` is what a summary has replaced.
+	 */
+	recall(args: unknown, earlier: readonly M[] = []): RecallResult {
+		const { context, listeners } = this.#parts;
+		const options = { format: this.report.format, maxTokens: this.pruned?.recallTokens };
+		let result = NO_HISTORY;
+		try {
+			result = recall([...earlier, ...this.history], args, options);
+		} catch (error) {
+			listeners.log("a recall failed", error);
+		}
+		listeners.recall({ args, found: result.found, context });
+		return result;
 	}
 
 	/** With a `writer`, the usage is that of its note. */
@@ -59,9 +72,4 @@ export class Exchange<M, C extends Context = Context> {
 			return { report: prepared.report, context: itsContext, usage, ...dollars, isNote: writer !== undefined };
 		});
 	}
-}
-
-/** Made apart from the exchange, so that a call that never runs keeps no messages alive. */
-function recallSettingOf<C>(maxTokens: number | undefined, listeners: Listeners<C>, context: C): RecallSetting {
-	return { maxTokens, onRecall: (args, found) => listeners.recall({ args, found, context }) };
 }

@@ -10,7 +10,7 @@ const DEFAULT_RECALL_NAME = "recall_history";
 export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneOptions<M>, "format" | "notes"> {
 	/** By default the model in use. An object without an `id` changes only the fields it gives. */
 	model?: Model | undefined;
-	/** The recall tool's name, or `false` to do without it. It is mentioned only in requests that offer it. */
+	/** The recall tool's name, or `false` to do without it. By default only an agent that it cannot change gets it. */
 	recall?: boolean | string | undefined;
 	/** Sends each request exactly as it came, and reports what would have been done. No note is written. */
 	shadow?: boolean | undefined;
@@ -20,7 +20,7 @@ export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneO
 	onReport?: ((report: PruneReport, context: C) => void) | undefined;
 	/** Called after each reply, streamed or not. */
 	onUsage?: ((event: UsageEvent<C>) => void) | undefined;
-	/** Called when the model has used the recall tool. */
+	/** Called when a call of the recall tool has been answered. */
 	onRecall?: ((event: RecallEvent<C>) => void) | undefined;
 }
 
@@ -76,4 +76,9 @@ const isRecord = (value: unknown): boolean => typeof value === "object" && value
 export function recallName(recall: boolean | string | undefined): string | undefined {
 	if (recall === false) return undefined;
 	return typeof recall === "string" ? recall : DEFAULT_RECALL_NAME;
+}
+
+/** The options which say that these tools run subagents, whose findings stay. */
+export function asReports(toolNames: readonly string[]): Pick<PruneOptions, "tools"> {
+	return { tools: Object.fromEntries(toolNames.map((name) => [name, "report"])) };
 }

@@ -6,28 +6,38 @@ import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
 import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
 
-/** What an adapter reads off one of its host's requests. */
-export interface HostRequest<M, C = Context> extends Request<M> {
-	/** Its `model` is the one that is planned for, unless the options name another. */
-	context: C;
+/** What only the host knows of a request. */
+export interface Observed {
+	/** Our texts mention the recall tool only if it is among these. */
 	toolNames: readonly unknown[];
-	/** Left out, none are added. */
+	/** How the provider takes cache markers. Left out, none are added. */
 	markers?: MarkerOptions | undefined;
-	/** What the host knows better than our defaults, such as `timeOf`. The user's own options win. */
+}
+
+/** One request, as a host hands it over. */
+export interface HostRequest<M, C = Context> extends Request<M> {
+	/** For the listeners. Its `model` is the one that is planned for, unless the options name another. */
+	context: C;
+	observed: Observed;
+	/** What the host knows better than our defaults, such as `timeOf`. The caller's options win over these. */
 	defaults?: PruneOptions<M> | undefined;
-	/** The adapter's own, for the report. */
+	/** What the host's own user has chosen. These win over the caller's options. */
+	overrides?: PruneOptions<M> | undefined;
+	/** The host's own, for the report. */
 	warnings?: Warning[] | undefined;
+	/** Ends the wait for a note. */
+	signal?: AbortSignal | undefined;
 }
 
 /**
- * What the adapters share. It keeps nothing of a conversation but its notes, so any number of them can use one.
+ * The path that every host's requests take. It keeps nothing of a conversation but its notes, so any number can use one.
  *
- * For each request an adapter calls `begin` inside `guard`, sends `exchange.pruned` if there is one, and tells the
- * exchange how to write a note and what the reply held.
+ * For each request a host calls `begin` inside `guard`, and sends `exchange.pruned` if there is one. It keeps the
+ * exchange with its own run until the reply has come and the tools have run.
  */
 export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly recallName: string | undefined;
-	/** The adapter must then change nothing that is sent, and so add no recall tool. */
+	/** The host must then change nothing that is sent. */
 	readonly isShadow: boolean;
 	/** The model that the user chose to write notes, if any. */
 	readonly noteModel: W | undefined;
@@ -49,7 +59,16 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		this.#notes = notes && !shadow ? new Notes(notesOptions, log) : undefined;
 	}
 
-	/** Runs an adapter's work on a request. If that fails, the request goes as it came. */
+	/**
+	 * Whether a host may give this agent the recall tool. Unless the caller asked for the tool, it must not change what
+	 * the agent does: a first tool can make a request invalid, and a recall could take the place of a call that counts.
+	 */
+	addsRecallTo(agent: { hasTools: boolean; needsOwnCall: boolean }): boolean {
+		if (this.recallName === undefined || this.isShadow) return false;
+		return this.#options.recall !== undefined || (agent.hasTools && !agent.needsOwnCall);
+	}
+
+	/** Runs a host's work on a request. If that fails, the request goes as it came. */
 	async guard<R>(request: R, work: () => R | PromiseLike<R>): Promise<R> {
 		try {
 			return await work();
@@ -59,30 +78,34 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		}
 	}
 
-	async begin(hostRequest: HostRequest<M, C>): Promise<Exchange<M, C>> {
-		const { context, toolNames, markers, defaults, warnings = [], ...request } = hostRequest;
-		const name = this.recallName;
-		// In shadow the tool is not offered, but the report is on what would be done with it.
-		const recall = name !== undefined && (this.isShadow || toolNames.includes(name)) ? name : false;
-		const options = { ...defaults, ...this.#options, recall };
-		const host = { modelId: context.model, markers, listsMissingNotes: this.#notes !== undefined };
-		const prepareWith = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M> =>
-			prepare(request, { ...options, notes }, withMarkers ? host : { ...host, markers: undefined });
-
-		const noted = await this.#notes?.prepare({ ...request, options, context, prepare: prepareWith });
+	async begin(request: HostRequest<M, C>): Promise<Exchange<M, C>> {
+		const { context, messages: history, warnings = [] } = request;
+		const options = this.#optionsFor(request);
+		const prepareWith = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M> => {
+			const markers = withMarkers ? request.observed.markers : undefined;
+			const observed = { modelId: context.model, markers, listsMissingNotes: this.#notes !== undefined };
+			return prepare(request, { ...options, notes: { ...options.notes, ...notes } }, observed);
+		};
+		const noted = await this.#notes?.prepare({ ...request, options, prepare: prepareWith });
 		const prepared = noted?.prepared ?? prepareWith(undefined, true);
 		prepared.report.warnings.push(...warnings);
 		this.listeners.report(prepared.report, context);
-		const { isShadow, listeners, recallName } = this;
-		return new Exchange({
-			prepared,
-			context,
-			model: options.model,
-			isShadow,
-			listeners,
-			recallName,
-			writeNote: noted?.writeNote,
-		});
+		const { isShadow, listeners } = this;
+		const { model } = options;
+		return new Exchange({ history, prepared, context, model, isShadow, listeners, writeNote: noted?.writeNote });
+	}
+
+	/** What `begin` would send, but with no event and no wait, and with only the notes that the request itself brings. */
+	preview(request: HostRequest<M, C>): PreparedRequest<M> {
+		return prepare(request, this.#optionsFor(request), { modelId: request.context.model });
+	}
+
+	#optionsFor({ observed, defaults, overrides }: HostRequest<M, C>): PruneOptions<M> {
+		const name = this.recallName;
+		// In shadow the tool is not offered, but the report is on what would be done with it.
+		const recall = name !== undefined && (this.isShadow || observed.toolNames.includes(name)) ? name : false;
+		const tools = { ...defaults?.tools, ...this.#options.tools };
+		return { ...defaults, ...this.#options, tools, ...overrides, recall };
 	}
 }
 

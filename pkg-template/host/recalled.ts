@@ -1,18 +1,13 @@
-import type { RecallSetting } from "../adapters/expected-recalls.ts";
-import { recall } from "../core/index.ts";
-import type { Format, RecalledImage, RecallResult } from "../core/types.ts";
+import type { RecalledImage, RecallResult } from "../core/types.ts";
 
-/** Answers a call of the recall tool within the setting's bound, and tells the user of it. */
-export function answerRecall(
-	history: readonly unknown[],
-	args: unknown,
-	format: Format,
-	setting: RecallSetting | undefined,
-): RecallResult {
-	const result = recall(history, args, { format, maxTokens: setting?.maxTokens });
-	setting?.onRecall(args, result.found);
-	return result;
-}
+/** The answer to a call whose exchange is gone, as after a restart. The stored messages could hold what a host masks. */
+export const NO_HISTORY: RecallResult = {
+	found: false,
+	text: "This call could not reach the history. If you still need it, call again.",
+	images: [],
+	page: 1,
+	pages: 1,
+};
 
 /** What the model is shown of a recall: the page, the line that says how to get the others, and the images. */
 export function shownOf({ text, note, images }: RecallResult): { text: string; images: RecalledImage[] } {

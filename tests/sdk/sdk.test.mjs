@@ -1,6 +1,7 @@
 // The SDKs need Node 22, so each file in cases/ runs in a process of its own, on the packages of examples-ts/.
 // Those in providers/ run on that folder's own packages.
 
+import assert from "node:assert/strict";
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -29,8 +30,9 @@ test("the examples type-check strictly", () =>
 
 const cases = readdirSync(join(folder, "cases")).map((file) => `cases/${file}`);
 for (const file of [...cases, "providers/ai-sdk.mjs", "providers/langchain.mjs"]) {
-	test(file, async (t) => {
+	test(file, async () => {
 		const { stdout } = await exec(node22(), ["--test-reporter=spec", join(folder, file)], { env });
-		t.diagnostic(stdout.match(/pass \d+/)[0]);
+		assert.match(stdout, /^ℹ pass [1-9]/m, "no test passed");
+		assert.match(stdout, /^ℹ skipped 0$/m);
 	});
 }

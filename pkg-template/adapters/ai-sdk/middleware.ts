@@ -5,10 +5,11 @@ import { type Fields, fieldsOf } from "../../host/fields.ts";
 import { type AdapterOptions, expectObject, expectType, refuse } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import { writerOf } from "./note.ts";
-import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
+import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
 import { continuesOnServer } from "./providers.ts";
-import { beginCall, usageOf, watchPart } from "./request.ts";
+import { beginCall, usageOf, watcher } from "./request.ts";
 import { stamped, timesOfRequests, withoutStamps } from "./times.ts";
+import { answered } from "./tools.ts";
 
 /** The AI SDK knows of no conversation. So this also has all that the call gave as `providerOptions.secateur`. */
 export interface PruningContext extends Context, Fields {
@@ -38,10 +39,8 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 
 	/** By the params that are sent. */
 	const inFlight = new WeakMap<object, InFlight>();
-	const passOn = <Part extends { type: string }>(part: Part, { exchange, sentAt }: InFlight): Part => {
-		watchPart(exchange, part);
-		return stampTimes ? stamped(part, sentAt) : part;
-	};
+	const passOn = <Part extends { type: string }>(part: Part, params: Params, { exchange, sentAt }: InFlight): Part =>
+		answered(stampTimes ? stamped(part, sentAt) : part, params, (args) => exchange.recall(args));
 	return {
 		specificationVersion: "v4",
 		transformParams: ({ params, model, type }) =>
@@ -67,15 +66,13 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 			const [result, call] = [await doGenerate(), inFlight.get(params)];
 			if (!call) return result;
 			call.exchange.replied(usageOf(result.usage));
-			return { ...result, content: result.content.map((part) => passOn(part, call)) };
+			return { ...result, content: result.content.map((part) => passOn(part, params, call)) };
 		},
 		wrapStream: async ({ doStream, params }) => {
 			const [result, call] = [await doStream(), inFlight.get(params)];
 			if (!call) return result;
-			const watcher = new TransformStream<StreamPart, StreamPart>({
-				transform: (part, controller) => controller.enqueue(passOn(part, call)),
-			});
-			return { ...result, stream: result.stream.pipeThrough(watcher) };
+			const stream = result.stream.pipeThrough(watcher(call.exchange, (part) => passOn(part, params, call)));
+			return { ...result, stream };
 		},
 	};
 }

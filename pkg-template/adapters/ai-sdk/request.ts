@@ -5,9 +5,9 @@ import { type Context, plainUsage, type Usage, usageFromTotal } from "../../host
 import type { Exchange } from "../../host/exchange.ts";
 import { type Fields, fieldsOf } from "../../host/fields.ts";
 import type { HostRequest, Pruner } from "../../host/pruner.ts";
-import type { Params, PromptMessage } from "./prompt.ts";
+import { withImagesShown } from "./images.ts";
+import type { Params, PromptMessage, StreamPart } from "./prompt.ts";
 import { markersFor, withMismatchesDropped } from "./providers.ts";
-import { answerMissedRecalls, withImagesShown } from "./recall.ts";
 
 /** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
 export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
@@ -26,9 +26,9 @@ export async function beginCall<C extends Context>(
 	const exchange = await pruner.begin({
 		...known,
 		tools,
-		messages: await pruner.guard(prompt, () => answerMissedRecalls(prompt, pruner.recallName)),
-		toolNames: tools.map((tool) => tool.name),
-		markers: markersFor(params, model),
+		messages: prompt,
+		observed: { toolNames: tools.map((tool) => tool.name), markers: markersFor(params, model) },
+		signal: params.abortSignal,
 	});
 	const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
 		const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
@@ -37,11 +37,17 @@ export async function beginCall<C extends Context>(
 	return { exchange, paramsFor };
 }
 
-/** Tells the exchange of one part of the reply, streamed or not. */
-export function watchPart<C extends Context>(exchange: Exchange<PromptMessage, C>, part: unknown): void {
-	const { type, toolName, toolCallId, input, usage, providerMetadata } = fieldsOf(part);
-	if (type === "tool-call") exchange.sawCall(toolName, toolCallId, input);
-	if (type === "finish") exchange.replied(usageOf(usage, providerMetadata));
+/** Passes on a streamed reply part by part, and tells the exchange of its end. */
+export function watcher<C extends Context>(
+	exchange: Exchange<PromptMessage, C>,
+	change = (part: StreamPart): StreamPart => part,
+): TransformStream<StreamPart, StreamPart> {
+	return new TransformStream({
+		transform(part, controller) {
+			if (part.type === "finish") exchange.replied(usageOf(part.usage, part.providerMetadata));
+			controller.enqueue(change(part));
+		},
+	});
 }
 
 export function usageOf(usage: unknown, providerMetadata?: unknown): Usage {

@@ -1,44 +1,83 @@
-import { jsonSchema, type Tool } from "ai";
-import { recallTool } from "../../core/index.ts";
-import type { RecalledImage } from "../../core/types.ts";
-import { fieldsOf } from "../../host/fields.ts";
-import { answerRecall } from "../../host/recalled.ts";
-import { takeRecallSetting } from "../expected-recalls.ts";
-import { filePart, type Output, outputOf, type Part } from "./recall.ts";
+// The tool is made apart from the middleware, may serve many conversations, and is shown only the stored messages,
+// before any mask. So the middleware answers each recall, and the answer travels to the tool inside the call's input.
+// The tool's schema takes it out again, before the SDK shows the input to anyone.
 
-const format = "ai-sdk";
+import { jsonSchema, type ModelMessage, type Tool, type ToolResultPart } from "ai";
+import { recallTool } from "../../core/index.ts";
+import type { RecalledImage, RecallResult } from "../../core/types.ts";
+import { type Fields, fieldsOf } from "../../host/fields.ts";
+import { NO_HISTORY, shownOf } from "../../host/recalled.ts";
+import type { Params } from "./prompt.ts";
+
+type Output = ToolResultPart["output"];
+type Part = Extract<Output, { type: "content" }>["value"][number];
+
+/** Marks our tool's schema. Another tool of the same name would store the answer as a part of its input. */
+const TAKES_ANSWER = Symbol.for("secateur.takesAnswer");
 
 /** The recall tool, to spread into `tools`. If you name it, give the middleware that name as `recall`. */
 export function recallTools<Name extends string = "recall_history">(
 	options: { name?: Name | undefined } = {},
 ): Record<Name, Tool<unknown, Output>> {
-	const { name, description, inputSchema } = recallTool({ ...options, format });
+	const { name, description, inputSchema } = recallTool({ ...options, format: "ai-sdk" });
+	/** By the input object of each call. */
+	const answers = new WeakMap<object, unknown>();
+	const validate = (input: unknown) => {
+		const { secateur, ...value } = fieldsOf(input);
+		answers.set(value, secateur);
+		return { success: true, value } as const;
+	};
 	const tool: Tool<unknown, Output> = {
 		description,
-		inputSchema: jsonSchema(inputSchema),
+		inputSchema: jsonSchema(Object.assign(inputSchema, { [TAKES_ANSWER]: true }), { validate }),
 		execute: (input, call) => {
+			const answer = answers.get(fieldsOf(input)) ?? approvedInput(call.messages, call.toolCallId).secateur;
 			const isVersion6 = "experimental_context" in call;
-			const setting = takeRecallSetting(call.toolCallId, input);
-			const maxTokens = setting?.maxTokens;
-			const output = outputOf(
-				answerRecall(call.messages, input, format, setting),
-				isVersion6 ? legacyPart : storedPart,
-			);
-			if (output.type !== "error-text" || !fieldsOf(input).id || maxTokens === undefined) return output;
-			// `answerMissedRecalls` tries again on every later request, and must come to the same page each time.
-			return { ...output, providerOptions: { secateur: { maxTokens } } };
+			return outputOf(typeof answer === "string" ? unpacked(answer) : NO_HISTORY, isVersion6);
 		},
 		toModelOutput: ({ output }) => output,
 	};
 	return { [name]: tool } as Record<Name, typeof tool>;
 }
 
-/** A `URL` object would not survive the history being saved as JSON. */
-function storedPart(image: RecalledImage): Part {
-	return image.url ? legacyPart(image) : filePart(image);
+/** A part of the reply, with its answer if it is a call of our tool. */
+export function answered<P>(part: P, { tools }: Params, answer: (args: unknown) => RecallResult): P {
+	const { type, toolName, input } = fieldsOf(part);
+	const tool = type === "tool-call" ? tools?.find(({ name }) => name === toolName) : undefined;
+	if (!(TAKES_ANSWER in fieldsOf(fieldsOf(tool).inputSchema))) return part;
+	let args: Fields;
+	try {
+		args = fieldsOf(JSON.parse(String(input).trim() || "{}"));
+	} catch {
+		// The SDK tells the model of an input that is no JSON.
+		return part;
+	}
+	return { ...part, input: JSON.stringify({ ...args, secateur: packed(answer(args)) }) };
 }
 
-function legacyPart({ mimeType, data = "", url }: RecalledImage): Part {
-	const kind = mimeType.startsWith("image") ? "image" : "file";
-	return url ? { type: `${kind}-url`, url, mediaType: mimeType } : { type: `${kind}-data`, data, mediaType: mimeType };
+/** In base64, since earlier middleware that puts masked values back into a call's input must not find any here. */
+const packed = (answer: RecallResult): string => btoa(encodeURIComponent(JSON.stringify(answer)));
+const unpacked = (text: string): RecallResult => JSON.parse(decodeURIComponent(atob(text)));
+
+/** A call that waited for approval runs in a later process. The SDK has then stored its input as the schema got it. */
+function approvedInput(messages: ModelMessage[], callId: string): Fields {
+	const parts = [messages.findLast(({ role }) => role === "assistant")?.content].flat().map(fieldsOf);
+	const request = parts.findLast(({ type, toolCallId }) => type === "tool-approval-request" && toolCallId === callId);
+	return fieldsOf(request?.inputSchemaInput);
+}
+
+function outputOf(result: RecallResult, isVersion6: boolean): Output {
+	const { text, images } = shownOf(result);
+	if (images.length === 0) return { type: result.found ? "text" : "error-text", value: text };
+	const files = images.map((image) => partOf(image, isVersion6));
+	return { type: "content", value: [...(text ? [{ type: "text", text } as const] : []), ...files] };
+}
+
+function partOf({ mimeType: mediaType, data = "", url }: RecalledImage, isVersion6: boolean): Part {
+	const kind = mediaType.startsWith("image") ? "image" : "file";
+	// The newer form has a `URL` object, which would not survive the history being saved as JSON.
+	if (url) return { type: `${kind}-url`, url, mediaType };
+	return isVersion6
+		? { type: `${kind}-data`, data, mediaType }
+		: { type: "file", mediaType, data: { type: "data", data } };
 }

@@ -12,7 +12,7 @@ import { Pruner } from "../../host/pruner.ts";
 import { askForNote, checkNoteModel, type NoteModel } from "./note.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { continuesOnServer, type ModelInUse, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
-import { createRecallTool, withImagesShown } from "./recall.ts";
+import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
 import { usageOf } from "./usage.ts";
 
 /** `conversationId` is the run's `thread_id`. */
@@ -30,20 +30,29 @@ type LangChainPruner = Pruner<BaseMessage, PruningContext, NoteModel>;
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
 	const pruner: LangChainPruner = new Pruner("langchain", options);
 	checkNoteModel(pruner.noteModel);
+	const { recallName, isShadow } = pruner;
+	const tools = recallName === undefined || isShadow ? [] : [createRecallTool(recallName)];
 	return createMiddleware({
 		name: "SecateurPruningMiddleware",
-		tools: pruner.recallName === undefined || pruner.isShadow ? [] : [createRecallTool(pruner.recallName)],
+		tools,
 		wrapModelCall: async (request, handler) => {
-			const { sent, exchange } = await pruner.guard<Begun<typeof request>>({ sent: request }, () =>
-				begin(pruner, request),
-			);
+			const { sent, exchange } = await pruner.guard<Begun<typeof request>>({ sent: request }, () => {
+				const ownTools = request.tools.filter((tool) => tool !== tools[0]);
+				const agent = { hasTools: ownTools.length > 0 || holdsCalls(request), needsOwnCall: mustCallTool(request) };
+				return begin(pruner, pruner.addsRecallTo(agent) ? request : { ...request, tools: ownTools });
+			});
 			const reply = await handler(sent);
-			for (const { name, id, args } of reply?.tool_calls ?? []) exchange?.sawCall(name, id, args);
+			if (exchange && !isShadow) answerRecalls(reply, recallName, (args) => exchange.recall(args));
 			exchange?.replied(usageOf(reply));
 			return reply;
 		},
 	});
 }
+
+/** Bedrock refuses a history with calls in a request that has no tools. */
+const holdsCalls = ({ messages }: ModelRequest): boolean => messages.some((message) => message?.type === "tool");
+
+const mustCallTool = ({ toolChoice }: ModelRequest): boolean => ["required", "any"].includes(String(toolChoice));
 
 interface Begun<R> {
 	sent: R;
@@ -59,8 +68,8 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 		tools: [...request.tools.map(definitionOf), ...outputToolsOf(request)],
 		messages: request.messages,
 		context: contextOf(request, model),
-		toolNames: request.tools.map((tool) => fieldsOf(tool).name),
-		markers: markersFor(model),
+		observed: { toolNames: request.tools.map((tool) => fieldsOf(tool).name), markers: markersFor(model) },
+		signal: request.runtime?.signal,
 	});
 	const { pruned } = exchange;
 	if (!pruned) return { sent: request, exchange };

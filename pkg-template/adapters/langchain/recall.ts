@@ -1,20 +1,27 @@
-import { type BaseMessage, type ContentBlock, HumanMessage, ToolMessage } from "@langchain/core/messages";
+// The tool is shown only the agent's state, before any mask, and after an interrupt it may run in another process.
+// So the middleware answers each recall, and the answer travels to the tool as a field of the call. No provider is sent it.
+
+import { AIMessage, type BaseMessage, type ContentBlock, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { type ClientTool, type ToolRuntime, tool } from "@langchain/core/tools";
 import { recallTool } from "../../core/index.ts";
-import type { RecalledImage } from "../../core/types.ts";
-import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
-import { takeRecallSetting } from "../expected-recalls.ts";
-
-const format = "langchain";
+import type { RecalledImage, RecallResult } from "../../core/types.ts";
+import { liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
 
 export function createRecallTool(name: string): ClientTool {
-	const answer = (input: unknown, { state, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
-		const setting = takeRecallSetting(toolCallId, input);
-		const { text, images } = shownOf(answerRecall(state.messages, input, format, setting));
+	const show = (_: unknown, { toolCall }: ToolRuntime) => {
+		const { secateur: answer = NO_HISTORY }: { id?: string; secateur?: RecallResult } = toolCall ?? {};
+		const { text, images } = shownOf(answer);
 		if (images.length === 0) return text;
 		return [...(text ? [{ type: "text", text }] : []), ...images.map(blockOf)];
 	};
-	return tool(answer, recallTool({ format, name }));
+	return tool(show, recallTool({ format: "langchain", name }));
+}
+
+export function answerRecalls(reply: unknown, name: string | undefined, answer: (args: unknown) => RecallResult): void {
+	if (!AIMessage.isInstance(reply)) return;
+	for (const call of reply.tool_calls ?? []) {
+		if (call.name === name) Object.assign(call, { secateur: answer(call.args) });
+	}
 }
 
 /** Most providers take only text in a tool message. Anthropic takes images, and Mistral no user turn after a result. */

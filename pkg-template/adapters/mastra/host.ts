@@ -43,7 +43,7 @@ export interface Memory {
 }
 
 /** Mastra keeps one for each processor and run. */
-type State = Record<string, unknown>;
+type State = object;
 
 export interface Step<Model extends MastraModel = MastraModel> {
 	model: Model;
@@ -51,8 +51,19 @@ export interface Step<Model extends MastraModel = MastraModel> {
 	messageList: { get: { remembered: { db(): unknown[] } } };
 	tools?: Record<string, unknown> | undefined;
 	activeTools?: string[] | undefined;
+	toolChoice?: unknown;
+	providerOptions?: unknown;
+	modelSettings?: unknown;
 	agent?: MastraAgent | undefined;
 	requestContext?: RequestContext | undefined;
+}
+
+/** What is about to be sent, once all processors have had their say on the step. */
+export interface ModelRequest<Prompt = unknown> {
+	state: State;
+	model: MastraModel;
+	apiProviderId?: string | undefined;
+	prompt: Prompt;
 }
 
 export interface StepChanges<Model> {
@@ -65,5 +76,5 @@ export interface StepChanges<Model> {
 export interface PruningProcessor {
 	readonly id: "secateur";
 	processInputStep<Model extends MastraModel>(step: Step<Model>): Promise<StepChanges<Model>>;
-	processLLMRequest(request: { state: State; apiProviderId?: string | undefined }): void;
+	processLLMRequest<Prompt>(request: ModelRequest<Prompt>): Promise<{ prompt: Prompt } | undefined>;
 }

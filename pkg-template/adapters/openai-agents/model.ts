@@ -8,10 +8,11 @@ import {
 } from "@openai/agents";
 import type { MarkerOptions } from "../../core/request.ts";
 import { fieldsOf } from "../../host/fields.ts";
+import { asReports } from "../../host/options.ts";
 import { overriding } from "../overriding.ts";
 import { askForNote } from "./note.ts";
-import { expectRecalls, withImagesShown } from "./recall.ts";
-import { type Run, runOf } from "./run.ts";
+import { expectRecalls, withImagesShown, withoutNeedlessRecall } from "./recall.ts";
+import { type Run, runIn } from "./run.ts";
 import { usageOf } from "./usage.ts";
 
 interface Call {
@@ -29,7 +30,7 @@ export function prunedIn(run: Run, model: Model, name?: string): Model {
 
 /** An agent's own model, which prunes only the requests that come from a pruning runner. */
 export function prunable(model: Model): Model {
-	return originals.has(model) ? model : wrap(model, undefined, runOf);
+	return originals.has(model) ? model : wrap(model, undefined, (request) => runIn(request.modelSettings));
 }
 
 function wrap(model: Model, name: string | undefined, runFor: (request: ModelRequest) => Run | undefined): Model {
@@ -54,22 +55,27 @@ function wrap(model: Model, name: string | undefined, runFor: (request: ModelReq
 }
 
 async function begin(
-	request: ModelRequest,
+	original: ModelRequest,
 	run: Run | undefined,
-	{ model, modelId, streams }: { model: Model; modelId: string | undefined; streams: boolean },
+	{ model, modelId: named, streams }: { model: Model; modelId: string | undefined; streams: boolean },
 ): Promise<Call> {
 	// Where the server holds the history, the input is not what the model will see.
-	if (!run || request.previousResponseId || request.conversationId) return { request };
+	if (!run || original.previousResponseId || original.conversationId) return { request: original };
 	const { pruner } = run;
-	return pruner.guard<Call>({ request }, async () => {
+	return pruner.guard<Call>({ request: original }, async () => {
+		const request = withoutNeedlessRecall(original, run);
+		// A stored prompt names its own model, which we are not told.
+		const isPromptsModel = request.prompt && !request.overridePromptModel && model.supportsPromptModelSelection;
+		const modelId = isPromptsModel ? undefined : named;
 		const { input, systemInstructions, tools, handoffs } = request;
 		const history: AgentInputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
 		const exchange = await pruner.begin({
 			system: systemInstructions,
 			tools: [...tools, ...handoffs],
 			messages: history,
-			toolNames: tools.map((tool) => tool.name),
-			markers: markersFor(model),
+			observed: { toolNames: tools.map((tool) => tool.name), markers: markersFor(model) },
+			defaults: asReports(run.subagents),
+			signal: request.signal,
 			context: { model: modelId, ...(await run.context()) },
 		});
 		const requestFor = (receiver: Model, items: AgentInputItem[]): ModelRequest => {
@@ -88,7 +94,7 @@ async function begin(
 		return {
 			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,
 			replied({ output, usage }) {
-				expectRecalls(exchange, output, history);
+				expectRecalls(run, exchange, output);
 				exchange.replied(usageOf(usage));
 			},
 		};

@@ -2,6 +2,7 @@ import {
 	type AgentInputItem,
 	type AgentOutputItem,
 	type FunctionCallResultItem,
+	type ModelRequest,
 	type RunContext,
 	type Tool,
 	type ToolOutputFileContent,
@@ -11,16 +12,20 @@ import {
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
 import type { Exchange } from "../../host/exchange.ts";
-import { answerRecall, liftImages, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
-import { type RecallSetting, takeRecallSetting } from "../expected-recalls.ts";
-import type { PruningContext } from "./run.ts";
+import { fieldsOf } from "../../host/fields.ts";
+import { liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
+import type { AnyAgent } from "./agents.ts";
+import { type PruningContext, type Run, runIn } from "./run.ts";
 
-const format = "openai-agents";
+/** Under this key the SDK gives a tool the config of the runner that calls it. */
+const RUNNER_CONFIG = Symbol.for("openai.agents.agentToolParentRunConfig");
 
-/** The name under which each run offers the tool. */
-const offers = new WeakMap<RunContext<unknown>, string | undefined>();
-/** A tool is not given the history, so each expected call has that of the request which it answers. */
-const histories = new WeakMap<RecallSetting, AgentInputItem[]>();
+type Offer = (name: string, agent: AnyAgent) => boolean;
+
+/** Whether a run offers the tool of that name to an agent. */
+const offers = new WeakMap<RunContext<unknown>, Offer>();
+/** The schemas of the tools that a runner has added, as against those that the user has listed. */
+const addedSchemas = new WeakSet<object>();
 
 /**
  * The recall tool, to spread into the `tools` of an agent that the runner cannot give it to: one that is used as a tool,
@@ -32,36 +37,48 @@ export function recallTools<Context = unknown>(options: { name?: string | undefi
 
 /** The tool that the runner adds to an agent. Only a run that offers it has it. */
 export function offeredRecallTool(name: string): Tool<unknown> {
-	return createTool(name, (runContext) => offers.get(runContext) === name);
+	const added = createTool(name, (runContext, agent) => offers.get(runContext)?.(name, agent) ?? false);
+	addedSchemas.add(added.parameters);
+	return added;
 }
 
-export function offerRecall(runContext: RunContext<unknown>, name: string | undefined): void {
-	offers.set(runContext, name);
+export function offerRecall(runContext: RunContext<unknown>, offer: Offer): void {
+	offers.set(runContext, offer);
 }
 
-export function expectRecalls(
-	exchange: Exchange<AgentInputItem, PruningContext>,
-	reply: AgentOutputItem[],
-	history: AgentInputItem[],
-): void {
-	histories.set(exchange.recallSetting, history);
-	for (const item of reply) if (item.type === "function_call") exchange.sawCall(item.name, item.callId, item.arguments);
+/** Only the request shows whether an agent has tools of its own just now, or leaves them to a stored prompt. */
+export function withoutNeedlessRecall(request: ModelRequest, { pruner }: Run): ModelRequest {
+	const tools = request.tools.filter((tool) => tool.type !== "function" || !addedSchemas.has(tool.parameters));
+	const hasTools = tools.length + request.handoffs.length > 0;
+	return pruner.addsRecallTo({ hasTools, needsOwnCall: false }) ? request : { ...request, tools };
+}
+
+/** Leaves the exchange with the run, for each recall in its reply. */
+export function expectRecalls(run: Run, exchange: Exchange<AgentInputItem, PruningContext>, reply: AgentOutputItem[]) {
+	for (const [index, item] of reply.entries()) {
+		if (item.type !== "function_call" || item.name !== run.pruner.recallName) continue;
+		// Some providers give every call the same id, and the subagents of one run can work side by side.
+		let { callId } = item;
+		while (run.recalls.has(callId)) callId += "1";
+		if (callId !== item.callId) reply[index] = { ...item, callId };
+		run.recalls.set(callId, exchange);
+	}
 }
 
 function createTool<Context>(
 	name: string | undefined,
-	isEnabled: (runContext: RunContext<unknown>) => boolean,
-): Tool<Context> {
-	const { parameters, ...definition } = recallTool({ format, name });
+	isEnabled: (runContext: RunContext<unknown>, agent: AnyAgent) => boolean,
+) {
+	const { parameters, ...definition } = recallTool({ format: "openai-agents", name });
 	return tool<typeof parameters, Context>({
 		...definition,
 		parameters,
-		isEnabled: ({ runContext }) => isEnabled(runContext),
+		isEnabled: ({ runContext, agent }) => isEnabled(runContext, agent),
 		execute: (input: unknown, _, details) => {
-			const setting = takeRecallSetting(details?.toolCall?.callId, input);
-			const history = setting && histories.get(setting);
-			if (!history) return "This call could not reach the history. If you still need it, call again.";
-			const { text, images } = shownOf(answerRecall(history, input, format, setting));
+			const recalls = runIn(fieldsOf(Reflect.get(details ?? {}, RUNNER_CONFIG)).modelProvider)?.recalls;
+			const callId = details?.toolCall?.callId ?? "";
+			const { text, images } = shownOf(recalls?.get(callId)?.recall(input) ?? NO_HISTORY);
+			recalls?.delete(callId);
 			return images.length === 0 ? text : [...(text ? [{ type: "text", text }] : []), ...images.map(outputOf)];
 		},
 	});

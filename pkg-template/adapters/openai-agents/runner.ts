@@ -11,10 +11,10 @@ import {
 import { fieldsOf } from "../../host/fields.ts";
 import { type AdapterOptions, refuse } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
-import { type AnyAgent, equip } from "./agents.ts";
+import { type AnyAgent, currentAgentName, equip, needsOwnCall } from "./agents.ts";
 import { prunedIn } from "./model.ts";
 import { offerRecall } from "./recall.ts";
-import { type PruningContext, type Run, settingsWith } from "./run.ts";
+import { carrying, type PruningContext, type Run } from "./run.ts";
 
 export type PruningOptions = AdapterOptions<AgentInputItem, PruningContext, string | Model>;
 
@@ -36,23 +36,28 @@ export function pruningRunner(options: PruningOptions = {}, config: Partial<RunC
 		// The tool reads the history, which a run that leaves it to the server does not have.
 		const isOnServer = Boolean(runOptions.previousResponseId || runOptions.conversationId);
 		const recallName = pruner.isShadow || isOnServer ? undefined : pruner.recallName;
-		offerRecall(runContext, recallName);
-		await pruner.guard(undefined, () => equip(agent, recallName));
+		offerRecall(runContext, (name, offeredTo) => {
+			const needs = needsOwnCall(offeredTo, runner.config.modelSettings);
+			return name === recallName && pruner.addsRecallTo({ hasTools: true, needsOwnCall: needs });
+		});
+		const subagents = await pruner.guard([], () => equip(agent, recallName));
 
-		let agentName = input instanceof RunState ? input._currentAgent.name : agent.name;
 		let sessionId: Promise<string> | undefined;
 		const context = async () => {
+			const name = currentAgentName() ?? agent.name;
 			sessionId ??= runOptions.session?.getSessionId();
-			return { conversationId: (await sessionId) ?? config.groupId, agent: agentName, runContext: runContext.context };
+			return {
+				conversationId: (await sessionId) ?? runner.config.groupId,
+				agent: name,
+				runContext: runContext.context,
+			};
 		};
-		const run: Run = { pruner, context, getModel };
+		const run: Run = { pruner, recalls: new Map(), subagents, context, getModel };
 
 		// A run reaches its models through the config, so it has a runner of its own. Its events go to the user's listeners.
-		const own = new Runner(configFor(run, config));
-		own.emit = (type, ...args) => {
-			if (type === "agent_start") agentName = (args[1] as AnyAgent).name;
-			return runner.emit(type, ...args);
-		};
+		const own = new Runner(config);
+		Object.assign(own.config, configFor(run, runner.config));
+		own.emit = (...event) => runner.emit(...event);
 		return own.run(agent, input, { ...runOptions, context: runContext });
 	};
 	runner.run = runAgent as Runner["run"];
@@ -62,11 +67,12 @@ export function pruningRunner(options: PruningOptions = {}, config: Partial<RunC
 /** An agent that is used as a tool inherits the provider and the model, and so is pruned as a part of the run. */
 function configFor(run: Run, config: Partial<RunConfig>): Partial<RunConfig> {
 	const { model, modelSettings } = config;
+	const getModel = async (name?: string) => prunedIn(run, await run.getModel(name), name || getDefaultModel());
 	return {
 		...config,
-		modelProvider: { getModel: async (name) => prunedIn(run, await run.getModel(name), name || getDefaultModel()) },
+		modelProvider: carrying(run, { getModel }),
 		model: typeof model === "object" ? prunedIn(run, model) : model,
-		modelSettings: settingsWith(modelSettings, run),
+		modelSettings: carrying(run, { ...modelSettings }),
 	};
 }
 

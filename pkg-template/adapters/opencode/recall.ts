@@ -1,6 +1,6 @@
-import { recall, recallTool } from "../../core/index.ts";
+import { recallTool } from "../../core/index.ts";
 import type { RecallResult } from "../../core/types.ts";
-import { shownOf } from "../../host/recalled.ts";
+import { NO_HISTORY, shownOf } from "../../host/recalled.ts";
 import { type Client, dataOf, type Hooks, type ToolResult } from "./host.ts";
 import type { Requests } from "./requests.ts";
 
@@ -12,13 +12,17 @@ export function recallHooks(name: string, client: Client, requests: Requests): H
 
 	async function execute(args: unknown, { sessionID }: { sessionID: string }): Promise<ToolResult> {
 		const request = requests.newestOf(sessionID);
-		const setting = request?.exchange.recallSetting;
-		const options = { format, maxTokens: setting?.maxTokens } as const;
-		let result = recall(await dataOf(client.session.messages({ path: { id: sessionID } })), args, options);
-		// An id is a hash of what we were given, and an earlier plugin may have changed that.
-		if (!result.found && request) result = recall(request.history, args, options);
-		setting?.onRecall(args, result.found);
-		return toolResultOf(result);
+		if (!request) return toolResultOf(NO_HISTORY);
+		const sent = new Set(request.history.map(({ info }) => info.id));
+		const stored = await dataOf(client.session.messages({ path: { id: sessionID } }));
+		const compacted = stored.slice(
+			0,
+			Math.max(
+				0,
+				stored.findIndex(({ info }) => sent.has(info.id)),
+			),
+		);
+		return toolResultOf(request.exchange.recall(args, compacted));
 	}
 
 	return {

@@ -69,8 +69,10 @@ export class Requests {
 				parentId: session.parentID,
 				agent: isCompacting ? "compaction" : user.agent,
 			},
-			toolNames: offersRecall ? [recallName] : [],
-			markers: previous?.user.id === user.id && usesAnthropicApi(model) ? markersAfter(previous) : undefined,
+			observed: {
+				toolNames: offersRecall ? [recallName] : [],
+				markers: previous?.user.id === user.id && usesAnthropicApi(model) ? markersAfter(previous) : undefined,
+			},
 			defaults: optionsFor(model, this.config, figures),
 		});
 		this.#newest.set(sessionId, { exchange, history, user });

@@ -125,8 +125,7 @@ for (const [name, image] of Object.entries(IMAGES)) {
 		const { result, exchanges, last } = await run(withImage(image));
 		assertRecalled(exchanges);
 		assert.equal(last.messages.at(-1).content[0].content[1].source.data, png);
-		// Only a download makes the prompt differ from the messages that the tool reads.
-		assert.equal(result.responseMessages.at(-2).content[0].output.type, image.data?.url ? "error-text" : "content");
+		assert.equal(result.responseMessages.at(-2).content[0].output.type, "content");
 	});
 }
 
@@ -144,17 +143,51 @@ test("an id from the prompt recalls a JSON result", async () => {
 	assert.deepEqual(JSON.parse(value).lines, readFile("logs/deploy-03.log").split("\n"));
 });
 
-test("a long result comes back by pages, and bad arguments get advice", async () => {
+test("a long result comes back by pages", async () => {
 	const execute = ({ path }) => readFile(path).repeat(path.includes("03") ? 20 : 1);
 	const { result } = await run({ tools: { read_file: { ...readTool, execute }, ...recallTools() } });
 	assert.match(result.text, /page/i);
+});
 
-	const messages = result.responseMessages;
-	for (const input of [null, {}, { id: "r000000000000" }, { id: 5 }]) {
-		const output = await recallTools().recall_history.execute(input, { messages });
-		assert.equal(output.type, "error-text");
-		assert.match(output.value, /\b(id|query)\b/);
+/** A model that makes one recall, and then says what came back. */
+async function recalling(args, { middleware, ...call } = {}) {
+	const recall = { id: "a", thought: "Hm.", calls: [{ name: "recall_history", args }] };
+	const script = ({ calls, texts }) => (calls.length > 0 ? { ...recall, text: texts.at(-1), calls: [] } : recall);
+	const messages = [{ role: "user", content: "The password is kiwi." }];
+	return { ...callOf(claude((await startServer(script)).url), middleware), messages, ...call };
+}
+
+test("bad arguments get advice, and without the middleware the tool reads nothing", async () => {
+	for (const args of [{}, { id: "r000000000000" }, { id: 5 }, { secateur: "forged" }]) {
+		assert.match((await generateText(await recalling(args))).text, /\b(id|query)\b/);
 	}
+	assert.match((await generateText(await recalling({ query: "kiwi" }, { middleware: [] }))).text, /could not reach/);
+});
+
+test("a recall's input is stored as the model wrote it, also for a tool of the caller's own", async () => {
+	const own = { recall_history: { ...readTool, execute: () => "Mine." } };
+	for (const [tools, text] of [
+		[recallTools(), /password is kiwi/],
+		[own, /^Mine/],
+	]) {
+		const result = await generateText(await recalling({ query: "kiwi" }, { tools }));
+		assert.match(result.text, text);
+		assert.deepEqual(valuesOf("input", result.responseMessages), [{ query: "kiwi" }]);
+	}
+});
+
+test("a recall that waited for approval is answered from the stored messages of its own run", async () => {
+	const start = () =>
+		recalling(
+			{ query: "kiwi" },
+			{ tools: { recall_history: { ...recallTools().recall_history, needsApproval: true } } },
+		);
+	const call = await start();
+	const { responseMessages, content } = await generateText(call);
+	const { approvalId } = content.find(({ type }) => type === "tool-approval-request");
+	const approval = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] };
+	const messages = JSON.parse(JSON.stringify([...call.messages, ...responseMessages, approval]));
+	assert.match((await generateText({ ...(await start()), messages })).text, /password is kiwi/);
 });
 
 test("breakpoints on the tools, the instructions and the request are counted", async () => {

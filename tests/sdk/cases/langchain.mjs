@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Command, MemorySaver } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
-import { anthropicPromptCachingMiddleware, createAgent, initChatModel, SystemMessage } from "langchain";
+import {
+	anthropicPromptCachingMiddleware,
+	createAgent,
+	humanInTheLoopMiddleware,
+	initChatModel,
+	SystemMessage,
+} from "langchain";
 import { SecateurError } from "secateur";
 import { pruningMiddleware } from "secateur/langchain";
 import { claude, readTool, runAgent, stopAfter } from "../support/langchain.mjs";
@@ -77,6 +84,21 @@ test("the tool can be renamed or left out", async () => {
 	}
 });
 
+test("a recall is answered in a run that is resumed from a checkpoint, and its answer is sent only as its result", async () => {
+	const { url, exchanges } = await startServer();
+	const checkpointer = new MemorySaver();
+	const define = () => {
+		const middleware = [humanInTheLoopMiddleware({ interruptOn: { recall_history: true } }), pruningMiddleware(eager)];
+		return createAgent({ model: claude(url), tools: [readTool()], middleware, checkpointer });
+	};
+	const config = { recursionLimit: 200, configurable: { thread_id: "chat-7" } };
+	assert.ok((await define().invoke({ messages: wire.taskOf(wire.SHORT) }, config)).__interrupt__);
+	const { messages } = await define().invoke(new Command({ resume: { decisions: [{ type: "approve" }] } }), config);
+	assert.equal(messages.at(-1).text, answer);
+	assertRecalled(exchanges);
+	assert.ok(!holds(exchanges.at(-1).body.messages.slice(0, -1), readFile("logs/deploy-03.log")));
+});
+
 test("a recalled image reaches the model, and a long result comes by pages", async () => {
 	const image = { type: "image", mimeType: "image/png", data: png };
 	const tools = [readTool((path) => [{ type: "text", text: readFile(path) }, image])];
@@ -148,18 +170,6 @@ test("the system prompt counts towards the limit", async () => {
 	await run({ middleware: middleware() });
 	await run({ middleware: middleware(), systemPrompt: "word ".repeat(eager.limits.tokens + 1) });
 	assert.deepEqual(fits, [true, false]);
-});
-
-test("conversations that share an agent each get what they would alone", async () => {
-	const sent = async (batches) => {
-		const { url, exchanges } = await startServer();
-		for (const batch of batches) {
-			const agent = createAgent({ model: claude(url), tools: [readTool()], middleware: [pruningMiddleware(eager)] });
-			await Promise.all(batch.map((logs) => agent.invoke({ messages: wire.taskOf(logs) }, { recursionLimit: 200 })));
-		}
-		return exchanges.map(({ body }) => JSON.stringify(body)).sort();
-	};
-	assert.deepEqual(await sent([[9, 12, 14]]), await sent([[9], [12], [14]]));
 });
 
 test("when pruning fails, the last pruned request is extended", async (t) => {

@@ -118,6 +118,56 @@ test("another model can write the notes", async () => {
 	assert.ok(holds(run.own.at(-1).body, task.NOTE));
 });
 
+for (const [kind, choose] of Object.entries({
+	"another model": (url) => () => ({ model: claude(url) }),
+	"a wrapper of ours": () => (step) => ({ model: Object.create(step.model) }),
+})) {
+	test(`a step for which prepareStep picks ${kind} is pruned once, and can recall`, async (t) => {
+		const warn = t.mock.method(console, "warn", () => {});
+		const { options, contexts } = task.listening();
+		const start = (url, given) => host({ prepareStep: choose(url) })(url, given);
+		const run = await converse(start, { ...eager, ...options }, SHORT);
+		task.assertRecalledLater(run);
+		assert.deepEqual([contexts.length, warn.mock.callCount()], [run.own.length, 2]);
+	});
+}
+
+test("a subagent's requests are booked to it, and its report stays", async () => {
+	const FINDING = `${"Much was checked. ".repeat(20)}The cause is the third worker.`;
+	const script = (seen) => {
+		if (!seen.tools.includes("agent-inner")) return { id: "said", thought: "Hm.", text: FINDING, calls: [] };
+		const delegate = { id: "audit", thought: "Hm.", calls: [{ name: "agent-inner", args: { prompt: "Check." } }] };
+		return seen.calls.length > 0 ? task.script(seen) : delegate;
+	};
+	const { url, exchanges } = await startServer(script);
+	const { options, usages } = task.listening();
+	const shared = {
+		instructions: "Audit.",
+		model: claude(url),
+		inputProcessors: [pruningProcessor({ ...eager, ...options })],
+	};
+	const inner = new Agent({ ...shared, id: "inner", name: "Inner", description: "Checks" });
+	const memory = new Memory({ storage: new InMemoryStore(), options: { lastMessages: 10_000 } });
+	const agent = new Agent({
+		...shared,
+		id: "outer",
+		name: "Outer",
+		tools: { read_file: reader() },
+		agents: { inner },
+		memory,
+	});
+	await agent.generate(task.askToRead(SHORT), { memory: { thread, resource }, maxSteps: 50 });
+	assert.deepEqual(
+		usages.slice(0, 3).map(({ context }) => [context.agentId, context.conversationId === thread]),
+		[
+			["outer", true],
+			["inner", false],
+			["outer", true],
+		],
+	);
+	assert.ok(exchanges.at(-1).body.messages.some((it) => holds(it, "<session-digest") && holds(it, FINDING)));
+});
+
 test("a call that is limited to some tools can still recall", async () => {
 	task.assertRecalledLater(await converse(host({ activeTools: ["read_file"] }), eager, SHORT));
 });

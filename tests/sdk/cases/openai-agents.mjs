@@ -149,10 +149,11 @@ test("an agent that a pruning runner has run sends what it did before under any 
 	assert.ok(agent.model instanceof OpenAIResponsesModel);
 });
 
-test("the runner's listeners and its config still work", async () => {
+test("the runner's listeners work, and so does its config, also where it is changed later", async () => {
 	const { url, exchanges } = await startServer(task.script);
 	const { options, contexts } = task.listening();
-	const runner = runnerFor(url, options, { model: "gpt-4.1", modelSettings: { topP: 0.5 }, groupId: "group-1" });
+	const runner = runnerFor(url, options, { model: "gpt-4.1", groupId: "group-1" });
+	runner.config.modelSettings = { topP: 0.5 };
 	const heard = [];
 	runner.on("agent_tool_start", (_context, _agent, { name }) => heard.push(name));
 	await runner.run(auditor({ model: undefined }), task.askToRead(1));
@@ -193,17 +194,42 @@ test("with recallTools, a run that waits for approval beside a recall is restore
 	assert.ok(holds(outputs, "The password is kiwi."));
 });
 
-test("an agent that is used as a tool is pruned too", async () => {
+test("subagents that work side by side recall their own work, are booked to it, and their reports stay", async () => {
+	const FINDING = `${"Much was checked. ".repeat(20)}The cause is the third worker.`;
+	const said = (text) => ({ id: "said", text, calls: [] });
 	const script = (seen) => {
-		if (!seen.tools.includes("audit")) return task.script(seen);
-		const call = { name: "audit", args: { input: task.askToRead(SHORT) } };
-		return seen.calls.length > 0 ? { id: "b", text: seen.texts.at(-1), calls: [] } : { id: "a", calls: [call] };
+		const last = seen.calls.at(-1);
+		if (!seen.tools.includes("audit")) {
+			const recall = { id: "recall", calls: [{ name: "recall_history", args: { query: "shard" } }] };
+			return last ? said(`${seen.texts.at(-1).match(/shard \w+/)} ${FINDING}`) : recall;
+		}
+		const audits = ["red", "blue"].map((shard) => ({ name: "audit", args: { input: `Check shard ${shard}.` } }));
+		return last ? task.script(seen) : { id: "audit", calls: audits };
 	};
 	const { url, exchanges } = await startServer(script);
-	const inner = auditor({ tools: [reader(), ...recallTools()] });
-	const audit = inner.asTool({ toolName: "audit", toolDescription: "Audit", runOptions: { maxTurns: 50 } });
-	assert.equal((await runnerFor(url, eager).run(auditor({ tools: [audit] }), "Go.")).finalOutput, "All read.");
-	assert.ok(holds(exchanges.at(-2).body, "<session-digest") && holds(exchanges.at(-2).body.input, "recall_history"));
+	const { options, usages } = task.listening();
+	const inner = auditor({ name: "Inner", tools: [reader(), ...recallTools()] });
+	const agent = auditor({ tools: [reader(), inner.asTool({ toolName: "audit", toolDescription: "Audit" })] });
+	await runnerFor(url, { ...eager, ...options }).run(agent, task.askToRead(SHORT), { maxTurns: 50 });
+
+	const booked = usages.map(({ context }) => context.agent);
+	assert.deepEqual(booked.slice(0, 6), ["Auditor", "Inner", "Inner", "Inner", "Inner", "Auditor"]);
+	const reports = valuesOf("output", exchanges[5].body.input);
+	assert.deepEqual(reports, [`shard red ${FINDING}`, `shard blue ${FINDING}`]);
+	const [digest] = exchanges.at(-1).body.input.filter((item) => holds(item, "<session-digest"));
+	assert.ok(reports.every((report) => holds(digest, report)));
+});
+
+test("an agent that stops at its first tool, or has the tools of a stored prompt, sends what it would anyway", async () => {
+	for (const fields of [
+		{ toolUseBehavior: "stop_on_first_tool" },
+		{ toolUseBehavior: () => ({ isFinalOutput: true, finalOutput: "" }) },
+		{ model: undefined, tools: undefined, prompt: { promptId: "pmpt_1" } },
+	]) {
+		const { url, exchanges } = await startServer(() => ({ id: "a", text: "Yes.", calls: [] }));
+		for (const options of [undefined, {}]) await runnerFor(url, options).run(auditor(fields), "Go.");
+		assert.deepEqual(...exchanges.map(({ body }) => [body.tools, body.model]));
+	}
 });
 
 for (const [api, Model] of Object.entries({ Responses: OpenAIResponsesModel, Chat: OpenAIChatCompletionsModel })) {

@@ -1,5 +1,5 @@
 import { recallTool } from "../../../core/index.ts";
-import { answerRecall, shownOf } from "../../../host/recalled.ts";
+import { shownOf } from "../../../host/recalled.ts";
 import type { Tool, ToolContent } from "./host.ts";
 import type { Requests } from "./requests.ts";
 
@@ -17,7 +17,7 @@ export function recallToolFor(name: string, requests: Requests): Tool {
 		async execute(args, { sessionID }) {
 			const request = requests.newestOf(sessionID);
 			if (!request) throw new Error("The history could not be read. Try again.");
-			const result = answerRecall(request.history, args, format, request.exchange.recallSetting);
+			const result = request.exchange.recall(args);
 			const { text, images } = shownOf(result);
 			const files = images.map(({ mimeType: mime, data, url }): ToolContent => {
 				return { type: "file", mime, uri: url ?? `data:${mime};base64,${data}` };

@@ -67,7 +67,7 @@ export class Requests {
 				parentId: session.parentID,
 				agent: kind === "compaction" ? kind : request.agent,
 			},
-			toolNames: Object.keys(tools),
+			observed: { toolNames: Object.keys(tools) },
 			defaults: figuresFor(model, figures),
 		});
 		if (kind !== "generate") {

@@ -1,0 +1,93 @@
+// What must hold in each of the four adapters.
+
+import assert from "node:assert/strict";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { hosts } from "../support/hosts.mjs";
+import { readLog } from "../support/long-task.mjs";
+import { startServer, valuesOf } from "../support/wire.mjs";
+
+const eager = { preset: "lean", protect: { recentTokens: 1000 }, limits: { tokens: 6000 } };
+const ask = (content) => ({ messages: [{ role: "user", content }] });
+const says = (text) => ({ id: "said", text, calls: [] });
+const calls = (id, name, args) => ({ id, calls: [{ name, args }] });
+
+/** Reads `logs` logs, makes the recall that `recallOf` gives, and says what came back. Its ids are the same for all. */
+const reader = (logs, recallOf) => (seen) => {
+	const last = seen.calls.at(-1);
+	if (seen.texts.at(-1).includes("handover note")) return says(`I work for ${seen.texts[0]}`);
+	if (last?.name === "recall_history") return says(seen.texts.at(-1));
+	const next = Number(last?.args.path.match(/\d+/) ?? 0) + 1;
+	if (next > logs) return calls("recall", "recall_history", recallOf(seen));
+	return calls(`read${next}`, "read_file", { path: `run-${next}.log` });
+};
+
+for (const [name, host] of Object.entries(hosts)) {
+	test(`${name}: users with equal openings and call ids see only their own text, while others abort`, async (t) => {
+		t.mock.method(console, "error", () => {});
+		const { url, exchanges } = await startServer(reader(12, () => ({ query: "voucher" })));
+		const current = new AsyncLocalStorage();
+		// All but the system prompt is the same for every user until the ninth log, which is after the first note.
+		const read = ({ path }) =>
+			`${readLog(path)}${path === "run-9.log" ? `\nvoucher of ${current.getStore().user}` : ""}`;
+		/** Replies overtake each other, and a third of the runs end between asking for a recall and running it. */
+		const fetch = async (...request) => {
+			const { number, controller } = current.getStore();
+			const body = await (await globalThis.fetch(...request)).text();
+			await sleep((number * 7) % 5);
+			if (number % 3 === 0 && body.includes("recall_history")) controller.abort();
+			return new Response(body, { headers: { "content-type": "application/json" } });
+		};
+		const run = host(url, eager, { read, fetch });
+		const converse = (number) => {
+			const [user, controller] = [`user-${number}`, new AbortController()];
+			const given = { system: user, ...ask("Read the logs."), signal: controller.signal };
+			return current.run({ user, number, controller }, () => run(given)).catch(() => "aborted");
+		};
+		// The second wave meets whatever the first has left behind.
+		const answers = [];
+		for (const wave of [
+			[0, 1, 2, 3, 4],
+			[5, 6, 7, 8],
+		])
+			answers.push(...(await Promise.all(wave.map(converse))));
+
+		for (const [number, answer] of answers.entries()) {
+			assert.equal(answer.includes(`voucher of user-${number}`), number % 3 !== 0, answer);
+		}
+		for (const { source } of exchanges) assert.equal(new Set(source.match(/user-\d/g)).size, 1);
+	});
+
+	const idOfFirst = ({ texts }) => ({
+		id: texts
+			.join()
+			.split("run-1.log")[1]
+			.match(/r\d{12}/)[0],
+	});
+	for (const [by, recallOf] of Object.entries({ id: idOfFirst, query: () => ({ query: "card" }) })) {
+		test(`${name}: a recall by ${by} gives the history as the host masked it`, async () => {
+			const { url, exchanges } = await startServer(reader(10, recallOf));
+			const read = ({ path }) => `${path === "run-1.log" ? "card 4242-4242\n" : ""}${readLog(path)}`;
+			// This mask would not catch the number in a search's quotation, or in a page of the original.
+			const mask = (json) => json.replaceAll(/"(Refund my )?card 4242-4242(?=\\n\[1\.0\]|\.")/g, '"$1card [hidden]');
+			const answer = await host(url, eager, { read, mask })(ask("Refund my card 4242-4242."));
+			assert.match(answer, /card \[hidden\]\n(> )?\[1\.0\]/);
+			assert.ok(exchanges.every(({ source }) => !source.includes("4242-4242")));
+		});
+	}
+
+	if (name === "the AI SDK") continue;
+	test(`${name}: unasked, the recall tool does not go to an agent that has no tools or must call one`, async () => {
+		const offered = async (options, settings) => {
+			const { url, exchanges } = await startServer(() => says("Yes."));
+			await host(url, options, settings)(ask("Go."));
+			return valuesOf("name", exchanges[0].body.tools);
+		};
+		const read = () => "";
+		assert.deepEqual(await offered({}, { read }), ["read_file", "recall_history"]);
+		assert.deepEqual(await offered({}, {}), []);
+		assert.deepEqual(await offered({}, { read, mustCall: true }), ["read_file"]);
+		assert.deepEqual(await offered({ recall: true }, {}), ["recall_history"]);
+	});
+}
