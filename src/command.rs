@@ -81,7 +81,8 @@ impl<'a> HistoryFile<'a> {
         let mut reader = SessionReader::default();
         reader.push(bytes);
         let mut session = reader.finish()?;
-        let verbatim = Verbatim::cut(text);
+        // The file's own text still holds what the host hid.
+        let verbatim = Verbatim::cut(text).filter(|_| session.hidden == 0);
         let mut messages: Vec<_> = session.entries.iter_mut().map(|entry| std::mem::take(&mut entry.message)).collect();
 
         if let Some(verbatim) = &verbatim {
@@ -93,7 +94,7 @@ impl<'a> HistoryFile<'a> {
             return Err(unreadable(
                 "holds no messages; expected a JSON array of them, a request body or a session file",
             ));
-        } else if session.source == Source::Messages && !session.warnings.is_empty() {
+        } else if session.source == Source::Messages && session.hidden == 0 && !session.warnings.is_empty() {
             // Only a host's log is expected to have damage in it. A broken body must not come back as a part of itself.
             let faults = session.warnings.join("; ");
             return Err(unreadable(format!("not one array, one body or one message to a line ({faults})")));

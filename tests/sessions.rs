@@ -103,6 +103,107 @@ fn pi_keeps_the_last_branch_and_its_compaction() {
     assert_eq!(session.warnings, ["messages on abandoned branches, skipped: 1"]);
 }
 
+const SECRET: &str = "zanzibar";
+
+/// Neither what the command prints nor the report's data may hold the secret. Gives the messages that were read.
+fn read_without_secret(file: &str) -> Vec<Json> {
+    assert!(file.contains(SECRET));
+    let query = json!({ "query": SECRET }).into();
+    assert!(!command::recall_from_file(file.as_bytes(), &query, Default::default()).unwrap().result.found);
+    assert!(!command::prune_file(file.as_bytes(), PruneOptions::default()).unwrap().json.contains(SECRET));
+    let replayed = replay(read(file), &ReplaySettings::default(), &mut BTreeSet::new(), &mut |_| {}).unwrap().unwrap();
+    assert!(!serde_json::to_string(&replayed).unwrap().contains(SECRET));
+    messages(&read(file))
+}
+
+/// One branch of messages and other records, whose ids are their indexes.
+fn pi_branch(entries: &[Json]) -> Vec<Json> {
+    let mut records = vec![json!({ "type": "session", "id": "s" })];
+    for (index, entry) in entries.iter().enumerate() {
+        let is_message = entry.get("role").is_some();
+        let mut record = if is_message { json!({ "type": "message", "message": entry }) } else { entry.clone() };
+        record["id"] = json!(index.to_string());
+        record["parentId"] = json!(index.checked_sub(1).map(|parent| parent.to_string()));
+        records.push(record);
+    }
+    records
+}
+
+fn pi_edit(target: &str, replacement: Json) -> Json {
+    json!({ "type": "context_edit", "targetId": target, "replacement": replacement })
+}
+
+#[test]
+fn what_pi_or_an_extension_replaced_stays_replaced() {
+    let call = json!({ "role": "assistant", "content": [{ "type": "toolCall", "id": "t", "name": "read" }] });
+    let result = |text| json!({ "role": "toolResult", "toolCallId": "t", "content": said("", text)["content"] });
+    let mut stored = result(SECRET);
+    stored["details"] = json!({ "copy": SECRET });
+    let by_hook =
+        json!({ "type": "custom", "customType": "secateur_request", "data": { "changed": { "2": result("***") } } });
+    let first_edit = pi_edit("2", json!({ "content": format!("still {SECRET}") }));
+    for last_edit in [pi_edit("2", json!({ "content": "***" })), by_hook] {
+        let entries = [said("user", "Hello"), call.clone(), stored.clone(), first_edit.clone(), pi_reply(), last_edit];
+        let file = lines(&pi_branch(&entries));
+        assert_eq!(read_without_secret(&file), [said("user", "Hello"), call.clone(), result("***"), pi_reply()]);
+        assert_eq!(read(&file).warnings, ["messages that the host replaced or left out, not restored: 1"]);
+    }
+}
+
+#[test]
+fn what_pi_leaves_out_stays_out() {
+    let private_command = json!({ "role": "bashExecution", "command": SECRET, "excludeFromContext": true });
+    let mut retried = said("assistant", SECRET);
+    retried["retryRecovery"] = json!({});
+    for hidden in [
+        vec![said("user", SECRET), pi_edit("0", Json::Null)],
+        vec![json!({ "type": "custom_message", "content": SECRET }), pi_edit("0", Json::Null)],
+        vec![said("user", SECRET), json!({ "type": "reset_boundary" })],
+        vec![private_command],
+        vec![retried],
+    ] {
+        let shown = [said("user", "Hello"), pi_reply()];
+        assert_eq!(read_without_secret(&lines(&pi_branch(&[&hidden[..], &shown].concat()))), shown);
+    }
+}
+
+#[test]
+fn an_edit_holds_only_on_its_branch() {
+    let mut records = pi_branch(&[said("user", "Hello"), pi_edit("0", Json::Null), pi_reply()]);
+    records[3]["parentId"] = json!("0");
+    assert_eq!(messages(&read(&lines(&records))), [said("user", "Hello"), pi_reply()]);
+}
+
+#[test]
+fn what_claude_code_replaced_or_took_back_stays_hidden() {
+    let line = |uuid: &str, message: Json| json!({ "type": message["role"], "uuid": uuid, "message": message });
+    let reply = json!({ "role": "assistant", "content": [call()] });
+    let answer =
+        |text| json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": "t", "content": text }] });
+    let mut only_shown = line("v", said("assistant", SECRET));
+    only_shown["isVirtual"] = json!(true);
+    let file = lines(&[
+        line("a", said("user", "Hello")),
+        line("refused", said("assistant", SECRET)),
+        json!({ "type": "system", "retractedMessageUuids": ["refused"] }),
+        line("b", reply.clone()),
+        line("c", answer(SECRET)),
+        only_shown,
+        line("snipped", said("user", SECRET)),
+        json!({ "type": "content-replacement", "replacements": [{ "toolUseId": "t", "replacement": "A preview" }] }),
+        json!({ "type": "system", "snipMetadata": { "removedUuids": ["snipped"] } }),
+    ]);
+    assert_eq!(read_without_secret(&file), [said("user", "Hello"), reply, answer("A preview")]);
+}
+
+#[test]
+fn what_the_user_undid_in_opencode_stays_undone() {
+    let message = |id, role, text| json!({ "info": { "id": id, "role": role }, "parts": said("", text)["content"] });
+    let stored = [message("a", "user", "Hello"), message("b", "assistant", "Hi"), message("c", "user", SECRET)];
+    let export = json!({ "info": { "revert": { "messageID": "c" } }, "messages": stored });
+    assert_eq!(read_without_secret(&export.to_string()), stored[..2]);
+}
+
 #[test]
 fn a_record_is_found_after_a_torn_one() {
     let whole = format!(r#"{{"type":"message","message":{}}}"#, said("user", "Again"));

@@ -1,14 +1,17 @@
-// Finds session files and reads them. Nothing here opens one for writing.
+// Finds session files and reads them, and writes the report. Nothing here opens a session for writing.
 
 import {
 	closeSync,
 	createReadStream,
 	existsSync,
+	fchmodSync,
+	fstatSync,
 	openSync,
 	readdirSync,
 	readSync,
 	realpathSync,
 	statSync,
+	writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
@@ -134,6 +137,15 @@ export function isFreeForPage(path: string): boolean {
 	if (!stats?.isFile()) return !stats?.isDirectory();
 	const start = startOf(path);
 	return start === "" ? !ANY_JSON.test(path) : /^\s*<(!doctype )?html/i.test(start);
+}
+
+/** For its owner alone, since a session's own mode says too little: its folder is often what keeps others out. */
+export function writePrivately(path: string, text: string): void {
+	const file = openSync(path, "w", 0o600);
+	// The mode above is only for a new file. A device, such as the terminal, is not ours to change.
+	if (fstatSync(file).isFile()) fchmodSync(file, 0o600);
+	writeFileSync(file, text);
+	closeSync(file);
 }
 
 function startOf(path: string): string {

@@ -30,7 +30,8 @@ and ~/.local/share/opencode, or where those programs' own variables say.
 Options:
   ${MODEL}
   ${FORMAT}
-  --html FILE      also write a report with charts; it holds session text
+  --html FILE      also write a report with charts; it holds session text, so
+                   only you may read it
   --json           print JSON in place of the table
   --sample         replay a generated session of our own making
 

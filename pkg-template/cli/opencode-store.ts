@@ -43,11 +43,11 @@ export function sessionsInDatabase(path: string): StoredSession[] {
 		if (schemas.length === 0) throw new Error(`is an SQLite database, but not opencode's; expected ${WHAT_WE_READ}`);
 		for (const { sessions, messages, linesOf } of schemas) {
 			const count = `SELECT count(*) FROM ${messages} WHERE session_id = ${sessions}.id`;
-			const rows = database.prepare(`SELECT id, time_created, (${count}) AS count FROM ${sessions} ORDER BY id`).all();
-			for (const { id = "", time_created, count } of rows) {
+			const rows = database.prepare(`SELECT *, (${count}) AS count FROM ${sessions} ORDER BY id`).all();
+			for (const { id = "", time_created, revert, count } of rows) {
 				const isNotYetCopied = found.has(id) && Number(count) === 0;
 				if (isNotYetCopied) continue;
-				const lines = () => withDatabase(path, (database) => linesOf(database, id));
+				const lines = () => [...withDatabase(path, (database) => linesOf(database, id)), ...undoLine(revert)];
 				found.set(id, { id, created: Number(time_created), bytes: Number(count) * USUAL_MESSAGE_BYTES, lines });
 			}
 		}
@@ -131,7 +131,12 @@ function* linesInTree(folder: string, session: string): Iterable<string> {
 		const parts = jsonFilesIn(join(partsFolder, id)).map(textOf);
 		yield lineOf(id, info, parts);
 	}
+	const infos = namesIn(join(folder, "session")).map((project) => join(folder, "session", project, `${session}.json`));
+	for (const path of infos.filter(existsSync)) yield* undoLine(JSON.stringify(parsed(textOf(path))?.revert));
 }
+
+/** Tells the core from where the user has undone the session, in the words of an export. */
+const undoLine = (revert: string | undefined): string[] => (revert ? [oneLine(`{"info":{"revert":${revert}}}`)] : []);
 
 /** A row holds a message without its id. */
 function lineOf(id: string, info: string, parts: string[]): string {
@@ -149,7 +154,7 @@ const oneLine = (json: string): string => `${json.replace(/[\r\n]/g, " ")}\n`;
 /** Without any byte order mark. */
 const textOf = (path: string): string => new TextDecoder().decode(readFileSync(path));
 
-function parsed(json: string): { time?: { created?: unknown } } | undefined {
+function parsed(json: string): { time?: { created?: unknown }; revert?: unknown } | undefined {
 	try {
 		return JSON.parse(json);
 	} catch {

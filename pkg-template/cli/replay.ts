@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { prune } from "../core/index.ts";
 import { count, totalOf } from "../report/figures.ts";
@@ -14,7 +13,7 @@ import {
 } from "../report/index.ts";
 import { isUnused } from "../report/replay.ts";
 import { SAMPLE_NAME } from "../report/sample.ts";
-import { findFiles, isFreeForPage, usualFolders } from "./files.ts";
+import { findFiles, isFreeForPage, usualFolders, writePrivately } from "./files.ts";
 import { HISTORY_FLAGS, historyOptions } from "./flags.ts";
 import { table } from "./table.ts";
 import { complain, EXIT, Progress, reasonOf, UsageError } from "./terminal.ts";
@@ -100,7 +99,7 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 
 function writeReport(path: string, sessions: SessionReplay[], skipped: Skipped[]): void {
 	try {
-		writeFileSync(path, reportHtml(sessions, { skipped }));
+		writePrivately(path, reportHtml(sessions, { skipped }));
 	} catch (cause) {
 		throw new Error(`cannot write ${path}: ${reasonOf(cause)}`, { cause });
 	}

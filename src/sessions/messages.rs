@@ -68,11 +68,16 @@ pub struct MessagesReader {
     /// A record that is no message tells of a call to a model.
     has_unread_call: bool,
     has_tool_events: bool,
+    /// The first message that the user has undone. opencode keeps it, and all after it, until the next ask.
+    undone_from: Option<Rc<str>>,
 }
 
 impl MessagesReader {
     pub fn add(&mut self, value: Value, line: usize) {
         self.has_tool_events |= is_tool_event(&value);
+        let undone_from = value.get("info").get("revert").get("messageID").as_str().map(Rc::from);
+        let tells_of_undo = undone_from.is_some();
+        self.undone_from = undone_from.or(self.undone_from.take());
         if let Some(name) = history_field(&value).map(String::from) {
             self.session.system = body_setting(&value, &SYSTEM_FIELDS);
             self.session.tools = body_setting(&value, &["tools", "toolConfig"]);
@@ -82,7 +87,7 @@ impl MessagesReader {
             self.add_conversation(value, line, None);
         } else if is_message(&value) {
             self.add_message(value, line, None);
-        } else {
+        } else if !tells_of_undo {
             self.non_messages.add(line);
             self.count_unread(&value);
         }
@@ -113,6 +118,13 @@ impl MessagesReader {
     }
 
     pub fn finish(mut self) -> Session {
+        let is_first_undone = |RecordedMessage { message, .. }: &RecordedMessage| {
+            let id = if message.has("info") { message.get("info") } else { message }.str("id");
+            self.undone_from.as_deref() == Some(id)
+        };
+        if let Some(first) = self.session.entries.iter().position(is_first_undone) {
+            self.session.hidden = self.session.entries.drain(first..).len();
+        }
         self.non_messages.warn("not a message, skipped", &mut self.session.warnings);
         let replies = self.session.entries.iter().filter(|it| is_message(&it.message) && mentions_a_reply(&it.message));
         let has_only_calls = self.has_unread_call && !self.session.entries.iter().any(|it| is_message(&it.message));

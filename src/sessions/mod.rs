@@ -71,6 +71,9 @@ impl SessionReader {
             return Err(unreadable(format!("not valid JSON: {error}")));
         }
         sessions.iter().try_for_each(refuse_deep_nesting)?;
+        for Session { hidden, warnings, .. } in sessions.iter_mut().filter(|session| session.hidden > 0) {
+            warnings.push(format!("messages that the host replaced or left out, not restored: {hidden}"));
+        }
         if let Some(Session { warnings, .. }) = sessions.first_mut() {
             records.damaged.warn("cut off or not JSON, skipped", warnings);
             unknown_records.warn("a message in a record of unknown type, skipped", warnings);
@@ -178,6 +181,13 @@ fn refuse_deep_nesting(session: &Session) -> Result<()> {
 
 fn unreadable(message: String) -> Error {
     Error::new(ErrorCode::UnreadableSession, message)
+}
+
+fn without_fields(mut object: Value, keys: &[&str]) -> Value {
+    if let Value::Object(entries) = &mut object {
+        entries.retain(|(name, _)| !keys.contains(&&**name));
+    }
+    object
 }
 
 /// Takes one field out of an object, without copying it.

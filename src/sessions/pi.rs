@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::session::{RecordedCompaction, RecordedMessage, RecordedUsage, Session, Source, token_count};
-use super::take_field;
+use super::{take_field, without_fields};
 use crate::transcript::time_in_ms;
-use crate::value::{Value, object};
+use crate::value::{Patch, Path, Value, object};
 
 /// One record of the file. Nodes are known by their position in it.
 struct Node {
@@ -18,21 +18,33 @@ struct Node {
 enum NodeContent {
     Message(RecordedMessage),
     /// `kept_from` is a node.
-    RecordedCompaction {
+    Compaction {
         kept_from: Option<usize>,
         summary: Value,
     },
     CacheWarmed(f64),
-    /// An extension changed what was sent.
-    Pruned,
+    /// Our own digest, stored in place of messages that are still in the file.
+    Commit,
+    /// Changes to the messages at earlier nodes.
+    Edits(Vec<(usize, Edit)>),
+    /// oh-my-pi's `/clear`.
+    Reset,
     Other,
+}
+
+/// What pi or an extension made of a stored message. Secateur itself never edits one.
+#[derive(Clone)]
+enum Edit {
+    Content(Value),
+    Message(Value),
+    Omit,
 }
 
 #[derive(Default)]
 pub struct PiReader {
     nodes: Vec<Node>,
     by_id: FxHashMap<Rc<str>, usize>,
-    /// The last message or compaction, which ends the branch that is kept.
+    /// The last record that changes the history. It ends the branch that is kept.
     leaf: Option<usize>,
     /// Other programs write `message` records too, but neither pi's header nor its fields in a reply.
     is_surely_pi: bool,
@@ -55,7 +67,7 @@ impl PiReader {
             self.by_id.insert(id.into(), node);
         }
         let content = self.content(record, line);
-        if matches!(content, NodeContent::Message(_) | NodeContent::RecordedCompaction { .. }) {
+        if !matches!(content, NodeContent::CacheWarmed(_) | NodeContent::Other) {
             self.leaf = Some(node);
         }
         self.nodes.push(Node { content, parent });
@@ -84,22 +96,54 @@ impl PiReader {
                 "role": "custom", "customType": copy("customType"), "content": copy("content"), "timestamp": timestamp,
             },
             "branch_summary" => object! { "role": "branchSummary", "summary": copy("summary"), "timestamp": timestamp },
-            "compaction" if record.str("summary").contains("<session-digest") => return NodeContent::Pruned,
+            "compaction" if record.str("summary").contains("<session-digest") => return NodeContent::Commit,
             "compaction" => {
                 let by_index = record.get("firstKeptEntryIndex").as_number().map(|index| index as usize);
                 let kept_from = self.by_id.get(record.str("firstKeptEntryId")).copied().or(by_index);
-                return NodeContent::RecordedCompaction { kept_from, summary: copy("summary") };
+                return NodeContent::Compaction { kept_from, summary: copy("summary") };
             }
             "usage" if record.str("kind") == "cache_warm" => {
                 return time.map_or(NodeContent::Other, NodeContent::CacheWarmed);
             }
-            "context_edit" if record.has("replacement") => return NodeContent::Pruned,
+            "context_edit" => {
+                let content = record.get("replacement").get("content");
+                return self.edits([(record.str("targetId"), content)], Edit::Content);
+            }
+            // Our extension records here what other extensions' hooks made of the stored messages.
+            "custom" if record.str("customType") == "secateur_request" && record.get("data").has("changed") => {
+                let changed = record.get("data").get("changed").entries().iter();
+                return self.edits(changed.map(|(id, message)| (&**id, message)), Edit::Message);
+            }
+            "reset_boundary" => return NodeContent::Reset,
             _ => return NodeContent::Other,
         };
         let is_reply = message.str("role") == "assistant";
         let model = if is_reply { message.get("model").as_str().map(Rc::from) } else { None };
         let usage = usage_of(&message);
         NodeContent::Message(RecordedMessage { message, line, time, model, usage, ..RecordedMessage::default() })
+    }
+
+    /// `changes` has the id of each record and what now stands for it, which is `Null` if it is left out.
+    fn edits<'a>(
+        &self,
+        changes: impl IntoIterator<Item = (&'a str, &'a Value)>,
+        replace: fn(Value) -> Edit,
+    ) -> NodeContent {
+        let edit = |(id, new): (&str, &Value)| {
+            Some((*self.by_id.get(id)?, if new.is_null() { Edit::Omit } else { replace(new.clone()) }))
+        };
+        NodeContent::Edits(changes.into_iter().filter_map(edit).collect())
+    }
+
+    /// The newest edit of each message. An edit holds only on its own branch.
+    fn edits_on(&self, is_on_branch: &[bool]) -> FxHashMap<usize, Edit> {
+        let mut newest = FxHashMap::default();
+        for (node, _) in self.nodes.iter().zip(is_on_branch).filter(|(_, is_on_branch)| **is_on_branch) {
+            if let NodeContent::Edits(edits) = &node.content {
+                newest.extend(edits.iter().cloned());
+            }
+        }
+        newest
     }
 
     /// Whether each node lies on the way from the root to the leaf.
@@ -116,10 +160,11 @@ impl PiReader {
 
     pub fn finish(self) -> Session {
         let is_on_branch = self.kept_branch();
+        let mut edits = self.edits_on(&is_on_branch);
         let mut session = Session::new(Source::Pi);
         // A compaction names a node, and this turns the node into a position among the entries.
         let mut entries_before = Vec::with_capacity(self.nodes.len());
-        let mut abandoned = 0;
+        let (mut abandoned, mut has_commit) = (0, false);
         for (index, node) in self.nodes.into_iter().enumerate() {
             let at = session.entries.len();
             entries_before.push(at);
@@ -130,27 +175,59 @@ impl PiReader {
                 continue;
             }
             match node.content {
-                NodeContent::Message(entry) => session.entries.push(entry),
-                NodeContent::RecordedCompaction { kept_from, summary } => {
-                    session.compactions.push(RecordedCompaction {
-                        at,
-                        kept_from: kept_from.and_then(|node| entries_before.get(node).copied()).unwrap_or(at),
-                        summary: summary.as_text().cloned().unwrap_or_default(),
-                    })
-                }
+                NodeContent::Message(entry) => add_as_sent(entry, edits.remove(&index), &mut session),
+                NodeContent::Compaction { kept_from, summary } => session.compactions.push(RecordedCompaction {
+                    at,
+                    kept_from: kept_from.and_then(|node| entries_before.get(node).copied()).unwrap_or(at),
+                    summary: summary.as_text().cloned().unwrap_or_default(),
+                }),
                 NodeContent::CacheWarmed(time) => session.warmed_at.push(time),
-                NodeContent::Pruned => session.was_pruned = true,
-                NodeContent::Other => {}
+                NodeContent::Commit => has_commit = true,
+                NodeContent::Reset => {
+                    session.hidden += at;
+                    session.entries.clear();
+                    session.compactions.clear();
+                    entries_before.fill(0);
+                }
+                NodeContent::Edits(_) | NodeContent::Other => {}
             }
         }
         session.is_other_log =
             !self.is_surely_pi && session.entries.iter().any(|it| it.message.str("role") == "assistant");
         session.warn_of_abandoned(abandoned);
-        if session.was_pruned {
+        if has_commit {
+            session.was_pruned = true;
             session.warnings.push("recorded with pruning on; the originals are replayed".into());
         }
         session
     }
+}
+
+/// Adds a message as the model is now sent it, if it is sent at all.
+fn add_as_sent(mut entry: RecordedMessage, edit: Option<Edit>, session: &mut Session) {
+    let stored = &entry.message;
+    // The user kept a `!!` command from the model, or oh-my-pi has retried this reply.
+    if stored.get("excludeFromContext").is_true() || stored.has("retryRecovery") {
+        return;
+    }
+    let Some(edit) = edit else { return session.entries.push(entry) };
+    // pi omits each failed reply that it retries. No request held one, so the recorded usage still fits.
+    if stored.str("stopReason") != "error" {
+        session.hidden += 1;
+        session.was_pruned = true;
+    }
+    let edited = match edit {
+        Edit::Omit => return,
+        Edit::Message(new) => new,
+        Edit::Content(content) => {
+            let needs_blocks = content.as_text().is_some() && matches!(stored.str("role"), "assistant" | "toolResult");
+            let content = if needs_blocks { vec![object! { "type": "text", "text": content }].into() } else { content };
+            Patch::setting(Path::to("content"), content).apply(stored)
+        }
+    };
+    // A tool's `details` are never sent, and often repeat the content that was replaced.
+    entry.message = without_fields(edited, &["details"]);
+    session.entries.push(entry);
 }
 
 /// The usage that pi stores in a reply.

@@ -91,7 +91,8 @@ pub struct RecordedCompaction {
     pub summary: Text,
 }
 
-/// The branch that the session ended on, with every message that a compaction hid.
+/// The branch that the session ended on, with every message that a compaction summarised. What the host replaced or
+/// left out in any other way is here only as the model is now sent it.
 #[derive(Debug, Default)]
 pub struct Session {
     pub source: Source,
@@ -105,6 +106,8 @@ pub struct Session {
     pub tools: Value,
     /// An extension edited the requests, so the recorded usage is not that of these messages.
     pub was_pruned: bool,
+    /// How many messages the host or an extension has replaced or left out.
+    pub hidden: usize,
     /// Much of the file is a conversation in a shape that we do not read.
     pub is_other_log: bool,
     pub warnings: Vec<String>,

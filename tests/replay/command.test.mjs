@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -69,6 +69,15 @@ test("--model changes the prices", () => {
 		JSON.parse(secateur(["replay", "-", "--json", "--model", model], { input: PI }).stdout).total.outcomes.none.bill;
 	assert.ok(bill("claude-opus-4-5") > bill("claude-haiku-4-5"));
 	assert.ok(bill(JSON.stringify(made.PROFILE)) > 1000);
+});
+
+test("only its owner may read a page, whether it is new or replaces another", () => {
+	const folder = folderOf({ "a.jsonl": PI, "old.html": "<html>" });
+	chmodSync(join(folder, "old.html"), 0o666);
+	for (const page of ["new.html", "old.html"].map((name) => join(folder, name))) {
+		assert.equal(secateur(["replay", join(folder, "a.jsonl"), "--html", page]).status, 0);
+		assert.equal(statSync(page).mode & 0o777, 0o600);
+	}
 });
 
 test("--html replaces a page but never a session", () => {

@@ -97,6 +97,13 @@ const sessionRows = (...ids) => ids.map((id, time_created) => ({ id, time_create
 const messageRows = (session_id, messages) =>
 	messages.map(({ id, type, ...data }, seq) => ({ id, session_id, type, seq, data: JSON.stringify(data) }));
 
+test("what the user has undone is not replayed", async () => {
+	const session_v2 = [{ id: "ses_a", time_created: 0, revert: JSON.stringify({ messageID: messages[3].id }) }];
+	const [{ requests, warnings }] = await replayTables({ session_v2, session_message: messageRows("ses_a", messages) });
+	assert.equal(requests, 2);
+	assert.match(warnings.join(), /left out, not restored/);
+});
+
 test("the database is read, with a reply's content in the message or in rows of its own", async () => {
 	const session_v2 = sessionRows("ses_a");
 	const whole = await replayTables({ session_v2, session_message: messageRows("ses_a", messages) });

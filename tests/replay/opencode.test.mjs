@@ -93,6 +93,12 @@ test("the tree of JSON files is found, in both of its layouts", () => {
 	}
 });
 
+test("what the user has undone in the tree is not replayed", () => {
+	const info = JSON.stringify({ revert: { messageID: messages[3].info.id } });
+	const [session] = replayed([folderOf({ ...treeOf("storage"), "storage/session/p/ses_a.json": info })]).sessions;
+	assert.equal(session.requests, 2);
+});
+
 test("a damaged file in the tree costs only its message", () => {
 	const files = { ...treeOf("storage"), [`storage/part/${messages[2].info.id}/prt_1.json`]: '{"type": "to' };
 	const [session] = replayed([folderOf(files)]).sessions;

@@ -1,20 +1,29 @@
 //! Claude Code's session files and its `stream-json` logs. Both mix the main conversation's lines with its subagents'.
 
+mod hidden;
 mod runs;
 mod thread;
 
 use std::rc::Rc;
 
+use hidden::Hidden;
 pub use runs::Runs;
 use rustc_hash::FxHashSet;
 use thread::Thread;
 
 use super::other_logs::is_tool_event;
 use super::session::{Session, Source};
+use super::without_fields;
 use crate::value::Value;
+
+/// A record's copy of its result for the screen. It is never sent, and doubles the size of a file.
+const DISPLAY_COPIES: [&str; 2] = ["toolUseResult", "tool_use_result"];
 
 #[derive(Default)]
 pub struct ClaudeCodeReader {
+    /// The records of the conversation with their lines. They wait for the end, since a later record may hide one.
+    records: Vec<(Value, usize)>,
+    hidden: Hidden,
     main: Thread,
     /// A subagent's lines. They are the session only in a file that has no others.
     side: Thread,
@@ -38,8 +47,9 @@ impl ClaudeCodeReader {
 
     fn add(&mut self, record: Value, line: usize) {
         self.has_tool_events |= is_tool_event(&record);
-        let is_compaction = record.str("subtype") == "compact_boundary";
-        if !Self::recognises(&record) && !is_compaction {
+        self.hidden.add(&record);
+        // A virtual message is only shown.
+        if !(Self::recognises(&record) || is_compaction(&record)) || record.get("isVirtual").is_true() {
             return;
         }
         if let Some(uuid) = record.get("uuid").as_str() {
@@ -48,8 +58,12 @@ impl ClaudeCodeReader {
                 return;
             }
         }
+        self.records.push((without_fields(record, &DISPLAY_COPIES), line));
+    }
+
+    fn add_to_thread(&mut self, record: Value, line: usize) {
         let Some(thread) = self.thread_of(&record) else { return };
-        if is_compaction {
+        if is_compaction(&record) {
             thread.add_compaction();
         } else if record.str("type") == "user" {
             thread.add_user(record, line);
@@ -69,8 +83,16 @@ impl ClaudeCodeReader {
         (**first_call == *call).then_some(&mut self.side)
     }
 
-    fn finish(self) -> Session {
+    fn finish(mut self) -> Session {
         let mut session = Session::new(Source::ClaudeCode);
+        for (mut record, line) in std::mem::take(&mut self.records) {
+            if self.hidden.omits(&record) {
+                session.hidden += 1;
+            } else {
+                session.hidden += self.hidden.replace_results(&mut record);
+                self.add_to_thread(record, line);
+            }
+        }
         let thread = if self.main.is_empty() {
             self.side
         } else {
@@ -82,4 +104,8 @@ impl ClaudeCodeReader {
         session.is_other_log = self.has_tool_events && !thread.has_calls();
         thread.into_session(session)
     }
+}
+
+fn is_compaction(record: &Value) -> bool {
+    record.str("subtype") == "compact_boundary"
 }
