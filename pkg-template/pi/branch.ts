@@ -1,41 +1,36 @@
 // Reads histories out of the session's branch, which keeps every original whatever was compacted.
-import { blocksOf, type Entry, type Message } from "./host.ts";
+// All but `stored` give the messages as pruning last read them, after other extensions' hooks.
+import { blocksOf, type Entry, type Item, isSystem, type Message } from "./host.ts";
 import { compactionKind, isSummary, read } from "./ledger.ts";
+import { changesOn, withChanges } from "./reading.ts";
 
-export interface Item {
-	entry: Entry;
-	message: Message;
-}
-
-const IDENTIFYING_LENGTH = 80;
-
-const isSystem = ({ message }: Item): boolean => message.role === "system";
-
-/** Every message, as if nothing had ever been compacted. */
-export function originals(branch: Entry[]): Item[] {
-	return itemsFrom(sinceReset(branch), undefined);
-}
-
-/** The history as the host holds it. */
+/** The history as the host holds it, before any hook. It is for sizes and places, and none of its text may be sent. */
 export function stored(branch: Entry[]): Item[] {
 	const entries = sinceReset(branch);
 	return itemsFrom(entries, latestCompaction(entries));
 }
 
-/** The history as the host would hold it had we never committed. */
+/** Every message, as if nothing had ever been compacted. */
+export function originals(branch: Entry[]): Item[] {
+	return withChanges(itemsFrom(sinceReset(branch), undefined), changesOn(branch));
+}
+
+/** The history as it would be had we never committed. */
 export function uncommitted(branch: Entry[]): Item[] {
-	const entries = sinceReset(branch);
+	const [entries, changes] = [sinceReset(branch), changesOn(branch)];
 	const latest = latestCompaction(entries);
-	// oh-my-pi keeps some summaries in a form that only it can send. The originals stand in for such a one.
-	const summary = entries.findLast((entry) => isSummary(entry) && (entry === latest || !entry.preserveData));
-	return itemsFrom(entries, summary);
+	// A commit that another extension changes stands like a summary. oh-my-pi keeps some summaries in a form that only
+	// it can send, and the originals stand in for such a one.
+	const stands = (entry: Entry) =>
+		entry === latest ? isSummary(entry) || changes.has(entry.id) : isSummary(entry) && !entry.preserveData;
+	return withChanges(itemsFrom(entries, entries.findLast(stands)), changes);
 }
 
 /** The last summary that a model or another extension wrote, and the originals that it does not cover. */
 export function sinceForeignSummary(branch: Entry[]): Item[] {
 	const entries = sinceReset(branch);
 	const isForeign = (entry: Entry) => entry.type === "compaction" && !compactionKind(entry) && !entry.preserveData;
-	return itemsFrom(entries, entries.findLast(isForeign));
+	return withChanges(itemsFrom(entries, entries.findLast(isForeign)), changesOn(branch));
 }
 
 /** The originals that the summary at the head of the model's history stands for. */
@@ -64,8 +59,10 @@ export function behindCommit(branch: Entry[]): Item[] | undefined {
 	const commit = latestCompaction(branch);
 	if (!commit || compactionKind(commit) !== "commit") return undefined;
 	const items = uncommitted(branch);
-	const cut = items.findIndex(({ entry }) => entry.id === commit.firstKeptEntryId);
-	return cut < 0 ? undefined : items.slice(0, cut);
+	const cut = branch.findIndex(({ id }) => id === commit.firstKeptEntryId);
+	if (cut < 0 || items.some(({ entry }) => entry === commit)) return undefined;
+	const kept = new Set(branch.slice(cut));
+	return items.filter(({ entry }) => !kept.has(entry) || entry.type === "compaction");
 }
 
 /**
@@ -82,11 +79,11 @@ export function undoCommit(messages: Message[], branch: Entry[]): Message[] {
 	const tail = messages.slice(at + 1);
 	// pi merged the system messages into one head. If another extension has changed that head, its version stands.
 	if (!commit.systemMessage || JSON.stringify(head[0]) !== JSON.stringify(commit.systemMessage)) {
-		return [...head, ...messagesOf(replaced.filter((item) => !isSystem(item))), ...tail];
+		return [...head, ...messagesOf(replaced.filter((item) => !isSystem(item.message))), ...tail];
 	}
 	const sinceCommit = new Set(branch.slice(branch.indexOf(commit)));
 	for (const [index, item] of uncommitted(branch).slice(replaced.length).entries()) {
-		if (isSystem(item) && !sinceCommit.has(item.entry)) tail.splice(index, 0, item.message);
+		if (isSystem(item.message) && !sinceCommit.has(item.entry)) tail.splice(index, 0, item.message);
 	}
 	return [...head.slice(1), ...messagesOf(replaced), ...tail];
 }
@@ -95,13 +92,6 @@ export function undoCommit(messages: Message[], branch: Entry[]): Message[] {
 export function promptFirst(messages: Message[]): Message[] {
 	const prompt = messages.find(({ role }) => role === "system");
 	return prompt ? [prompt, ...messages.filter((message) => message !== prompt)] : messages;
-}
-
-/** A hook gets copies without entry ids. This is the same for a message and its copy, even if a block was added. */
-export function identityOf(message: Message): string {
-	const [first] = blocksOf(message);
-	const callId = message.toolCallId ?? blocksOf(message).find(({ type }) => type === "toolCall")?.id;
-	return JSON.stringify([message.role, message.timestamp, callId ?? first?.text?.slice(0, IDENTIFYING_LENGTH)]);
 }
 
 export const lastReply = (branch: Entry[]): Message | undefined =>
@@ -129,7 +119,7 @@ function itemsFrom(entries: Entry[], compaction: Entry | undefined): Item[] {
 	const note = { role: "compactionSummary", summary, tokensBefore: 0, timestamp: Date.parse(compaction.timestamp) };
 	return [
 		...(systemMessage ? [systemMessage, note] : [note]).map((message) => ({ entry: compaction, message })),
-		...itemsIn(entries.slice(firstKept < 0 ? at : firstKept, at)).filter((item) => !isSystem(item)),
+		...itemsIn(entries.slice(firstKept < 0 ? at : firstKept, at)).filter((item) => !isSystem(item.message)),
 		...itemsIn(entries.slice(at + 1)),
 	];
 }

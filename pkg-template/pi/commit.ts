@@ -1,10 +1,10 @@
 // Pruning leaves the host's own history to grow, and pi alone cannot recover one that is several windows long.
 // A commit stores a digest in place of its older part. `undoCommit` hides that from the wire, so it costs no cache.
 import { messagesOf, stored } from "./branch.ts";
-import { digestBefore, findCut } from "./digested.ts";
-import { blocksOf, hasBoundaries, hasFailed, type Subscribe } from "./host.ts";
+import { digestBefore, findCut, isReadBefore } from "./digested.ts";
+import { blocksOf, hasBoundaries, hasFailed } from "./host.ts";
 import { COMMIT_MARK, compactionKind, record } from "./ledger.ts";
-import type { Session } from "./session.ts";
+import type { Session, Subscribe } from "./session.ts";
 import { storedRoom, tokensOf } from "./sizes.ts";
 import { announce, COMMIT_LINE } from "./transcript.ts";
 
@@ -12,10 +12,10 @@ import { announce, COMMIT_LINE } from "./transcript.ts";
 const COMMIT_AT = 0.7;
 
 /** Commits at the end of a turn, in hosts that allow it. */
-export function registerCommits(session: Session, on: Subscribe): void {
-	let disarm: (() => void) | undefined;
-	on("message_end", ({ message }, ctx) => {
-		if (disarm || message.role !== "assistant" || hasFailed(message) || !hasBoundaries(ctx)) return;
+export function registerCommits(on: Subscribe): void {
+	const armed = new WeakSet<Session>();
+	on("message_end", ({ message }, ctx, session) => {
+		if (armed.has(session) || message.role !== "assistant" || hasFailed(message) || !hasBoundaries(ctx)) return;
 		const { hostCompaction, ours } = session.settings(ctx);
 		if (session.mode(ctx) === "off" || hostCompaction.enabled === false) return;
 		const window = session.profile(ctx).contextWindow;
@@ -27,17 +27,21 @@ export function registerCommits(session: Session, on: Subscribe): void {
 		if (tokensOf(messagesOf(stored(ctx.sessionManager.getBranch()))) < dueAt || !findCut(ctx, room)) return;
 
 		// A standing `turn_end` handler would stop that refresh for good, so this one removes itself.
-		disarm = on("turn_end", ({ entries }, ctx) => {
+		armed.add(session);
+		const disarm = on("turn_end", ({ entries }, ctx, ending) => {
+			if (ending !== session) return undefined;
 			disarm?.();
-			disarm = undefined;
+			armed.delete(session);
 			const cut = findCut(ctx, room);
-			if (!cut || entries.some(({ type }) => type === "compaction")) return undefined;
+			// Another extension's edits are not on the branch yet, so a digest would miss them.
+			const isEdited = entries.some(({ type }) => type === "compaction" || type === "context_edit");
+			if (!cut || isEdited || !isReadBefore(cut, ctx)) return undefined;
 			const commit = { type: "compaction", ...digestBefore(session, ctx, cut, room, "commit") };
 			announce(session.host, ctx, COMMIT_LINE);
 			return { entries: [...entries, commit, COMMIT_MARK] };
 		});
 	});
-	on("session_compact", ({ compactionEntry }, ctx) => {
+	on("session_compact", ({ compactionEntry }, ctx, session) => {
 		if (compactionKind(compactionEntry) !== "commit") return;
 		if (session.host.registerEntryRenderer) record(session.host, "secateur_commit", {});
 		// The host clears its screen after this hook.

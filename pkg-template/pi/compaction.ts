@@ -2,20 +2,12 @@
 import { tokenScale } from "../core/cost.ts";
 import { CompactionGovernor } from "../core/index.ts";
 import { lastReply, messagesOf, stored, wasPruned } from "./branch.ts";
-import { type Digested, digestBefore, findCut } from "./digested.ts";
-import {
-	type BeforeCompact,
-	BRANCH_CHANGES,
-	type Context,
-	isOhMyPi,
-	type Message,
-	type Subscribe,
-	usageOf,
-} from "./host.ts";
+import { type Digested, digestBefore, findCut, isReadBefore } from "./digested.ts";
+import { type BeforeCompact, type Context, isOhMyPi, type Message, usageOf } from "./host.ts";
 import { type CompactionKind, record } from "./ledger.ts";
 import { show } from "./notices.ts";
 import { acceptedTokens, inferReason } from "./overflow.ts";
-import { modelKey, type Session } from "./session.ts";
+import { modelKey, type Session, type Subscribe } from "./session.ts";
 import { storedRoom, thresholdOf, tokensOf } from "./sizes.ts";
 import { prunePreparation, restorePreparation } from "./summariser.ts";
 import type { View } from "./view.ts";
@@ -34,6 +26,29 @@ interface Attempt {
 	signal: AbortSignal;
 }
 
+export function registerCompaction(on: Subscribe): void {
+	on("before_agent_start", (_event, _ctx, { compaction }) => compaction.beginTask());
+	on("message_end", ({ message }, _ctx, session) => {
+		if (message.role === "assistant") session.compaction.reply = message;
+		const [usage, sent] = [usageOf(message), session.lastSent?.tokens];
+		if (usage && sent) session.scale = tokenScale(usage, sent);
+	});
+	on("session_tree", (_event, _ctx, { compaction }) => {
+		compaction.reply = undefined;
+	});
+	on("auto_compaction_start", ({ reason }, _ctx, { compaction }) => {
+		compaction.announced = reason;
+	});
+	on("auto_compaction_end", (_event, _ctx, { compaction }) => {
+		compaction.announced = undefined;
+	});
+	on("session_before_compact", (event, ctx, { compaction }) => compaction.answer(event, ctx));
+	on("session_compact", (_event, ctx, { compaction }) => compaction.succeeded(ctx));
+	on("session_compact_failed", ({ reason, aborted }, _ctx, { compaction }) =>
+		compaction.failed(reason === "overflow" && !aborted),
+	);
+}
+
 export class Compaction {
 	readonly #session: Session;
 	readonly #governor = new CompactionGovernor();
@@ -41,9 +56,9 @@ export class Compaction {
 	/** The governor sets no floor after a summary that frees nothing, and the host would ask again on every round. */
 	#summaryFellShort = false;
 	/** oh-my-pi takes a refused reply off the branch before it compacts. */
-	#reply: Message | undefined;
+	reply: Message | undefined;
 	/** oh-my-pi announces why it compacts in an event of its own. */
-	#announced: string | undefined;
+	announced: string | undefined;
 
 	constructor(session: Session) {
 		this.#session = session;
@@ -53,52 +68,34 @@ export class Compaction {
 		return this.#session.scale ?? 1;
 	}
 
-	register(on: Subscribe): void {
-		on("before_agent_start", () => {
-			this.#governor.reset();
-			this.#attempt = undefined;
-			this.#summaryFellShort = false;
-		});
-		on("message_end", ({ message }) => {
-			if (message.role === "assistant") this.#reply = message;
-			const usage = usageOf(message);
-			const sent = this.#session.lastSent?.tokens;
-			if (usage && sent) this.#session.scale = tokenScale(usage, sent);
-		});
-		for (const name of BRANCH_CHANGES) {
-			on(name, () => {
-				this.#reply = undefined;
-			});
-		}
-		on("auto_compaction_start", ({ reason }) => {
-			this.#announced = reason;
-		});
-		on("auto_compaction_end", () => {
-			this.#announced = undefined;
-		});
-		on("session_before_compact", (event, ctx) => this.#answer(event, ctx));
-		on("session_compact", (_event, ctx) => this.#succeeded(ctx));
-		on("session_compact_failed", ({ reason, aborted }) => {
-			const wasOurs = this.#attempt !== undefined;
-			this.#failed();
-			if (wasOurs && reason === "overflow" && !aborted) this.#resume();
-		});
+	beginTask(): void {
+		this.#governor.reset();
+		this.#attempt = undefined;
+		this.#summaryFellShort = false;
 	}
 
-	#answer(event: BeforeCompact, ctx: Context): Answer {
+	/** With `resumes`, a run that the failure of our attempt would end goes on. */
+	failed(resumes = false): void {
+		const attempt = this.#attempt;
+		this.#attempt = undefined;
+		if (attempt && !attempt.signal.aborted) this.#governor.recordFailure();
+		if (attempt && resumes) this.#resume();
+	}
+
+	answer(event: BeforeCompact, ctx: Context): Answer {
 		const session = this.#session;
 		// Older hosts report no failure, so an attempt that is still open has failed.
-		this.#failed();
+		this.failed();
 		const { preparation, signal } = event;
 		const window = session.profile(ctx).contextWindow;
 		const room = storedRoom(session, ctx, preparation.settings);
-		const reply = this.#reply ?? lastReply(ctx.sessionManager.getBranch());
+		const reply = this.reply ?? lastReply(ctx.sessionManager.getBranch());
 		const reason = this.#reasonFor(event, ctx, reply);
 		const forced = reason === "manual" || reason === "overflow" || reason === "incomplete";
 		const digested = (kind: CompactionKind): Answer => {
 			// Only a compaction makes the host retry an overflow, so a forced one is never cancelled.
 			const cut = findCut(ctx, room) ?? (forced ? preparation.firstKeptEntryId : undefined);
-			if (!cut) return { cancel: true };
+			if (!cut || !isReadBefore(cut, ctx)) return { cancel: true };
 			return { compaction: { ...digestBefore(session, ctx, cut, room, kind), tokensBefore: preparation.tokensBefore } };
 		};
 
@@ -129,7 +126,7 @@ export class Compaction {
 
 	#reasonFor(event: BeforeCompact, ctx: Context, reply: Message | undefined): string {
 		if (event.reason !== undefined) return event.reason;
-		if (isOhMyPi(this.#session.host)) return this.#announced ?? "manual";
+		if (isOhMyPi(this.#session.host)) return this.announced ?? "manual";
 		return inferReason(event, reply, thresholdOf(this.#session, ctx, event.preparation.settings));
 	}
 
@@ -143,18 +140,13 @@ export class Compaction {
 		show(ctx, `secateur: requests now stay under ${limit} tokens. Choosing a preset with /secateur lifts that limit.`);
 	}
 
-	#succeeded(ctx: Context): void {
+	succeeded(ctx: Context): void {
 		const attempt = this.#attempt;
 		this.#attempt = undefined;
 		if (!attempt) return;
 		const after = Math.round(this.#session.view(ctx).tokens * this.#scale);
 		this.#governor.recordSuccess({ tokensBefore: attempt.tokens, freed: Math.max(0, attempt.tokens - after) });
 		this.#summaryFellShort = after > attempt.threshold;
-	}
-
-	#failed(): void {
-		if (this.#attempt && !this.#attempt.signal.aborted) this.#governor.recordFailure();
-		this.#attempt = undefined;
 	}
 
 	/** pi ends the run when the summary after an overflow fails, though the lowered limit has made room. */

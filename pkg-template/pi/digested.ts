@@ -2,8 +2,9 @@
 import { digest, dropFailedErrorOnlyTurns } from "../core/index.ts";
 import { commitCut } from "../core/request.ts";
 import { before, messagesOf, sinceForeignSummary, stored } from "./branch.ts";
-import { type Context, type Message, textOf } from "./host.ts";
+import { type Context, isSummaryMessage, type Message, textOf } from "./host.ts";
 import { type CompactionKind, compactionDetails, recordDrops } from "./ledger.ts";
+import { unread } from "./reading.ts";
 import type { Session } from "./session.ts";
 import { tokensOf } from "./sizes.ts";
 
@@ -29,6 +30,13 @@ export function findCut(ctx: Context, room: number): string | undefined {
 	const items = stored(ctx.sessionManager.getBranch());
 	const cut = commitCut(messagesOf(items), Math.min(room * KEPT_SHARE, MAX_KEPT_TOKENS), LEAST_GAIN);
 	return cut === undefined ? undefined : items[cut]?.entry.id;
+}
+
+/** Whether pruning has read all that a digest up to this entry would hold. */
+export function isReadBefore(cutId: string, ctx: Context): boolean {
+	const branch = ctx.sessionManager.getBranch();
+	const items = unread(stored(branch), branch);
+	return before(cutId, items, branch).length === 0 && !messagesOf(items).some(isSummaryMessage);
 }
 
 export function digestBefore(

@@ -10,12 +10,13 @@ const LIST_OF_TOOL = new Map<unknown, keyof FileLists>([
 /** oh-my-pi's `read` takes a choice of lines after the path, such as `a.ts:10-20`. */
 const LINE_CHOICE = /(:([-L]?\d[-+.,L\d]*|raw|conflicts|img)){1,2}$/i;
 
-export function addToFileLists(lists: FileLists, messages: Message[], pathsChooseLines: boolean): void {
-	for (const { name, arguments: given } of messages.flatMap(callsIn)) {
+/** Each file that a call names, with its list. */
+export function filesIn(messages: Message[], pathsChooseLines: boolean): [keyof FileLists, string][] {
+	return messages.flatMap(callsIn).flatMap(({ name, arguments: given }): [keyof FileLists, string][] => {
 		const list = LIST_OF_TOOL.get(name);
-		if (!list || typeof given?.path !== "string" || !given.path) continue;
-		lists[list].add(list === "read" && pathsChooseLines ? given.path.replace(LINE_CHOICE, "") : given.path);
-	}
+		if (!list || typeof given?.path !== "string" || !given.path) return [];
+		return [[list, list === "read" && pathsChooseLines ? given.path.replace(LINE_CHOICE, "") : given.path]];
+	});
 }
 
 /** The calls that a script made are recorded on its result. */

@@ -52,6 +52,12 @@ export interface Entry {
 	replacement?: { content: string | Block[] } | null;
 }
 
+/** A message, and the entry that holds it. */
+export interface Item {
+	entry: Entry;
+	message: Message;
+}
+
 export interface HostModel extends PiModel {
 	promptCache?: { long?: number };
 	compat?: { requiresAssistantAfterToolResult?: boolean };
@@ -92,6 +98,7 @@ export interface Context {
 		getBranch(): Entry[];
 		getEntries(): Entry[];
 		getSessionId(): string;
+		appendCustomEntry(customType: string, data: object): unknown;
 		buildSessionProjection?: unknown;
 	};
 	ui: {
@@ -115,6 +122,8 @@ export interface Preparation {
 	firstKeptEntryId: string;
 	messagesToSummarize: Message[];
 	turnPrefixMessages: Message[];
+	/** The messages that stay, which oh-my-pi also shows to a model. */
+	recentMessages?: Message[];
 	previousSummary?: string | undefined;
 	fileOps: FileLists;
 	tokensBefore: number;
@@ -149,15 +158,7 @@ export interface Events {
 	session_compact_failed: { reason: string; aborted: boolean };
 }
 
-/** pi loads the extension anew for each session. oh-my-pi keeps it, and tells it of a switch or a fork. */
-export const SESSION_CHANGES = ["session_switch", "session_branch"] as const;
-/** After one of these, the last request and its reply belong to another history. */
-export const BRANCH_CHANGES = ["session_start", "session_tree", ...SESSION_CHANGES] as const;
-
-export type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
-
-/** Subscribes, and returns the way to unsubscribe where the host has one. */
-export type Subscribe = <Name extends keyof Events>(name: Name, handler: Handler<Name>) => (() => void) | undefined;
+type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
 
 export type RawSettings = Record<string, unknown>;
 
@@ -172,7 +173,8 @@ export interface Component {
 }
 
 export interface Host {
-	on: Subscribe;
+	/** Returns the way to unsubscribe, where the host has one. */
+	on<Name extends keyof Events>(name: Name, handler: Handler<Name>): (() => void) | undefined;
 	registerTool(tool: object): void;
 	registerCommand(name: string, command: object): void;
 	registerEntryRenderer?(
@@ -214,6 +216,14 @@ export function findModel({ modelRegistry }: Context, key: string): HostModel | 
 export const isCacheRefresh = ({ type, kind }: Entry): boolean => type === "usage" && kind === "cache_warm";
 
 export const isSummaryMessage = ({ role }: Message): boolean => role === "compactionSummary";
+
+export const isSystem = ({ role }: Message): boolean => role === "system";
+
+/** A hook gets copies without entry ids. This is the same for a message and its copy, whatever was done to its text. */
+export function identityOf(message: Message): string {
+	const callId = message.toolCallId ?? blocksOf(message).find(({ type }) => type === "toolCall")?.id;
+	return JSON.stringify([message.role, message.timestamp, callId]);
+}
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
 	typeof value === "object" && value !== null && !Array.isArray(value);

@@ -2,13 +2,15 @@ import { type PruneOptions, type PruneReport, prune, SecateurError } from "../co
 import { withBreakpoints } from "./breakpoints.ts";
 import { registerCommand } from "./command/index.ts";
 import { registerCommits } from "./commit.ts";
-import { Compaction } from "./compaction.ts";
+import { registerCompaction } from "./compaction.ts";
 import { refreshFooter } from "./footer.ts";
-import { BRANCH_CHANGES, type Context, type Host, hasBoundaries, isOhMyPi, type Subscribe } from "./host.ts";
+import { type Context, type Host, hasBoundaries, isOhMyPi } from "./host.ts";
 import { carryChoices } from "./ledger.ts";
+import { registerNotes } from "./notes/index.ts";
+import { Notices } from "./notices.ts";
 import { registerRecall } from "./recall.ts";
 import { pruneRequest } from "./request.ts";
-import { modelInUse, Session, type SessionOptions } from "./session.ts";
+import { modelInUse, recallNameIn, type SessionOptions, type Subscribe, sessionsOf } from "./session.ts";
 import { type NotesSetting, problemWithNotes } from "./settings.ts";
 import { registerLines } from "./transcript.ts";
 
@@ -40,35 +42,47 @@ export function createExtension<M = unknown>(options: ExtensionOptions<M> = {}):
 }
 
 function wire(host: Host, options: SessionOptions): void {
-	const session = new Session(host, options);
-	const on: Subscribe = (name, handler) =>
-		host.on(name, (event, ctx) => session.notices.guard(ctx, `the ${name} hook`, () => handler(event, ctx)));
+	const sessionOf = sessionsOf(host, options);
+	const on: Subscribe = (name, hook) =>
+		host.on(name, (event, ctx) => {
+			// The context of a closed session throws on every use.
+			const session = new Notices().guard(ctx, "finding the session", () => sessionOf(ctx));
+			return session?.notices.guard(ctx, `the ${name} hook`, () => hook(event, ctx, session));
+		});
 
 	// Where pi has both, `context` is left alone: a new message from it makes pi rewrite the system prompt.
-	on("context_with_system", ({ messages }, ctx) => pruneRequest(session, messages, ctx));
-	on("context", ({ messages }, ctx) => (hasBoundaries(ctx) ? undefined : pruneRequest(session, messages, ctx)));
-	on("before_provider_request", ({ payload }, ctx) =>
+	on("context_with_system", ({ messages }, ctx, session) => pruneRequest(session, messages, ctx));
+	on("context", ({ messages }, ctx, session) =>
+		hasBoundaries(ctx) ? undefined : pruneRequest(session, messages, ctx),
+	);
+	on("before_provider_request", ({ payload }, ctx, session) =>
 		modelInUse(ctx)?.api === "anthropic-messages"
 			? withBreakpoints(payload, session.lastSent, isOhMyPi(host))
 			: undefined,
 	);
-	session.notes.register(on);
-	registerRecall(session);
-	registerCommits(session, on);
-	new Compaction(session).register(on);
+	registerNotes(on);
+	registerRecall(host, recallNameIn(options), sessionOf);
+	registerCommits(on);
+	registerCompaction(on);
 	registerLines(host);
 
-	// Completions are asked for without a context.
-	let latestContext: Context | undefined;
-	registerCommand(session, () => latestContext);
-	on("session_tree", (_event, { sessionManager }) =>
-		carryChoices(host, sessionManager.getBranch(), sessionManager.getEntries()),
-	);
-	on("model_select", (_event, ctx) => refreshFooter(session, ctx));
-	for (const name of [...BRANCH_CHANGES, "session_compact"] as const) {
-		on(name, (_event, ctx) => {
-			latestContext = ctx;
-			if (name !== "session_compact") session.lastSent = undefined;
+	// Completions are asked for without a context, and only by a terminal, which has one session at a time.
+	let terminalContext: Context | undefined;
+	registerCommand(host, sessionOf, () => terminalContext);
+	on("session_tree", (_event, { sessionManager }, session) => {
+		carryChoices(session.host, sessionManager.getBranch(), sessionManager.getEntries());
+		session.lastSent = undefined;
+	});
+	on("model_select", (_event, ctx, session) => refreshFooter(session, ctx));
+	for (const name of [
+		"session_start",
+		"session_switch",
+		"session_branch",
+		"session_tree",
+		"session_compact",
+	] as const) {
+		on(name, (_event, ctx, session) => {
+			if (ctx.hasUI && ctx.mode !== "rpc") terminalContext = ctx;
 			session.unpruned.forget();
 			refreshFooter(session, ctx);
 		});

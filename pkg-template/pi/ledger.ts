@@ -32,6 +32,7 @@ interface Records {
 	secateur_note: { key: string; text: string };
 	secateur_note_usage: { model: string; usage: Usage };
 	secateur_pins: { pins: Pin[] };
+	secateur_request: { changed?: Record<string, Message | null> };
 }
 
 /** A commit is undone before each request. A cut stands, like anyone else's summary. */

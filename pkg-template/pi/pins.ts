@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { relative, resolve, sep } from "node:path";
 import type { PruneOptions } from "../core/index.ts";
 import { fileCopies } from "../core/request.ts";
-import { type Item, identityOf, messagesOf, originals } from "./branch.ts";
-import { type Context, type Message, textOf } from "./host.ts";
+import { messagesOf, originals } from "./branch.ts";
+import { type Context, type Item, identityOf, type Message, textOf } from "./host.ts";
 import type { Pin } from "./ledger.ts";
 
 type ToolKinds = PruneOptions["tools"];

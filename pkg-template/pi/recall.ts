@@ -1,32 +1,25 @@
 import { type RecallResult, recall, recallTool } from "../core/index.ts";
-import { messagesOf, originals } from "./branch.ts";
-import type { Context } from "./host.ts";
-import type { Session } from "./session.ts";
+import { behindSummary, messagesOf } from "./branch.ts";
+import { type Context, type Host, isSystem } from "./host.ts";
+import type { SessionOf } from "./session.ts";
 
 /** Registered from the start: adding a tool later would break the whole cache. */
-export function registerRecall(session: Session): void {
-	const name = session.recallName;
+export function registerRecall(host: Host, name: string | false, sessionOf: SessionOf): void {
 	if (name === false) return;
-	session.host.registerTool({
+	host.registerTool({
 		...recallTool({ format: "pi", name }),
 		label: "Recall",
 		// Without this oh-my-pi does not declare the tool to the model.
 		loadMode: "essential",
 		// The host turns a rejection into a failed tool result, which is what the model should see.
 		async execute(_callId: string, args: unknown, _signal: unknown, _onUpdate: unknown, ctx: Context) {
-			const result = lookUp(session, args, ctx);
+			const { lastRead = [], lastSent } = sessionOf(ctx);
+			const earlier = messagesOf(behindSummary(ctx.sessionManager.getBranch())).filter((it) => !isSystem(it));
+			const result = recall([...earlier, ...lastRead], args, { format: "pi", maxTokens: lastSent?.recallTokens });
 			const { found, page, pages } = result;
 			return { content: toContent(result), details: { found, page, pages } };
 		},
 	});
-}
-
-function lookUp(session: Session, args: unknown, ctx: Context): RecallResult {
-	const options = { format: "pi", maxTokens: session.lastSent?.recallTokens } as const;
-	const result = recall(messagesOf(originals(ctx.sessionManager.getBranch())), args, options);
-	if (result.found || !session.lastSent) return result;
-	// An id is a hash of what we were given, and an earlier extension's hook may have changed that.
-	return recall(session.lastSent.history, args, options);
 }
 
 function toContent({ text, note, images }: RecallResult): object[] {

@@ -1,11 +1,12 @@
-import { promptFirst, undoCommit } from "./branch.ts";
+import { promptFirst, stored, undoCommit, wasPruned } from "./branch.ts";
 import { showFooter } from "./footer.ts";
 import type { Context, Message } from "./host.ts";
-import { recordBatch, recordDrops } from "./ledger.ts";
+import { record, recordBatch, recordDrops } from "./ledger.ts";
 import { causeOf } from "./notices.ts";
+import { changesOn, newChanges } from "./reading.ts";
 import type { Session } from "./session.ts";
 import { announce, batchLine } from "./transcript.ts";
-import type { View } from "./view.ts";
+import { type View, viewOf } from "./view.ts";
 
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 };
 
@@ -17,15 +18,21 @@ export function pruneRequest(
 	messages: Message[],
 	ctx: Context,
 ): Outgoing | Promise<Outgoing> | undefined {
+	const branch = ctx.sessionManager.getBranch();
+	const changes = newChanges(stored(branch), messages, changesOn(branch));
+	record(session.host, "secateur_request", changes.size > 0 ? { changed: Object.fromEntries(changes) } : {});
+	// A command may have measured the history before any hook had seen it.
+	if (!session.lastRead) session.unpruned.forget();
+	const history = promptFirst(undoCommit(messages, ctx.sessionManager.getBranch()));
+	session.lastRead = history;
 	if (session.mode(ctx) === "off") {
 		session.lastSent = undefined;
-		const real = session.unpruned.messages(messages, ctx);
-		return real && { messages: detach(real, messages) };
+		return wasPruned(branch) ? { messages: detach(session.unpruned.messages(history, ctx), messages) } : undefined;
 	}
-	const history = promptFirst(undoCommit(messages, ctx.sessionManager.getBranch()));
 	const notes = session.notes.setting(ctx);
 	const send = (view: View) => sendView(session, view, messages, ctx);
-	return notes ? session.notes.view(ctx, history, notes).then(send) : send(session.view(ctx, history));
+	if (notes) return session.notes.view(ctx, history, notes).then(send);
+	return send(viewOf(history, session.prepare(ctx, history, session.pruneOptions(ctx), false)));
 }
 
 /** Records what the view sets aside, and tells the user and the caller. */

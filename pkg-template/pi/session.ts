@@ -1,13 +1,17 @@
+import { overriding } from "../adapters/overriding.ts";
 import { withLongCache } from "../core/cost.ts";
 import { type ModelProfile, modelProfile, type PruneOptions, type PruneReport } from "../core/index.ts";
 import { type PreparedRequest, prepare, type Request } from "../core/request.ts";
-import { identityOf, lastReply, messagesOf, promptFirst, stored, uncommitted } from "./branch.ts";
+import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
+import { Compaction } from "./compaction.ts";
 import {
 	activeTools,
 	type Context,
+	type Events,
 	type Host,
 	type HostModel,
 	hasBoundaries,
+	identityOf,
 	isCacheRefresh,
 	keyOf,
 	type Message,
@@ -34,23 +38,55 @@ export function modelInUse({ model, modelRegistry, sessionManager }: Context): H
 
 export const modelKey = (ctx: Context): string => keyOf(modelInUse(ctx));
 
-/** Joins the caller's options, the settings and the ledger into the one set of options that every hook prunes with. */
+export const recallNameIn = ({ recall = true }: SessionOptions): string | false =>
+	recall === true ? "recall_history" : recall;
+
+export type SessionOf = (ctx: Context) => Session;
+
+/** Subscribes a hook that gets its own conversation's session. Nothing that it throws reaches the host. */
+export type Subscribe = <Name extends keyof Events>(
+	name: Name,
+	hook: (event: Events[Name], ctx: Context, session: Session) => unknown,
+) => (() => void) | undefined;
+
+/** One loaded extension can serve many conversations: in turn in oh-my-pi, and at once in a server on pi's SDK. */
+export function sessionsOf(host: Host, options: SessionOptions): SessionOf {
+	const sessions = new WeakMap<object, Session>();
+	return (ctx) => {
+		const known = sessions.get(ctx.sessionManager);
+		if (known?.id === ctx.sessionManager.getSessionId()) return known;
+		known?.notes.close();
+		const session = new Session(host, options, ctx);
+		sessions.set(ctx.sessionManager, session);
+		return session;
+	};
+}
+
+/** All that is kept of one conversation, and the one set of options that every hook prunes it with. */
 export class Session {
+	readonly id: string;
 	readonly host: Host;
 	readonly options: SessionOptions;
 	readonly notices = new Notices();
+	/** The history of the last request, as pruning read it. */
+	lastRead: Message[] | undefined;
 	/** The last request that was pruned. */
 	lastSent: View | undefined;
 	/** The provider's count of that request over ours. */
 	scale: number | undefined;
 	readonly notes = new Notes(this);
+	readonly compaction = new Compaction(this);
 	readonly unpruned = new Unpruned(this);
 	readonly #pinned = new PinnedMessages();
 	readonly #standing = new Standing();
 	#settings: LoadedSettings | undefined;
 
-	constructor(host: Host, options: SessionOptions) {
-		this.host = host;
+	constructor(host: Host, options: SessionOptions, { sessionManager, mode }: Context) {
+		this.id = sessionManager.getSessionId();
+		// Where sessions share an extension, the host's `appendEntry` writes to the newest. The terminal has only one,
+		// and draws no entry that came another way.
+		const appendEntry = (type: string, data: object) => void sessionManager.appendCustomEntry(type, data);
+		this.host = mode === "tui" ? host : overriding(host, { appendEntry });
 		this.options = options;
 	}
 
@@ -128,16 +164,15 @@ export class Session {
 
 	/** What the next request would start from while the extension is off. */
 	unprunedView(ctx: Context): Message[] {
-		const held = messagesOf(stored(ctx.sessionManager.getBranch()));
-		return this.unpruned.messages(held, ctx) ?? held;
+		return this.unpruned.messages(promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch()))), ctx);
 	}
 
-	/** Prunes the hook's messages, or else what the next request would start from. */
-	view(ctx: Context, fromHook?: Message[]): View {
-		const history = fromHook ?? promptFirst(messagesOf(uncommitted(ctx.sessionManager.getBranch())));
+	/** Prunes some of the session's own messages, by default those that the next request would start from. */
+	view(ctx: Context, items = uncommitted(ctx.sessionManager.getBranch())): View {
+		const history = promptFirst(messagesOf(items));
 		const options = this.pruneOptions(ctx);
 		// The session's own entries hold no transient message.
-		if (!fromHook && options.transient) options.transient = 0;
+		if (options.transient) options.transient = 0;
 		return viewOf(history, this.prepare(ctx, history, options, false));
 	}
 
@@ -164,11 +199,6 @@ export class Session {
 		};
 	}
 
-	get recallName(): string | false {
-		const { recall = true } = this.options;
-		return recall === true ? "recall_history" : recall;
-	}
-
 	#standingText(history: Message[], ctx: Context, options: PruneOptions<Message>): string {
 		const branch = ctx.sessionManager.getBranch();
 		const limit = Math.min(this.profile(ctx).contextWindow, options.limits?.tokens ?? Infinity);
@@ -180,7 +210,7 @@ export class Session {
 
 	/** `pi --tools` can leave our tool out, and then no stub may point to it. */
 	#offeredRecall(): string | false {
-		const name = this.recallName;
+		const name = recallNameIn(this.options);
 		return name !== false && this.host.getActiveTools().includes(name) && name;
 	}
 

@@ -1,9 +1,9 @@
 // What is sent while the extension is off: the real history, as far as it fits. pi's stored copy will not do, since a
 // commit has shortened it, perhaps for a much smaller model.
 import { commitCut } from "../core/request.ts";
-import { identityOf, lastReply, messagesOf, promptFirst, uncommitted, undoCommit, wasPruned } from "./branch.ts";
+import { lastReply, messagesOf, uncommitted, wasPruned } from "./branch.ts";
 import { digestTokensIn, summaryBefore } from "./digested.ts";
-import type { Context, Message } from "./host.ts";
+import { type Context, identityOf, type Message } from "./host.ts";
 import { acceptedTokens, isRefusedAsTooLong } from "./overflow.ts";
 import { modelKey, type Session } from "./session.ts";
 import { storedRoom, tokensOf } from "./sizes.ts";
@@ -33,10 +33,10 @@ export class Unpruned {
 		this.#chosen = undefined;
 	}
 
-	/** What to send for the messages that the host holds, or undefined if we never had a part in them. */
-	messages(held: Message[], ctx: Context): Message[] | undefined {
+	/** What to send for a history with its commits undone. */
+	messages(history: Message[], ctx: Context): Message[] {
 		const branch = ctx.sessionManager.getBranch();
-		if (!wasPruned(branch)) return undefined;
+		if (!wasPruned(branch)) return history;
 		const [model, reply] = [modelKey(ctx), lastReply(branch)];
 		const wasRefused = this.#chosen?.model === model && reply !== this.#chosen.reply && isRefusedAsTooLong(reply);
 		if (this.#chosen?.model !== model || wasRefused) {
@@ -44,11 +44,9 @@ export class Unpruned {
 			this.#chosen = { model, reply, shortening: this.#shorten(ctx, accepted) };
 		}
 
-		const history = promptFirst(undoCommit(held, branch));
 		const { shortening } = this.#chosen;
-		const sent = shortening ? shortened(history, shortening) : history;
-		this.#lastSent = sent ?? held;
-		return sent;
+		this.#lastSent = shortening ? shortened(history, shortening) : history;
+		return this.#lastSent;
 	}
 
 	/** Undefined if all of the history fits. */
@@ -78,9 +76,9 @@ export class Unpruned {
 	}
 }
 
-/** Undefined if another extension has taken out the message at the cut. */
-function shortened(history: Message[], { firstKept, summary }: Shortening): Message[] | undefined {
+/** The history stays whole if another extension has taken out the message at the cut. */
+function shortened(history: Message[], { firstKept, summary }: Shortening): Message[] {
 	const cut = history.findIndex((message) => identityOf(message) === firstKept);
-	if (cut < 0) return undefined;
+	if (cut < 0) return history;
 	return [...history.slice(0, cut).filter(({ role }) => role === "system"), summary, ...history.slice(cut)];
 }

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { setUp } from "./support/agent.mjs";
 import { ohMyPi } from "./support/hosts.mjs";
 import { runTask, testNotes, withNotes } from "./support/notes.mjs";
+import { testRedaction } from "./support/redaction.mjs";
 import {
 	DONE,
 	testControlsOfOlderHost,
@@ -20,6 +21,10 @@ testOverflow(ohMyPi);
 testSettings(ohMyPi);
 testControlsOfOlderHost(ohMyPi);
 testManualCompaction(ohMyPi, { compaction: { methodOrder: ["soft"] } });
+testRedaction(ohMyPi, {
+	accepts: 50_000,
+	settings: { compaction: { methodOrder: ["soft"], keepRecentTokens: 2_000 } },
+});
 // Its system prompt and tools take over 20,000 tokens.
 const LIMIT = 45_000;
 testNotes(ohMyPi, LIMIT);

@@ -7,6 +7,7 @@ import { temporaryFolder } from "../support/index.mjs";
 import { installedProject, setUp } from "./support/agent.mjs";
 import { pi074 } from "./support/hosts.mjs";
 import { runTask, testNotes } from "./support/notes.mjs";
+import { testRedaction } from "./support/redaction.mjs";
 import {
 	DONE,
 	testControlsOfOlderHost,
@@ -25,6 +26,7 @@ testSettings(pi074);
 testControlsOfOlderHost(pi074);
 testManualCompaction(pi074);
 testNotes(pi074);
+testRedaction(pi074, { accepts: 30_000, settings: { compaction: { keepRecentTokens: 2_000 } } });
 
 test("a session that has outgrown the window goes on after /secateur off", async (t) => {
 	const machine = await setUp(t, { host: pi074, window: 48_000, reply: inOrder(steps(0, 120), DONE, DONE) });

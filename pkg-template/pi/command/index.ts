@@ -1,9 +1,9 @@
 // `/secateur` and the words that can follow it.
 import { refreshFooter } from "../footer.ts";
-import type { Context } from "../host.ts";
+import type { Context, Host } from "../host.ts";
 import { record } from "../ledger.ts";
-import { causeOf, show } from "../notices.ts";
-import type { Session } from "../session.ts";
+import { causeOf, Notices, show } from "../notices.ts";
+import type { Session, SessionOf } from "../session.ts";
 import { isMode, type Mode } from "../settings.ts";
 import { printable } from "../words.ts";
 import { describeDigest } from "./digest.ts";
@@ -37,16 +37,17 @@ const HELP: [string, string][] = [
 	["off", WORDS.off],
 ];
 
-export function registerCommand(session: Session, currentContext: () => Context | undefined): void {
-	session.host.registerCommand("secateur", {
+export function registerCommand(host: Host, sessionOf: SessionOf, terminalContext: () => Context | undefined): void {
+	host.registerCommand("secateur", {
 		description: "See and steer what the model is sent: digest, pin, unpin, careful, balanced, lean, off, help",
 		getArgumentCompletions(typed: string) {
-			const ctx = currentContext();
-			return (ctx && session.notices.guard(ctx, "completing /secateur", () => complete(session, ctx, typed))) ?? null;
+			const ctx = terminalContext();
+			if (!ctx) return null;
+			return new Notices().guard(ctx, "completing /secateur", () => complete(sessionOf(ctx), ctx, typed)) ?? null;
 		},
 		async handler(args: string, ctx: Context) {
 			try {
-				await run(session, ctx, args.trim());
+				await run(sessionOf(ctx), ctx, args.trim());
 			} catch (error) {
 				show(ctx, `secateur: ${printable(causeOf(error))}`, "warning");
 			}

@@ -1,9 +1,9 @@
 // `/secateur pin` and `unpin`: from what the user typed to a pin, and back to words.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Item, messagesOf, originals } from "../branch.ts";
-import { addToFileLists } from "../file-lists.ts";
-import { type Context, isOhMyPi, textOf } from "../host.ts";
+import { messagesOf, originals } from "../branch.ts";
+import { filesIn } from "../file-lists.ts";
+import { type Context, type Item, isOhMyPi, textOf } from "../host.ts";
 import { type Pin, pinsOn, record } from "../ledger.ts";
 import { heldBy, isSamePin, projectPath } from "../pins.ts";
 import type { Session } from "../session.ts";
@@ -51,11 +51,9 @@ export function describePin({ kind, name }: Pin): string {
 
 /** For completion: the skills, and the files that the model has seen, the latest first. */
 export function pinChoices(session: Session, ctx: Context): string[] {
-	const seen = new Set<string>();
 	const messages = messagesOf(originals(ctx.sessionManager.getBranch()));
-	addToFileLists({ read: seen, written: seen, edited: seen }, messages, isOhMyPi(session.host));
-	const files = [...seen].reverse().map((path) => projectPath(ctx.cwd, path));
-	return [...new Set(["last", ...skillsOf(session).map(({ name }) => name), ...files])];
+	const files = filesIn(messages, isOhMyPi(session.host)).map(([, path]) => projectPath(ctx.cwd, path));
+	return [...new Set(["last", ...skillsOf(session).map(({ name }) => name), ...files.reverse()])];
 }
 
 export function unpinChoices(_session: Session, ctx: Context): string[] {

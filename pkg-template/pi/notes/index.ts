@@ -2,25 +2,23 @@
 import type { PruneOptions } from "../../core/index.ts";
 import type { PreparedRequest } from "../../core/request.ts";
 import { NoteKeeper } from "../../notes/keeper.ts";
-import {
-	type Context,
-	findModel,
-	hasFailed,
-	isOhMyPi,
-	keyOf,
-	type Message,
-	SESSION_CHANGES,
-	type Subscribe,
-} from "../host.ts";
+import { type Context, findModel, hasFailed, isOhMyPi, keyOf, type Message } from "../host.ts";
 import { record } from "../ledger.ts";
 import { causeOf } from "../notices.ts";
-import type { Session } from "../session.ts";
+import type { Session, Subscribe } from "../session.ts";
 import type { NotesSetting } from "../settings.ts";
 import { type View, viewOf } from "../view.ts";
 import { askForNote, type Wanted } from "./writer.ts";
 
 /** oh-my-pi gives up on a hook after 30 seconds, and would send the request unpruned. */
 const LONGEST_WAIT_IN_OH_MY_PI_MS = 20_000;
+
+/** To be registered after our own edit of the payload. */
+export function registerNotes(on: Subscribe): void {
+	on("before_provider_request", ({ payload }, _ctx, { notes }) => notes.sawPayload(payload));
+	on("message_start", ({ message }, ctx, { notes }) => notes.sawMessageStart(message, ctx));
+	on("session_shutdown", (_event, _ctx, { notes }) => notes.close());
+}
 
 export class Notes {
 	readonly #session: Session;
@@ -64,22 +62,19 @@ export class Notes {
 		return view;
 	}
 
-	/** To be registered after our own edit of the payload. */
-	register(on: Subscribe): void {
-		on("before_provider_request", ({ payload }) => {
-			if (this.#wanted) this.#wanted.agentsPayload ??= payload;
-		});
-		// Once the agent's reply begins, all of its request is in the cache.
-		on("message_start", ({ message }, ctx) => {
-			const wanted = this.#wanted;
-			if (message.role !== "assistant" || !wanted) return;
-			this.#wanted = undefined;
-			if (!hasFailed(message)) this.#write(wanted, message, ctx);
-		});
-		for (const name of ["session_shutdown", ...SESSION_CHANGES] as const) on(name, () => this.#close());
+	sawPayload(payload: unknown): void {
+		if (this.#wanted) this.#wanted.agentsPayload ??= payload;
 	}
 
-	#close(): void {
+	/** Once the agent's reply begins, all of its request is in the cache. */
+	sawMessageStart(message: Message, ctx: Context): void {
+		const wanted = this.#wanted;
+		if (message.role !== "assistant" || !wanted) return;
+		this.#wanted = undefined;
+		if (!hasFailed(message)) this.#write(wanted, message, ctx);
+	}
+
+	close(): void {
 		this.#open.abort();
 		this.#open = new AbortController();
 		this.#keeper = undefined;

@@ -1,0 +1,89 @@
+// Other extensions' `context` hooks may mask or remove messages before pruning reads them. They do so anew for each
+// request, and only in the host's working copy. So each request records what they changed, and whatever reads the
+// stored messages later, behind a compaction or after a resume, gets them as pruning last read them.
+import { isDeepStrictEqual } from "node:util";
+import { type Entry, type Item, identityOf, isRecord, isSystem, type Message } from "./host.ts";
+import { compactionKind, read } from "./ledger.ts";
+
+/** By entry id. Null stands for a message that pruning was not given. */
+export type Changes = Map<string, Message | null>;
+
+/** The fields of a message that reach the model. */
+const SAID = ["content", "summary", "command", "code", "output", "files"];
+
+const isRequest = (entry: Entry): boolean => read(entry, "secateur_request") !== undefined;
+
+export function changesOn(branch: Entry[]): Changes {
+	const changes: Changes = new Map();
+	const trustedEnd = endOfUnrecordedRequests(branch);
+	let firstUnread = 0;
+	for (const [index, entry] of branch.entries()) {
+		if (isRequest(entry)) {
+			firstUnread = index;
+			for (const [id, message] of Object.entries(read(entry, "secateur_request")?.changed ?? {})) {
+				changes.set(id, isRecord(message) ? message : null);
+			}
+		} else if (entry.type === "context_edit" && entry.targetId) {
+			changes.delete(entry.targetId);
+		} else if (entry.type === "compaction" && index >= trustedEnd) {
+			// What leaves the working copy unread has passed no hook, and never will.
+			const firstKept = branch.findIndex(({ id }) => id === entry.firstKeptEntryId);
+			for (const { id } of branch.slice(firstUnread, firstKept < 0 ? index : firstKept)) changes.set(id, null);
+		}
+	}
+	return changes;
+}
+
+/** Version 0.1.0 recorded no requests. What was compacted in its sessions is taken as it is stored. */
+function endOfUnrecordedRequests(branch: Entry[]): number {
+	const first = branch.findIndex(isRequest);
+	const older = first < 0 ? branch : branch.slice(0, first);
+	const ours = older.findIndex((entry) => entry.customType?.startsWith("secateur_") || compactionKind(entry));
+	const hasRun = ours >= 0 && older.slice(ours).some((it) => compactionKind(it) || it.message?.role === "assistant");
+	return hasRun ? older.length : 0;
+}
+
+export function withChanges(items: Item[], changes: Changes): Item[] {
+	return items.flatMap((item) => {
+		const message = isSystem(item.message) ? undefined : changes.get(item.entry.id);
+		return message === null ? [] : message ? [{ ...item, message }] : [item];
+	});
+}
+
+/** The items that have come since the last request, which no hook has seen yet. */
+export function unread(items: Item[], branch: Entry[]): Item[] {
+	const entries = new Set(branch.slice(branch.findLastIndex(isRequest) + 1));
+	return items.filter(({ entry, message }) => entries.has(entry) && !isSystem(message));
+}
+
+/** Where a hook's messages differ from the stored ones, and the ledger does not say so yet. */
+export function newChanges(stored: Item[], fromHook: Message[], known: Changes): Changes {
+	const items = stored.filter(({ message }) => !isSystem(message));
+	const given = counterparts(
+		items.map(({ message }) => message),
+		fromHook.filter((message) => !isSystem(message)),
+	);
+	const changes: Changes = new Map();
+	for (const [index, { entry, message }] of items.entries()) {
+		const [before, now] = [known.has(entry.id) ? known.get(entry.id) : message, given[index]];
+		if (SAID.every((field) => isDeepStrictEqual(before?.[field], now?.[field]))) continue;
+		// It is a copy, since later hooks may edit in place. A result's `details` are never sent.
+		changes.set(entry.id, now ? structuredClone({ ...now, details: undefined }) : null);
+	}
+	return changes;
+}
+
+/** For each stored message its copy, or else a new message of the same role that stands in its place. */
+function counterparts(stored: Message[], copies: Message[]): (Message | undefined)[] {
+	const identities = stored.map(identityOf);
+	const places = new Map(identities.map((identity): [string, number[]] => [identity, []]));
+	const isNew = copies.map((copy, index) => !places.get(identityOf(copy))?.push(index));
+	let next = 0;
+	return stored.map(({ role }, index) => {
+		const replacement = isNew[next] && copies[next]?.role === role ? next : undefined;
+		const place = places.get(identities[index] ?? "")?.shift() ?? replacement;
+		if (place === undefined) return undefined;
+		next = place + 1;
+		return copies[place];
+	});
+}

@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
+import { pi } from "./support/hosts.mjs";
+import { assertNothingShows, REDACTOR, SEARCH, testRedaction } from "./support/redaction.mjs";
+import { DONE } from "./support/scenarios.mjs";
+import { inOrder, REQUEST, steps } from "./support/task.mjs";
+import { compactions, resultIn, textOf } from "./support/wire.mjs";
+
+testRedaction(pi, { window: 48_000, settings: { compaction: { keepRecentTokens: 2_000 } } });
+
+test("a history from before the extension is not committed until the hooks have seen it", async (t) => {
+	const machine = await setUp(t, { reply: inOrder(steps(0, 22), DONE, SEARCH, DONE) });
+	const redactor = await writeExtension(REDACTOR);
+	const bare = await machine.start({ extensions: [redactor] });
+	await bare.prompt(`${REQUEST} My vault word is plum-quartz.`);
+	await bare.stop();
+
+	// pi now finds the history over its threshold before the first request.
+	const compaction = { reserveTokens: 175_000, keepRecentTokens: 2_000 };
+	writeFileSync(
+		join(machine.agentFolder, "settings.json"),
+		JSON.stringify({ compaction, enableInstallTelemetry: false }),
+	);
+	const agent = await machine.start({ extensions: [await installedExtension(), redactor], resume: true });
+	assert.match(await agent.command("/secateur digest"), /no digest before a request/);
+	assert.equal(await agent.prompt("What was my word?"), DONE.text);
+	await agent.stop();
+	assert.deepEqual(new Set(compactions(machine.entries())), new Set(["commit"]));
+	assert.match(resultIn(machine.server.requests.at(-1)).join(), /My vault word is \[masked\]/);
+	assertNothingShows(machine);
+});
+
+test("a later context_edit wins over a hook's version, also behind a commit", async (t) => {
+	const editor = await writeExtension(`export default (pi) => {
+		pi.on("context", ({ messages }) => {
+			for (const message of messages) if (message.toolName === "read") message.content[0].text += "(checked)";
+		});
+		pi.on("turn_end", ({ entries, toolResults }, ctx) => {
+			if (toolResults[0]?.toolCallId !== "toolu_step29") return;
+			const { id } = ctx.sessionManager.getBranch().find(({ message }) => message?.toolCallId === "toolu_vault");
+			const replacement = { content: "The vault word is gone." };
+			return { entries: [...entries, { type: "context_edit", targetId: id, replacement }] };
+		});
+	};`);
+	const read = { id: "toolu_vault", call: "read", input: { path: "vault.txt" } };
+	const machine = await setUp(t, { window: 48_000, reply: inOrder(read, steps(0, 30), SEARCH, DONE) });
+	writeFileSync(join(machine.cwd, "vault.txt"), "The vault word is plum-quartz.");
+	const agent = await machine.start({ extensions: [editor, await installedExtension()] });
+	assert.equal(await agent.prompt(REQUEST), DONE.text);
+	await agent.stop();
+	const types = machine.entries().map(({ type }) => type);
+	assert.ok(types.slice(0, types.indexOf("context_edit")).includes("compaction"));
+	const last = machine.server.requests.at(-1);
+	assert.match(resultIn(last).join(), /The vault word is gone/);
+	assert.doesNotMatch(textOf(last), /plum-quartz/);
+});
