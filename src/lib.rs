@@ -76,8 +76,8 @@ pub use error::{Error, ErrorCode, Result};
 pub use formats::markers::MarkerStyle;
 pub use formats::{Format, Violation};
 pub use history::{
-    DigestOptions, FormatOptions, History, MissingNotes, NoteRequest, Output, PruneOptions, PruneReport, Pruning,
-    RecallOptions, ValidateOptions, Warning,
+    DigestOptions, FormatOptions, History, MissingNotes, NoteKeys, NoteRequest, Output, PruneOptions, PruneReport,
+    Pruning, RecallOptions, ValidateOptions, Warning,
 };
 pub use models::{
     CacheKind, CacheOverrides, CacheProfile, CostOverrides, Family, Model, ModelCost, ModelOverrides, PiModel, Prices,
@@ -86,11 +86,12 @@ pub use models::{
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
-    Answered, HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, PayloadOptions, Prepared, Price,
-    Provider, Request, Ttl, Unreadable, commit_cut, file_copies, mark_cache, mark_payload,
+    Answered, HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, NoteTerms, NoteToolChoice,
+    PayloadOptions, Prepared, Price, Provider, Request, Ttl, Unreadable, WriterSettings, commit_cut, file_copies,
+    mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
-pub use transcript::Notes;
+pub use transcript::{NoteScope, Notes};
 pub use value::{Patch, PatchStep, Path, Text, Value};
 
 /// The messages to send, and what was done to get them.

@@ -1,9 +1,12 @@
-import type { MissingNotes } from "generated:types";
+import type { MissingNotes, NoteKeys, NoteTerms, WriterSettings } from "generated:types";
 import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { materialise } from "./bridge/patch.ts";
-import { wholeTape } from "./bridge/tape.ts";
+import { jsonTape, wholeTape } from "./bridge/tape.ts";
+import { run } from "./engine.ts";
 import type { NoteRequest, PruneOptions } from "./types.ts";
+
+export type { NoteKeys, NoteTerms, WriterSettings };
 
 /**
  * The request that asks a model for a note, if a fold is near and `options.notes` lacks its note. It is what
@@ -27,8 +30,16 @@ export function noteRequestBeside<M>(
 	return { key, messages: [...(replacesLast ? sent.slice(0, -1) : sent), materialise(last, history)] };
 }
 
-/** Every key under which this history could have a note. */
-export function noteKeys<M>(history: readonly M[], options: PruneOptions<M>): string[] {
-	const plain = optionsWithAnswers(history, options);
-	return withHistory(history, "prune", (it) => it.noteKeys(plain));
+/** `scope` is the conversation's own id, or else what is sent beside the messages. A store of its own needs none. */
+export function noteKeys<M>(history: readonly M[], options: PruneOptions<M>, scope: unknown): NoteKeys {
+	const [tape, plain] = [jsonTape(scope), optionsWithAnswers(history, options)];
+	return withHistory(history, "prune", (it) => it.noteKeys(tape, plain));
+}
+
+/** It throws if no note can be asked for without the provider doing something. */
+export function noteTerms(settings: WriterSettings): NoteTerms {
+	const tape = jsonTape(settings);
+	const terms = run((wasm) => wasm.noteTerms(tape));
+	if (typeof terms === "string") throw new Error(terms);
+	return terms;
 }

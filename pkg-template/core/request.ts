@@ -5,7 +5,7 @@ import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise, withPatches } from "./bridge/patch.ts";
-import { wholeTape } from "./bridge/tape.ts";
+import { jsonTape } from "./bridge/tape.ts";
 import { noteRequestBeside } from "./notes.ts";
 import type { DigestOptions, NoteRequest, PruneOptions } from "./types.ts";
 
@@ -38,7 +38,7 @@ export function prepare<M>(
 		if (!unreadable || index < unreadable.index) unreadable = { index, cause: error.message };
 	};
 	const plain = optionsWithAnswers(request.messages, options, onUnreadable);
-	const [tape, plainHost] = [tapeBeside(request), plainOptions(host)];
+	const [tape, plainHost] = [jsonTape(request.system, request.tools), plainOptions(host)];
 	const { outputs, ...prepared } = withHistory(
 		request.messages,
 		"prune",
@@ -57,7 +57,7 @@ export function markPayload<M>(
 	options: Omit<PayloadOptions, "anchor">,
 ): M[] {
 	const anchor = withHistory(anchored, "read", (history) => history.landmarkAtEnd());
-	const [tape, plain] = [tapeBeside(payload), plainOptions({ ...options, anchor })];
+	const [tape, plain] = [jsonTape(payload.system, payload.tools), plainOptions({ ...options, anchor })];
 	const patches = withHistory(payload.messages, "mark", (history) => history.markPayload(tape, plain));
 	return withPatches(payload.messages, patches);
 }
@@ -81,9 +81,4 @@ export function fileCopies(
 ): number[] {
 	const plain = plainOptions(options);
 	return withHistory(messages, "read", (history) => [...history.fileCopies(spellings.join("\n"), plain)]);
-}
-
-/** A schema can be an object of any class, so it is weighed as the JSON that it is sent as. */
-function tapeBeside({ system, tools }: Request<unknown>): Uint8Array {
-	return wholeTape(...JSON.parse(JSON.stringify([system, tools])));
 }

@@ -25,6 +25,8 @@ export interface HostRequest<M, C = Context> extends Request<M> {
 	overrides?: PruneOptions<M> | undefined;
 	/** The host's own, for the report. */
 	warnings?: Warning[] | undefined;
+	/** Other conversations may have the same `conversationId`, so it alone does not say whose a note is. */
+	isIdShared?: boolean | undefined;
 	/** Ends the wait for a note. */
 	signal?: AbortSignal | undefined;
 }

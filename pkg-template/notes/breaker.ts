@@ -1,24 +1,23 @@
-import { CompactionGovernor } from "../core/rules/governor.ts";
+import { Recent } from "./recent.ts";
 
-/** A server outlives an outage, so an open breaker closes again after this long. */
+const MOST_FAILURES = 3;
+/** A conversation outlives an outage, so an open breaker closes again after this long. */
 const REST_MS = 10 * 60_000;
 
-/** The governor's breaker, for something that a long-lived process keeps trying. */
+/**
+ * Rests something that keeps failing, for each conversation apart. Not every conversation has an id, so an outcome is
+ * filed under the key of the request that had it, and a conversation is judged by the outcomes along its own keys.
+ */
 export class Breaker {
-	readonly #governor = new CompactionGovernor();
-	#failedAt = 0;
+	/** The time of a failure, or 0 for a success. */
+	readonly #failedAt = new Recent<number>();
 
-	get isOpen(): boolean {
-		if (Date.now() - this.#failedAt > REST_MS) this.#governor.reset();
-		return !this.#governor.check({ tokens: 0, threshold: 0, forced: true }).compact;
+	isOpen(keys: readonly string[]): boolean {
+		const newest = keys.flatMap((key) => this.#failedAt.get(key) ?? []).slice(-MOST_FAILURES);
+		return newest.filter(Boolean).length === MOST_FAILURES && Date.now() - Math.max(...newest) < REST_MS;
 	}
 
-	recordSuccess(): void {
-		this.#governor.recordSuccess({ tokensBefore: 0, freed: 0 });
-	}
-
-	recordFailure(): void {
-		this.#failedAt = Date.now();
-		this.#governor.recordFailure();
+	record(key: string, outcome: "success" | "failure"): void {
+		this.#failedAt.set(key, outcome === "failure" ? Date.now() : 0);
 	}
 }

@@ -1,18 +1,30 @@
-// Gets notes written, stored and into their folds, for any host. The core says which notes are wanted and when.
+// Finds, writes and waits for the notes of one request. Nothing that a writer or a store does makes it throw or hang.
 
-import { noteKeys } from "../core/notes.ts";
-import type { PreparedRequest } from "../core/request.ts";
-import type { PruneOptions } from "../core/types.ts";
 import { Breaker } from "./breaker.ts";
-import { abortAfter, sleep, whenAborted, within } from "./deadline.ts";
-import { RecentNotes } from "./recent.ts";
-import { GuardedStore, type NoteStore } from "./store.ts";
+import { Recent } from "./recent.ts";
 
 const DEFAULT_WAIT_MS = 5000;
 const LONGEST_WRITING_MS = 120_000;
+const LONGEST_STORE_CALL_MS = 2000;
 const POLL_MS = 200;
 /** More than the core ever shows of a note, so the rest need not be stored. */
-const MOST_STORED_CHARACTERS = 20_000;
+export const MOST_NOTE_CHARACTERS = 20_000;
+
+/** Where notes are kept. A `Map` is one, and so are most key-value clients. Either function may be async. */
+export interface NoteStore {
+	/** Anything but a string counts as no note. */
+	get(key: string): string | null | undefined | PromiseLike<string | null | undefined>;
+	set(key: string, text: string): unknown;
+}
+
+/** One of our own hosts' stores, which says whose notes it holds. A user's store may hold anyone's. */
+export abstract class HostStore implements NoteStore {
+	abstract readonly holds: "one conversation" | "one person";
+	abstract get(key: string): ReturnType<NoteStore["get"]>;
+	abstract set(key: string, text: string): unknown;
+}
+
+export const holderOf = (store: NoteStore | undefined) => (store instanceof HostStore ? store.holds : "anyone");
 
 export interface KeeperOptions {
 	/** By default notes are kept in memory, and are lost with the process. */
@@ -23,180 +35,155 @@ export interface KeeperOptions {
 	waitUntil?: ((writing: Promise<void>) => void) | undefined;
 }
 
-interface HostKeeperOptions extends KeeperOptions {
-	/** `false` where no other process writes to the store, so that a fold waits only for this one's writer. */
-	isStoreShared?: boolean;
+export type Log = (what: string, error: unknown) => void;
+
+/** What lasts from one request to the next. All of it is filed under keys, which only their own conversation has. */
+export class Memory {
+	readonly known = new Recent<string>();
+	readonly writing = new Recent<{ done: Promise<void>; controller: AbortController }>();
+	readonly writer = new Breaker();
+	/** Two, since a store that is full or read-only still answers. */
+	readonly reads = new Breaker();
+	readonly writes = new Breaker();
 }
 
-export interface NoteAnswer {
-	text: string;
-	/** A model that calls a tool has gone on with the task, so its text is no note. */
-	calledTool: boolean;
-}
-
-/** Sends the note's request to a model. It must not run any tool. */
-export type NoteWriter = (signal: AbortSignal) => PromiseLike<NoteAnswer>;
-
-type Notes = Record<string, string>;
-
-interface Writers {
-	writing: Map<string, { done: Promise<void>; controller: AbortController }>;
-	breaker: Breaker;
-}
-
-const writersByStore = new WeakMap<NoteStore, Writers>();
-
-/** A server may make a middleware for each request. Those with one store must not each buy the same note. */
-function writersFor(store: NoteStore | undefined): Writers {
-	const writers = (store && writersByStore.get(store)) ?? { writing: new Map(), breaker: new Breaker() };
-	if (store) writersByStore.set(store, writers);
-	return writers;
-}
-
-/** Nothing that a writer or a store does makes it throw, or wait for long. */
 export class NoteKeeper {
-	readonly #options: HostKeeperOptions;
-	readonly #log: (what: string, error: unknown) => void;
-	readonly #known = new RecentNotes();
-	readonly #writing: Writers["writing"];
-	readonly #writerBreaker: Breaker;
-	readonly #store: GuardedStore;
+	/** `keys` has one for each request of the conversation so far. */
+	constructor(
+		private readonly keys: readonly string[],
+		private readonly memory: Memory,
+		private readonly options: KeeperOptions,
+		private readonly log: Log,
+	) {}
 
-	constructor(options: HostKeeperOptions, log: (what: string, error: unknown) => void) {
-		this.#options = options;
-		this.#log = log;
-		this.#store = new GuardedStore(options.store, log);
-		const { writing, breaker } = writersFor(options.store);
-		this.#writing = writing;
-		this.#writerBreaker = breaker;
+	/** Once a read has failed, this request makes no other, and a note that it did not find may yet exist. */
+	#canRead: boolean | undefined;
+
+	async find(key: string): Promise<string | undefined> {
+		const { known, reads } = this.memory;
+		const { store } = this.options;
+		if (!store || known.get(key) !== undefined) return known.get(key);
+		this.#canRead ??= !reads.isOpen(this.keys);
+		if (!this.#canRead) return undefined;
+		const answer = await this.#useStore(reads, this.keys.at(-1) ?? key, () => store.get(key));
+		this.#canRead &&= answer !== undefined;
+		if (typeof answer?.value === "string" && known.get(key) === undefined) known.set(key, shortened(answer.value));
+		return known.get(key);
 	}
 
-	/** Whether the writer has failed so often that it is being rested. */
-	get isResting(): boolean {
-		return this.#writerBreaker.isOpen;
+	/** Takes over the note that an earlier release stored under `formerKey`. */
+	async inherit(key: string, formerKey: string): Promise<string | undefined> {
+		const text = await this.find(formerKey);
+		return text ? this.#settle(key, text) : undefined;
 	}
 
-	/** Prepares a request with all the notes that its folds have. `prepare` must pass `listsMissingNotes` on. */
-	async prepare<M>(
-		history: readonly M[],
-		options: PruneOptions<M>,
-		prepare: (notes: Notes) => PreparedRequest<M>,
-	): Promise<PreparedRequest<M>> {
-		const notes = this.#knownOf(history, options);
-		const absent = new Set<string>();
-		// A note can move the folds after it, and so the keys of their notes. Each round finds a note or is the last.
-		for (;;) {
-			const prepared = prepare(notes);
-			const { past = [], due = [] } = prepared.missingNotes ?? {};
-			const unsought = [...past, ...due].filter((key) => !absent.has(key));
-			if (await collect(unsought, (key) => this.#find(key), notes)) continue;
-			for (const key of unsought) absent.add(key);
-			if (await collect(due, (key) => this.#awaitAtFold(key), notes)) continue;
-			for (const key of past) if (this.#isSurelyAbsent(key)) this.#known.set(key, "");
-			return prepared;
-		}
-	}
-
-	/** Starts on a note, unless it exists or is being written. The promise never rejects, and need not be awaited. */
-	write(key: string, writer: NoteWriter): Promise<void> {
-		const started = this.#writing.get(key);
-		if (started) return started.done;
-		const controller = new AbortController();
-		const done = this.#write(key, writer, controller).finally(() => this.#writing.delete(key));
-		this.#writing.set(key, { done, controller });
-		this.#options.waitUntil?.(done);
-		return done;
-	}
-
-	async #write(key: string, writer: NoteWriter, controller: AbortController): Promise<void> {
-		if ((await this.#find(key)) !== undefined) return;
-		// An empty note tells every process that there is nothing to wait for.
-		if (this.isResting) return void (await this.#settle(key, ""));
-
-		const cancelDeadline = abortAfter(LONGEST_WRITING_MS, controller, "the writer did not answer");
-		let note = "";
-		try {
-			const { text, calledTool } = await Promise.race([writer(controller.signal), whenAborted(controller.signal)]);
-			if (calledTool) throw new Error("the writer called a tool");
-			if (text.trim() === "") throw new Error("the writer gave no text");
-			note = shortened(text);
-			this.#writerBreaker.recordSuccess();
-		} catch (error) {
-			this.#writerBreaker.recordFailure();
-			this.#log("a note could not be written, so its fold goes without", error);
-		}
-		cancelDeadline();
-		await this.#settle(key, note);
+	/** For a past fold whose note was not found, so that it is not looked for again. */
+	ruleOut(key: string): void {
+		const { known, writing } = this.memory;
+		if (this.#canRead !== false && !writing.get(key) && known.get(key) === undefined) known.set(key, "");
 	}
 
 	/** A note that came after its fold would cost a cache miss. So it is waited for briefly, and then ruled out. */
-	async #awaitAtFold(key: string): Promise<string> {
-		const { waitMs = DEFAULT_WAIT_MS, store, isStoreShared = true } = this.#options;
-		const writing = this.#writing.get(key);
-		if (writing) {
-			await within(waitMs, "at its fold, the note", () => writing.done).catch((late) => writing.controller.abort(late));
-			await writing.done;
-		} else if (store && isStoreShared) {
-			// Another process may be writing it.
-			const deadline = Date.now() + waitMs;
-			while (Date.now() < deadline && !this.isResting && !this.#store.isResting) {
-				await sleep(Math.min(POLL_MS, waitMs));
-				if ((await this.#find(key)) !== undefined) break;
-			}
+	async awaitAtFold(key: string, signal: AbortSignal | undefined): Promise<string | undefined> {
+		const { known, writing, writer } = this.memory;
+		const { store, waitMs = DEFAULT_WAIT_MS } = this.options;
+		const mayBeWrittenElsewhere = store && holderOf(store) !== "one conversation" && !writer.isOpen(this.keys);
+		const deadline = Date.now() + waitMs;
+		while (known.get(key) === undefined && !signal?.aborted && Date.now() < deadline) {
+			const here = writing.get(key);
+			if (!here && !(mayBeWrittenElsewhere && this.#canRead)) break;
+			const pause = new Promise((resolve) => setTimeout(resolve, Math.min(POLL_MS, deadline - Date.now())));
+			await (here ? Promise.race([pause, here.done]) : pause.then(() => this.find(key)));
 		}
+		// An aborted request is never sent, so its next try can still have the note.
+		if (signal?.aborted) return known.get(key);
+		if (known.get(key) === undefined) this.#giveUp(key, new Error(`at its fold, the note took more than ${waitMs} ms`));
 		return this.#settle(key, "");
+	}
+
+	/** Starts on a note, unless it exists or is being written. */
+	write(key: string, ask: (signal: AbortSignal) => Promise<string>): void {
+		const { writing } = this.memory;
+		if (writing.get(key)) return;
+		const controller = new AbortController();
+		const done = this.#write(key, ask, controller.signal).finally(() => writing.delete(key));
+		writing.set(key, { done, controller });
+		try {
+			this.options.waitUntil?.(done);
+		} catch (error) {
+			this.log("`notes.waitUntil` failed", error);
+		}
+	}
+
+	async #write(key: string, ask: (signal: AbortSignal) => Promise<string>, signal: AbortSignal): Promise<void> {
+		if ((await this.find(key)) !== undefined || signal.aborted) return;
+		// An empty note tells every process that there is nothing to wait for.
+		let note = "";
+		if (!this.memory.writer.isOpen(this.keys)) {
+			const timer = setTimeout(() => this.#giveUp(key, new Error("the writer did not answer")), LONGEST_WRITING_MS);
+			// A note must not keep a process alive that has nothing else to do.
+			(timer as { unref?(): void }).unref?.();
+			try {
+				const aborted = new Promise<never>((_, reject) =>
+					signal.addEventListener("abort", () => reject(signal.reason)),
+				);
+				note = shortened(await Promise.race([ask(signal), aborted]));
+				this.memory.writer.record(key, "success");
+			} catch (error) {
+				this.#recordFailure(key, error);
+			}
+			clearTimeout(timer);
+		}
+		await this.#settle(key, note);
+	}
+
+	/** On Workers a writer dies with the request that started it. It then never ends, and aborting it throws. */
+	#giveUp(key: string, reason: Error): void {
+		const writing = this.memory.writing.get(key);
+		if (!writing) return;
+		this.memory.writing.delete(key);
+		this.#recordFailure(key, reason);
+		try {
+			writing.controller.abort(reason);
+		} catch {}
+	}
+
+	#recordFailure(key: string, error: unknown): void {
+		this.memory.writer.record(key, "failure");
+		this.log("a note could not be written, so its fold goes without", error);
 	}
 
 	/** The first text under a key stands, since a request may have been sent with it. */
 	async #settle(key: string, text: string): Promise<string> {
-		const earlier = (await this.#find(key)) ?? this.#known.get(key);
+		const { known, writes } = this.memory;
+		const earlier = (await this.find(key)) ?? known.get(key);
 		if (earlier !== undefined) return earlier;
-		this.#known.set(key, text);
-		await this.#store.set(key, text);
+		known.set(key, text);
+		if (!writes.isOpen(this.keys)) await this.#useStore(writes, key, () => this.options.store?.set(key, text));
 		return text;
 	}
 
-	async #find(key: string): Promise<string | undefined> {
-		const known = this.#known.get(key);
-		if (known !== undefined) return known;
-		const stored = await this.#store.get(key);
-		if (stored !== undefined) this.#known.set(key, shortened(stored));
-		return this.#known.get(key);
-	}
-
-	/** Whether a note that was not found can be taken not to exist. While the store fails, it may. */
-	#isSurelyAbsent(key: string): boolean {
-		return !this.#store.lastReadFailed && !this.#writing.has(key) && this.#known.get(key) === undefined;
-	}
-
-	#knownOf<M>(history: readonly M[], options: PruneOptions<M>): Notes {
-		const notes: Notes = {};
-		for (const key of keysOf(history, options)) {
-			const text = this.#known.get(key);
-			if (text !== undefined) notes[key] = text;
+	async #useStore(breaker: Breaker, key: string, call: () => unknown): Promise<{ value: unknown } | undefined> {
+		let timer: ReturnType<typeof setTimeout> | undefined;
+		const late = new Promise<never>((_, reject) => {
+			timer = setTimeout(
+				() => reject(new Error(`it took more than ${LONGEST_STORE_CALL_MS} ms`)),
+				LONGEST_STORE_CALL_MS,
+			);
+		});
+		try {
+			const value = await Promise.race([call(), late]);
+			breaker.record(key, "success");
+			return { value };
+		} catch (error) {
+			breaker.record(key, "failure");
+			this.log("the store of notes failed", error);
+			return undefined;
+		} finally {
+			clearTimeout(timer);
 		}
-		return notes;
-	}
-}
-
-/** Adds what `seek` finds to `notes`, and says whether any of it can change the request. */
-async function collect(keys: string[], seek: (key: string) => Promise<string | undefined>, notes: Notes) {
-	const texts = await Promise.all(keys.map(seek));
-	for (const [index, key] of keys.entries()) {
-		const text = texts[index];
-		if (text !== undefined) notes[key] = text;
-	}
-	return texts.some(Boolean);
-}
-
-/** A history that cannot be read has no keys. `prepare` then reports the fault, and lists the notes that it lacks. */
-function keysOf<M>(history: readonly M[], options: PruneOptions<M>): string[] {
-	try {
-		return noteKeys(history, options);
-	} catch {
-		return [];
 	}
 }
 
 /** Half a surrogate pair would not come back from most stores as it went in. */
-const shortened = (text: string): string => text.slice(0, MOST_STORED_CHARACTERS).replace(/\p{Surrogate}/gu, "\uFFFD");
+const shortened = (text: string): string => text.slice(0, MOST_NOTE_CHARACTERS).replace(/\p{Surrogate}/gu, "\uFFFD");

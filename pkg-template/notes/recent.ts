@@ -3,30 +3,31 @@ const MOST_CHARACTERS = 4_000_000;
 /** What an entry takes beside its text. */
 const ENTRY_CHARACTERS = 100;
 
-/** The notes that this process knows of. Those that have been unused the longest make room. */
-export class RecentNotes {
-	readonly #notes = new Map<string, string>();
+const sizeOf = (value: unknown): number => ENTRY_CHARACTERS + (typeof value === "string" ? value.length : 0);
+
+/** A map of bounded size. The entries that have been unused the longest make room. */
+export class Recent<T> {
+	readonly #entries = new Map<string, T>();
 	#characters = 0;
 
-	get(key: string): string | undefined {
-		const text = this.#notes.get(key);
-		if (text !== undefined) this.set(key, text);
-		return text;
+	get(key: string): T | undefined {
+		const value = this.#entries.get(key);
+		if (value !== undefined) this.set(key, value);
+		return value;
 	}
 
-	set(key: string, text: string): void {
-		this.#delete(key);
-		this.#notes.set(key, text);
-		this.#characters += text.length + ENTRY_CHARACTERS;
-		for (const oldest of this.#notes.keys()) {
+	set(key: string, value: T): void {
+		this.delete(key);
+		this.#entries.set(key, value);
+		this.#characters += sizeOf(value);
+		for (const oldest of this.#entries.keys()) {
 			if (this.#characters <= MOST_CHARACTERS) break;
-			this.#delete(oldest);
+			this.delete(oldest);
 		}
 	}
 
-	#delete(key: string): void {
-		const text = this.#notes.get(key);
-		if (text !== undefined) this.#characters -= text.length + ENTRY_CHARACTERS;
-		this.#notes.delete(key);
+	delete(key: string): void {
+		const value = this.#entries.get(key);
+		if (this.#entries.delete(key)) this.#characters -= sizeOf(value);
 	}
 }

@@ -1,27 +1,36 @@
-// What an adapter gives so that a note can be written in its host.
+// What a host gives so that a note can be written in it.
 
+import type { NoteTerms, WriterSettings } from "../core/notes.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { Usage } from "../host/events.ts";
-import type { NoteAnswer } from "./keeper.ts";
 
-/** The bounds on what a writer may spend on its answer, thinking included. */
-const LEAST_NOTE_OUTPUT_TOKENS = 2048;
-const MOST_NOTE_OUTPUT_TOKENS = 4096;
+export type { NoteTerms };
 
-/** The agent's own cap may be all that its model allows, or too small for a note. */
-export function noteOutputTokens(agentsCap: number = MOST_NOTE_OUTPUT_TOKENS): number {
-	return Math.min(Math.max(agentsCap, LEAST_NOTE_OUTPUT_TOKENS), MOST_NOTE_OUTPUT_TOKENS);
+export interface HostWriter<M> {
+	/** What the writer would be sent if nothing were changed. `tools` and `isAgents` default to what the request says. */
+	settings: WriterSettings;
+	/** Sends the request. Beyond the `terms`, all must be as in the agent's own, or it misses the cache. It runs no tool. */
+	write(request: PreparedRequest<M>, terms: NoteTerms, signal: AbortSignal): PromiseLike<NoteAnswer>;
 }
 
-export interface WrittenNote extends NoteAnswer {
+export interface NoteAnswer {
+	text: string;
+	/** A model that calls a tool has gone on with the task, so its text is no note. */
+	calledTool: boolean;
+	/** Why the model stopped, in the host's or the provider's words. */
+	stopReason: unknown;
 	usage: Usage | undefined;
 }
 
-export interface HostWriter<M> {
-	/** The id of the model that writes, in the same form as the context's `model`. */
-	modelId: string | undefined;
-	/** The agent's request has a response schema. That would leave no way to answer in words, so the note's has none. */
-	dropsSchema?: boolean;
-	/** Sends the request. All else must be as in the agent's own, tools included, or it misses the cache. */
-	write(request: PreparedRequest<M>, signal: AbortSignal): PromiseLike<WrittenNote>;
+const CUT_OFF = /length|max_?(output_?)?tokens|context_window|incomplete|filter|refusal|safety|pause|abort/i;
+const WHOLE_SENTENCES = /^.*(\n|[.!?](?=\s)|[。！？])/s;
+
+/** The note in an answer. It throws if there is none. */
+export function noteIn({ text, calledTool, stopReason }: NoteAnswer): string {
+	if (calledTool) throw new Error("the writer called a tool");
+	const isCut = CUT_OFF.test(JSON.stringify(stopReason ?? ""));
+	// The end of a sentence can change its meaning: "the timeout is 30" may have been going to say 300.
+	const whole = isCut ? (WHOLE_SENTENCES.exec(text)?.[0].trimEnd() ?? "") : text;
+	if (whole.trim() === "") throw new Error(isCut ? "the writer was cut off" : "the writer gave no text");
+	return isCut ? `${whole} […]` : whole;
 }

@@ -83,6 +83,8 @@ export interface Tool {
 export type StreamSimple = (model: HostModel, prompt: Prompt, options: object) => ReplyStream;
 
 export interface Context {
+	/** Of the run, while there is one. */
+	signal?: AbortSignal | undefined;
 	cwd: string;
 	hasUI: boolean;
 	mode?: string;

@@ -19,7 +19,7 @@ use std::rc::Rc;
 #[cfg(target_arch = "wasm32")]
 pub use fingerprints::Fingerprints;
 pub(crate) use join::join_neighbours;
-pub use notes::{MissingNotes, NoteRequest};
+pub use notes::{MissingNotes, NoteKeys, NoteRequest};
 pub use options::{DigestOptions, FormatOptions, PruneOptions, RecallOptions, ValidateOptions};
 pub use output::Output;
 use patches::Patches;
@@ -112,12 +112,6 @@ impl History {
     /// What to send for this history.
     pub fn prune(&mut self, options: &PruneOptions) -> Result<Pruning> {
         self.prune_first(self.len(), options, &models::resolve(options.model.as_ref()), Size::default(), false)
-    }
-
-    /// The key of a note for each request of this history.
-    pub fn note_keys(&mut self, options: &PruneOptions) -> Result<Vec<String>> {
-        let (_, transcript) = self.read(self.len(), options.reading())?;
-        Ok(transcript.note_keys())
     }
 
     /// Answers a call of the recall tool. `arguments` come from a model, so a fault in them is answered in words.

@@ -34,6 +34,10 @@ impl Snapshots {
         self.save(planner, transcript)
     }
 
+    pub fn newest(&self) -> Option<&Planner> {
+        self.0.last().map(|snapshot| &snapshot.planner)
+    }
+
     fn save(&mut self, planner: Planner, transcript: &Transcript) -> &Planner {
         let fingerprint = transcript.boundaries[planner.boundaries_passed() - 1].fingerprint;
         if self.0.len() == MOST_SNAPSHOTS {

@@ -88,7 +88,12 @@ fn can_ask(situation: &Situation) -> bool {
     let has_room = !(situation.size() + ASKING_SIZE).exceeds_in_volume(capacity.limit);
     // Where roles must alternate, the asking can only join a user turn.
     let ends_with_user = boundary.message.previous().is_some_and(|last| transcript.messages[last].role == Role::User);
-    has_room && situation.awaits_reply() && !situation.is_cold() && (ends_with_user || !settings.alternates_roles)
+    has_room && can_be_repeated(situation) && (ends_with_user || !settings.alternates_roles)
+}
+
+/// Whether the request can be sent a second time, from the cache and with no effect.
+fn can_be_repeated(situation: &Situation) -> bool {
+    situation.awaits_reply() && !situation.is_cold() && !situation.transcript.sets_provider_to_work(situation.boundary)
 }
 
 /// Whether a limit or the rent will bring a fold about within the next few requests, if the work goes on as it has.
@@ -135,7 +140,7 @@ impl Planner {
         let current = self.boundaries_passed.checked_sub(1)?;
         let situation = self.situation_at(transcript, &transcript.boundaries[current]);
         // Beside a request that is not in the cache, the writer would pay for all of it a second time.
-        if self.break_at(current).is_some() || situation.is_cold() || !situation.awaits_reply() {
+        if self.break_at(current).is_some() || !can_be_repeated(&situation) {
             return None;
         }
         let can_recall = matches!(situation.originals, Originals::Recalled(_));

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::clock::IdleTimer;
 use super::links::Programs;
+use super::notes::NoteHashes;
 use super::pairing::Pairing;
 use super::{
     Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, ReadMessage,
@@ -32,7 +33,7 @@ pub struct Builder {
     ask: Range<ItemIndex>,
     fresh: ItemIndex,
     fingerprint: u64,
-    note_hash: u64,
+    note_hashes: NoteHashes,
 }
 
 /// A builder without its messages. It holds no text, so it is small enough to keep between calls.
@@ -228,7 +229,7 @@ impl Builder {
         self.transcript.tokens += tokens;
         self.transcript.has_reasoning |= matches!(kind, PartKind::Reasoning(_));
         self.pairing.link(&mut self.transcript, item);
-        self.note_hash = self.transcript.note_hash_after(item, self.note_hash);
+        self.note_hashes.add(&self.transcript, item);
         self.transcript.items[item].id = RecallId::work_out(&self.transcript, item);
         self.transcript.items[item].was_asked_for = kind == PartKind::Result && self.ask_names_document_in(item);
     }
@@ -277,7 +278,7 @@ impl Builder {
             fresh: self.fresh,
             fingerprint: self.fingerprint,
             before_transients: Vec::new(),
-            note_hash: self.note_hash,
+            note_hashes: self.note_hashes,
             note: None,
         }
     }

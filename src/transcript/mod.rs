@@ -30,7 +30,7 @@ pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
 pub use links::{Citations, Compaction, Links, ProgramCall, Sources};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
-pub use notes::Notes;
+pub use notes::{NoteScope, Notes};
 pub use opaque::{MARKER_KEYS, provider_output, whole_size};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use size::Size;
@@ -78,8 +78,7 @@ pub struct Boundary {
     pub fingerprint: u64,
     /// The request as it stood before each transient at its end, which the next request may no longer hold.
     pub before_transients: Vec<Boundary>,
-    /// A hash of what was said and done before the boundary, for the key of a note.
-    note_hash: u64,
+    note_hashes: notes::NoteHashes,
     /// The note that a model wrote here, if the caller gave one.
     pub note: Option<Text>,
 }

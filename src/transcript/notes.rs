@@ -4,9 +4,9 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{ItemIndex, PartKind, Role, Transcript};
-use crate::value::Text;
+use super::{Boundary, IndexRange, ItemIndex, PartKind, Role, Transcript};
 use crate::value::options::expect;
+use crate::value::{Text, Value};
 
 /// The caller's notes, each with its key.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -31,30 +31,88 @@ impl<'de> Deserialize<'de> for Notes {
     }
 }
 
-impl Transcript {
-    /// For each boundary, the key of a note that is written there.
-    ///
-    /// It is a hash of all that was said and done before, so one store can serve many conversations. The system
-    /// prompt, reasoning, times and options play no part, so a note outlives a change in those. Users store keys, so
-    /// how they are made must never change.
-    pub fn note_keys(&self) -> Vec<String> {
-        // What follows the last results may be gone from the next request.
-        let lasting = self.boundaries.iter().map(|boundary| boundary.before_transients.first().unwrap_or(boundary));
-        lasting.map(|boundary| format!("n{:016x}", boundary.note_hash)).collect()
-    }
+/// Running hashes of a history, for the keys of notes. Users store keys, so how these are made must never change.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct NoteHashes {
+    /// What was said and done. System messages, reasoning, times and options play no part.
+    said: u64,
+    call_ids: u64,
+    /// All that a model reads.
+    whole: u64,
+}
 
-    /// The hash for a note's key after this item, given the one before it.
-    pub(super) fn note_hash_after(&self, item: ItemIndex, hash: u64) -> u64 {
-        if self.counts_in_note_key(item) { xxh3_64_with_seed(&self.part(item).hash.to_le_bytes(), hash) } else { hash }
-    }
-
-    fn counts_in_note_key(&self, item: ItemIndex) -> bool {
-        let part = self.part(item);
-        match part.kind {
-            PartKind::Text => self.items[item].role != Role::System && !part.text.is_empty(),
+impl NoteHashes {
+    pub fn add(&mut self, transcript: &Transcript, item: ItemIndex) {
+        let part = transcript.part(item);
+        let is_said = match part.kind {
+            PartKind::Text if part.text.is_empty() => return,
+            PartKind::Filler => return,
+            PartKind::Text => transcript.items[item].role != Role::System,
             PartKind::Call | PartKind::Result | PartKind::Attachment => true,
             _ => false,
+        };
+        if is_said {
+            self.said = chain(self.said, &part.hash.to_le_bytes());
         }
+        if part.kind == PartKind::Call {
+            self.call_ids = chain(self.call_ids, part.tool.id.as_bytes());
+        }
+        let names = part.media.iter().map(|(media, _)| &media.name).chain([&part.title]);
+        let with_content = chain(self.whole, &part.hash_with_unread().to_le_bytes());
+        self.whole = names.fold(with_content, |hash, name| chain(hash, name.as_bytes()));
+    }
+}
+
+fn chain(hash: u64, bytes: &[u8]) -> u64 {
+    xxh3_64_with_seed(bytes, hash)
+}
+
+/// What tells a conversation's notes from those of others in the same store.
+pub enum NoteScope<'a> {
+    /// An id that no other conversation has. The notes then outlive a change of the system prompt or the tools.
+    Conversation(&'a str),
+    /// All that a writer reads beside the messages. Whoever shares a key has then sent the same request.
+    Request(&'a Value),
+}
+
+impl Boundary {
+    /// Where a note's key ends. What follows the last results may be gone from the next request.
+    pub fn keyed(&self) -> &Self {
+        self.before_transients.first().unwrap_or(self)
+    }
+
+    /// The key of a note that is written here, among the notes of this conversation.
+    pub fn note_key(&self) -> String {
+        format!("n{:016x}", self.keyed().note_hashes.said)
+    }
+}
+
+impl Transcript {
+    /// For each boundary, the key of its note in a store that conversations share: `note_key`, a dash, and the scope.
+    pub fn store_keys(&self, scope: &NoteScope) -> Vec<String> {
+        let seed = match scope {
+            NoteScope::Conversation(id) => chain(1, id.as_bytes()),
+            NoteScope::Request(beside) => chain(2, beside.to_json().as_bytes()),
+        };
+        let key_of = |boundary: &Boundary| {
+            let NoteHashes { call_ids, whole, .. } = boundary.keyed().note_hashes;
+            let read = if matches!(scope, NoteScope::Request(_)) { whole } else { 0 };
+            let hash = chain(seed, [call_ids, read].map(u64::to_le_bytes).as_flattened());
+            format!("{}-{hash:016x}", boundary.note_key())
+        };
+        self.boundaries.iter().map(key_of).collect()
+    }
+
+    /// Whether the provider may act on this request before its model says anything: make an approved call, run a call
+    /// of its own that is still open, or go on with a program. Such a request must be sent only once.
+    pub fn sets_provider_to_work(&self, boundary: &Boundary) -> bool {
+        let is_open = |call: ItemIndex| self.items[call].partner.is_none_or(|result| result >= boundary.item);
+        (boundary.fresh..boundary.item).each().any(|item| {
+            let kind = self.items[item].kind;
+            kind == PartKind::Approval
+                || (kind == PartKind::Call && is_open(item))
+                || self.programs_of(item).any(is_open)
+        })
     }
 
     /// Puts each note at the boundary that it was written at. A note of another conversation has none.
@@ -62,7 +120,7 @@ impl Transcript {
         if notes.0.is_empty() {
             return;
         }
-        let keys = self.note_keys();
+        let keys: Vec<_> = self.boundaries.iter().map(Boundary::note_key).collect();
         let mut notes_hash = None;
         for (index, boundary) in self.boundaries.iter_mut().enumerate() {
             // A plan that was made without a note is of no use past it.

@@ -9,6 +9,7 @@ use crate::formats::Format;
 use crate::history::Key;
 use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
+use crate::transcript::NoteScope;
 
 /// A history for the length of one call.
 #[wasm_bindgen(js_name = History)]
@@ -50,12 +51,16 @@ impl JsHistory {
         to_js(&Request { system, tools, messages: &mut self.0 }.prepare(&read_options(options)?, &read_options(host)?)?)
     }
 
-    #[wasm_bindgen(js_name = noteKeys, unchecked_return_type = "string[]")]
+    /// The tape holds the scope: a conversation's id, or else what is sent beside the messages, or nothing.
+    #[wasm_bindgen(js_name = noteKeys, unchecked_return_type = "NoteKeys")]
     pub fn note_keys(
         &mut self,
+        tape: &[u8],
         #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
     ) -> JsResult {
-        to_js(&self.0.note_keys(&read_options(options)?)?)
+        let [given] = from_tape(tape)?;
+        let scope = given.as_str().map_or(NoteScope::Request(&given), NoteScope::Conversation);
+        to_js(&self.0.note_keys(&read_options(options)?, (!given.is_null()).then_some(&scope))?)
     }
 
     #[wasm_bindgen(js_name = markCache, unchecked_return_type = "MessagePatch[]")]

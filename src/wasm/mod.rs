@@ -55,6 +55,13 @@ pub fn recall_tool(
     to_js(&crate::recall_tool(&read_options(options)?))
 }
 
+/// The tape holds the writer's settings. A string says why no note can be asked for.
+#[wasm_bindgen(js_name = noteTerms, unchecked_return_type = "NoteTerms | string")]
+pub fn note_terms(tape: &[u8]) -> JsResult {
+    let [settings] = from_tape(tape)?;
+    settings.to_option::<crate::WriterSettings>("")?.terms().map_or_else(to_js, |terms| to_js(&terms))
+}
+
 #[wasm_bindgen(js_name = modelProfile, unchecked_return_type = "ModelProfile")]
 pub fn model_profile(
     #[wasm_bindgen(unchecked_param_type = "Model | undefined")] model: JsValue,

@@ -202,6 +202,23 @@ test("no note is wanted for a short history, or for one that ends with the model
 	assert.equal(noteRequest([...history, ...write("pi", [answer("Done.")])], options), undefined);
 });
 
+test("no note is asked for beside a request that the provider acts on", () => {
+	const format = "openai-responses";
+	const { history, options } = playWithNotes(format, longTask, usual).requests.find((it) => it.asking);
+	const call = { type: "function_call", call_id: "c", name: "bash", arguments: "{}" };
+	const result = { type: "function_call_output", call_id: "c", output: "ok" };
+	const program = { type: "program", call_id: "p", code: "await bash()" };
+	const caller = { type: "program", caller_id: "p" };
+	const question = { type: "mcp_approval_request", id: "q", name: "pay", arguments: "{}" };
+	const approval = { type: "mcp_approval_response", approval_request_id: "q", approve: true };
+	const isAsked = (...items) => noteRequest([...history, ...items], options) !== undefined;
+	assert.ok(isAsked(call, result));
+	assert.ok(!isAsked(question, approval));
+	assert.ok(!isAsked(question, approval, { role: "user", content: "Go on." }));
+	assert.ok(!isAsked(program, { ...call, caller }, { ...result, caller }));
+	assert.ok(isAsked(question, approval, call, result), "once it has been answered, the approval is only history");
+});
+
 test("bad notes are refused by name", () => {
 	assertRefused(() => prune([], { notes: true }), "invalid-option", /`notes`.*each note's text/);
 	assertRefused(() => noteRequest([], { notes: { first: 1 } }), "invalid-option", /`notes\.first`/);

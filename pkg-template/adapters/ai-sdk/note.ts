@@ -1,5 +1,5 @@
 import { fieldsOf } from "../../host/fields.ts";
-import { type HostWriter, noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
+import type { HostWriter, NoteAnswer } from "../../notes/writer.ts";
 import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
 import { type ParamsFor, usageOf } from "./request.ts";
 
@@ -8,41 +8,38 @@ export function writerOf(
 	model: ProviderModel,
 	{ params, paramsFor, streams }: { params: Params; paramsFor: ParamsFor; streams: boolean },
 ): HostWriter<PromptMessage> {
+	const { tools, toolChoice, maxOutputTokens, responseFormat, providerOptions } = params;
+	// OpenRouter's models have settings of their own.
+	const options = [providerOptions, fieldsOf(model).settings];
+	const hasSchema = responseFormat?.type === "json";
 	return {
-		modelId: model.modelId,
-		dropsSchema: params.responseFormat?.type === "json",
-		write: (request, signal) => askForNote(model, paramsFor(request), { signal, streams }),
+		settings: { modelId: model.modelId, tools, toolChoice, maxOutputTokens, hasSchema, providerOptions: options },
+		write(request, { toolChoice: type, maxOutputTokens }, abortSignal) {
+			const { responseFormat, stopSequences, ...same } = paramsFor(request);
+			return askForNote(
+				model,
+				{ ...same, ...(type && { toolChoice: { type } }), maxOutputTokens, abortSignal } as Params,
+				streams,
+			);
+		},
 	};
 }
 
-async function askForNote(
-	model: ProviderModel,
-	agentsParams: Params,
-	{ signal, streams }: { signal: AbortSignal; streams: boolean },
-): Promise<WrittenNote> {
-	const { responseFormat, stopSequences, toolChoice, maxOutputTokens, ...others } = agentsParams;
-	// A forced call or a schema would leave no way to answer in words.
-	const isForced = toolChoice?.type === "required" || toolChoice?.type === "tool";
-	const params: Params = {
-		...others,
-		...(toolChoice && { toolChoice: isForced ? { type: "auto" } : toolChoice }),
-		maxOutputTokens: noteOutputTokens(maxOutputTokens),
-		abortSignal: signal,
-	};
-	const note: WrittenNote = { text: "", calledTool: false, usage: undefined };
+async function askForNote(model: ProviderModel, params: Params, streams: boolean): Promise<NoteAnswer> {
+	const note: NoteAnswer = { text: "", calledTool: false, stopReason: "incomplete", usage: undefined };
 	for await (const part of streams ? streamedParts(model, params) : generatedParts(model, params)) {
-		const { type, text, delta, usage, providerMetadata, error } = fieldsOf(part);
+		const { type, text, delta, finishReason, usage, providerMetadata, error } = fieldsOf(part);
 		if (type === "text" || type === "text-delta") note.text += String(text ?? delta ?? "");
 		if (type === "tool-call") note.calledTool = true;
-		if (type === "finish") note.usage = usageOf(usage, providerMetadata);
+		if (type === "finish") Object.assign(note, { stopReason: finishReason, usage: usageOf(usage, providerMetadata) });
 		if (type === "error") throw error;
 	}
 	return note;
 }
 
 async function* generatedParts(model: ProviderModel, params: Params): AsyncGenerator<unknown> {
-	const { content, usage, providerMetadata } = await model.doGenerate(params);
-	yield* [...content, { type: "finish", usage, providerMetadata }];
+	const { content, ...end } = await model.doGenerate(params);
+	yield* [...content, { ...end, type: "finish" }];
 }
 
 /** Not every runtime can iterate over a stream itself. */

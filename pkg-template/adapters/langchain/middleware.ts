@@ -9,7 +9,7 @@ import type { Exchange } from "../../host/exchange.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
-import { askForNote, checkNoteModel, type NoteModel } from "./note.ts";
+import { checkNoteModel, type NoteModel, writerOf } from "./note.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { continuesOnServer, type ModelInUse, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
 import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
@@ -80,15 +80,7 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 		return withSettings({ ...request, messages }, prepared, model);
 	};
 	const sent = requestFor(pruned, model);
-	exchange.writeNote(() => {
-		const chosen = pruner.noteModel;
-		const writer = chosen ? modelInUse({ ...request, model: chosen }) : model;
-		return {
-			modelId: writer.id,
-			dropsSchema: Boolean(request.responseFormat) && outputToolsOf(request).length === 0,
-			write: (prepared, signal) => askForNote(requestFor(prepared, writer), chosen, signal),
-		};
-	});
+	exchange.writeNote(() => writerOf(request, pruner.noteModel, requestFor));
 	return { sent, exchange };
 }
 

@@ -1,8 +1,10 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ModelRequest } from "langchain";
+import type { PreparedRequest } from "../../core/request.ts";
+import type { Fields } from "../../host/fields.ts";
 import { refuse } from "../../host/options.ts";
-import type { WrittenNote } from "../../notes/writer.ts";
+import type { HostWriter, NoteAnswer, NoteTerms } from "../../notes/writer.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { type ModelInUse, modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
@@ -13,24 +15,45 @@ export function checkNoteModel(model: unknown): void {
 	if (model !== undefined && !unwrapped(model).model.bindTools) refuse("notes.model", "must be a chat model");
 }
 
+type RequestFor = (prepared: PreparedRequest<BaseMessage>, receiver: ModelInUse) => ModelRequest;
+
+export function writerOf(
+	request: ModelRequest,
+	chosen: NoteModel | undefined,
+	requestFor: RequestFor,
+): HostWriter<BaseMessage> {
+	const writer = modelInUse({ ...request, model: chosen ?? request.model });
+	const { callbacks, configurable, tool_choice, ...options } = writer.callOptions;
+	const hasOutputTools = outputToolsOf(request).length > 0;
+	return {
+		settings: {
+			modelId: writer.id,
+			toolChoice: request.toolChoice ?? (hasOutputTools ? "required" : undefined),
+			hasSchema: Boolean(request.responseFormat) && !hasOutputTools,
+			providerOptions: [options, writer.extraBody],
+		},
+		write: (prepared, terms, signal) => askForNote(requestFor(prepared, writer), chosen, terms, signal),
+	};
+}
+
 /**
  * Calls the model as the agent would. The agent's own handler cannot serve, since it keeps its last reply as the
  * agent's. Nor do the run's callbacks, which would stream the note to the user.
  */
-export async function askForNote(
+async function askForNote(
 	request: ModelRequest,
 	chosen: NoteModel | undefined,
+	terms: NoteTerms,
 	signal: AbortSignal,
-): Promise<WrittenNote> {
+): Promise<NoteAnswer> {
 	// A wrapper cannot bind tools.
 	const { model: inner, options } = unwrapped(chosen ?? request.model);
 	const model = inner as unknown as BaseChatModel;
 	const [agents, writers] = [modelInUse(request), modelInUse({ ...request, model })];
 	const settings = { ...options, ...(writers.provider === agents.provider && request.modelSettings) };
-	// A forced call would leave no way to answer in words.
-	const choice = request.toolChoice === "none" || request.toolChoice === "auto" ? request.toolChoice : undefined;
 	const tools = [...request.tools, ...outputToolsOf(request)];
-	const withTools = model.bindTools?.(tools, { ...settings, tool_choice: choice }) ?? model;
+	const withTools =
+		model.bindTools?.(tools, { ...settings, tool_choice: terms.toolChoice ?? request.toolChoice }) ?? model;
 	const history = takesRepliesOf(agents, writers) ? request.messages : request.messages.flatMap(inPlainForm);
 	const messages = request.systemMessage.text === "" ? history : [request.systemMessage, ...history];
 
@@ -42,7 +65,9 @@ export async function askForNote(
 		for await (const chunk of await withTools.stream(messages, config)) whole = whole.concat(chunk);
 		return whole;
 	});
+	const about: Fields = { ...reply.additional_kwargs, ...reply.response_metadata };
 	return {
+		stopReason: [about.stop_reason, about.stopReason, about.finish_reason, about.finishReason, about.status],
 		text: reply.text,
 		calledTool: Boolean(reply.tool_calls?.length || reply.invalid_tool_calls?.length),
 		usage: usageOf(reply),

@@ -10,7 +10,7 @@ import type { MarkerOptions } from "../../core/request.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import { asReports } from "../../host/options.ts";
 import { overriding } from "../overriding.ts";
-import { askForNote } from "./note.ts";
+import { writerOf } from "./note.ts";
 import { expectRecalls, withImagesShown, withoutNeedlessRecall } from "./recall.ts";
 import { type Run, runIn } from "./run.ts";
 import { usageOf } from "./usage.ts";
@@ -76,6 +76,7 @@ async function begin(
 			observed: { toolNames: tools.map((tool) => tool.name), markers: markersFor(model) },
 			defaults: asReports(run.subagents),
 			signal: request.signal,
+			isIdShared: !run.hasSession,
 			context: { model: modelId, ...(await run.context()) },
 		});
 		const requestFor = (receiver: Model, items: AgentInputItem[]): ModelRequest => {
@@ -85,11 +86,8 @@ async function begin(
 		exchange.writeNote(async () => {
 			const chosen = pruner.noteModel;
 			const writer = typeof chosen === "string" ? await run.getModel(chosen) : (chosen ?? model);
-			return {
-				modelId: typeof chosen === "object" ? ownName(chosen) : (chosen ?? modelId),
-				dropsSchema: request.outputType !== "text",
-				write: ({ messages }, signal) => askForNote(writer, requestFor(writer, messages), { signal, streams }),
-			};
+			const writersId = typeof chosen === "object" ? ownName(chosen) : (chosen ?? modelId);
+			return writerOf(writer, writersId, { request, requestFor, streams });
 		});
 		return {
 			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,

@@ -1,34 +1,60 @@
-import type { AgentOutputItem, Model, ModelRequest } from "@openai/agents";
-import { noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
+import type { AgentInputItem, AgentOutputItem, Model, ModelRequest } from "@openai/agents";
+import { fieldsOf } from "../../host/fields.ts";
+import type { HostWriter } from "../../notes/writer.ts";
 import { usageOf } from "./usage.ts";
 
+interface Call {
+	request: ModelRequest;
+	requestFor(receiver: Model, items: AgentInputItem[]): ModelRequest;
+	streams: boolean;
+}
+
 /** Asks for a note as the agent's own request is made, streamed or not, since some providers take only one way. */
-export async function askForNote(
-	model: Model,
-	agentsRequest: ModelRequest,
-	{ signal, streams }: { signal: AbortSignal; streams: boolean },
-): Promise<WrittenNote> {
-	const { toolChoice, maxTokens } = agentsRequest.modelSettings;
-	// A forced call or a schema would leave no way to answer in words.
-	const isForced = toolChoice !== undefined && toolChoice !== "none";
-	const modelSettings = {
-		...agentsRequest.modelSettings,
-		...(isForced && { toolChoice: "auto" }),
-		maxTokens: noteOutputTokens(maxTokens),
+export function writerOf(model: Model, modelId: string | undefined, call: Call): HostWriter<AgentInputItem> {
+	const { modelSettings, outputType, prompt } = call.request;
+	const { toolChoice, maxTokens: maxOutputTokens, providerData } = modelSettings;
+	const providerOptions = [providerData, { prompt }];
+	return {
+		settings: { modelId, toolChoice, maxOutputTokens, hasSchema: outputType !== "text", providerOptions },
+		async write({ messages }, terms, signal) {
+			const request = {
+				...call.requestFor(model, messages),
+				modelSettings: {
+					...modelSettings,
+					toolChoice: terms.toolChoice ?? toolChoice,
+					maxTokens: terms.maxOutputTokens,
+				},
+				outputType: "text",
+				signal,
+			} as ModelRequest;
+			const { output, usage, providerData } = await (call.streams
+				? streamedReply(model, request)
+				: model.getResponse(request));
+			return {
+				text: output.flatMap(textsOf).join(""),
+				calledTool: output.some(({ type }) => type?.endsWith("_call")),
+				stopReason: stopReasonIn(providerData),
+				usage: usageOf(usage),
+			};
+		},
 	};
-	const request: ModelRequest = { ...agentsRequest, modelSettings, outputType: "text", signal };
-	const { output, usage } = await (streams ? streamedReply(model, request) : model.getResponse(request));
-	const calledTool = output.some(({ type }) => type?.endsWith("_call"));
-	return { text: output.flatMap(textsOf).join(""), calledTool, usage: usageOf(usage) };
 }
 
 async function streamedReply(model: Model, request: ModelRequest) {
+	let providerData: unknown;
 	let reply: { output: AgentOutputItem[]; usage: unknown } | undefined;
 	for await (const event of model.getStreamedResponse(request)) {
+		if (event.type === "model" && stopReasonIn(event.event)) providerData = event.event;
 		if (event.type === "response_done") reply = event.response;
 	}
 	if (!reply) throw new Error("the stream ended with no reply");
-	return reply;
+	return { ...reply, providerData };
+}
+
+/** Only the raw reply has it: that of Chat Completions or of `aisdk()`. On the Responses API the SDK throws instead. */
+function stopReasonIn(raw: unknown): unknown {
+	const { choices, finishReason } = fieldsOf(raw);
+	return finishReason ?? fieldsOf(fieldsOf(choices)[0]).finish_reason;
 }
 
 function textsOf(item: AgentOutputItem): string[] {

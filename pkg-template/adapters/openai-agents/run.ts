@@ -19,6 +19,8 @@ export interface Run {
 	recalls: Map<string, Exchange<AgentInputItem, PruningContext>>;
 	/** The names of the tools that are agents. */
 	subagents: string[];
+	/** If not, its `conversationId` is the `groupId` that all the runner's runs have. */
+	hasSession: boolean;
 	context(): Promise<Omit<PruningContext, "model">>;
 	/** Finds a model by its name, as the runner does. */
 	getModel(name?: string): Model | Promise<Model>;

@@ -52,7 +52,14 @@ export function pruningRunner(options: PruningOptions = {}, config: Partial<RunC
 				runContext: runContext.context,
 			};
 		};
-		const run: Run = { pruner, recalls: new Map(), subagents, context, getModel };
+		const run: Run = {
+			pruner,
+			recalls: new Map(),
+			subagents,
+			hasSession: Boolean(runOptions.session),
+			context,
+			getModel,
+		};
 
 		// A run reaches its models through the config, so it has a runner of its own. Its events go to the user's listeners.
 		const own = new Runner(config);

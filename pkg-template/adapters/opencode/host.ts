@@ -35,6 +35,8 @@ export interface Info {
 	summary?: unknown;
 	error?: { name: string; data?: { message?: string } };
 	tokens?: Tokens | undefined;
+	/** Why a reply ended. */
+	finish?: string;
 }
 
 export interface UserInfo extends Info {
@@ -74,6 +76,8 @@ export interface Session {
 }
 
 export interface Config {
+	/** Those in the folders of plugins too. */
+	plugin?: unknown[];
 	compaction?: { reserved?: number };
 	agent?: { compaction?: { model?: string } };
 }

@@ -1,7 +1,7 @@
 import type { Context } from "../../host/events.ts";
 import { type AdapterOptions, checkOptions, refuse } from "../../host/options.ts";
 import type { Message } from "./host.ts";
-import { noteFiles } from "./note-files.ts";
+import { NoteFiles } from "./note-files.ts";
 
 export interface PruningContext extends Context {
 	model: string;
@@ -25,5 +25,5 @@ export function settled(options: PruningOptions): PruningOptions {
 	const isName = typeof notes.model === "string" && notes.model.includes("/");
 	if (notes.model !== undefined && !isName)
 		refuse("notes.model", 'must be a name such as "anthropic/claude-haiku-4-5"');
-	return { ...options, notes: { ...notes, store: notes.store ?? noteFiles() } };
+	return { ...options, notes: { ...notes, store: notes.store ?? new NoteFiles() } };
 }

@@ -4,7 +4,7 @@ import { usageOf } from "./history.ts";
 import type { Client, Hooks, HostEvent, Message } from "./host.ts";
 import { Notices } from "./notices.ts";
 import { type PruningOptions, settled } from "./options.ts";
-import { recallHooks } from "./recall.ts";
+import { isOnlyPlugin, recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
 import type { Host } from "./version-2/host.ts";
 import { setUp } from "./version-2/plugin.ts";
@@ -82,19 +82,21 @@ function hooksFor(client: Client, notices: Notices, { model, limits, ...options 
 		},
 		"experimental.session.compacting": async ({ sessionID }, { context }) => {
 			requests.compacting.add(sessionID);
-			if (recallName !== undefined) context.push(recallAdvice(recallName));
+			if (recallName !== undefined && isOnlyPlugin(requests.config)) context.push(recallAdvice(recallName));
 		},
 		"experimental.chat.system.transform": async ({ sessionID }, { system }) => {
 			const request = requests.newestOf(sessionID);
 			// The first is the agent's own. A request for the session's title can follow it.
 			if (request) request.system ??= system;
 		},
-		"chat.params": async ({ sessionID }, params) => {
+		"chat.params": async ({ sessionID, agent }, params) => {
 			writers.of(sessionID)?.adjust(params);
 			// With nothing to summarise, the messages did not say whose they were.
 			requests.compacting.delete(sessionID);
 			const request = requests.newestOf(sessionID);
-			if (request) request.cachesAutomatically ||= params.options.cacheControl !== undefined;
+			if (request?.user.agent !== agent) return;
+			request.cachesAutomatically = params.options.cacheControl !== undefined;
+			requests.writeNote(request, params.options);
 		},
 		"tool.execute.before": async ({ sessionID }) => {
 			if (writers.of(sessionID)) throw new Error("The writer of a note may not use tools.");

@@ -1,28 +1,26 @@
 import { recallTool } from "../../core/index.ts";
 import type { RecallResult } from "../../core/types.ts";
 import { NO_HISTORY, shownOf } from "../../host/recalled.ts";
-import { type Client, dataOf, type Hooks, type ToolResult } from "./host.ts";
+import { type Client, type Config, dataOf, type Hooks, type ToolResult } from "./host.ts";
 import type { Requests } from "./requests.ts";
 
 const format = "opencode";
 
-/** The recall tool. It reads the stored session, and so also reaches what opencode has compacted. */
+/** Another plugin may mask each request, and the stored session holds what it hid. */
+export const isOnlyPlugin = ({ plugin }: Config): boolean => plugin?.length === 1;
+
+/** The recall tool. Where no other plugin can have hidden anything, it also reaches what opencode has compacted. */
 export function recallHooks(name: string, client: Client, requests: Requests): Hooks {
 	const { description, parameters } = recallTool({ format, name });
 
 	async function execute(args: unknown, { sessionID }: { sessionID: string }): Promise<ToolResult> {
-		const request = requests.newestOf(sessionID);
-		if (!request) return toolResultOf(NO_HISTORY);
-		const sent = new Set(request.history.map(({ info }) => info.id));
-		const stored = await dataOf(client.session.messages({ path: { id: sessionID } }));
-		const compacted = stored.slice(
-			0,
-			Math.max(
-				0,
-				stored.findIndex(({ info }) => sent.has(info.id)),
-			),
-		);
-		return toolResultOf(request.exchange.recall(args, compacted));
+		const exchange = requests.newestOf(sessionID)?.exchange;
+		if (!exchange) return toolResultOf(NO_HISTORY);
+		const reachesBack = exchange.history.some(({ info }) => info.summary === true) && isOnlyPlugin(requests.config);
+		const stored = reachesBack ? await dataOf(client.session.messages({ path: { id: sessionID } })) : [];
+		const sent = new Set(exchange.history.map(({ info }) => info.id));
+		const firstSent = stored.findIndex(({ info }) => sent.has(info.id));
+		return toolResultOf(exchange.recall(args, stored.slice(0, Math.max(0, firstSent))));
 	}
 
 	return {

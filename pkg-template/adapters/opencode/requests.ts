@@ -1,7 +1,6 @@
 import type { MarkerOptions } from "../../core/request.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import type { Pruner } from "../../host/pruner.ts";
-import type { HostWriter } from "../../notes/writer.ts";
 import { Catalogue } from "./catalogue.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
 import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";
@@ -11,7 +10,7 @@ import type { Writers } from "./writers.ts";
 
 export interface Request {
 	exchange: Exchange<Message, PruningContext>;
-	history: Message[];
+	session: Session;
 	user: UserInfo;
 	/** opencode builds these after the messages, so they can only tell of the next request. */
 	system?: string[];
@@ -59,9 +58,8 @@ export class Requests {
 		const { recallName } = pruner;
 		const offersRecall = recallName !== undefined && (await this.#catalogue.offers(recallName, user, session));
 
-		const history = historyOf(messages);
 		const exchange = await pruner.begin({
-			messages: history,
+			messages: historyOf(messages),
 			context: {
 				model: model.api.id,
 				provider: user.model.providerID,
@@ -75,18 +73,18 @@ export class Requests {
 			},
 			defaults: optionsFor(model, this.config, figures),
 		});
-		this.#newest.set(sessionId, { exchange, history, user });
-		if (!isCompacting) exchange.writeNote(() => this.#writerFor(session, user));
+		this.#newest.set(sessionId, { exchange, session, user });
 		return exchange;
 	}
 
-	async #writerFor(session: Session, user: UserInfo): Promise<HostWriter<Message>> {
+	/** Asks for a note once the provider's options are known, which can rule it out. */
+	writeNote({ exchange, session, user }: Request, providerOptions: unknown): void {
 		const { pruner, writers } = this.#parts;
 		const model = pruner.noteModel === undefined ? undefined : modelNamed(pruner.noteModel);
-		return {
-			modelId: (await this.#catalogue.model(model ?? user.model)).api.id,
-			write: ({ messages }, signal) => writers.write({ session, user, model, messages }, signal),
-		};
+		exchange.writeNote(async () => ({
+			settings: { modelId: (await this.#catalogue.model(model ?? user.model)).api.id, providerOptions },
+			write: ({ messages }, _, signal) => writers.write({ session, user, model, messages }, signal),
+		}));
 	}
 
 	/** The summariser is not shown the message that asked for it, which names the model. */

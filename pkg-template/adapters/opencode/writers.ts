@@ -2,7 +2,7 @@
 // request. With the same agent it has the same system prompt and tools, and so reads from the agent's warm cache.
 
 import type { Usage } from "../../host/events.ts";
-import { noteOutputTokens, type WrittenNote } from "../../notes/writer.ts";
+import type { NoteAnswer } from "../../notes/writer.ts";
 import { type Client, dataOf, type Message, type ModelName, type Params, type Session, type UserInfo } from "./host.ts";
 
 interface Order {
@@ -40,7 +40,6 @@ export class Writer {
 	}
 
 	adjust(params: Params): void {
-		params.maxOutputTokens &&= noteOutputTokens(params.maxOutputTokens);
 		// Some providers keep a cache for each key, and opencode's key is the session's id.
 		for (const [name, value] of Object.entries(params.options)) {
 			if (value === this.id) params.options[name] = this.parentId;
@@ -65,7 +64,7 @@ export class Writers {
 		return this.#bySession.get(sessionId ?? "")?.writer;
 	}
 
-	async write(order: Order, signal: AbortSignal): Promise<WrittenNote> {
+	async write(order: Order, signal: AbortSignal): Promise<NoteAnswer> {
 		const { id: parentID, permission } = order.session;
 		const { id } = await dataOf(
 			this.#client.session.create({ body: { parentID, permission, title: "Secateur's note" } }),
@@ -87,7 +86,7 @@ export class Writers {
 	}
 }
 
-async function ask(writer: Writer, { user, model }: Order, signal: AbortSignal): Promise<WrittenNote> {
+async function ask(writer: Writer, { user, model }: Order, signal: AbortSignal): Promise<NoteAnswer> {
 	signal.throwIfAborted();
 	signal.addEventListener("abort", () => writer.stop());
 	const { variant, ...agentsModel } = user.model;
@@ -98,5 +97,5 @@ async function ask(writer: Writer, { user, model }: Order, signal: AbortSignal):
 	if (info.error && !writer.wentOn) throw new Error(info.error.data?.message ?? info.error.name);
 	const text = parts.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n");
 	const calledTool = writer.wentOn || parts.some(({ type }) => type === "tool");
-	return { text, calledTool, usage: writer.usage };
+	return { text, calledTool, stopReason: info.finish, usage: writer.usage };
 }

@@ -18,6 +18,11 @@ export function wholeTape(...values: unknown[]): Uint8Array {
 	return new Encoder().encode(flat.tape);
 }
 
+/** A schema can be an object of any class, so what holds one crosses as the JSON that it is sent as. */
+export function jsonTape(...values: unknown[]): Uint8Array {
+	return wholeTape(...JSON.parse(JSON.stringify(values)));
+}
+
 export function messageTape(messages: readonly unknown[], keys: Keys): Uint8Array {
 	return new Encoder().encode(flattenMessages(messages, keys).tape);
 }

@@ -1,14 +1,15 @@
 // Handover notes in pi. The keeper does the rest: this gives it the ledger as its store, and pi's model as its writer.
 import type { PruneOptions } from "../../core/index.ts";
 import type { PreparedRequest } from "../../core/request.ts";
-import { NoteKeeper } from "../../notes/keeper.ts";
-import { type Context, findModel, hasFailed, isOhMyPi, keyOf, type Message } from "../host.ts";
+import { Notes as CommonNotes, type WriteNote } from "../../notes/index.ts";
+import { HostStore } from "../../notes/keeper.ts";
+import { type Context, findModel, hasFailed, isOhMyPi, keyOf, type Message, type Usage } from "../host.ts";
 import { record } from "../ledger.ts";
 import { causeOf } from "../notices.ts";
 import type { Session, Subscribe } from "../session.ts";
 import type { NotesSetting } from "../settings.ts";
 import { type View, viewOf } from "../view.ts";
-import { askForNote, type Wanted } from "./writer.ts";
+import { writerOf } from "./writer.ts";
 
 /** oh-my-pi gives up on a hook after 30 seconds, and would send the request unpruned. */
 const LONGEST_WAIT_IN_OH_MY_PI_MS = 20_000;
@@ -20,9 +21,24 @@ export function registerNotes(on: Subscribe): void {
 	on("session_shutdown", (_event, _ctx, { notes }) => notes.close());
 }
 
+/** The session's file. Each request is pruned with all the notes in it, so only those that it lacks are asked for. */
+class LedgerStore extends HostStore {
+	readonly holds = "one conversation";
+	readonly get = () => undefined;
+
+	constructor(readonly set: (key: string, text: string) => unknown) {
+		super();
+	}
+}
+
+interface Wanted {
+	writeNote: WriteNote<Message>;
+	agentsPayload?: unknown;
+}
+
 export class Notes {
 	readonly #session: Session;
-	#keeper: NoteKeeper | undefined;
+	#common: CommonNotes | undefined;
 	/** Aborts when the session closes, after which nothing may be written to it. */
 	#open = new AbortController();
 	/** The note that the request now on its way can ask for. */
@@ -48,18 +64,19 @@ export class Notes {
 	async view(ctx: Context, history: Message[], setting: NotesSetting): Promise<View> {
 		const session = this.#session;
 		this.#wanted = undefined;
-		this.#keeper ??= this.#newKeeper(ctx, setting);
+		this.#common ??= this.#newCommon(ctx, setting);
 		const options = session.pruneOptions(ctx);
-		const prepareWith = (notes: PruneOptions["notes"]): PreparedRequest<Message> =>
-			session.prepare(ctx, history, { ...options, notes: { ...options.notes, ...notes } }, true);
-		const prepared = await this.#keeper.prepare(history, options, prepareWith);
-		const view = viewOf(history, prepared);
-		const { noteRequest, messages } = prepared;
-		if (noteRequest) {
-			const addsMessage = noteRequest.messages.length > messages.length;
-			this.#wanted = { ...noteRequest, addsMessage, tokens: view.tokens };
-		}
-		return view;
+		let marked: PreparedRequest<Message> | undefined;
+		const prepare = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<Message> => {
+			// pi's messages get no markers, so there is none to leave out.
+			if (withMarkers || !marked)
+				marked = session.prepare(ctx, history, { ...options, notes: { ...options.notes, ...notes } }, true);
+			return marked;
+		};
+		const request = { messages: history, options, context: { model: ctx.model?.id }, signal: ctx.signal, prepare };
+		const { prepared, writeNote } = await this.#common.prepare(request);
+		if (prepared.noteRequest) this.#wanted = { writeNote };
+		return viewOf(history, prepared);
 	}
 
 	sawPayload(payload: unknown): void {
@@ -77,38 +94,31 @@ export class Notes {
 	close(): void {
 		this.#open.abort();
 		this.#open = new AbortController();
-		this.#keeper = undefined;
+		this.#common = undefined;
 	}
 
-	#write(wanted: Wanted, reply: Message, ctx: Context): void {
+	#write({ writeNote, agentsPayload }: Wanted, reply: Message, ctx: Context): void {
 		const { host } = this.#session;
 		const closed = this.#open.signal;
 		const agents = ctx.modelRegistry.find(reply.provider, reply.model) ?? ctx.model;
 		const chosen = this.setting(ctx)?.model;
-		this.#keeper?.write(wanted.key, async (signal) => {
+		const findWriter = () => {
 			const model = chosen === undefined ? agents : findModel(ctx, chosen);
 			if (!model) throw new Error(`pi has no model "${chosen}". Give notes.model as provider/id.`);
-			const asking = { host, ctx, model, isAgents: keyOf(model) === keyOf(agents) };
-			return askForNote(wanted, asking, AbortSignal.any([signal, closed]), (usage) => {
-				if (!closed.aborted) record(host, "secateur_note_usage", { model: keyOf(model), usage });
-			});
-		});
+			const onUsage = (usage: Usage) =>
+				closed.aborted || record(host, "secateur_note_usage", { model: keyOf(model), usage });
+			return writerOf({ host, ctx, model, isAgents: keyOf(model) === keyOf(agents), agentsPayload, closed, onUsage });
+		};
+		writeNote(findWriter, () => {});
 	}
 
-	#newKeeper(ctx: Context, { waitMs }: NotesSetting): NoteKeeper {
+	#newCommon(ctx: Context, { waitMs }: NotesSetting): CommonNotes {
 		const { host, notices } = this.#session;
 		const closed = this.#open.signal;
-		const store = {
-			// Each request is pruned with all the ledger's notes, so the keeper asks only for those that it lacks.
-			get: () => undefined,
-			set: (key: string, text: string) => closed.aborted || record(host, "secateur_note", { key, text }),
-		};
+		const store = new LedgerStore((key, text) => closed.aborted || record(host, "secateur_note", { key, text }));
 		const isTooLong = isOhMyPi(host) && waitMs !== undefined && waitMs > LONGEST_WAIT_IN_OH_MY_PI_MS;
-		return new NoteKeeper(
-			{ store, waitMs: isTooLong ? LONGEST_WAIT_IN_OH_MY_PI_MS : waitMs, isStoreShared: false },
-			(what, error) => {
-				if (!closed.aborted) notices.warn(ctx, what, `${what}: ${causeOf(error)}`);
-			},
-		);
+		return new CommonNotes({ store, waitMs: isTooLong ? LONGEST_WAIT_IN_OH_MY_PI_MS : waitMs }, (what, error) => {
+			if (!closed.aborted) notices.warn(ctx, what, `${what}: ${causeOf(error)}`);
+		});
 	}
 }

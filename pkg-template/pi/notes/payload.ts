@@ -1,4 +1,5 @@
 // Adds the message that asks for a note to the payload of the agent's own request, in any provider's format.
+import type { NoteTerms, WriterSettings } from "../../core/notes.ts";
 import { isRecord } from "../host.ts";
 
 type Payload = Record<string, unknown>;
@@ -15,6 +16,16 @@ const isWholeRequest = (payload: Payload): boolean =>
 
 export const canExtend = (payload: unknown): payload is Payload =>
 	isRecord(payload) && isWholeRequest(payload) && conversationKey(payload) !== undefined;
+
+/** Another extension can have added tools of the provider's own, or forced a call. */
+export function settingsIn(payload: Payload): WriterSettings {
+	const { tools, tool_choice: toolChoice, messages, input, contents, ...providerOptions } = payload;
+	return { tools, toolChoice, providerOptions };
+}
+
+export function withToolChoice(payload: Payload, type: NoteTerms["toolChoice"], api: string | undefined): Payload {
+	return type ? { ...payload, tool_choice: api === "anthropic-messages" ? { type } : type } : payload;
+}
 
 /** `asking` is the payload of a request that holds nothing but that message. */
 export function extended(agents: Payload, asking: unknown): Payload {

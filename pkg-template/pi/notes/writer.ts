@@ -1,6 +1,8 @@
 // Asks one of pi's models for a note.
-import { countTokens, type NoteRequest } from "../../core/index.ts";
-import type { NoteAnswer } from "../../notes/keeper.ts";
+import { countTokens } from "../../core/index.ts";
+import type { PreparedRequest } from "../../core/request.ts";
+import { MOST_NOTE_CHARACTERS } from "../../notes/keeper.ts";
+import type { HostWriter, NoteTerms } from "../../notes/writer.ts";
 import {
 	activeTools,
 	blocksOf,
@@ -17,21 +19,10 @@ import {
 	type Usage,
 } from "../host.ts";
 import { blocksImages } from "../settings.ts";
-import { canExtend, extended } from "./payload.ts";
+import { canExtend, extended, settingsIn, withToolChoice } from "./payload.ts";
 import { streamReply } from "./stream.ts";
 
-/** Twice what a chapter holds of a note. A writer that goes on past this is stopped, so that it costs no more. */
-const MOST_CHARACTERS = 16_000;
 const MODEL_ROLES = ["system", "user", "assistant", "toolResult"];
-
-export interface Wanted extends NoteRequest<Message> {
-	/** Whether the asking is a message of its own, rather than a part of the user's last. */
-	addsMessage: boolean;
-	/** The size of the agent's request. */
-	tokens: number;
-	/** That request as it went to the provider. */
-	agentsPayload?: unknown;
-}
 
 interface Asking {
 	host: Host;
@@ -39,50 +30,62 @@ interface Asking {
 	model: HostModel;
 	/** Whether the model is the one that has the agent's request in its cache. */
 	isAgents: boolean;
+	/** The agent's request as it went to the provider. */
+	agentsPayload: unknown;
+	/** Aborts when the session closes. */
+	closed: AbortSignal;
+	/** Hears of whatever was billed, for a request that then failed too. */
+	onUsage(usage: Usage): void;
 }
 
-/** `onUsage` hears of whatever was billed, for an answer that is of no use too. */
-export async function askForNote(
-	wanted: Wanted,
-	asking: Asking,
-	signal: AbortSignal,
-	onUsage: (usage: Usage) => void,
-): Promise<NoteAnswer> {
-	const enough = new AbortController();
-	const { prompt, options } = requestFor(wanted, asking);
-	const stream = await streamReply(asking.host, asking.ctx, asking.model, prompt, {
-		...options,
-		signal: AbortSignal.any([signal, enough.signal]),
-		maxRetries: 0,
-	});
-	let characters = 0;
-	for await (const { type, delta = "" } of stream) {
-		if (type === "text_delta" || type === "toolcall_delta") characters += delta.length;
-		if (characters > MOST_CHARACTERS) enough.abort();
-	}
+export function writerOf(asking: Asking): HostWriter<Message> {
+	const { host, ctx, model, isAgents, closed } = asking;
+	return {
+		settings: { modelId: model.id, isAgents, ...settingsIn(payloadToExtend(asking) ?? {}) },
+		async write(request, terms, signal) {
+			const enough = new AbortController();
+			const { prompt, options } = requestFor(request, terms, asking);
+			const stream = await streamReply(host, ctx, model, prompt, {
+				...options,
+				signal: AbortSignal.any([signal, closed, enough.signal]),
+				maxRetries: 0,
+			});
+			let characters = 0;
+			for await (const { type, delta = "" } of stream) {
+				if (type === "text_delta" || type === "toolcall_delta") characters += delta.length;
+				if (characters > MOST_NOTE_CHARACTERS) enough.abort();
+			}
 
-	const reply = await stream.result();
-	const usage = billedFor(reply, wanted, asking);
-	if (usage) onUsage(usage);
-	if (hasFailed(reply) && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
-	return { text: textOf(reply), calledTool: blocksOf(reply).some(({ type }) => type === "toolCall") };
+			const reply = await stream.result();
+			const usage = billedFor(reply, request.report.tokensAfter + request.overheadTokens, asking);
+			if (usage) asking.onUsage(usage);
+			if (hasFailed(reply) && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
+			const calledTool = blocksOf(reply).some(({ type }) => type === "toolCall");
+			return { text: textOf(reply), calledTool, stopReason: reply.stopReason, usage: undefined };
+		},
+	};
 }
 
-function requestFor(wanted: Wanted, asking: Asking): { prompt: Prompt; options: object } {
+function payloadToExtend({ model, isAgents, agentsPayload }: Asking) {
+	return isAgents && !model.compat?.requiresAssistantAfterToolResult && canExtend(agentsPayload)
+		? agentsPayload
+		: undefined;
+}
+
+function requestFor({ messages, missingNotes }: PreparedRequest<Message>, terms: NoteTerms, asking: Asking) {
 	const { host, ctx, model, isAgents } = asking;
-	if (!isAgents) return { prompt: promptOf(wanted.messages, asking), options: { cacheRetention: "none" } };
+	if (!isAgents) return { prompt: promptOf(messages, asking), options: { cacheRetention: "none" } };
 
 	const level = host.getThinkingLevel();
 	const options = { reasoning: level === "off" ? undefined : level, ...sharingTheCache(asking) };
-	const { agentsPayload, addsMessage } = wanted;
-	if (!addsMessage || model.compat?.requiresAssistantAfterToolResult || !canExtend(agentsPayload)) {
-		return { prompt: promptOf(wanted.messages, asking), options };
-	}
+	const payload = payloadToExtend(asking);
+	if (!payload || missingNotes?.open?.replacesLast) return { prompt: promptOf(messages, asking), options };
 	// pi writes only the asking in the provider's format. The rest is the agent's own payload, so it cannot differ.
-	const onPayload = (alone: unknown) => extended(agentsPayload, alone);
+	const allowed = withToolChoice(payload, terms.toolChoice, model.api);
+	const onPayload = (alone: unknown) => extended(allowed, alone);
 	// Older hosts choose some headers by the tools.
 	const tools = hasBoundaries(ctx) ? {} : { tools: activeTools(host) };
-	return { prompt: { ...tools, messages: wanted.messages.slice(-1) }, options: { ...options, onPayload } };
+	return { prompt: { ...tools, messages: messages.slice(-1) }, options: { ...options, onPayload } };
 }
 
 /** The session's id leads to its cache. What the provider keeps of the conversation must stay the agent's. */
@@ -113,7 +116,7 @@ function forModel(message: Message, hidesImages: boolean): Message {
 }
 
 /** A reply that was stopped has not reported all its usage, so the rest is estimated. */
-function billedFor(reply: Message, { tokens }: Wanted, { isAgents }: Asking): Usage | undefined {
+function billedFor(reply: Message, tokens: number, { isAgents }: Asking): Usage | undefined {
 	const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = reply.usage ?? {};
 	const usage = { input, output, cacheRead, cacheWrite };
 	if (reply.stopReason === "aborted" && blocksOf(reply).length > 0) {

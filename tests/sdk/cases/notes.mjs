@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { ChatOpenAI } from "@langchain/openai";
@@ -43,7 +42,7 @@ function assertNotesExtendTheAgents(claude) {
 		if (last.content.at(-1).text && last.content.length > 1) last.content.pop();
 		else unasked.messages.pop();
 		const isItsOwn = ({ body: own }) =>
-			isDeepStrictEqual({ ...unasked, max_tokens: own.max_tokens, stream: own.stream }, { stream: undefined, ...own });
+			isDeepStrictEqual({ ...unasked, stream: own.stream }, { stream: undefined, ...own });
 		assert.ok(claude.own().some(isItsOwn), "but for the asking, it is one of the agent's requests");
 	}
 }
@@ -125,7 +124,7 @@ test("with LangChain's toolStrategy, a note's request has the agent's tools but 
 	await runWithLangChain(chatGpt(url), true, { responseFormat: toolStrategy(verdict) });
 	const [own, note] = [exchanges[0].body, exchanges.find(({ body }) => holds(body, "request for a handover")).body];
 	assert.deepEqual([own.tools.length, own.tool_choice], [3, "required"]);
-	assert.deepEqual([note.tools, note.tool_choice], [own.tools, undefined]);
+	assert.deepEqual([note.tools, note.tool_choice], [own.tools, "auto"]);
 });
 
 const withSchema = {
@@ -173,9 +172,13 @@ for (const [fault, writer] of Object.entries(useless)) {
 
 test("a slow note is waited for at its fold, and one that is too late never enters", async (t) => {
 	t.mock.method(console, "warn", () => {});
-	const writer = (serial) => (serial === 1 ? sleep(1500, goodWriter(1)) : goodWriter(serial));
-	const patient = await run(agents.streamText, { writer, notes: { waitMs: 60_000 } });
-	assert.ok(holds(patient.claude.own().at(-1).body, noteText(1)));
+	// The writer answers only once the agent has all it needs for the request with the first fold, and has had time to send it.
+	const firstFold = plain.findIndex((body) => body.includes("<session-digest"));
+	const { promise: released, resolve: release } = Promise.withResolvers();
+	const claude = await startClaude({ writer: (serial) => released.then(() => goodWriter(serial)) });
+	const onUsage = () => claude.own().length === firstFold && setTimeout(release, 500);
+	await agents.streamText(claude.url, { ...options, notes: { waitMs: 60_000 }, onUsage }, { logs: 16 });
+	assert.ok(holds(claude.own()[firstFold].body, noteText(1)));
 
 	const { promise: folded, resolve } = Promise.withResolvers();
 	const store = new Map();
@@ -247,6 +250,24 @@ test("middlewares that are made for each request buy each note once", async () =
 	}
 	assert.equal(claude.notes().length, 1);
 	assert.ok(holds(claude.own().at(-1).body, noteText(1)));
+});
+
+test("a middleware and a store that are made for each request fetch the notes at once, and not fold by fold", async () => {
+	const [claude, stored] = [await startClaude(), new Map()];
+	const call = callOf(claudeModel(claude.url, SONNET), pruningMiddleware({ ...options, notes: { store: stored } }));
+	const messages = [{ role: "user", content: taskOf(task.logs) }];
+	messages.push(...(await generateText({ ...call, messages, stopWhen: isStepCount(38) })).responseMessages);
+	const [asked, askedAtOnce] = [[], []];
+	const get = async (key) => {
+		asked.push(key);
+		await null;
+		askedAtOnce.push(asked.length);
+		return stored.get(key);
+	};
+	const middleware = pruningMiddleware({ ...options, notes: { store: { get, set() {} } } });
+	await generateText({ ...callOf(claudeModel(claude.url, SONNET), middleware), messages, stopWhen: isStepCount(1) });
+	assert.ok(holds(claude.own().at(-1).body, noteText(3)));
+	assert.ok(askedAtOnce[0] >= 3 && asked.slice(0, askedAtOnce[0]).every((key) => stored.has(key)), `${askedAtOnce}`);
 });
 
 test("processes that share a store send what one process sends", async () => {

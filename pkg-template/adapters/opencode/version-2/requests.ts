@@ -15,7 +15,6 @@ interface Request {
 	kind: RequestKind;
 	sentAt: number;
 	exchange: Exchange<Message, PruningContext>;
-	history: Message[];
 }
 
 interface Parts {
@@ -71,10 +70,7 @@ export class Requests {
 			defaults: figuresFor(model, figures),
 		});
 		if (kind !== "generate") {
-			this.#open.set(sessionID, [
-				...(this.#open.get(sessionID) ?? []),
-				{ kind, sentAt: Date.now(), exchange, history },
-			]);
+			this.#open.set(sessionID, [...(this.#open.get(sessionID) ?? []), { kind, sentAt: Date.now(), exchange }]);
 		}
 		const unpruned = { ...request };
 		if (kind === "context") exchange.writeNote(() => this.#writerFor(unpruned));
@@ -100,7 +96,8 @@ export class Requests {
 		const other = name && { providerID: name.providerID, id: name.modelID };
 		const model = await listedModel(host, other ?? agents.model);
 		return {
-			modelId: model.modelID,
+			// The tools that a plugin is shown are all opencode's own.
+			settings: { modelId: model.modelID, tools: [], providerOptions: [agents.options, model.settings] },
 			write: (asking) => writers.write(agents, other, promptFor(asking, agents.system, model)),
 		};
 	}

@@ -2,13 +2,13 @@
 // cache, and its hook lets us put in the messages. It runs no tool, and gives back only the text.
 
 import { randomUUID } from "node:crypto";
-import { noteOutputTokens, type WrittenNote } from "../../../notes/writer.ts";
+import type { NoteAnswer } from "../../../notes/writer.ts";
 import type { Host, HostRequest, ModelRef, Prompt } from "./host.ts";
 
 export class Writers {
 	readonly #host: Host;
 	/** By the text that stands in for each until the hook runs. */
-	readonly #waiting = new Map<string, Prompt>();
+	readonly #waiting = new Map<string, Partial<HostRequest>>();
 	readonly #children = new Set<string>();
 	#isEnding = false;
 
@@ -21,21 +21,21 @@ export class Writers {
 		const prompt = this.#waiting.get(request.messages.at(-1)?.content[0]?.text ?? "");
 		if (!prompt) return false;
 		Object.assign(request, prompt);
-		request.options.maxTokens = noteOutputTokens();
 		return true;
 	}
 
 	/** A session has one model. So another `model` writes in a child session, which is then deleted. */
-	async write(agents: HostRequest, model: ModelRef | undefined, prompt: Prompt): Promise<WrittenNote> {
+	async write(agents: HostRequest, model: ModelRef | undefined, prompt: Prompt): Promise<NoteAnswer> {
 		const { session } = this.#host;
 		const { sessionID: parentID, agent } = agents;
 		const standIn = `Write a handover note. ${randomUUID()}`;
 		const child = model && (await session.create({ parentID, agent, model, title: "Secateur's note" }));
 		if (child) this.#children.add(child.id);
-		this.#waiting.set(standIn, prompt);
+		// opencode works the thinking budget out from the cap on output, and another budget would miss the cache.
+		this.#waiting.set(standIn, model ? prompt : { ...prompt, options: agents.options });
 		try {
 			const { text } = await session.generate({ sessionID: child?.id ?? parentID, prompt: standIn });
-			return { text, calledTool: false, usage: undefined };
+			return { text, calledTool: false, stopReason: undefined, usage: undefined };
 		} catch (error) {
 			// A note that is cut off by quitting has not failed. Left unanswered, it is asked for again after a resume.
 			if (this.#isEnding) return new Promise<never>(() => {});
