@@ -73,7 +73,6 @@ mod wasm;
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
 pub use cost::{BilledRequest, Effect, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
-pub use formats::markers::MarkerStyle;
 pub use formats::{Format, Violation};
 pub use history::{
     DigestOptions, FormatOptions, History, MissingNotes, NoteKeys, NoteRequest, Output, PruneOptions, PruneReport,

@@ -292,7 +292,7 @@ proptest! {
             let mut messages = written_in(format, &steps);
             let options = MarkCacheOptions { model: Some(MODEL.into()), used, ..Default::default() };
             for anchor in 0..messages.len() {
-                for marked in mark_cache(&messages, Some(anchor), &options).unwrap() {
+                for marked in mark_cache(&History::new(&messages), Some(anchor), &options).unwrap() {
                     messages[marked.index] = marked.patch.apply(&messages[marked.index]);
                 }
             }
@@ -314,7 +314,7 @@ proptest! {
         let messages: Vec<Value> = messages.into_iter().map(Value::from).collect();
         for format in Format::ALL.map(Some).into_iter().chain([None]) {
             let checked = History::new(&messages).validate(&ValidateOptions { format, model: None });
-            let _ = mark_cache(&messages, Some(0), &MarkCacheOptions { format, ..Default::default() });
+            let _ = mark_cache(&History::new(&messages), Some(0), &MarkCacheOptions { format, ..Default::default() });
             match prune(&messages, &PruneOptions { format, ..limited_to(20) }) {
                 Ok(pruned) => {
                     assert_eq!(pruned.report.format, format.unwrap_or(pruned.report.format));

@@ -86,6 +86,62 @@ fn a_marker_on_the_request_is_one_of_the_four() {
     assert_eq!(with(4, json!({ "endsOnRequest": true })), (0, None));
 }
 
+fn marker(ttl: &str) -> Json {
+    json!({ "type": "ephemeral", "ttl": ttl })
+}
+
+#[test]
+fn our_markers_take_the_lifetime_that_the_request_asks_for() {
+    let system = |ttl| json!([{ "type": "text", "text": "Be brief.", "cache_control": marker(ttl) }]);
+    let hours_in = |system: Json, markers: Json| {
+        let history = session(10, 500);
+        let host = json!({ "markers": markers });
+        let prepared = prepare(system, Json::Null, &history, &with_limit(4000), host).unwrap();
+        let ours = Value::from([sent(&prepared, &history), Vec::from_iter(prepared.request_marker)].concat()).to_json();
+        (ours.matches("ephemeral").count(), ours.matches(r#""ttl":"1h""#).count())
+    };
+    assert_eq!(hours_in(system("1h"), json!({})), (2, 2));
+    assert_eq!(hours_in(system("1h"), json!({ "endsOnRequest": true })), (2, 2));
+    assert_eq!(hours_in(Json::Null, json!({ "ttl": "1h" })), (2, 2));
+    assert_eq!(hours_in(Json::Null, json!({ "onRequest": marker("1h") })), (1, 1));
+    // The caller keeps only the prompt for an hour.
+    assert_eq!(hours_in(system("1h"), json!({ "onRequest": marker("5m") })), (1, 0));
+    // The provider would refuse an hour after five minutes.
+    assert_eq!(hours_in(system("5m"), json!({ "ttl": "1h" })), (2, 0));
+    assert_eq!(hours_in(system("1h"), json!({ "addedLater": 1 })), (2, 0));
+}
+
+#[test]
+fn the_conversations_markers_say_how_long_the_cache_lives() {
+    let seconds = |tools: Json, messages: &[Json], on_request: Json| {
+        let history = &mut History::new(&Vec::from_iter(messages.iter().cloned().map(Value::from)));
+        let markers = Value::from(json!({ "onRequest": on_request })).to_options().unwrap();
+        Request { system: &Value::Null, tools: &tools.into(), messages: history }.cache_seconds(Some(&markers))
+    };
+    let said = |role, ttl| json!({ "role": role, "content": [{ "type": "text", "cache_control": marker(ttl) }] });
+    let in_each_format = [
+        said("user", "1h"),
+        said("system", "1h"),
+        json!({ "role": "user", "content": [{ "text": "Hi" }, { "cachePoint": marker("1h") }] }),
+        json!({ "role": "user", "content": "Hi", "providerOptions": { "anthropic": { "cacheControl": marker("1h") } } }),
+        json!({ "role": "user", "content": "Hi", "providerData": { "bedrock": { "cachePoint": marker("1h") } } }),
+        json!({ "type": "human", "content": [{ "type": "text", "cache_control": marker("1h") }] }),
+        json!({ "info": { "role": "user" }, "parts": [{ "metadata": { "anthropic": { "cacheControl": marker("1h") } } }] }),
+    ];
+    for message in in_each_format {
+        assert_eq!(seconds(Json::Null, std::slice::from_ref(&message), Json::Null), Some(3600.0), "{message}");
+    }
+    let tools = json!([{ "name": "bash", "cache_control": marker("1h") }]);
+    assert_eq!(seconds(tools.clone(), &[], Json::Null), Some(3600.0));
+    assert_eq!(seconds(Json::Null, &[], marker("1h")), Some(3600.0));
+    assert_eq!(seconds(Json::Null, &[said("user", "1h"), said("user", "5m")], Json::Null), Some(3600.0));
+    assert_eq!(seconds(tools, &[said("system", "1h"), said("user", "5m")], Json::Null), None);
+    // A tool's arguments are data.
+    let call =
+        json!({ "role": "assistant", "content": [{ "type": "tool_use", "input": { "cache_control": marker("1h") } }] });
+    assert_eq!(seconds(Json::Null, &[call], Json::Null), None);
+}
+
 /// The markers that a first turn of the AI SDK's gets, the warnings' codes, and whether voided thinking is to be dropped.
 fn first_turn(provider: &str, model_id: &str, model: Json) -> (Vec<&'static str>, Vec<&'static str>, bool) {
     let history = [json!({ "role": "user", "content": [{ "type": "text", "text": "Hello." }] }).into()];
@@ -159,7 +215,8 @@ fn markers_in_the_messages_that_went_unpruned_are_counted() {
 fn a_system_message_for_one_turn_is_not_marked() {
     let reminder = json!({ "role": "system", "content": "Be brief.", "clear_at": "next_user_message" }).into();
     let options = Value::from(json!({ "format": "anthropic" })).to_options().unwrap();
-    let patches = secateur::mark_cache(&[text_message("user", "Hello.", None), reminder], None, &options).unwrap();
+    let patches =
+        secateur::mark_cache(&History::new(&[text_message("user", "Hello.", None), reminder]), None, &options).unwrap();
     assert_eq!(Vec::from_iter(patches.iter().map(|patch| patch.index)), [0]);
 }
 
@@ -237,6 +294,14 @@ fn a_marker_that_the_host_left_on_the_first_message_moves_to_the_end() {
     let marker = json!({ "type": "ephemeral" });
     let options = PayloadOptions { moves_marker_to_end: true, ..Default::default() };
     assert_eq!(with_payload_marked(Json::Null, payload(&[0], &marker), &options), payload(&[4], &marker));
+}
+
+#[test]
+fn the_hosts_marker_moves_off_a_transient_and_is_not_added_twice() {
+    let hour = marker("1h");
+    let anchor = Landmark::at_end_of(&payload(&[], &hour)[..4]);
+    let options = PayloadOptions { anchor, transient: Some(1), ..Default::default() };
+    assert_eq!(with_payload_marked(Json::Null, payload(&[4], &hour), &options), payload(&[3], &hour));
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! How cache breakpoints are spelt. `request::breakpoints` decides where they go.
 
-use serde::Deserialize;
-
 use crate::models::{Family, Vendor};
 use crate::transcript::MARKER_KEYS;
 use crate::value::{KeyList, Patch, Path, Value, object};
@@ -13,9 +11,7 @@ const DATA_KEYS: [&str; 8] =
     ["input", "json", "arguments", "args", "response", "parameters", "inputSchema", "input_schema"];
 
 /// Whose spelling of a marker a request needs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MarkerStyle {
     Anthropic,
     /// For one of Bedrock's ids, where it is not known which of Bedrock's APIs is in use.
@@ -84,13 +80,15 @@ impl Marker {
     }
 }
 
+/// opencode 2 calls its marker `cache`, a name that counts of tokens have too.
+fn is_marker(key: &str, field: &Value) -> bool {
+    field.is_object() && (MARKER_KEYS.contains(&key) || (key == "cache" && field.str("type") == "ephemeral"))
+}
+
 /// If not, the value holds no marker, in whichever way they are looked for.
 pub fn has_marker_key(value: &Value) -> bool {
     value.elements().iter().any(has_marker_key)
-        || value
-            .entries()
-            .iter()
-            .any(|(key, field)| field.is_object() && MARKER_KEYS.contains(&&**key) || has_marker_key(field))
+        || value.entries().iter().any(|(key, field)| is_marker(key, field) || has_marker_key(field))
 }
 
 /// The markers anywhere in a message, a system prompt or a tool definition, in order.
@@ -100,7 +98,7 @@ pub fn markers_in(value: &Value) -> Vec<&Value> {
         found.extend(markers_in(element));
     }
     for (key, field) in value.entries() {
-        if MARKER_KEYS.contains(&&**key) && field.is_object() {
+        if is_marker(key, field) {
             found.push(field);
         } else if !DATA_KEYS.contains(&&**key) {
             found.extend(markers_in(field));
@@ -125,7 +123,7 @@ pub fn markers_on_wire(value: &Value, style: MarkerStyle) -> Vec<&Value> {
         found.extend(markers_on_wire(element, style));
     }
     for (key, field) in value.entries() {
-        if MARKER_KEYS.contains(&&**key) && field.is_object() {
+        if is_marker(key, field) {
             found.push(field);
         } else if &**key != "providerOptions" && !DATA_KEYS.contains(&&**key) {
             found.extend(markers_on_wire(field, style));

@@ -200,7 +200,6 @@ impl History {
         self.holds_marker[index]
     }
 
-    #[cfg(target_arch = "wasm32")]
     pub(crate) fn format(&self, named: Option<Format>) -> Result<Format> {
         Ok(formats::settle(&self.evidence, named)?.format)
     }

@@ -1,207 +1,179 @@
 //! Where cache breakpoints go. This is the only place that adds one, so it alone must keep to the provider's four.
 
-use serde::{Deserialize, Serialize};
-
-use super::messages::Messages;
-use super::provider::vendors_style;
+use super::MarkerOptions;
+use super::messages::{Place, Sent};
 use super::stable_end::{StableEnd, stable_end};
-use crate::error::Result;
 use crate::formats::markers::{MOST_BREAKPOINTS, Marker, MarkerStyle, is_cleared_after_turn, markers_on_wire};
 use crate::formats::{self, Format};
-use crate::models::{self, Model};
+use crate::history::{History, Output};
 use crate::value::{Patch, Path, Value, object};
 
 /// How far before its place a breakpoint may stand, when the message there cannot take one.
 const MOST_STEPS_BACK: usize = 20;
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct MarkCacheOptions {
-    /// By default the one in the report.
-    pub format: Option<Format>,
-    /// Needed for the OpenAI formats, where only some models take a breakpoint.
-    pub model: Option<Model>,
-    /// How many breakpoints are in use outside the messages: on the system prompt, the tools or the request.
-    pub used: usize,
-    /// The lifetime to ask for, where no marker in the messages shows one.
-    pub ttl: Option<Ttl>,
-    /// `false` marks only the anchor, for a request that has automatic caching on.
-    pub end: Option<bool>,
-    /// How many of the last messages are for this request only. By default the number in the report.
+/// What marking needs to know of a request, beside its messages.
+pub struct Marking<'a> {
+    pub format: Format,
+    pub style: MarkerStyle,
+    pub tools: &'a Value,
+    pub system: &'a Value,
+    pub anchor: Option<Place>,
+    /// How many of the last messages are for this request only.
     pub transient: Option<usize>,
+    pub options: &'a MarkerOptions,
 }
 
-/// How long a cache entry lives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub enum Ttl {
-    #[serde(rename = "5m")]
-    FiveMinutes,
-    #[serde(rename = "1h")]
-    Hour,
+/// The markers that the host must place itself, since they stand outside the messages.
+#[derive(Default)]
+pub struct OuterMarkers {
+    pub request_marker: Option<Value>,
+    pub system_patch: Option<Patch>,
 }
 
-impl From<Ttl> for Value {
-    fn from(ttl: Ttl) -> Self {
-        match ttl {
-            Ttl::FiveMinutes => "5m".into(),
-            Ttl::Hour => "1h".into(),
-        }
-    }
-}
-
-/// A patch for the message at `index`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct MessagePatch {
-    pub index: usize,
-    pub patch: Patch,
-}
-
-/// The patches that put breakpoints at the end of the messages and at `anchor`, as far as there are any to spare.
-pub fn mark_cache(messages: &[Value], anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<MessagePatch>> {
-    let format = formats::detect(messages, options.format)?.format;
-    Ok(mark_messages(&messages.iter().collect::<Vec<_>>(), format, anchor, options))
-}
-
-/// The same, for messages whose format is settled.
-pub(crate) fn mark_messages(
-    messages: &dyn Messages,
-    format: Format,
-    anchor: Option<usize>,
-    options: &MarkCacheOptions,
-) -> Vec<MessagePatch> {
-    let Some(style) = vendors_style(&models::resolve(options.model.as_ref())) else { return Vec::new() };
-    let mut breakpoints = Breakpoints::new(format, messages, style, options.used);
-    breakpoints.default_ttl = options.ttl.into();
-    if !breakpoints.mark_stable_end(options.transient) && options.end.unwrap_or(true) {
+impl Marking<'_> {
+    /// Puts breakpoints at the end, at the anchor and on the system prompt, in that order while there are any to spare.
+    /// The caller's own markers stay, and count towards the four.
+    pub fn apply(&self, outputs: &mut [Output], history: &History) -> OuterMarkers {
+        let sent = Sent::new(outputs, history);
+        let mut breakpoints = Breakpoints::new(self, &sent);
         breakpoints.mark_end();
+        if let Some(anchor) = self.anchor {
+            breakpoints.mark(anchor);
+        }
+        if self.options.marks_system {
+            breakpoints.mark_system();
+        }
+        let Breakpoints { patches, marked_result, outer, .. } = breakpoints;
+        for (index, patch) in patches {
+            outputs[index].amend(patch);
+        }
+        if let Some((index, message)) = marked_result {
+            let like = history.values().iter().position(|message| message.str("type") == "human");
+            outputs[index] = Output::New { message, like };
+        }
+        outer
     }
-    if let Some(anchor) = anchor {
-        breakpoints.mark_message(anchor);
-    }
-    breakpoints.into_patches()
 }
 
 /// The breakpoints of one request: the caller's, and ours so far.
-pub struct Breakpoints<'a> {
-    /// The lifetime to ask for where no marker in the messages shows one.
-    pub default_ttl: Value,
-    format: Format,
-    style: MarkerStyle,
-    messages: &'a dyn Messages,
+struct Breakpoints<'a> {
+    marking: &'a Marking<'a>,
+    messages: &'a Sent<'a>,
+    /// The caller's markers on the tools and the system prompt.
+    in_prompt: Vec<&'a Value>,
     /// The caller's markers in each message.
-    existing: Vec<Vec<&'a Value>>,
+    in_messages: Vec<Vec<&'a Value>>,
     spare: usize,
-    patches: Vec<MessagePatch>,
+    patches: Vec<(usize, Patch)>,
+    /// For LangChain on Anthropic: a message that has our marker, to send in place of the result at this index.
+    marked_result: Option<(usize, Value)>,
+    outer: OuterMarkers,
 }
 
 impl<'a> Breakpoints<'a> {
-    /// `used_elsewhere` is how many breakpoints stand outside the messages.
-    pub fn new(format: Format, messages: &'a dyn Messages, style: MarkerStyle, used_elsewhere: usize) -> Self {
+    fn new(marking: &'a Marking, messages: &'a Sent<'a>) -> Self {
+        let Marking { style, tools, system, options, .. } = *marking;
         let markers_at = |index| {
             if messages.may_hold_marker(index) { markers_on_wire(messages.at(index), style) } else { Vec::new() }
         };
-        let existing: Vec<_> = (0..messages.count()).map(markers_at).collect();
-        let used = used_elsewhere.saturating_add(existing.iter().map(Vec::len).sum());
-        let spare = MOST_BREAKPOINTS.saturating_sub(used);
-        Self { default_ttl: Value::Null, format, style, messages, existing, spare, patches: Vec::new() }
+        let in_prompt = [markers_on_wire(tools, style), markers_on_wire(system, style)].concat();
+        let in_messages: Vec<_> = (0..messages.count()).map(markers_at).collect();
+        let used = in_prompt.len() + in_messages.iter().flatten().count() + usize::from(!options.on_request.is_null());
+        let spare = MOST_BREAKPOINTS.saturating_sub(used).saturating_sub(options.added_later);
+        let (patches, outer) = (Vec::new(), OuterMarkers::default());
+        Self { marking, messages, in_prompt, in_messages, spare, patches, marked_result: None, outer }
     }
 
-    /// Sets one breakpoint aside for use outside the messages, and says whether there was one.
-    pub fn reserve_one(&mut self) -> bool {
-        let had_one = self.spare > 0;
-        self.spare = self.spare.saturating_sub(1);
-        had_one
-    }
-
-    pub fn mark_end(&mut self) {
-        // OpenAI puts a breakpoint at the end by itself.
-        if !matches!(self.style, MarkerStyle::OpenAi | MarkerStyle::Azure) && self.messages.count() > 0 {
-            self.mark_message(self.messages.count() - 1);
-        }
-    }
-
-    /// If the request ends with a transient, marks the end of what stands before it and says so. A provider's automatic
-    /// breakpoint would land on the transient, so this one is needed even beside that.
-    pub fn mark_stable_end(&mut self, transient: Option<usize>) -> bool {
-        let Some(end) = stable_end(self.format, self.messages, transient) else { return false };
-        match end {
-            StableEnd::Nothing => {}
-            StableEnd::Message(index) => self.mark_message(index),
-            StableEnd::Block(index, _) if self.format == Format::BedrockConverse => {
-                if let Some(patch) = formats::point_after_results(self.messages.at(index), &self.marker_at(index)) {
-                    self.add(index, patch);
-                }
-            }
-            StableEnd::Block(index, block) => self.mark_block(index, block),
-        }
-        true
-    }
-
-    /// For LangChain on Anthropic: the index of the result before a transient, and a marked message to send in its place.
-    pub fn result_at_stable_end(&mut self, transient: Option<usize>) -> Option<(usize, Value)> {
-        let StableEnd::Message(index) = stable_end(self.format, self.messages, transient)? else { return None };
-        let marked = formats::marked_result(self.messages.at(index), &self.marker_at(index))?;
-        self.reserve_one().then_some((index, marked))
-    }
-
-    /// Marks the end of this message, or of the nearest one before it that can take a marker.
-    pub fn mark_message(&mut self, target: usize) {
-        if target >= self.messages.count() {
-            return;
-        }
-        for index in (0..=target).rev().take(MOST_STEPS_BACK) {
-            let is_marked = !self.existing[index].is_empty() || self.patches.iter().any(|ours| ours.index == index);
-            if is_marked {
+    /// Marks the end of what the next request will repeat. Whoever else marks the end would mark a transient there,
+    /// so a breakpoint before one is needed even beside theirs.
+    fn mark_end(&mut self) {
+        let Marking { format, style, transient, options, .. } = *self.marking;
+        let mut end = stable_end(format, self.messages, transient);
+        if options.ends_on_request {
+            if let StableEnd::At(Place { message, block: None }) = end
+                && let Some(marked) = formats::marked_result(self.messages.at(message), &self.marker_at(message))
+                && self.take_one()
+            {
+                self.marked_result = Some((message, marked));
                 return;
             }
-            if is_cleared_after_turn(self.messages.at(index)) {
-                continue;
+            // The last text may be the user's own words. A marker far before them would be the worse guess.
+            if transient.is_none() {
+                end = StableEnd::Whole;
             }
-            if let Some(patch) = self.format.mark(self.messages.at(index), &self.marker_at(index)) {
-                return self.add(index, patch);
+        }
+        let count = self.messages.count();
+        let is_automatic = matches!(style, MarkerStyle::OpenAi | MarkerStyle::Azure);
+        match end {
+            StableEnd::At(place) => self.mark(place),
+            StableEnd::Nothing => {}
+            StableEnd::Whole if is_automatic || options.is_end_marked || !options.on_request.is_null() => {}
+            StableEnd::Whole if options.ends_on_request => {
+                self.outer.request_marker = self.take_one().then(|| self.marker_at(count).cache_control());
             }
+            StableEnd::Whole => self.mark(Place::after(count.saturating_sub(1))),
         }
     }
 
-    /// The patch for a system message with this content, which the host sends ahead of the messages.
-    pub fn mark_system(&mut self, content: &Value) -> Option<Patch> {
-        if !markers_on_wire(content, self.style).is_empty() {
-            return None;
+    fn mark(&mut self, Place { message, block }: Place) {
+        if message >= self.messages.count() {
+            return;
         }
-        let patch = self.format.mark(&object! { "role": "system", "content": content.clone() }, &self.marker_at(0))?;
-        self.reserve_one().then_some(patch)
-    }
-
-    /// Marks one block of a message in Anthropic's format.
-    pub fn mark_block(&mut self, index: usize, block: usize) {
-        let Some(content) = self.messages.at(index).get("content").elements().get(block) else {
-            // The content is a plain string, which is the message's only block.
-            return self.mark_message(index);
+        let patch = match block {
+            Some(block) => self.patch_for_block(message, block).map(|patch| (message, patch)),
+            None => self.patch_at_or_before(message),
         };
+        if let Some(patch) = patch
+            && !self.patches.contains(&patch)
+            && self.take_one()
+        {
+            self.patches.push(patch);
+        }
+    }
+
+    /// For the nearest message that can take a marker, unless one that has a marker is nearer.
+    fn patch_at_or_before(&self, target: usize) -> Option<(usize, Patch)> {
+        let is_unmarked =
+            |&index: &usize| self.in_messages[index].is_empty() && self.patches.iter().all(|ours| ours.0 != index);
+        let nearby = (0..=target).rev().take(MOST_STEPS_BACK).take_while(is_unmarked);
+        nearby
+            .filter(|&index| !is_cleared_after_turn(self.messages.at(index)))
+            .find_map(|index| Some((index, self.marking.format.mark(self.messages.at(index), &self.marker_at(index))?)))
+    }
+
+    /// Only Bedrock's format and Anthropic's have places inside a message.
+    fn patch_for_block(&self, index: usize, block: usize) -> Option<Patch> {
+        let (message, marker) = (self.messages.at(index), self.marker_at(index));
+        if self.marking.format == Format::BedrockConverse {
+            return formats::point_after_results(message, &marker);
+        }
         let path = Path::to("content").index(block).key("cache_control");
-        let ours = MessagePatch { index, patch: Patch::setting(path, self.marker_at(index).cache_control()) };
-        if !content.has("cache_control") && !self.patches.contains(&ours) {
-            self.add(index, ours.patch);
+        path.follow(message).is_null().then(|| Patch::setting(path, marker.cache_control()))
+    }
+
+    /// The host sends the system prompt as a message of its own, ahead of the others.
+    fn mark_system(&mut self) {
+        let Marking { format, style, system, .. } = *self.marking;
+        if markers_on_wire(system, style).is_empty() {
+            let patch = format.mark(&object! { "role": "system", "content": system.clone() }, &self.marker_at(0));
+            self.outer.system_patch = patch.filter(|_| self.take_one());
         }
     }
 
-    pub fn into_patches(self) -> Vec<MessagePatch> {
-        self.patches
-    }
-
-    fn add(&mut self, index: usize, patch: Patch) {
-        if self.reserve_one() {
-            self.patches.push(MessagePatch { index, patch });
-        }
+    /// Uses up one breakpoint, and says whether there was one.
+    fn take_one(&mut self) -> bool {
+        self.spare.checked_sub(1).map(|left| self.spare = left).is_some()
     }
 
     /// A long-lived marker may not follow a short-lived one, so ours takes the lifetime of its neighbour.
     fn marker_at(&self, index: usize) -> Marker {
-        let (before, after) = self.existing.split_at(index);
-        let neighbour = after.iter().flatten().next().or(before.iter().flatten().last());
-        Marker { style: self.style, ttl: neighbour.map_or(&self.default_ttl, |marker| marker.get("ttl")).clone() }
+        let Marking { style, options, .. } = *self.marking;
+        let (before, after) = self.in_messages.split_at(index);
+        let on_request = Some(&options.on_request).filter(|marker| !marker.is_null());
+        // A marker that is added later may come to stand between the prompt's and ours.
+        let in_prompt = self.in_prompt.last().filter(|_| options.added_later == 0);
+        let next = after.iter().flatten().copied().chain(on_request).next();
+        let neighbour = next.or(before.iter().flatten().last().or(in_prompt).copied());
+        Marker { style, ttl: neighbour.map_or(options.ttl.into(), |marker| marker.get("ttl").clone()) }
     }
 }

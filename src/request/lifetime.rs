@@ -1,7 +1,6 @@
 //! How long a request's own markers ask the provider to keep its cache.
 
-use super::messages::Messages;
-use super::{MarkerOptions, Request};
+use super::{MarkerOptions, Request, Ttl};
 use crate::cost::HOUR_SECONDS;
 use crate::formats::markers::markers_in;
 use crate::value::Value;
@@ -14,12 +13,16 @@ impl Request<'_> {
     pub fn cache_seconds(&self, markers: Option<&MarkerOptions>) -> Option<f64> {
         let mut of_prompt = [markers_in(self.tools), markers_in(self.system)].concat();
         let mut of_conversation = Vec::from_iter(markers.map(|it| &it.on_request).filter(|it| !it.is_null()));
-        for index in (0..self.messages.count()).filter(|&index| self.messages.may_hold_marker(index)) {
-            let message = self.messages.at(index);
+        for index in (0..self.messages.len()).filter(|&index| self.messages.holds_marker(index)) {
+            let message = &self.messages.values()[index];
             if is_prompt(message) { &mut of_prompt } else { &mut of_conversation }.extend(markers_in(message));
         }
         let deciding = if of_conversation.is_empty() { Vec::from_iter(of_prompt.pop()) } else { of_conversation };
-        deciding.iter().any(|marker| marker.str("ttl") == "1h").then_some(HOUR_SECONDS)
+        let is_hour = match &deciding[..] {
+            [] => markers.is_some_and(|it| it.ttl == Some(Ttl::Hour)),
+            found => found.iter().any(|marker| marker.str("ttl") == "1h"),
+        };
+        is_hour.then_some(HOUR_SECONDS)
     }
 }
 

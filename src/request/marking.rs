@@ -1,14 +1,17 @@
-//! Marks a pruned request for the provider's cache.
+//! What a caller can say about cache markers, and the two ways to ask for them: with pruning, and after it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Request;
-use super::breakpoints::{Breakpoints, MessagePatch, Ttl};
-use super::messages::Sent;
+use super::breakpoints::{Marking, OuterMarkers};
+use super::messages::Place;
 use super::provider::{ModelSupport, Provider};
-use crate::formats::markers::{markers_in, markers_on_wire};
-use crate::history::{Output, Pruning};
-use crate::value::{Patch, Value, object};
+use crate::error::Result;
+use crate::formats::Format;
+use crate::formats::markers::markers_on_wire;
+use crate::history::{History, Output, Pruning};
+use crate::models::{self, Model};
+use crate::value::{Patch, Value};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -18,79 +21,111 @@ pub struct MarkerOptions {
     pub provider: Option<Provider>,
     /// How many markers the provider or its package will add, beside the one on the request.
     pub added_later: usize,
+    /// The lifetime to ask for, where no marker in the request shows one.
+    pub ttl: Option<Ttl>,
     /// The host can put a marker on the system prompt, which it sends as a message of its own.
     pub marks_system: bool,
     /// The marker on the request itself, which the provider puts on the last message.
     pub on_request: Value,
+    /// The host marks the end, with a marker that is counted already.
+    pub is_end_marked: bool,
     /// The last message may be one that cannot carry a marker, so the end is to be marked on the request.
     pub ends_on_request: bool,
 }
 
-/// The markers that the host must place itself, since they stand outside the messages.
-#[derive(Default)]
-pub struct OuterMarkers {
-    pub request_marker: Option<Value>,
-    pub system_patch: Option<Patch>,
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MarkCacheOptions {
+    /// By default the one in the report.
+    pub format: Option<Format>,
+    /// Needed for the OpenAI formats, where only some models take a breakpoint.
+    pub model: Option<Model>,
+    /// How many breakpoints are in use outside the messages: on the system prompt, the tools or the request.
+    pub used: usize,
+    /// The lifetime to ask for, where no marker in the messages shows one.
+    pub ttl: Option<Ttl>,
+    /// `false` marks only the anchor, for a request that has automatic caching on.
+    pub end: Option<bool>,
+    /// How many of the last messages are for this request only. By default the number in the report.
+    pub transient: Option<usize>,
+}
+
+/// How long a cache entry lives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub enum Ttl {
+    #[serde(rename = "5m")]
+    FiveMinutes,
+    #[serde(rename = "1h")]
+    Hour,
+}
+
+impl From<Ttl> for Value {
+    fn from(ttl: Ttl) -> Self {
+        match ttl {
+            Ttl::FiveMinutes => "5m".into(),
+            Ttl::Hour => "1h".into(),
+        }
+    }
+}
+
+/// A patch for the message at `index`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct MessagePatch {
+    pub index: usize,
+    pub patch: Patch,
+}
+
+impl MessagePatch {
+    /// The changes that marking has made to messages that were all sent as they are.
+    pub(super) fn all_in(outputs: Vec<Output>) -> Vec<Self> {
+        let patch_of =
+            |output| if let Output::Edited { index, patch } = output { Some(Self { index, patch }) } else { None };
+        outputs.into_iter().filter_map(patch_of).collect()
+    }
 }
 
 impl Request<'_> {
-    /// Puts breakpoints at the end, at the anchor and on the system prompt, in that order while there are any to spare.
+    /// Marks what `pruning` sends for the first `pruned_length` messages. Any others follow as they are.
     pub(super) fn mark(
         &self,
         pruning: &mut Pruning,
         pruned_length: usize,
         support: &ModelSupport,
-        markers: &MarkerOptions,
+        options: &MarkerOptions,
     ) -> OuterMarkers {
-        let Some(style) = support.style(markers.provider) else {
-            pruning.report.warnings.extend(support.warning_if_unmarked(markers.provider));
+        let Pruning { outputs, report, .. } = pruning;
+        let Some(style) = support.style(options.provider) else {
+            report.warnings.extend(support.warning_if_unmarked(options.provider));
             return OuterMarkers::default();
         };
         let unpruned = (pruned_length..self.messages.len()).map(|index| &self.messages.values()[index]);
-        let sent = Sent::new(&pruning.outputs, self.messages);
-        let elsewhere = [self.tools, self.system].into_iter().chain(unpruned);
-        let used: usize = elsewhere.map(|value| markers_on_wire(value, style).len()).sum();
-        let mut breakpoints =
-            Breakpoints::new(pruning.report.format, &sent, style, used.saturating_add(markers.added_later));
-
-        let mut request_marker = None;
-        let mut marked_result = None;
-        let transient = pruning.report.transient;
-        if !markers.on_request.is_null() {
-            breakpoints.reserve_one();
-            // Markers that live an hour must come before the others, and the request's own comes last.
-            if markers.on_request.str("ttl") == "1h" {
-                breakpoints.default_ttl = Ttl::Hour.into();
-            }
-        }
-        if markers.ends_on_request {
-            marked_result = breakpoints.result_at_stable_end(transient);
-        }
-        // Without `transient` the last text may be the user's own words. A marker far before them would be the worse guess.
-        let may_mark_stable_end = !markers.ends_on_request || transient.is_some();
-        let is_end_marked = marked_result.is_some()
-            || (may_mark_stable_end && breakpoints.mark_stable_end(transient))
-            || !markers.on_request.is_null();
-        if !is_end_marked && markers.ends_on_request {
-            request_marker = breakpoints.reserve_one().then(|| object! { "type": "ephemeral" });
-        } else if !is_end_marked {
-            breakpoints.mark_end();
-        }
-        if let Some(anchor) = pruning.report.cache_anchor {
-            breakpoints.mark_message(anchor);
-        }
-        let system_patch = if markers.marks_system { breakpoints.mark_system(self.system) } else { None };
-        for MessagePatch { index, patch } in breakpoints.into_patches() {
-            pruning.outputs[index].amend(patch);
-        }
-        if let Some((index, message)) = marked_result {
-            let like = self.messages.values().iter().position(|message| message.str("type") == "human");
-            pruning.outputs[index] = Output::New { message, like };
-        }
-        OuterMarkers { request_marker, system_patch }
+        let in_unpruned = unpruned.flat_map(|message| markers_on_wire(message, style)).count();
+        let marking = Marking {
+            format: report.format,
+            style,
+            tools: self.tools,
+            system: self.system,
+            anchor: report.cache_anchor.map(Place::after),
+            transient: report.transient,
+            options: &MarkerOptions { added_later: options.added_later.saturating_add(in_unpruned), ..options.clone() },
+        };
+        marking.apply(outputs, self.messages)
     }
+}
 
-    pub(super) fn markers_beside_messages(&self) -> Vec<&Value> {
-        [markers_in(self.tools), markers_in(self.system)].concat()
-    }
+/// The patches that put breakpoints at the end of the messages and at `anchor`, as far as there are any to spare.
+pub fn mark_cache(messages: &History, anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<MessagePatch>> {
+    let MarkCacheOptions { format, model, used, ttl, end, transient } = options.clone();
+    let format = messages.format(format)?;
+    let Some(style) = ModelSupport::assumed(&models::resolve(model.as_ref())).style(None) else {
+        return Ok(Vec::new());
+    };
+    let options = &MarkerOptions { added_later: used, ttl, is_end_marked: end == Some(false), ..Default::default() };
+    let (tools, system, anchor) = (&Value::Null, &Value::Null, anchor.map(Place::after));
+    let mut outputs = Vec::from_iter((0..messages.len()).map(Output::Original));
+    Marking { format, style, tools, system, anchor, transient, options }.apply(&mut outputs, messages);
+    Ok(MessagePatch::all_in(outputs))
 }

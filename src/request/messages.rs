@@ -6,42 +6,20 @@ use std::cell::OnceCell;
 use crate::history::{History, Output};
 use crate::value::Value;
 
-pub trait Messages {
-    fn count(&self) -> usize;
+/// Where a breakpoint can stand: at the end of a message, or of one block in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub message: usize,
+    pub block: Option<usize>,
+}
 
-    fn at(&self, index: usize) -> &Value;
-
-    /// Says so without fetching the message.
-    fn may_hold_marker(&self, _index: usize) -> bool {
-        true
+impl Place {
+    pub fn after(message: usize) -> Self {
+        Self { message, block: None }
     }
 }
 
-impl Messages for Vec<&Value> {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    fn at(&self, index: usize) -> &Value {
-        self[index]
-    }
-}
-
-impl Messages for History {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    fn at(&self, index: usize) -> &Value {
-        &self.values()[index]
-    }
-
-    fn may_hold_marker(&self, index: usize) -> bool {
-        self.holds_marker(index)
-    }
-}
-
-/// What a pruning sends.
+/// What a request sends.
 pub struct Sent<'a> {
     outputs: &'a [Output],
     history: &'a History,
@@ -52,18 +30,17 @@ impl<'a> Sent<'a> {
     pub fn new(outputs: &'a [Output], history: &'a History) -> Self {
         Self { outputs, history, messages: vec![OnceCell::new(); outputs.len()] }
     }
-}
 
-impl Messages for Sent<'_> {
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.outputs.len()
     }
 
-    fn at(&self, index: usize) -> &Value {
+    pub fn at(&self, index: usize) -> &Value {
         self.messages[index].get_or_init(|| self.outputs[index].to_message(self.history.values()))
     }
 
-    fn may_hold_marker(&self, index: usize) -> bool {
+    /// Says so without fetching the message.
+    pub fn may_hold_marker(&self, index: usize) -> bool {
         match self.outputs[index] {
             // Pruning adds no marker to a message.
             Output::Original(index) | Output::Edited { index, .. } => self.history.holds_marker(index),

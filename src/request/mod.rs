@@ -13,14 +13,11 @@ mod price;
 mod provider;
 mod stable_end;
 
-#[cfg(target_arch = "wasm32")]
-pub(crate) use breakpoints::mark_messages;
-pub use breakpoints::{MarkCacheOptions, MessagePatch, Ttl, mark_cache};
+use breakpoints::OuterMarkers;
 pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use file_copies::file_copies;
-pub use marking::MarkerOptions;
-use marking::OuterMarkers;
+pub use marking::{MarkCacheOptions, MarkerOptions, MessagePatch, Ttl, mark_cache};
 pub use note_terms::{NoteTerms, NoteToolChoice, WriterSettings};
 pub use payload::{Landmark, PayloadOptions, mark_payload};
 pub use price::{Answered, Price};

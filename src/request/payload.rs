@@ -4,15 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Request;
-use super::breakpoints::{Breakpoints, MessagePatch};
+use super::breakpoints::Marking;
+use super::messages::{Place, Sent};
 use super::stable_end::{StableEnd, stable_end};
+use super::{MarkerOptions, MessagePatch, Request, Ttl};
 use crate::formats::Format;
 use crate::formats::markers::{MarkerStyle, markers_in};
+use crate::history::Output;
 use crate::value::{Patch, Path, Value};
-
-/// The kinds of block that Anthropic lets a marker stand on.
-const MARKABLE_BLOCKS: [&str; 5] = ["text", "image", "document", "tool_use", "tool_result"];
 
 /// What a block can be known by, in pi's messages and in the payload alike.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,8 +49,7 @@ impl Landmark {
         Some(Self { kind, key: key.into(), earlier: alike - 1 })
     }
 
-    /// The index of the message and of the block in it.
-    fn find_in(&self, messages: &[&Value]) -> Option<(usize, usize)> {
+    fn find_in(&self, messages: &[Value]) -> Option<Place> {
         let is_match = |key: &BlockKey| match (self.kind, key) {
             (LandmarkKind::Summary, Some((LandmarkKind::Text, text))) => text.contains(&self.key),
             _ => *key == Some((self.kind, &self.key)),
@@ -61,7 +59,9 @@ impl Landmark {
             let keys = keys_of_content(message.get("content"));
             matches.extend((0..keys.len()).filter(|&block| is_match(&keys[block])).map(|block| (index, block)));
         }
-        matches.get(self.earlier).copied()
+        let &(message, block) = matches.get(self.earlier)?;
+        // A plain string is no block yet.
+        Some(Place { message, block: messages[message].get("content").is_array().then_some(block) })
     }
 }
 
@@ -103,70 +103,40 @@ pub struct PayloadOptions {
 
 /// The patches that add a breakpoint at the anchor. If the host has placed none, the user has caching off.
 pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessagePatch> {
-    let originals = &request.messages.values().to_vec();
-    let mut elsewhere = request.markers_beside_messages();
-    if !options.on_request.is_null() {
-        elsewhere.push(&options.on_request);
-    }
-    let in_messages = originals.iter().flat_map(markers_in);
-    let Some(hosts_marker) = elsewhere.iter().copied().chain(in_messages).last() else { return Vec::new() };
+    let PayloadOptions { anchor, on_request, moves_marker_to_end, transient } = options.clone();
+    let (history, format) = (&*request.messages, Format::Anthropic);
+    let messages = history.values().to_vec();
+    let in_content = [request.tools, request.system].into_iter().chain(&messages).flat_map(markers_in);
+    let Some(hosts_marker) = in_content.last().or(on_request.is_object().then_some(&on_request)) else {
+        return Vec::new();
+    };
+    let ttl = (hosts_marker.str("ttl") == "1h").then_some(Ttl::Hour);
+
+    // pi may add an empty system message that sets the effort. It is none of the caller's.
+    let is_empty = |message: &&Value| *message.get("content") == Value::Array(Vec::new());
+    let count = messages.len() - messages.iter().rev().take_while(is_empty).count();
+    let mut outputs = Vec::from_iter((0..count).map(Output::Original));
 
     // The host marks its last message, which is of no use if that is a transient.
-    let stable_end = block_at_stable_end(originals, options.transient);
-    let mut patches =
-        if options.moves_marker_to_end || stable_end.is_some() { removing_markers(originals) } else { Vec::new() };
-    if let Some((index, _)) = stable_end.filter(|_| !options.moves_marker_to_end) {
-        patches.retain(|removal| removal.index >= index);
-    }
-    let unmarked: Vec<Value> = patches.iter().map(|it| it.patch.apply(&originals[it.index])).collect();
-    let mut messages: Vec<&Value> = originals.iter().collect();
-    for (removal, message) in patches.iter().zip(&unmarked) {
-        messages[removal.index] = message;
+    let first_misplaced = match stable_end(format, &Sent::new(&outputs, history), transient) {
+        _ if moves_marker_to_end => 0,
+        StableEnd::At(place) => place.message,
+        StableEnd::Whole | StableEnd::Nothing => count,
+    };
+    for index in (first_misplaced..count).filter(|&index| history.holds_marker(index)) {
+        outputs[index].amend(removing_markers(&messages[index]));
     }
 
-    let mut breakpoints = Breakpoints::new(Format::Anthropic, &messages, MarkerStyle::Anthropic, elsewhere.len());
-    breakpoints.default_ttl = hosts_marker.get("ttl").clone();
-    let end = stable_end.or_else(|| last_stable_block(&messages).filter(|_| options.moves_marker_to_end));
-    let anchor = options.anchor.as_ref().and_then(|landmark| landmark.find_in(&messages));
-    for (index, block) in end.into_iter().chain(anchor) {
-        breakpoints.mark_block(index, block);
-    }
-    patches.extend(breakpoints.into_patches());
-    patches
+    let options = &MarkerOptions { ttl, on_request, is_end_marked: !moves_marker_to_end, ..Default::default() };
+    let anchor = anchor.and_then(|landmark| landmark.find_in(&messages));
+    let Request { tools, system, .. } = *request;
+    Marking { format, style: MarkerStyle::Anthropic, tools, system, anchor, transient, options }
+        .apply(&mut outputs, history);
+    MessagePatch::all_in(outputs)
 }
 
-fn removing_markers(messages: &[Value]) -> Vec<MessagePatch> {
-    let mut patches = Vec::new();
-    for (index, message) in messages.iter().enumerate() {
-        let blocks = message.get("content").elements();
-        let marked = (0..blocks.len()).filter(|&block| blocks[block].has("cache_control"));
-        let paths: Vec<Path> = marked.map(|block| Path::to("content").index(block).key("cache_control")).collect();
-        if !paths.is_empty() {
-            patches.push(MessagePatch { index, patch: Patch::new(Vec::new(), paths) });
-        }
-    }
-    patches
-}
-
-fn block_at_stable_end(messages: &[Value], transient: Option<usize>) -> Option<(usize, usize)> {
-    // pi may add an empty system message that sets the effort. It is none of the caller's.
-    let is_hosts = |message: &Value| message.get("content").is_array() && message.get("content").elements().is_empty();
-    let messages: Vec<&Value> = messages[..messages.iter().rposition(|it| !is_hosts(it))? + 1].iter().collect();
-    match stable_end(Format::Anthropic, &messages, transient)? {
-        StableEnd::Nothing => None,
-        StableEnd::Message(index) => last_stable_block(&messages[..=index]),
-        StableEnd::Block(index, block) => Some((index, block)),
-    }
-}
-
-/// What follows a message that the provider clears after this turn can never be read from the cache.
-fn last_stable_block(messages: &[&Value]) -> Option<(usize, usize)> {
-    let lasting = messages.iter().take_while(|message| message.str("clear_at") != "next_user_message").count();
-    (0..lasting).rev().find_map(|index| {
-        let block = match messages[index].get("content") {
-            Value::String(_) => 0,
-            content => content.elements().iter().rposition(|block| MARKABLE_BLOCKS.contains(&block.str("type")))?,
-        };
-        Some((index, block))
-    })
+fn removing_markers(message: &Value) -> Patch {
+    let blocks = message.get("content").elements();
+    let marked = (0..blocks.len()).filter(|&block| blocks[block].has("cache_control"));
+    Patch::new(Vec::new(), marked.map(|block| Path::to("content").index(block).key("cache_control")).collect())
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::formats::markers::MarkerStyle;
 use crate::history::Warning;
-use crate::models::{self, CacheKind, Model, Resolved, Vendor};
+use crate::models::{self, CacheKind, Family, Model, Profile, Resolved, Vendor};
 
 /// The API that a request goes to. One model is served by many, and each has cache markers of its own or none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -26,26 +26,29 @@ pub enum Provider {
     Other,
 }
 
-/// The marker that a model takes from its own vendor's API, if it takes any. `markCache` asks no more than this, since
-/// its caller has asked for markers. An adapter must be surer: see `ModelSupport`.
-pub fn vendors_style(model: &Resolved) -> Option<MarkerStyle> {
-    let style = MarkerStyle::of(model.profile.family);
-    // Only OpenAI's newer models take a marker, and the older ones refuse it.
-    let may_refuse = style == MarkerStyle::OpenAi && model.unknown_id.is_some();
-    (model.profile.cache.kind == CacheKind::Breakpoint && !may_refuse).then_some(style)
-}
-
 /// What a model is known to take. The defaults for an unknown id are cautious for planning, but prove nothing.
 pub struct ModelSupport {
-    /// Its vendor's cache marker.
-    marker: Option<MarkerStyle>,
     /// The setting that drops voided thinking.
     pub block_binding: bool,
-    vendor: Vendor,
+    family: Family,
     has_breakpoints: bool,
+    /// Whether `has_breakpoints` is more than a guess.
+    is_cache_known: bool,
 }
 
 impl ModelSupport {
+    /// For a caller who asks for markers outright, and so vouches for the model. Older OpenAI models refuse a marker,
+    /// so one of OpenAI's must still be known.
+    pub fn assumed(model: &Resolved) -> Self {
+        let Profile { family, cache, .. } = model.profile;
+        Self {
+            block_binding: false,
+            family,
+            has_breakpoints: cache.kind == CacheKind::Breakpoint,
+            is_cache_known: model.unknown_id.is_none() || family.vendor != Vendor::OpenAi,
+        }
+    }
+
     /// `model` is what `given` and `id_in_use` resolve to together.
     pub fn of(model: &Resolved, given: Option<&Model>, id_in_use: Option<&str>) -> Self {
         let (figures, is_listed) = match given {
@@ -60,24 +63,22 @@ impl ModelSupport {
         let states_cache = figures.is_some_and(|figures| figures.cache.kind.is_some());
         let states_binding = figures.is_some_and(|figures| figures.bound_reasoning.is_some());
         let vendor = model.profile.family.vendor;
-        let has_breakpoints = model.profile.cache.kind == CacheKind::Breakpoint;
         // The setting needs adaptive thinking, which is the default only from Claude 5. Bedrock's GovCloud lacks it.
         let is_older = model.profile.family.version.is_some_and(|(major, _)| major < 5);
         let is_refused = is_older || id_in_use.is_some_and(|id| id.contains("us-gov"));
         let is_known_to_bind = states_binding || (is_listed && vendor == Vendor::Anthropic);
         Self {
-            marker: vendors_style(model).filter(|_| is_listed || states_cache),
             block_binding: model.profile.bound_reasoning && is_known_to_bind && !is_refused,
-            vendor,
-            has_breakpoints,
+            is_cache_known: is_listed || states_cache,
+            ..Self::assumed(model)
         }
     }
 
     /// The marker that reaches the model through `provider`. With no provider named, that of the model's vendor.
     pub fn style(&self, provider: Option<Provider>) -> Option<MarkerStyle> {
-        let vendors = self.marker?;
-        match (provider, self.vendor) {
-            (None, _) => Some(vendors),
+        match (provider, self.family.vendor) {
+            _ if !self.has_breakpoints || !self.is_cache_known => None,
+            (None, _) => Some(MarkerStyle::of(self.family)),
             (Some(Provider::OpenAi | Provider::Gateway), Vendor::OpenAi) => Some(MarkerStyle::OpenAi),
             (Some(Provider::Azure), Vendor::OpenAi) => Some(MarkerStyle::Azure),
             (_, Vendor::OpenAi) | (Some(Provider::OpenAi | Provider::Azure | Provider::Other), _) => None,
@@ -90,11 +91,12 @@ impl ModelSupport {
     /// What to say of a request that gets no marker. Claude caches nothing without one; the others cache by themselves.
     pub fn warning_if_unmarked(&self, provider: Option<Provider>) -> Option<Warning> {
         let serves_claude = matches!(provider, Some(Provider::Anthropic | Provider::Converse));
-        let may_be_claude = self.vendor == Vendor::Anthropic || (self.vendor == Vendor::Unknown && serves_claude);
+        let vendor = self.family.vendor;
+        let may_be_claude = vendor == Vendor::Anthropic || (vendor == Vendor::Unknown && serves_claude);
         if !self.has_breakpoints || !may_be_claude {
             return None;
         }
-        let (cause, advice) = if self.marker.is_some() {
+        let (cause, advice) = if self.is_cache_known {
             ("this provider is not known to carry them", "use one that does, or have your proxy add them")
         } else {
             ("the model's id is unknown", "name the model, or its kind of cache, in the `model` option")

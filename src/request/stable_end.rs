@@ -1,33 +1,37 @@
 //! Where the part of a request ends that the next request will repeat. A breakpoint after that is never read.
 
-use super::messages::Messages;
+use super::messages::{Place, Sent};
 use crate::formats::Format;
 use crate::transcript::{PartKind, Role};
 
-/// The last thing that is sure to be sent again, in a request that goes on with a transient.
+/// How much of a request is sure to be sent again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StableEnd {
+    /// The request ends with no transient.
+    Whole,
+    At(Place),
     /// All of the request is transient.
     Nothing,
-    Message(usize),
-    /// A result in a message of Anthropic's or Bedrock's that holds the transient too.
-    Block(usize, usize),
 }
 
-/// `None` if the request ends with no transient. Text after the newest results may be one, whatever `transient` says.
-pub fn stable_end(format: Format, messages: &dyn Messages, transient: Option<usize>) -> Option<StableEnd> {
-    let stored = messages.count().saturating_sub(transient.unwrap_or(0));
-    let declared = || stored.checked_sub(1).map_or(StableEnd::Nothing, StableEnd::Message);
-    if stored == messages.count() {
-        return end_of_results(format, messages);
+/// Text after the newest results may be a transient, whatever `transient` says.
+pub fn stable_end(format: Format, messages: &Sent, transient: Option<usize>) -> StableEnd {
+    let transient = transient.unwrap_or(0);
+    // Where neighbours are joined, a transient shares its message with the results before it.
+    if (transient == 0 || format.joins_neighbours())
+        && let Some(place) = end_of_results(format, messages)
+    {
+        return StableEnd::At(place);
     }
-    // Where neighbours are joined, the transient shares its message with the results before it.
-    let in_message = if format.joins_neighbours() { end_of_results(format, messages) } else { None };
-    Some(in_message.unwrap_or_else(declared))
+    match messages.count().checked_sub(transient.saturating_add(1)) {
+        _ if transient == 0 => StableEnd::Whole,
+        Some(last) => StableEnd::At(Place::after(last)),
+        None => StableEnd::Nothing,
+    }
 }
 
 /// The end of the newest results, if text and nothing else follows them.
-fn end_of_results(format: Format, messages: &dyn Messages) -> Option<StableEnd> {
+fn end_of_results(format: Format, messages: &Sent) -> Option<Place> {
     for index in (0..messages.count()).rev() {
         let is_last = index + 1 == messages.count();
         let message = format.read(messages.at(index), index).ok().filter(|message| message.role != Role::Model)?;
@@ -39,9 +43,9 @@ fn end_of_results(format: Format, messages: &dyn Messages) -> Option<StableEnd> 
         let holds_transient =
             matches!(format, Format::Anthropic | Format::BedrockConverse) && last + 1 < message.parts.len();
         return if holds_transient {
-            Some(StableEnd::Block(index, last))
+            Some(Place { message: index, block: Some(last) })
         } else {
-            (!is_last).then_some(StableEnd::Message(index))
+            (!is_last).then_some(Place::after(index))
         };
     }
     None

@@ -76,7 +76,7 @@ impl JsHistory {
         let mut options: MarkCacheOptions = read_options(options)?;
         options.format = options.format.or(reported_format);
         options.transient = options.transient.or(super::read_option(reported_transient, "report.transient")?);
-        to_js(&request::mark_messages(&self.0, self.0.format(options.format)?, anchor, &options))
+        to_js(&request::mark_cache(&self.0, anchor, &options)?)
     }
 
     #[wasm_bindgen(js_name = landmarkAtEnd, unchecked_return_type = "Landmark | undefined")]
