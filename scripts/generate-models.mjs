@@ -1,8 +1,12 @@
 // Writes src/models/table.rs from the catalogue in @earendil-works/pi-ai (MIT), checked against litellm's (MIT) and the
-// ids in Anthropic's SDK. It needs pip, and the examples' packages. An argument such as litellm==1.114.2 picks a version.
+// ids in Anthropic's SDK. It fetches the newest of each with npm and pip.
 import { readFileSync, writeFileSync } from "node:fs";
-import { getBuiltinModels } from "@earendil-works/pi-ai/providers/all";
 import { litellmCatalogue } from "./lib/litellm.mjs";
+import { npmCatalogues } from "./lib/npm-catalogues.mjs";
+
+const TABLE = new URL("../src/models/table.rs", import.meta.url);
+const [pi, litellm] = [await npmCatalogues(), litellmCatalogue()];
+const listedBy = (provider) => pi.models.filter((model) => model.provider === provider);
 
 /** The first source to list a model wins, so makers come before gateways. */
 const SOURCES = [
@@ -28,14 +32,13 @@ const MAKERS = [
 
 /** From GPT-5 on, OpenAI keeps this much of a window for the reply, whatever the request asks for. */
 const OPENAI_REPLY_TOKENS = 128_000;
+const OPENAI_WHOLE_WINDOWS = [400_000, 1_000_000, 1_050_000];
+/** What src/models/profile.rs assumes of a model that has no row. */
+const DEFAULT_WINDOW = 200_000;
 
 /** Must agree with `spell` in src/models/id.rs, whose tests look up every row. */
-const nameOf = (model) =>
-	model.id
-		.split("/")
-		.at(-1)
-		.toLowerCase()
-		.replace(/\.|(?<=\d)p(?=\d)/g, "-");
+const spell = (id) => id.toLowerCase().replace(/\.|(?<=\d)p(?=\d)/g, "-");
+const nameOf = (model) => spell(model.id.split("/").at(-1));
 
 const isFromMaker = (model) =>
 	MAKERS.some(([start, ...providers]) => start.test(nameOf(model)) && providers.includes(model.provider));
@@ -53,7 +56,7 @@ function versionOf(name) {
 function behaviourOf(name, { cost, promptCache }) {
 	const version = versionOf(name);
 	if (name.startsWith("claude-")) {
-		const maker = getBuiltinModels("anthropic").find(({ id }) => id === name.replace(/-fast$/, ""));
+		const maker = listedBy("anthropic").find(({ id }) => id === name.replace(/-fast$/, ""));
 		const bound = maker ? maker.compat?.supportsMidConvoEffort === true : !(version < 5);
 		return { cache: "Breakpoint", ttl: promptCache?.short ?? 300, bound };
 	}
@@ -66,10 +69,10 @@ function behaviourOf(name, { cost, promptCache }) {
 	return { cache, ttl: promptCache?.short ?? 3600, bound: false };
 }
 
-/** pi's catalogue gives the whole window for some of OpenAI's models, and the input limit for others. */
+/** Both catalogues give the whole window for some of OpenAI's models, and the input limit for others. */
 function inputLimitOf(name, { contextWindow = Infinity, checkedLimit = Infinity }) {
-	const isWholeWindow = /^(gpt-(?!4|oss)|chat-latest)/.test(name) && contextWindow >= 400_000;
-	return Math.min(checkedLimit, contextWindow - (isWholeWindow ? OPENAI_REPLY_TOKENS : 0));
+	const isWhole = (tokens) => /^(gpt-(?!4|oss)|chat-latest)/.test(name) && OPENAI_WHOLE_WINDOWS.includes(tokens);
+	return Math.min(...[contextWindow, checkedLimit].map((it) => (isWhole(it) ? it - OPENAI_REPLY_TOKENS : it)));
 }
 
 /** The maker's prices in place of a gateway's. What the maker's entry leaves out is kept in proportion. */
@@ -92,7 +95,7 @@ function requestLimitsOf(name, model) {
 	const [, maker] = MAKERS.find(([start]) => start.test(name)) ?? [];
 	if (model.inputLimits?.maxRequestBytes || !SOURCES.includes(maker)) return model.inputLimits;
 	const distance = (other) => Math.abs(inputLimitOf(nameOf(other), other) - inputLimitOf(name, model));
-	const others = getBuiltinModels(maker).filter((other) => other.inputLimits?.maxRequestBytes);
+	const others = listedBy(maker).filter((other) => other.inputLimits?.maxRequestBytes);
 	return others.toSorted((a, b) => distance(a) - distance(b))[0]?.inputLimits ?? model.inputLimits;
 }
 
@@ -120,20 +123,20 @@ function rowOf(name, model) {
 }
 
 const models = new Map();
-for (const model of SOURCES.flatMap((source) => getBuiltinModels(source)).filter(isListPrice)) {
+for (const model of SOURCES.flatMap(listedBy).filter(isListPrice)) {
 	// A subscription lists its models at no price, so a later source that has one is better.
 	const known = models.get(nameOf(model));
 	if (!known || (known.cost.input === 0 && model.cost.input > 0)) models.set(nameOf(model), model);
 }
 
-const litellm = litellmCatalogue(process.argv[2] ?? "litellm");
 // Shorter ids come first, so that a model has its row before its snapshots are met.
 for (const second of litellm.models.filter(isFromMaker).sort((a, b) => nameOf(a).length - nameOf(b).length)) {
 	const [name, hasPrice] = [nameOf(second), second.cost.input > 0];
 	const first = models.get(name);
 	if (first) {
 		const checkedLimit = Math.min(first.checkedLimit ?? Infinity, second.contextWindow ?? Infinity);
-		const keepsCost = !hasPrice || (isFromMaker(first) && first.cost.input > 0);
+		// Where both have the maker's price and differ, the lower one is mostly an offer that has ended.
+		const keepsCost = !hasPrice || (isFromMaker(first) && first.cost.input >= second.cost.input);
 		models.set(name, { ...first, checkedLimit, cost: keepsCost ? first.cost : makersCost(second.cost, first.cost) });
 	} else if (hasPrice && isWorthARow(second)) {
 		const isSnapshot = models.has(name.replace(/-(latest|20\d{6}|20\d\d-\d\d-\d\d)$/, ""));
@@ -142,19 +145,32 @@ for (const second of litellm.models.filter(isFromMaker).sort((a, b) => nameOf(a)
 }
 
 // Anthropic's SDK names a model before the catalogues do. Until they have it, it takes the figures of the one before.
-const sdk = new URL("../examples-ts/node_modules/@anthropic-ai/sdk/resources/messages/messages.d.ts", import.meta.url);
-const [sdkModels] = /^export type Model = .*/m.exec(readFileSync(sdk, "utf8"));
-for (const [, name, line] of sdkModels.matchAll(/'((claude-[a-z]+-)\d(?:-\d)?)'/g)) {
+for (const name of pi.claudeIds.filter((id) => /^claude-[a-z]+-\d(-\d)?$/.test(id))) {
+	const [line] = /^\D+/.exec(name);
 	const earlier = [...models.keys()].filter((it) => it.startsWith(line) && /\d$/.test(it) && it < name).sort();
 	if (!models.has(name) && earlier.length > 0) models.set(name, models.get(earlier.at(-1)));
 }
 
-const manifest = new URL("../package.json", import.meta.resolve("@earendil-works/pi-ai"));
-const { version } = JSON.parse(readFileSync(manifest, "utf8"));
-const rows = [...models.keys()].sort().map((name) => rowOf(name, models.get(name)));
+// A host may serve a model with a smaller window than its maker does. Where the id shows the host, that window holds.
+const hostedWindows = new Map();
+for (const model of pi.models.filter((model) => !isFromMaker(model))) {
+	const isBedrock = model.provider === "amazon-bedrock";
+	const name = isBedrock ? spell(model.id.replace(/^([a-z-]+\.)+|-v?1:\d$/g, "")) : nameOf(model);
+	const id = spell(isBedrock || model.id.includes("/") ? model.id : `${model.provider}/${model.id}`);
+	const window = Math.min(inputLimitOf(name, model), hostedWindows.get(id) ?? Infinity);
+	const usual = models.has(name) ? inputLimitOf(name, models.get(name)) : DEFAULT_WINDOW;
+	if (window < usual && isListPrice({ ...model, id: name })) hostedWindows.set(id, window);
+}
+
+const hosted = [...hostedWindows.keys()].sort().map((id) => `    ("${id}", ${hostedWindows.get(id)}),`);
+// A model that the catalogues have dropped may still be served, and its last figures are better than a guess.
+const lastRows = readFileSync(TABLE, "utf8").matchAll(/^ +\("(.+)", Row.*/gm);
+const rowsByName = new Map([...lastRows].map(([row, name]) => [name, row]));
+for (const [name, model] of models) rowsByName.set(name, rowOf(name, model));
+const rows = [...rowsByName.keys()].sort().map((name) => rowsByName.get(name));
 writeFileSync(
-	new URL("../src/models/table.rs", import.meta.url),
-	`//! Generated by scripts/generate-models.mjs from the catalogues of @earendil-works/pi-ai ${version} (MIT) and
+	TABLE,
+	`//! Generated by scripts/generate-models.mjs from the catalogues of @earendil-works/pi-ai ${pi.version} (MIT) and
 //! litellm ${litellm.version} (MIT). Do not edit.
 
 use super::CacheKind as Cache;
@@ -166,6 +182,12 @@ use super::id::Row;
 pub static MODELS: &[(&str, Row)] = &[
 ${rows.join("\n")}
 ];
+
+/// The ids under which a host serves a model with a smaller window than its row, or the default, has.
+#[rustfmt::skip]
+pub static HOSTED_WINDOWS: &[(&str, usize)] = &[
+${hosted.join("\n")}
+];
 `,
 );
-console.log(`Wrote ${rows.length} models from pi-ai ${version} and litellm ${litellm.version}.`);
+console.log(`Wrote ${rows.length} models from pi-ai ${pi.version} and litellm ${litellm.version}.`);

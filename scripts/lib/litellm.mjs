@@ -8,12 +8,12 @@ import { join } from "node:path";
 const PRICE_LIST = "litellm/model_prices_and_context_window_backup.json";
 const PRINT_MEMBER = "import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))";
 
-/** Fetches the package with pip, and installs nothing. `requirement` is such as `litellm` or `litellm==1.114.2`. */
-export function litellmCatalogue(requirement) {
+/** Fetches the package with pip, and installs nothing. */
+export function litellmCatalogue() {
 	const folder = mkdtempSync(join(tmpdir(), "litellm-"));
 	const python = (...args) => execFileSync("python3", args, { encoding: "utf8", maxBuffer: 1 << 28 });
 	try {
-		python("-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder, requirement);
+		python("-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder, "litellm");
 		const [wheel] = readdirSync(folder);
 		const entries = Object.entries(JSON.parse(python("-c", PRINT_MEMBER, join(folder, wheel), PRICE_LIST)));
 		const chats = entries.filter(([, entry]) => ["chat", "responses"].includes(entry.mode));

@@ -1,6 +1,6 @@
 //! Finds a model by id. Only what is known not to change the model is taken off an id: there is no nearest match.
 
-use super::table::MODELS;
+use super::table::{HOSTED_WINDOWS, MODELS};
 use super::{CacheKind, CacheProfile, ModelCost, Prices, Profile, ProviderLimits, Tier};
 
 /// Input, output, cache read and cache write.
@@ -48,15 +48,22 @@ const ENDINGS: &[&str] = &[
 
 /// Bedrock's limit on an ARN, the longest kind of id.
 const MAX_LEN: usize = 2048;
-/// Claude Code asks for the long window with this ending.
+/// Claude Code asks for the long window with this ending. It changes nothing: a model that has one is listed with it.
 const LONG_WINDOW: &str = "[1m]";
 
 pub fn look_up(id: &str) -> Option<Profile> {
-    let mut profile = search(id, find)?.to_profile();
-    if id.trim().to_ascii_lowercase().ends_with(LONG_WINDOW) {
-        profile.context_window = profile.context_window.max(1_000_000);
-    }
-    Some(profile)
+    Some(search(id, find)?.to_profile())
+}
+
+/// The smaller window of a host whose spelling this id has. A gateway may have put more in front.
+pub fn hosted_window(id: &str) -> Option<usize> {
+    let id = spell(id.trim().to_ascii_lowercase().trim_end_matches(LONG_WINDOW));
+    let names = without_endings(&id);
+    let is_named = |hosted: &str| {
+        let mut heads = names.iter().filter_map(|name| name.strip_suffix(hosted));
+        heads.any(|head| !head.ends_with(|c: char| c.is_ascii_alphanumeric()))
+    };
+    HOSTED_WINDOWS.iter().filter(|(hosted, _)| is_named(hosted)).map(|&(_, window)| window).min()
 }
 
 /// Offers `find` each name that the id may stand for, from the longest, until it takes one.

@@ -102,6 +102,7 @@ fn by_id(id: &str) -> Resolved {
         Some(profile) => (profile, true),
         None => (guess(id, family.vendor), false),
     };
+    profile.context_window = profile.context_window.min(id::hosted_window(id).unwrap_or(usize::MAX));
     if family.is_on_bedrock {
         profile.limits.bytes = Some(BEDROCK_BYTES);
     }

@@ -87,11 +87,32 @@ fn gateway_spellings() {
     ] {
         let (spelt, plain) = (by_id(spelling), by_id(name));
         let bytes = if spelling.contains("anthropic.claude") { Some(20_000_000) } else { plain.limits.bytes };
-        assert_eq!(spelt, Profile { limits: ProviderLimits { bytes, ..plain.limits }, ..plain }, "{spelling}");
+        let (context_window, limits) = (spelt.context_window, ProviderLimits { bytes, ..plain.limits });
+        assert!(context_window <= plain.context_window, "{spelling}");
+        assert_eq!(spelt, Profile { context_window, limits, ..plain }, "{spelling}");
     }
-    assert_eq!(by_id("claude-sonnet-4-5[1m]").context_window, 1_000_000);
     for suffixed in ["claude-opus-4-6[1m]", "anthropic/claude-opus-4.6:thinking"] {
         assert_eq!(Family::of(suffixed).version, Some((4, 6)), "{suffixed}");
+    }
+}
+
+#[test]
+fn an_id_that_shows_its_host_has_that_hosts_window() {
+    for (id, window) in [
+        ("minimax-m3", 1_000_000),
+        ("accounts/fireworks/models/minimax-m3", 512_000),
+        ("fireworks:accounts/fireworks/models/minimax-m3", 512_000),
+        ("minimax/minimax-m3:nitro", 524_288),
+        ("not-a-host-called-fireworks/minimax-m3", 1_000_000),
+        ("qwen3-32b", 40_960),
+        ("us.qwen.qwen3-32b-v1:0", 32_768),
+        // This one has no row.
+        ("us.meta.llama3-3-70b-instruct-v1:0", 128_000),
+        // The ending only asks for a window, which this model no longer has.
+        ("claude-sonnet-4-5[1m]", 200_000),
+        ("claude-opus-4-6[1m]", 1_000_000),
+    ] {
+        assert_eq!(resolve_value(&id.into()).profile.context_window, window, "{id}");
     }
 }
 
@@ -140,8 +161,7 @@ fn a_new_version_has_its_predecessors_cache_and_prices_and_stays_unknown() {
 
 #[test]
 fn the_table_has_input_limits_and_makers_prices() {
-    for (id, limit) in
-        [("gpt-5", 272_000), ("gpt-5.1-codex", 272_000), ("gpt-5.5-pro", 922_000), ("grok-4.20", 1_000_000)]
+    for (id, limit) in [("gpt-5", 272_000), ("gpt-5-pro", 272_000), ("gpt-5.5-pro", 922_000), ("grok-4.20", 1_000_000)]
     {
         assert_eq!(by_id(id).context_window, limit, "{id}");
     }
