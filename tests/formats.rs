@@ -349,3 +349,50 @@ fn a_name_is_the_one_that_serde_uses() {
         assert_eq!(serde_json::from_value::<Format>(format.name().into()).unwrap(), format);
     }
 }
+
+#[test]
+fn reasoning_is_weighed_once_in_each_compatible_servers_fields() {
+    let thought = "Let me think about the next step. ".repeat(200);
+    let tokens = secateur::count_tokens(&thought);
+    let encrypted = json!([{ "type": "reasoning.encrypted", "data": "x".repeat(5000) }]);
+    let details = json!([{ "type": "reasoning.text", "text": thought }]);
+    let spellings = [
+        json!({ "reasoning": thought }),
+        json!({ "reasoning_content": thought }),
+        json!({ "reasoning_content": thought, "reasoning_text": thought }),
+        json!({ "reasoning_content": "", "reasoning": thought }),
+        json!({ "reasoning_text": thought, "reasoning_opaque": "x".repeat(5000) }),
+        json!({ "thinking": thought }),
+        json!({ "reasoning_details": details }),
+        json!({ "reasoning_details": details, "reasoning": thought }),
+        json!({ "reasoning_details": encrypted, "reasoning": thought }),
+    ];
+    let assert_weighed = |format, messages: &[Json]| {
+        let messages = Vec::from_iter(messages.iter().cloned().map(Value::from));
+        let report = prune(&messages, &PruneOptions { format: Some(format), ..Default::default() }).unwrap().report;
+        assert!((tokens..tokens + 20).contains(&report.tokens_before), "{} in {messages:?}", report.tokens_before);
+    };
+    for fields in spellings {
+        let mut chat = fields.clone();
+        chat["role"] = json!("assistant");
+        chat["content"] = json!("Done.");
+        assert_weighed(Format::OpenAiChat, &[chat]);
+        assert_weighed(Format::LangChain, &[json!({ "type": "ai", "content": "Done.", "additional_kwargs": fields })]);
+        for options in [json!({ "openaiCompatible": fields }), json!({ "openrouter": fields })] {
+            // OpenRouter's package sends no plain copy beside a signature.
+            if options["openrouter"]["reasoning_details"] != encrypted {
+                let reply = json!({ "role": "assistant", "content": "Done.", "providerOptions": options });
+                assert_weighed(Format::AiSdk, &[reply]);
+            }
+        }
+        let call = json!({ "type": "function_call", "callId": "c", "name": "ls", "providerData": fields });
+        assert_weighed(Format::OpenAiAgents, &[call]);
+    }
+
+    let said = |data| json!({ "role": "assistant", "content": [{ "type": "output_text", "text": "Done.", "providerData": data }] });
+    assert_weighed(Format::OpenAiAgents, &[said(json!({ "reasoning_content": thought }))]);
+    let own_item = json!({ "type": "reasoning", "content": [], "rawContent": [{ "text": thought }] });
+    assert_weighed(Format::OpenAiAgents, &[own_item, said(json!({ "reasoning": thought }))]);
+    let chunk = json!({ "type": "thinking", "thinking": [{ "type": "text", "text": thought }] });
+    assert_weighed(Format::OpenAiChat, &[json!({ "role": "assistant", "content": [chunk] })]);
+}

@@ -9,6 +9,7 @@
 mod ai_sdk;
 mod anthropic;
 mod bedrock_converse;
+mod chat_reasoning;
 mod content;
 mod detect;
 mod gemini;
@@ -225,5 +226,6 @@ impl Format {
 /// The fields of a message that are read. They are those of every format, since the format may be yet to detect.
 pub fn message_keys() -> Keys {
     let of_formats = Format::ALL.into_iter().flat_map(Format::key_lists);
-    Keys::union(of_formats.chain([content::KEYS, markers::KEYS, links::KEYS])).with_rest_beyond(kinds::KINDS)
+    Keys::union(of_formats.chain([content::KEYS, markers::KEYS, links::KEYS, chat_reasoning::KEYS]))
+        .with_rest_beyond(kinds::KINDS)
 }

@@ -63,6 +63,7 @@ const PI: &str = r#"
 "#;
 
 const AI_SDK: &str = r#"
+{"role":"assistant","content":"a","providerOptions":{"openaiCompatible":{}}}
 {"role":"user","summary":true,"content":"a"}
 {"role":"user","parts":[{"type":"text"}]}
 {"role":"user","content":[{"type":"image"},{"type":"file","data":{"type":"text"}},{"type":"file-id","data":{"type":"a"}}]}

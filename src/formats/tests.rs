@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crate::formats::markers::{Marker, MarkerStyle};
-use crate::formats::{Format, ai_sdk, content, links, markers, samples, validate};
+use crate::formats::{Format, ai_sdk, chat_reasoning, content, links, markers, samples, validate};
 use crate::models::Family;
 use crate::transcript::{Clock, Transcript};
 use crate::value::{Value, probe};
@@ -68,7 +68,7 @@ fn a_format_declares_every_key_that_it_reads() {
     let mut undeclared = Vec::new();
     for format in Format::ALL {
         let [own, blocks] = format.key_lists();
-        let lists = [own, blocks, content::KEYS, markers::KEYS, links::KEYS];
+        let lists = [own, blocks, content::KEYS, markers::KEYS, links::KEYS, chat_reasoning::KEYS];
         let declared = lists.map(|list| [list.structure, list.data].concat()).concat();
         for key in keys_asked(format) {
             if !declared.contains(&key.as_str()) {

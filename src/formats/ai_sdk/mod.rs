@@ -48,6 +48,7 @@ impl Dialect for AiSdk {
                 "redactedContent",
                 "additionalTools",
                 "openrouter",
+                "openaiCompatible",
                 "reasoning_details",
                 "format",
             ],

@@ -1,8 +1,8 @@
 //! Reads one of the AI SDK's messages.
 
 use super::{built_in, openrouter};
-use crate::formats::{Read, content};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::formats::{Read, chat_reasoning, content};
+use crate::transcript::{Media, Message, Part, PartKind, Role, Signature, Slot, Tool};
 use crate::value::{Path, Value, object};
 
 pub fn message(message: &Value) -> Read<Message> {
@@ -14,8 +14,19 @@ pub fn message(message: &Value) -> Read<Message> {
     let mut parts = content::parts_in(message, "content", &|part, path| signed_part(part, path, role))?;
     if role == Role::Model {
         openrouter::sign_thinking(message, &mut parts);
+        add_reasoning_in_options(message, &mut parts);
     }
     Ok(Message::new(role, parts))
+}
+
+/// The packages for compatible servers send the reasoning in a reply's options in place of that in its content.
+fn add_reasoning_in_options(reply: &Value, parts: &mut Vec<Part>) {
+    for provider in ["openaiCompatible", "openrouter"] {
+        if !parts.iter().any(|part| matches!(part.kind, PartKind::Reasoning(_))) {
+            let path = Path::to("providerOptions").key(provider);
+            parts.splice(0..0, chat_reasoning::read(path.follow(reply), &path));
+        }
+    }
 }
 
 /// Gemini can sign a part of any kind.

@@ -28,7 +28,6 @@ impl Dialect for LangChain {
                 "additional_kwargs",
                 "lc_source",
                 "reasoning",
-                "reasoning_content",
                 "response_metadata",
                 "model",
                 "model_name",
@@ -42,14 +41,10 @@ impl Dialect for LangChain {
                 "signature",
                 "source_type",
                 "value",
-                // Bedrock and gateways have their own spellings of thinking.
+                // Bedrock has its own spellings of thinking.
                 "reasoningText",
                 "reasoningContent",
                 "redactedContent",
-                "thinking_blocks",
-                "reasoning_details",
-                "format",
-                "summary",
                 // OpenAI's blocks can stand in the content, and its calls in `additional_kwargs`.
                 "refusal",
                 "image_url",

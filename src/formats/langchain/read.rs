@@ -1,7 +1,7 @@
 //! Reads one of LangChain's messages. Its content can hold the blocks of the provider that wrote it.
 
 use super::responses;
-use crate::formats::{Read, anthropic, content, openai_chat, openai_responses};
+use crate::formats::{Read, anthropic, chat_reasoning, content, openai_chat, openai_responses};
 use crate::transcript::{Media, Message, Part, Role, Signature, Tool, provider_output};
 use crate::value::{Path, Value};
 
@@ -69,11 +69,7 @@ fn result(fields: &Value, blocks: Vec<Part>) -> Part {
 }
 
 fn reply_parts(fields: &Value, path: &Path, blocks: Vec<Part>) -> Vec<Part> {
-    let mut parts = openai_chat::signed_reasoning(fields.get("additional_kwargs"), &path.key("additional_kwargs"));
-    let thinking = fields.get("additional_kwargs").get("reasoning_content");
-    if parts.is_empty() && thinking.as_text().is_some() {
-        parts.push(Part::reasoning(thinking, &Value::Null, Signature::None));
-    }
+    let mut parts = chat_reasoning::read(fields.get("additional_kwargs"), &path.key("additional_kwargs"));
     parts.extend(responses::replayed_items(fields));
     parts.extend(blocks);
     for call in calls_of(fields) {

@@ -1,12 +1,12 @@
 //! Reads one item of the Agents SDK. Each item is one message to us.
 
 use crate::formats::openai_responses::{self as responses, input_text};
-use crate::formats::{Read, content};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::formats::{Read, chat_reasoning, content};
+use crate::transcript::{Media, Message, Part, Role, Signature, Size, Slot, Tool};
 use crate::value::{Path, Text, Value};
 
 pub fn message(item: &Value) -> Read<Message> {
-    let (role, parts) = match item.str("type") {
+    let (role, mut parts) = match item.str("type") {
         "" | "message" => match content::role(item.str("role")) {
             Some(role) => (role, content::parts_in(item, "content", &|it, path| block(it, path, role))?),
             None => return Ok(Message::unknown(item)),
@@ -22,7 +22,18 @@ pub fn message(item: &Value) -> Read<Message> {
             None => return Ok(Message::unknown(item)),
         },
     };
+    if let Some(first) = parts.first_mut().filter(|_| role == Role::Model) {
+        first.size += reasoning_in_provider_data(item);
+    }
     Ok(Message::new(role, parts))
+}
+
+/// On Chat Completions, the SDK keeps a reply's other fields in `providerData`, and sends them back.
+fn reasoning_in_provider_data(item: &Value) -> Size {
+    let of_blocks = item.get("content").elements().iter().map(|block| block.get("providerData"));
+    // It has made an item of its own of a block's `reasoning`.
+    let owners = of_blocks.filter(|data| data.str("reasoning").is_empty()).chain([item.get("providerData")]);
+    owners.flat_map(|data| chat_reasoning::read(data, &Path::default())).map(|part| part.size).sum()
 }
 
 /// A tool search may have its id in the API's own spelling, or none.

@@ -3,7 +3,7 @@
 mod read;
 mod rules;
 
-pub use read::{block, call, signed_reasoning};
+pub use read::{block, call};
 
 use crate::formats::content::any_block;
 use crate::formats::detect::Clue;
@@ -31,16 +31,9 @@ impl Dialect for OpenAiChat {
                 "filename",
                 "input_audio",
                 "refusal",
-                "reasoning",
-                "reasoning_content",
-                "reasoning_details",
-                "thinking_blocks",
-                "format",
-                "signature",
                 "extra_content",
                 "google",
                 "thought_signature",
-                "summary",
             ],
             data: &["arguments", "input", "args"],
         }

@@ -1,7 +1,7 @@
 //! Reads one Chat Completions message.
 
-use crate::formats::{Read, anthropic, content};
-use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::formats::{Read, anthropic, chat_reasoning, content};
+use crate::transcript::{Media, Message, Part, Role, Slot, Tool};
 use crate::value::{Path, Value};
 
 pub fn message(message: &Value) -> Read<Message> {
@@ -16,7 +16,7 @@ pub fn message(message: &Value) -> Read<Message> {
 }
 
 fn reply_parts(reply: &Value, blocks: Vec<Part>) -> Vec<Part> {
-    let mut parts = reasoning(reply);
+    let mut parts = chat_reasoning::read(reply, &Path::default());
     parts.extend(blocks);
     if reply.has("refusal") {
         parts.push(Part::text(reply.get("refusal"), Slot::Fixed));
@@ -44,6 +44,8 @@ pub fn call(call: &Value) -> Part {
 pub fn block(block: &Value, path: &Path) -> Option<Part> {
     match block.str("type") {
         "text" => content::text(block, path),
+        // Mistral, and some gateways for Claude, put it among the content.
+        "thinking" => Some(anthropic::block(block, path)?.once_unknown(block)),
         "refusal" => Some(Part::text(block.get("refusal"), Slot::Fixed)),
         _ => Some(content::attachment(media(block)?, path).named(block.get("file").get("filename"))),
     }
@@ -70,28 +72,4 @@ fn file(file: &Value) -> Option<Media> {
         return Some(Media::reference(file.str("file_id"), false));
     }
     None
-}
-
-/// Gateways pass Claude's signed thinking in `thinking_blocks` or `reasoning_details`, beside a plain copy of its text.
-/// The copy counts only where it stands alone.
-fn reasoning(reply: &Value) -> Vec<Part> {
-    let mut parts = signed_reasoning(reply, &Path::default());
-    let plain = reply.first_of(&["reasoning_content", "reasoning"]);
-    if parts.is_empty() && plain.as_str().is_some_and(|text| !text.is_empty()) {
-        parts.push(Part::reasoning(plain, &Value::Null, Signature::None));
-    }
-    parts
-}
-
-/// Reads the signed thinking in the object at `path`. LangChain passes these fields on, so its reader calls this too.
-pub fn signed_reasoning(owner: &Value, path: &Path) -> Vec<Part> {
-    let (blocks, details) = (owner.get("thinking_blocks"), owner.get("reasoning_details"));
-    let mut parts = content::parts(blocks, path.key("thinking_blocks"), &anthropic::block).unwrap_or_default();
-    parts.extend(content::parts(details, path.key("reasoning_details"), &reasoning_detail).unwrap_or_default());
-    parts
-}
-
-fn reasoning_detail(detail: &Value, _: &Path) -> Option<Part> {
-    let kind = if detail.str("format").starts_with("anthropic") { Signature::Removable } else { Signature::Fixed };
-    Some(Part::reasoning(detail.first_of(&["text", "summary"]), detail.first_of(&["signature", "data"]), kind))
 }
