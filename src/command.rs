@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::history::{History, Output, PruneOptions, PruneReport, RecallOptions};
 use crate::models::Model;
 use crate::recall::RecallResult;
-use crate::request::{HostOptions, Request};
+use crate::request::{Observed, Request};
 use crate::sessions::{Session, SessionReader, Source, Verbatim};
 use crate::value::Value;
 
@@ -42,7 +42,7 @@ pub fn prune_file(bytes: &[u8], options: PruneOptions) -> Result<PrunedFile> {
     };
     let mut request =
         Request { system: &session.system, tools: &session.tools, messages: &mut History::new(&messages) };
-    let prepared = request.prepare(&options, &HostOptions::default())?;
+    let prepared = request.prepare(&options, &Observed::default())?;
 
     let json_of = |output: &Output| match (output, &verbatim) {
         (Output::Original(index), Some(verbatim)) => verbatim.messages[*index].to_owned(),

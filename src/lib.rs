@@ -71,7 +71,7 @@ mod value;
 mod wasm;
 
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
-pub use cost::{BilledRequest, Effect, Savings, Usage, savings};
+pub use cost::{Answered, Effect, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
 pub use formats::{Format, Violation};
 pub use history::{
@@ -85,9 +85,8 @@ pub use models::{
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
-    Answered, HostOptions, Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, NoteTerms, NoteToolChoice,
-    PayloadOptions, Prepared, Price, Provider, Request, Ttl, Unreadable, WriterSettings, commit_cut, file_copies,
-    mark_cache, mark_payload,
+    Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, NoteTerms, NoteToolChoice, Observed, PayloadOptions,
+    Prepared, Provider, Request, Ttl, Unreadable, WriterSettings, commit_cut, file_copies, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
 pub use transcript::{NoteScope, Notes};
@@ -103,7 +102,7 @@ pub struct Pruned {
 
 /// The messages to send for this history.
 pub fn prune(history: &[Value], options: &PruneOptions) -> Result<Pruned> {
-    let Pruning { outputs, report, .. } = History::new(history).prune(options)?;
+    let Pruning { outputs, report, .. } = request::prune(&mut History::new(history), options)?;
     Ok(Pruned { messages: outputs.iter().map(|output| output.to_message(history).into_owned()).collect(), report })
 }
 

@@ -6,14 +6,13 @@ mod common;
 
 use common::*;
 use secateur::{
-    Answered, BilledRequest, Effect, ErrorCode, History, HostOptions, Landmark, MessagePatch, Model, Output,
-    PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload,
-    model_profile, prune, savings,
+    Answered, Effect, ErrorCode, History, Landmark, MessagePatch, Model, Observed, Output, PayloadOptions, Prepared,
+    PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload, model_profile, prune, savings,
 };
 use serde_json::{Value as Json, json};
 
 fn prepare(system: Json, tools: Json, history: &[Value], options: &PruneOptions, host: Json) -> Result<Prepared> {
-    let host: HostOptions = Value::from(host).to_options()?;
+    let host: Observed = Value::from(host).to_options()?;
     Request { system: &system.into(), tools: &tools.into(), messages: &mut History::new(history) }
         .prepare(options, &host)
 }
@@ -206,7 +205,7 @@ fn markers_in_the_messages_that_went_unpruned_are_counted() {
         json!({ "role": "user", "content": marked_system(4) }).into(),
     ];
     let history = [&session(10, 500)[..], &since].concat();
-    let host = json!({ "fallsBack": true, "markers": {} });
+    let host = json!({ "isLive": true, "markers": {} });
     let messages = sent(&prepare(Json::Null, Json::Null, &history, &with_limit(4000), host).unwrap(), &history);
     assert_eq!(marked(&messages), [messages.len() - 1]);
 }
@@ -230,7 +229,7 @@ fn a_malformed_message_gives_the_last_good_request_and_what_came_since() {
     let error = prepare(Json::Null, Json::Null, &history, &options, json!({})).unwrap_err();
     assert_eq!(error.code, ErrorCode::InvalidMessage);
 
-    let prepared = prepare(Json::Null, Json::Null, &history, &options, json!({ "fallsBack": true })).unwrap();
+    let prepared = prepare(Json::Null, Json::Null, &history, &options, json!({ "isLive": true })).unwrap();
     let last_good = prune(&good, &options).unwrap().messages;
     assert!(is_chapter(&last_good[0]));
     assert_eq!(sent(&prepared, &history), [&last_good[..], &since].concat());
@@ -316,15 +315,16 @@ fn a_commit_keeps_whole_steps_and_must_remove_a_quarter() {
     assert_eq!(cut(tokens_of(&history[5..])), None);
 }
 
+fn answered(usage: Usage, effect: Effect) -> Answered {
+    let model = Some(Model::Described(Value::from(model()).to_options().unwrap()));
+    Answered { usage, model, effect: Some(effect), is_shadow: false }
+}
+
 #[test]
 fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
-    let model = Model::Described(Value::from(model()).to_options().unwrap());
-    let profile = model_profile(Some(&model), &Default::default());
-    let billed = |cache_read, cache_write, tokens_set_aside, has_batch| BilledRequest {
-        usage: Usage { input: 1000.0, output: 500.0, cache_read, cache_write },
-        tokens_set_aside,
-        has_batch,
-        ..BilledRequest::default()
+    let billed = |cache_read, cache_write, tokens_set_aside, has_batch: bool| {
+        let effect = Effect { tokens_set_aside, unchanged_tokens: has_batch.then_some(0.0), ..Effect::default() };
+        answered(Usage { input: 1000.0, output: 500.0, cache_read, cache_write }, effect)
     };
     let requests = [
         billed(0.0, 19_000.0, 50_000.0, true),
@@ -332,12 +332,12 @@ fn savings_are_reads_not_paid_less_the_price_of_the_batches() {
         billed(29_000.0, 0.0, 170_000.0, false),
     ];
 
-    let total = savings(&requests, &profile);
+    let total = savings(&requests);
     assert_eq!((total.requests, total.input_tokens, total.cached_tokens), (3, 71_000.0, 49_000.0));
     assert_eq!(total.tokens_not_sent, 270_000.0);
     // 270,000 reads at $0.30 a million, less 19,000 writes and 1,000 plain tokens at $3.45 and $2.70 more.
     assert!((total.dollars - 0.01275).abs() < 1e-12, "{}", total.dollars);
-    assert!((savings(&requests[..1], &profile).dollars + 0.05325).abs() < 1e-12);
+    assert!((savings(&requests[..1]).dollars + 0.05325).abs() < 1e-12);
 }
 
 #[test]
@@ -362,8 +362,7 @@ fn past_the_window_savings_are_against_a_host_that_summarises() {
     let profile = model_profile(Some(&model), &Default::default());
     let usage = Usage { cache_read: 50_000.0, ..Usage::default() };
     let saved = |history: f64, new_tokens| {
-        let request = BilledRequest { usage, tokens_set_aside: history - 50_000.0, new_tokens, ..Default::default() };
-        savings(&[request], &profile)
+        savings(&[answered(usage, Effect { tokens_set_aside: history - 50_000.0, new_tokens, ..Effect::default() })])
     };
 
     // The host starts again from 22,000 tokens when the history reaches 200,000, and again at 378,000.
@@ -380,12 +379,45 @@ fn past_the_window_savings_are_against_a_host_that_summarises() {
 
 #[test]
 fn in_shadow_all_that_was_sent_counts_whatever_the_window_is_taken_to_be() {
-    let answered = Answered {
-        usage: Usage { cache_read: 300_000.0, ..Usage::default() },
-        effect: Some(Effect { tokens: 50_000.0, tokens_set_aside: 250_000.0, ..Effect::default() }),
-        is_shadow: true,
-        model: Some(Model::Described(Value::from(model()).to_options().unwrap())),
-        model_id: None,
+    let effect = Effect { tokens: 50_000.0, tokens_set_aside: 250_000.0, ..Effect::default() };
+    let request = Answered { is_shadow: true, ..answered(Usage { cache_read: 300_000.0, ..Usage::default() }, effect) };
+    assert!((savings(&[request]).dollars - 0.075).abs() < 1e-12);
+}
+
+#[test]
+fn the_lifetime_that_a_request_asks_for_is_planned_and_priced() {
+    let cache = |model: &str, observed| {
+        let options = options(json!({ "model": model }));
+        let profile = prepare(Json::Null, Json::Null, &session(1, 10), &options, observed).unwrap().profile;
+        (profile.cache.ttl_seconds, profile.cost.base.cache_write / profile.cost.base.input)
     };
-    assert!((answered.price().saved - 0.075).abs() < 1e-12);
+    let marked = || json!({ "markers": { "onRequest": { "type": "ephemeral", "ttl": "1h" } } });
+    assert_eq!(cache("claude-opus-4-5", json!({})), (300.0, 1.25));
+    assert_eq!(cache("claude-opus-4-5", marked()), (3600.0, 2.0));
+    assert_eq!(cache("claude-opus-4-5", json!({ "cacheSeconds": 3600 })), (3600.0, 2.0));
+    assert_eq!(cache("gpt-5.6-sol", marked()), (1800.0, 1.25));
+    assert_eq!(cache("gpt-5.6-sol", json!({ "cacheSeconds": 43_200 })), (43_200.0, 1.25));
+}
+
+#[test]
+fn a_large_cap_on_the_reply_sets_its_room_unless_the_caller_has() {
+    let history = session(60, 1000);
+    let sent_tokens = |limits, observed| {
+        let protect = json!({ "recentTokens": 1_000_000 });
+        let options = options(json!({ "model": { "contextWindow": 64_000 }, "protect": protect, "limits": limits }));
+        prepare(Json::Null, Json::Null, &history, &options, observed).unwrap().report.tokens_after
+    };
+    let by_default = sent_tokens(json!({}), json!({}));
+    assert!(by_default > 14_000 && sent_tokens(json!({}), json!({ "replyTokens": 50_000 })) <= 14_000);
+    assert_eq!(sent_tokens(json!({}), json!({ "replyTokens": 100 })), by_default);
+    assert_eq!(sent_tokens(json!({ "replyTokens": 16_000 }), json!({ "replyTokens": 50_000 })), by_default);
+}
+
+#[test]
+fn the_end_of_a_history_that_the_provider_holds_goes_as_it_came() {
+    let history = session(40, 1000);
+    let observed = json!({ "providerHoldsHistory": true, "markers": {} });
+    let prepared = prepare(Json::Null, Json::Null, &history, &with_limit(20_000), observed).unwrap();
+    assert_eq!(sent(&prepared, &history), history);
+    assert_eq!(prepared.report.warnings[0].code, "provider-holds-history");
 }

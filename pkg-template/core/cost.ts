@@ -1,27 +1,21 @@
 // The cost model, for the hosts that we wire ourselves. `src/cost/` has the logic.
 
-import type { Answered, BilledRequest, Price, Savings, Usage } from "generated:types";
+import type { Answered, Effect, Savings, Usage } from "generated:types";
 import { plainOptions } from "./bridge/options.ts";
 import { run } from "./engine.ts";
 import type { ModelProfile } from "./types.ts";
 
-export type { BilledRequest, Savings };
+export type { Answered, Effect, Savings };
 
 /** The profile with Anthropic's long-lived cache, whose writes cost more. */
 export function withLongCache(profile: ModelProfile, ttlSeconds: number): ModelProfile {
 	return run((wasm) => wasm.withLongCache(profile, ttlSeconds));
 }
 
-/** What pruning saved on these requests, estimated on the low side. */
-export function savings(requests: BilledRequest[], profile: ModelProfile): Savings {
-	const plain = requests.map((request) => plainOptions({ ...request, usage: plainUsage(request.usage) }));
-	return run((wasm) => wasm.savings(plain, profile));
-}
-
-/** What one request cost, and what pruning saved on it. */
-export function price(request: Answered): Price {
-	const plain = plainOptions(request);
-	return run((wasm) => wasm.price(plain));
+/** What these requests cost, and what pruning saved on them, estimated on the low side. */
+export function savings(requests: Answered[]): Savings {
+	const plain = requests.map((request) => plainOptions({ ...request, usage: plainUsage(request.usage ?? {}) }));
+	return run((wasm) => wasm.savings(plain));
 }
 
 /** How many tokens the provider counted for each of ours, in a request that we counted as `tokens`. */

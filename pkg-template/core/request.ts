@@ -1,6 +1,6 @@
 // A whole request, for the hosts that we wire ourselves: the adapters and pi. `src/request/` has the logic.
 
-import type { HostOptions, PayloadOptions, Prepared, Unreadable } from "generated:types";
+import type { Observed, PayloadOptions, Prepared, Unreadable } from "generated:types";
 import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
@@ -9,7 +9,7 @@ import { jsonTape } from "./bridge/tape.ts";
 import { noteRequestBeside } from "./notes.ts";
 import type { DigestOptions, NoteRequest, PruneOptions } from "./types.ts";
 
-export type { MarkerOptions, Provider } from "generated:types";
+export type { MarkerOptions, Observed, Provider } from "generated:types";
 
 export interface Request<M> {
 	/** Left out where the system prompt stands among the messages. */
@@ -31,7 +31,7 @@ export interface PreparedRequest<M> extends Omit<Prepared, "outputs"> {
 export function prepare<M>(
 	request: Request<M>,
 	options: PruneOptions<M>,
-	host: Pick<HostOptions, "modelId" | "markers" | "listsMissingNotes"> = {},
+	host: Omit<Observed, "isLive" | "unreadable"> = {},
 ): PreparedRequest<M> {
 	let unreadable: Unreadable | undefined;
 	const onUnreadable = (index: number, error: Error): void => {
@@ -42,7 +42,7 @@ export function prepare<M>(
 	const { outputs, ...prepared } = withHistory(
 		request.messages,
 		"prune",
-		(history) => history.prepare(tape, plain, { ...plainHost, fallsBack: true, unreadable }),
+		(history) => history.prepare(tape, plain, { ...plainHost, isLive: true, unreadable }),
 		onUnreadable,
 	);
 	const messages = outputs.map((output) => materialise(output, request.messages));

@@ -1,48 +1,53 @@
-import { price } from "../core/cost.ts";
+import { type Effect, savings } from "../core/cost.ts";
 import { recall } from "../core/index.ts";
 import type { PreparedRequest } from "../core/request.ts";
-import type { Model, PruneReport, RecallResult } from "../core/types.ts";
+import type { PruneReport, RecallResult } from "../core/types.ts";
 import type { FindWriter, WriteNote } from "../notes/index.ts";
-import type { Context, Usage } from "./events.ts";
+import type { Context, Usage, UsageEvent } from "./events.ts";
 import type { Listeners } from "./listeners.ts";
+import type { HostRequest } from "./pruner.ts";
 import { NO_HISTORY } from "./recalled.ts";
 
-interface Parts<M, C> {
-	history: readonly M[];
-	prepared: PreparedRequest<M>;
-	context: C;
-	/** The user's `model` option. */
-	model: Model | undefined;
-	isShadow: boolean;
-	listeners: Listeners<C>;
-	writeNote: WriteNote<M> | undefined;
-}
+type Bill = Pick<UsageEvent, "cost" | "saved">;
 
-/** One request and its reply. None of its methods throws. */
+/** One request and its reply. It belongs to the run that made the request. None of its methods throws. */
 export class Exchange<M, C extends Context = Context> {
-	/** What to send. In shadow there is none, and the request goes as it came. */
+	/** What to send. In shadow, and where the provider holds the history, there is none: the request goes as it came. */
 	readonly pruned: PreparedRequest<M> | undefined;
 	readonly report: PruneReport;
+	/** What pruning did, for a host that stores it and has `savings` total a session later. */
+	readonly effect: Effect;
 	/** The messages that pruning read, after the host's own masks and edits. */
 	readonly history: readonly M[];
-	readonly #parts: Parts<M, C>;
+	readonly #context: C;
+	readonly #listeners: Listeners<C>;
+	readonly #profile: PreparedRequest<M>["profile"];
+	readonly #writeNote: WriteNote<M> | undefined;
 
-	constructor(parts: Parts<M, C>) {
-		const { prepared, isShadow, history } = parts;
-		this.#parts = parts;
-		this.pruned = isShadow ? undefined : prepared;
+	constructor(
+		{ isShadow, listeners }: { isShadow: boolean; listeners: Listeners<C> },
+		request: HostRequest<M, C>,
+		prepared: PreparedRequest<M>,
+		writeNote: WriteNote<M> | undefined,
+	) {
+		this.pruned = isShadow || request.observed.providerHoldsHistory ? undefined : prepared;
 		this.report = prepared.report;
-		this.history = history;
+		this.effect = prepared.effect;
+		this.history = request.messages;
+		this.#context = request.context;
+		this.#listeners = listeners;
+		this.#profile = prepared.profile;
+		this.#writeNote = writeNote;
 	}
 
 	/** If a note is wanted, has it written in the background. */
 	writeNote(findWriter: FindWriter<M>): void {
-		this.#parts.writeNote?.(findWriter, (usage, modelId) => this.#bill(usage, { modelId }));
+		this.#writeNote?.(findWriter, (usage, model) => this.#bill(usage, undefined, { ...this.#context, model }));
 	}
 
 	/** Call it once, when the reply is complete. */
-	replied(usage: Usage): void {
-		this.#bill(usage);
+	replied(usage: Usage): Bill | undefined {
+		return this.#bill(usage, this.effect, this.#context);
 	}
 
 	/**
@@ -50,26 +55,19 @@ export class Exchange<M, C extends Context = Context> {
 	 * that pruning read, so it gives only what the model could have been sent. `earlier` is what a summary has replaced.
 	 */
 	recall(args: unknown, earlier: readonly M[] = []): RecallResult {
-		const { context, listeners } = this.#parts;
 		const options = { format: this.report.format, maxTokens: this.pruned?.recallTokens };
-		let result = NO_HISTORY;
-		try {
-			result = recall([...earlier, ...this.history], args, options);
-		} catch (error) {
-			listeners.log("a recall failed", error);
-		}
-		listeners.recall({ args, found: result.found, context });
-		return result;
+		const result = this.#listeners.attempt("a recall", () => recall([...earlier, ...this.history], args, options));
+		this.#listeners.tell("onRecall", { args, found: result?.found ?? false, context: this.#context });
+		return result ?? NO_HISTORY;
 	}
 
-	/** With a `writer`, the usage is that of its note. */
-	#bill(usage: Usage, writer?: { modelId: string | undefined }): void {
-		const { prepared, context, model, isShadow, listeners } = this.#parts;
-		listeners.usage(() => {
-			const payer = writer && writer.modelId !== context.model ? writer : { model, modelId: context.model };
-			const dollars = price({ ...payer, usage, isShadow, effect: writer ? undefined : prepared.effect });
-			const itsContext = { ...context, model: payer.modelId };
-			return { report: prepared.report, context: itsContext, usage, ...dollars, isNote: writer !== undefined };
+	/** A note's request has no effect. */
+	#bill(usage: Usage, effect: Effect | undefined, context: C): Bill | undefined {
+		return this.#listeners.attempt("pricing a request", () => {
+			const model = context.model === this.#context.model ? this.#profile : context.model;
+			const { cost, dollars: saved } = savings([{ usage, model, effect, isShadow: !this.pruned }]);
+			this.#listeners.tell("onUsage", { report: this.report, context, usage, cost, saved, isNote: !effect });
+			return { cost, saved };
 		});
 	}
 }

@@ -1,5 +1,4 @@
 import type { PruneReport } from "../core/types.ts";
-import type { RecallEvent, UsageEvent } from "./events.ts";
 import type { AdapterOptions } from "./options.ts";
 
 type Callbacks<C> = Pick<AdapterOptions<never, C>, "onReport" | "onUsage" | "onRecall">;
@@ -8,6 +7,17 @@ type Callbacks<C> = Pick<AdapterOptions<never, C>, "onReport" | "onUsage" | "onR
 export type Warn = (what: string, error: unknown) => void;
 
 const toConsole: Warn = (what, error) => console.warn(`secateur: ${what}:`, error);
+
+/** The warnings which say that the host's set-up keeps pruning from working. These are always logged. */
+const SET_UP_FAULTS: Record<string, string> = {
+	"sliding-window": "the history's start slides",
+	"provider-holds-history": "pruning is off",
+};
+/** These are logged only where nobody reads the reports. */
+const OTHER_FAULTS: Record<string, string> = {
+	"prune-failed": "pruning failed",
+	"cache-unmarked": "the prompt may not be cached",
+};
 
 /** The user's callbacks, and the console. Nothing that a callback does reaches the host. */
 export class Listeners<C> {
@@ -21,36 +31,31 @@ export class Listeners<C> {
 	}
 
 	report(report: PruneReport, context: C): void {
-		const { onReport } = this.#callbacks;
-		if (onReport) {
-			this.#call("onReport", () => onReport(report, context));
-			return;
-		}
 		for (const { code, message } of report.warnings) {
-			if (code === "prune-failed") this.log("pruning failed", message);
-			if (code === "cache-unmarked") this.log("the prompt may not be cached", message);
+			const fault = SET_UP_FAULTS[code] ?? (this.#callbacks.onReport ? undefined : OTHER_FAULTS[code]);
+			if (fault) this.log(fault, message);
 		}
+		this.tell("onReport", report, context);
 	}
 
-	/** The event is worked out only if somebody listens. */
-	usage(event: () => UsageEvent<C>): void {
-		const { onUsage } = this.#callbacks;
-		if (onUsage) this.#call("onUsage", () => onUsage(event()));
+	tell<Name extends keyof Callbacks<C>>(name: Name, ...event: Parameters<NonNullable<Callbacks<C>[Name]>>): void {
+		const callback = this.#callbacks[name] as ((...event: unknown[]) => unknown) | undefined;
+		// The promise catches a throw and a rejection alike.
+		new Promise((resolve) => resolve(callback?.(...event))).catch((error) => this.log(`\`${name}\` failed`, error));
 	}
 
-	recall(event: RecallEvent<C>): void {
-		const { onRecall } = this.#callbacks;
-		if (onRecall) this.#call("onRecall", () => onRecall(event));
+	/** Logs what `work` throws. */
+	attempt<T>(what: string, work: () => T): T | undefined {
+		try {
+			return work();
+		} catch (error) {
+			return void this.log(`${what} failed`, error);
+		}
 	}
 
 	/** Once for each kind: the same fault would come back on every request. */
 	log(what: string, error: unknown): void {
 		if (!this.#logged.has(what)) this.#warn(what, error);
 		this.#logged.add(what);
-	}
-
-	#call(name: string, callback: () => unknown): void {
-		// The promise catches a throw and a rejection alike.
-		new Promise((resolve) => resolve(callback())).catch((error) => this.log(`\`${name}\` failed`, error));
 	}
 }

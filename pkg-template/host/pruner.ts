@@ -1,4 +1,4 @@
-import { type MarkerOptions, type PreparedRequest, prepare, type Request } from "../core/request.ts";
+import { type Observed, type PreparedRequest, prepare, type Request } from "../core/request.ts";
 import type { Format, PruneOptions, Warning } from "../core/types.ts";
 import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
@@ -6,19 +6,11 @@ import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
 import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
 
-/** What only the host knows of a request. */
-export interface Observed {
-	/** Our texts mention the recall tool only if it is among these. */
-	toolNames: readonly unknown[];
-	/** How the provider takes cache markers. Left out, none are added. */
-	markers?: MarkerOptions | undefined;
-}
-
 /** One request, as a host hands it over. */
 export interface HostRequest<M, C = Context> extends Request<M> {
 	/** For the listeners. Its `model` is the one that is planned for, unless the options name another. */
 	context: C;
-	observed: Observed;
+	observed: Omit<Observed, "modelId" | "isLive" | "unreadable" | "listsMissingNotes">;
 	/** What the host knows better than our defaults, such as `timeOf`. The caller's options win over these. */
 	defaults?: PruneOptions<M> | undefined;
 	/** What the host's own user has chosen. These win over the caller's options. */
@@ -45,6 +37,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly noteModel: W | undefined;
 	readonly listeners: Listeners<C>;
 	readonly #options: PruneOptions<M>;
+	readonly #wasRecallAskedFor: boolean;
 	readonly #notes: Notes | undefined;
 
 	/** `warn` is for a host in which the console is no place for a warning. */
@@ -56,7 +49,8 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		this.isShadow = shadow;
 		this.noteModel = notesOptions.model;
 		this.listeners = new Listeners(options, warn);
-		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format };
+		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format, recall: this.recallName ?? false };
+		this.#wasRecallAskedFor = options.recall !== undefined;
 		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
 		this.#notes = notes && !shadow ? new Notes(notesOptions, log) : undefined;
 	}
@@ -67,7 +61,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	 */
 	addsRecallTo(agent: { hasTools: boolean; needsOwnCall: boolean }): boolean {
 		if (this.recallName === undefined || this.isShadow) return false;
-		return this.#options.recall !== undefined || (agent.hasTools && !agent.needsOwnCall);
+		return this.#wasRecallAskedFor || (agent.hasTools && !agent.needsOwnCall);
 	}
 
 	/** Runs a host's work on a request. If that fails, the request goes as it came. */
@@ -81,33 +75,31 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	}
 
 	async begin(request: HostRequest<M, C>): Promise<Exchange<M, C>> {
-		const { context, messages: history, warnings = [] } = request;
 		const options = this.#optionsFor(request);
 		const prepareWith = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M> => {
-			const markers = withMarkers ? request.observed.markers : undefined;
-			const observed = { modelId: context.model, markers, listsMissingNotes: this.#notes !== undefined };
+			const observed = { ...this.#observedIn(request), listsMissingNotes: this.#notes !== undefined };
+			if (!withMarkers) observed.markers = undefined;
 			return prepare(request, { ...options, notes: { ...options.notes, ...notes } }, observed);
 		};
 		const noted = await this.#notes?.prepare({ ...request, options, prepare: prepareWith });
 		const prepared = noted?.prepared ?? prepareWith(undefined, true);
-		prepared.report.warnings.push(...warnings);
-		this.listeners.report(prepared.report, context);
-		const { isShadow, listeners } = this;
-		const { model } = options;
-		return new Exchange({ history, prepared, context, model, isShadow, listeners, writeNote: noted?.writeNote });
+		prepared.report.warnings.unshift(...(request.warnings ?? []));
+		this.listeners.report(prepared.report, request.context);
+		return new Exchange(this, request, prepared, noted?.writeNote);
 	}
 
 	/** What `begin` would send, but with no event and no wait, and with only the notes that the request itself brings. */
 	preview(request: HostRequest<M, C>): PreparedRequest<M> {
-		return prepare(request, this.#optionsFor(request), { modelId: request.context.model });
+		return prepare(request, this.#optionsFor(request), this.#observedIn(request));
 	}
 
-	#optionsFor({ observed, defaults, overrides }: HostRequest<M, C>): PruneOptions<M> {
-		const name = this.recallName;
-		// In shadow the tool is not offered, but the report is on what would be done with it.
-		const recall = name !== undefined && (this.isShadow || observed.toolNames.includes(name)) ? name : false;
-		const tools = { ...defaults?.tools, ...this.#options.tools };
-		return { ...defaults, ...this.#options, tools, ...overrides, recall };
+	#optionsFor({ defaults, overrides }: HostRequest<M, C>): PruneOptions<M> {
+		return { ...defaults, ...this.#options, tools: { ...defaults?.tools, ...this.#options.tools }, ...overrides };
+	}
+
+	#observedIn({ observed, context }: HostRequest<M, C>): Observed {
+		// In shadow the recall tool is not offered, but the report is on what would be done with it.
+		return { ...observed, modelId: context.model, ...(this.isShadow && { toolNames: undefined }) };
 	}
 }
 

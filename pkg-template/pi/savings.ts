@@ -1,5 +1,5 @@
 // Reads from the ledger what each request of a session left out and what its notes used, for the cost model to price.
-import { type BilledRequest, type Savings, savings } from "../core/cost.ts";
+import { type Answered, type Savings, savings } from "../core/cost.ts";
 import type { ModelProfile } from "../core/index.ts";
 import { type Context, type Entry, findModel, isCacheRefresh, isRecord, type Message, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
@@ -9,10 +9,7 @@ import { tokensOf } from "./sizes.ts";
 /** Gives the profile of a model that is named as provider/id. */
 type ProfileOf = (model: string) => ModelProfile;
 
-export interface SessionSavings extends Savings {
-	/** What the notes cost. It is already taken off `dollars`. */
-	notesCost: number;
-}
+export type SessionSavings = Savings;
 
 /** Each request is priced by the model that answered it, so a change of model leaves the past as it was. */
 export function savingsOf(session: Session, ctx: Context): SessionSavings {
@@ -24,16 +21,12 @@ export function savingsOf(session: Session, ctx: Context): SessionSavings {
 	};
 	const branch = ctx.sessionManager.getBranch();
 	const current = session.profile(ctx);
-	const saved = savings(
-		agentRequests(branch, session.options.model === undefined ? profileOf : () => current),
-		current,
-	);
-	const notesCost = savings(noteRequests(branch, profileOf), current).cost;
-	return { ...saved, dollars: saved.dollars - notesCost, notesCost };
+	const agents = agentRequests(branch, session.options.model === undefined ? profileOf : () => current);
+	return savings([...agents, ...noteRequests(branch, profileOf)]);
 }
 
-function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
-	const requests: BilledRequest[] = [];
+function agentRequests(branch: Entry[], profileOf: ProfileOf): Answered[] {
+	const requests: Answered[] = [];
 	let setAside = 0;
 	let isOff = false;
 	let hasBatch = false;
@@ -59,11 +52,13 @@ function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
 			requests.push({
 				usage,
 				model: profile,
-				tokensSetAside: isOff ? 0 : setAside,
-				hasBatch,
-				isCold: cache?.model !== model || sentAt - cache.usedAt > profile.cache.ttlSeconds * 1000,
-				// It matters only once something has been set aside.
-				newTokens: hasBatch || setAside > 0 ? tokensOf(sinceLastRequest) : 0,
+				effect: {
+					tokensSetAside: isOff ? 0 : setAside,
+					unchangedTokens: hasBatch ? 0 : undefined,
+					isCold: cache?.model !== model || sentAt - cache.usedAt > profile.cache.ttlSeconds * 1000,
+					// It matters only once something has been set aside.
+					newTokens: hasBatch || setAside > 0 ? tokensOf(sinceLastRequest) : 0,
+				},
 			});
 			cache = { model, usedAt: sentAt };
 			hasBatch = false;
@@ -74,10 +69,10 @@ function agentRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
 	return requests;
 }
 
-function noteRequests(branch: Entry[], profileOf: ProfileOf): BilledRequest[] {
+function noteRequests(branch: Entry[], profileOf: ProfileOf): Answered[] {
 	return branch.flatMap((entry) => {
 		const { model, usage } = read(entry, "secateur_note_usage") ?? {};
 		if (typeof model !== "string" || !usage || !isRecord(usage)) return [];
-		return [{ usage, model: profileOf(model), tokensSetAside: 0, hasBatch: false }];
+		return [{ usage, model: profileOf(model) }];
 	});
 }

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BilledRequest, TokenScale, Usage};
+use super::savings::Comparison;
+use super::{TokenScale, Usage};
 use crate::models::CacheKind;
 
-/// What pruning did to one request. All the figures are our own counts.
+/// What pruning did to one request. All the figures are our own counts. pi stores these in its sessions.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Effect {
     /// The pruned request, with its system prompt and tools.
@@ -23,12 +24,12 @@ pub struct Effect {
 
 impl Effect {
     /// The request, given the usage of sending it pruned.
-    pub fn billed(&self, usage: Usage) -> BilledRequest {
+    pub(super) fn billed(&self, usage: Usage) -> Comparison {
         self.scaled_beside(usage, TokenScale { theirs: usage.all_input(), ours: self.tokens }.likeliest())
     }
 
     /// The request as it would have been billed, given the usage of sending it whole.
-    pub fn billed_if_pruned(&self, mut whole: Usage, cache: CacheKind) -> BilledRequest {
+    pub(super) fn billed_if_pruned(&self, mut whole: Usage, cache: CacheKind) -> Comparison {
         let scale = TokenScale { theirs: whole.all_input(), ours: self.tokens + self.tokens_set_aside }.likeliest();
         // The host marks nothing, but pruning for real would. So both sides are priced as cached, and a batch is not free.
         if cache == CacheKind::Breakpoint && whole.input == whole.all_input() {
@@ -48,17 +49,16 @@ impl Effect {
         }
         // A request that missed the cache anyway pays nothing for a batch.
         let has_batch = self.unchanged_tokens.is_some() && whole.cache_read > 0.0;
-        BilledRequest { has_batch, ..self.scaled_beside(usage, scale) }
+        Comparison { has_batch, ..self.scaled_beside(usage, scale) }
     }
 
-    fn scaled_beside(&self, usage: Usage, scale: f64) -> BilledRequest {
-        BilledRequest {
+    fn scaled_beside(&self, usage: Usage, scale: f64) -> Comparison {
+        Comparison {
             usage,
             tokens_set_aside: self.tokens_set_aside * scale,
             has_batch: self.unchanged_tokens.is_some(),
             new_tokens: self.new_tokens * scale,
             is_cold: self.is_cold,
-            model: None,
         }
     }
 }

@@ -12,9 +12,9 @@ mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
 pub use effect::Effect;
-pub use rates::{HOUR_SECONDS, Rates, with_long_cache};
+pub use rates::{HOUR_SECONDS, Rates, with_lifetime, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
-pub use savings::{BilledRequest, Savings, Usage, savings};
+pub use savings::{Answered, Savings, Usage, savings};
 pub use summarising_host::{KEPT_TOKENS, SUMMARY_TOKENS};
 pub use token_scale::{Calibration, ReportedInput, TokenScale};
 

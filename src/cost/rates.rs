@@ -1,6 +1,6 @@
 //! From a catalogue's price list to what each kind of token really costs.
 
-use crate::models::{CacheKind, Prices, Profile};
+use crate::models::{CacheKind, Prices, Profile, Vendor};
 
 pub const HOUR_SECONDS: f64 = 3600.0;
 /// Anthropic's price for writing an entry that lives an hour, as a multiple of the input price.
@@ -61,4 +61,23 @@ pub fn with_long_cache(mut profile: Profile, ttl_seconds: f64) -> Profile {
         prices.cache_write = prices.input * LONG_WRITE_FACTOR;
     }
     profile
+}
+
+/// The profile for a request that asks for its cache to live this long. One that says as much already is left as it is.
+pub fn with_lifetime(mut profile: Profile, ttl_seconds: f64) -> Profile {
+    if ttl_seconds <= profile.cache.ttl_seconds {
+        return profile;
+    }
+    if profile.sells_long_cache() {
+        return with_long_cache(profile, ttl_seconds);
+    }
+    profile.cache.ttl_seconds = ttl_seconds;
+    profile
+}
+
+impl Profile {
+    /// Whether a marker can buy a longer lifetime, as it does from Anthropic and from those that copy its markers.
+    pub(crate) fn sells_long_cache(&self) -> bool {
+        self.cache.kind == CacheKind::Breakpoint && self.family.vendor != Vendor::OpenAi
+    }
 }

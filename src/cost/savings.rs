@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Rates;
 use super::summarising_host::SummarisingHost;
+use super::{Effect, Rates};
 use crate::models::{self, Model, Profile};
 
 /// The tokens of one request and its reply. The three kinds of input do not overlap.
@@ -53,30 +53,34 @@ impl Usage {
     }
 }
 
-/// One request that was sent and answered.
+/// A request that has been answered.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct BilledRequest {
+pub struct Answered {
     pub usage: Usage,
-    /// How many tokens of the history it left out.
-    pub tokens_set_aside: f64,
-    /// Whether a batch was made for it.
-    pub has_batch: bool,
-    /// The tokens that came since the last request. They had to be cached with or without a batch.
-    #[serde(default)]
-    pub new_tokens: f64,
-    /// Whether it came after a pause that outlasted the cache.
-    #[serde(default)]
-    pub is_cold: bool,
-    /// The model that answered it, where that is not the session's.
-    #[serde(default)]
+    /// The model that answered it.
     pub model: Option<Model>,
+    /// Left out for a note's request, which only pruning brought about.
+    pub effect: Option<Effect>,
+    /// The request was sent whole, and the effect is what pruning would have done.
+    pub is_shadow: bool,
 }
 
-impl BilledRequest {
-    /// The bill without pruning less the bill with it. It is negative where a batch cost more than it has yet saved.
-    pub fn dollars_saved(&self, profile: &Profile) -> f64 {
+/// A pruned request beside the whole history, in the provider's tokens.
+pub(super) struct Comparison {
+    pub usage: Usage,
+    pub tokens_set_aside: f64,
+    pub has_batch: bool,
+    /// The tokens that came since the last request. They had to be cached with or without a batch.
+    pub new_tokens: f64,
+    /// Whether it came after a pause that outlasted the cache.
+    pub is_cold: bool,
+}
+
+impl Comparison {
+    /// The bill without pruning.
+    fn unpruned_dollars(&self, profile: &Profile) -> f64 {
         let mut unpruned = self.usage;
         if self.found_cache_expired() {
             unpruned.add_uncached(self.tokens_not_sent(profile));
@@ -87,8 +91,7 @@ impl BilledRequest {
                 unpruned.cache_read += recached;
             }
         }
-        let summaries = self.host(profile).summary_dollars(self.whole_tokens(), self.new_tokens, profile);
-        unpruned.dollars(profile) + summaries - self.usage.dollars(profile)
+        unpruned.dollars(profile) + self.host(profile).summary_dollars(self.whole_tokens(), self.new_tokens, profile)
     }
 
     /// It is negative where the host would just have summarised, and so would have sent less than we did.
@@ -117,6 +120,7 @@ impl BilledRequest {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Savings {
+    /// The agent's own, as are the tokens below.
     pub requests: usize,
     pub input_tokens: f64,
     /// How many of the input tokens were read from the cache.
@@ -124,24 +128,50 @@ pub struct Savings {
     pub tokens_not_sent: f64,
     /// What pruning saved. Negative until the batches have earned their price back.
     pub dollars: f64,
-    /// What the requests cost.
+    /// What all the requests cost.
     pub cost: f64,
+    /// The notes' share of that. It has been taken off `dollars`.
+    pub notes_cost: f64,
     /// Whether a history outgrew its window, so that some requests are compared with those of a host that summarises.
     pub is_past_window: bool,
 }
 
-/// `profile` is for the requests that name no model of their own.
-pub fn savings(requests: &[BilledRequest], profile: &Profile) -> Savings {
-    let mut total = Savings { requests: requests.len(), ..Savings::default() };
+/// What these requests cost, and what pruning saved on them. Every host's figures come from here.
+pub fn savings(requests: &[Answered]) -> Savings {
+    let mut total = Savings::default();
     for request in requests {
-        let own_profile = request.model.as_ref().map(|model| models::resolve(Some(model)).profile);
-        let profile = own_profile.as_ref().unwrap_or(profile);
-        total.input_tokens += request.usage.all_input();
-        total.cached_tokens += request.usage.cache_read;
-        total.tokens_not_sent += request.tokens_not_sent(profile);
-        total.dollars += request.dollars_saved(profile);
-        total.cost += request.usage.dollars(profile);
-        total.is_past_window |= request.host(profile).has_summarised(request.whole_tokens());
+        total.add(request, &models::resolve(request.model.as_ref()).profile);
     }
     total
+}
+
+impl Savings {
+    fn add(&mut self, &Answered { usage, effect, is_shadow, .. }: &Answered, profile: &Profile) {
+        let cost = usage.dollars(profile);
+        self.cost += cost;
+        let Some(effect) = effect else {
+            self.notes_cost += cost;
+            self.dollars -= cost;
+            return;
+        };
+        self.requests += 1;
+        self.input_tokens += usage.all_input();
+        self.cached_tokens += usage.cache_read;
+        if usage.all_input() == 0.0 {
+            // There is nothing to set the effect beside.
+        } else if is_shadow {
+            let pruned = effect.billed_if_pruned(usage, profile.cache.kind);
+            // The whole history really was sent, so no summary would have cut it short.
+            let unbounded = Profile { context_window: usize::MAX, ..profile.clone() };
+            self.compare(&pruned, pruned.usage, &unbounded);
+        } else {
+            self.compare(&effect.billed(usage), usage, profile);
+        }
+    }
+
+    fn compare(&mut self, request: &Comparison, pruned: Usage, profile: &Profile) {
+        self.tokens_not_sent += request.host(profile).tokens_sent(request.whole_tokens()) - pruned.all_input();
+        self.dollars += request.unpruned_dollars(profile) - pruned.dollars(profile);
+        self.is_past_window |= request.host(profile).has_summarised(request.whole_tokens());
+    }
 }

@@ -54,6 +54,8 @@ pub struct History {
     patches: Patches,
     /// Empty until the first search.
     index: recall::Index,
+    /// Whether it was seen before with older messages at its start. Only a host's warning rests on that.
+    pub(crate) has_slid: bool,
 }
 
 /// What to send, told in terms of the caller's own messages.

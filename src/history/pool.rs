@@ -36,6 +36,13 @@ impl Key {
         let is_shared = |at: usize| self.fingerprints.get(at) == later.fingerprints.get(at);
         (1..=PROBES).rev().all(|probe| is_shared((last * probe).div_ceil(PROBES)))
     }
+
+    /// Whether `later` is this history with its oldest messages left out, but for a head that both have.
+    fn slid_to(&self, later: &Self) -> bool {
+        let head = self.fingerprints.iter().zip(&later.fingerprints).take_while(|(old, new)| old == new).count();
+        let opening = later.fingerprints.get(head..head + 2).filter(|_| self.purpose == later.purpose);
+        opening.is_some_and(|opening| self.fingerprints[head..].windows(2).any(|pair| pair == opening))
+    }
 }
 
 pub struct Pool {
@@ -55,7 +62,10 @@ impl Pool {
     /// Takes out the history that most likely grew into this one, or gives an empty one.
     pub fn take(&mut self, key: &Key) -> Taken {
         let found = self.kept.iter().rposition(|kept| kept.0.seems_to_lead_to(key));
-        let Some(found) = found else { return Taken::default() };
+        let Some(found) = found else {
+            let has_slid = self.kept.iter().any(|kept| kept.0.slid_to(key));
+            return Taken { history: History { has_slid, ..History::default() }, ..Taken::default() };
+        };
         let (Key { fingerprints, .. }, history) = *self.kept.remove(found);
         Taken { fingerprints, history }
     }

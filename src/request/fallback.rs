@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 
-use super::HostOptions;
+use super::Observed;
 use crate::error::Result;
 use crate::formats::Format;
 use crate::history::{History, PruneOptions, Pruning, Values, Warning};
@@ -23,7 +23,7 @@ pub struct Unreadable {
 /// Prunes as much of the history as can be, and says how many messages that was.
 pub fn prune_what_can_be(
     history: &mut History,
-    host: &HostOptions,
+    host: &Observed,
     options: &PruneOptions,
     model: &Resolved,
     overhead: Size,
@@ -32,6 +32,8 @@ pub fn prune_what_can_be(
     loop {
         let length = match &fault {
             Some(fault) => length_of_last_request(history.values(), fault.index, options.format),
+            // The messages are then only the end of what the model will see.
+            None if host.provider_holds_history => 0,
             None => history.len(),
         };
         match history.prune_first(length, options, model, overhead, host.lists_missing_notes) {
@@ -43,7 +45,7 @@ pub fn prune_what_can_be(
             }
             // Each try is on a shorter history than the one before, so the loop ends.
             Err(error) => match error.message_index {
-                Some(index) if host.falls_back && index < length => {
+                Some(index) if host.is_live && index < length => {
                     fault = Some(Unreadable { index, cause: error.message })
                 }
                 _ => return Err(error),

@@ -8,8 +8,8 @@ mod lifetime;
 mod marking;
 mod messages;
 mod note_terms;
+mod observed;
 mod payload;
-mod price;
 mod provider;
 mod stable_end;
 
@@ -19,16 +19,16 @@ pub use fallback::Unreadable;
 pub use file_copies::file_copies;
 pub use marking::{MarkCacheOptions, MarkerOptions, MessagePatch, Ttl, mark_cache};
 pub use note_terms::{NoteTerms, NoteToolChoice, WriterSettings};
+pub use observed::Observed;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
-pub use price::{Answered, Price};
 use provider::ModelSupport;
 pub use provider::Provider;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::cost::Effect;
+use crate::cost::{Effect, with_lifetime};
 use crate::error::Result;
 use crate::history::{History, MissingNotes, Output, PruneOptions, PruneReport, Pruning};
-use crate::models::{self, Model, Resolved};
+use crate::models::{self, Model, Profile, Resolved};
 use crate::transcript::Size;
 use crate::value::{Patch, Value};
 
@@ -39,23 +39,6 @@ pub struct Request<'a> {
     /// The tool definitions, in any shape.
     pub tools: &'a Value,
     pub messages: &'a mut History,
-}
-
-/// What the host knows of a request, beyond the user's options.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct HostOptions {
-    /// The id of the model in use. The `model` option replaces it, or overrides some of its figures.
-    pub model_id: Option<String>,
-    /// How the provider takes cache markers. Left out, none are added.
-    pub markers: Option<MarkerOptions>,
-    /// If a message cannot be read, go on from the last request that could be pruned, rather than fail.
-    pub falls_back: bool,
-    /// The first message that the host itself could not read.
-    pub unreadable: Option<Unreadable>,
-    /// The host has notes written, and wants to know which are missing.
-    pub lists_missing_notes: bool,
 }
 
 /// A request that is ready to send.
@@ -77,21 +60,26 @@ pub struct Prepared {
     pub bound_reasoning: bool,
     /// For pricing the request once it is answered.
     pub effect: Effect,
+    /// The model as it was planned for, with the lifetime and the price of this request's cache.
+    pub profile: Profile,
     pub missing_notes: Option<MissingNotes>,
 }
 
 impl Request<'_> {
     /// Weighs the system prompt and the tools, prunes the messages to fit beside them, and adds cache markers.
-    pub fn prepare(&mut self, options: &PruneOptions, host: &HostOptions) -> Result<Prepared> {
-        let model = model_for(options.model.as_ref(), host.model_id.as_deref());
+    pub fn prepare(&mut self, options: &PruneOptions, host: &Observed) -> Result<Prepared> {
+        let model = self.model(options, host);
+        let options = &host.applied_to(options, &model.profile);
         let overhead = options.overhead.or(size_of(self.system) + size_of(self.tools));
         let (mut pruning, pruned_length) = fallback::prune_what_can_be(self.messages, host, options, &model, overhead)?;
         let support = ModelSupport::of(&model, options.model.as_ref(), host.model_id.as_deref());
-        let OuterMarkers { request_marker, system_patch } = match &host.markers {
-            Some(markers) => self.mark(&mut pruning, pruned_length, &support, markers),
-            None => OuterMarkers::default(),
-        };
-        let Pruning { mut outputs, report, recall_tokens, effect, missing_notes } = pruning;
+        let OuterMarkers { request_marker, system_patch } =
+            match host.markers.as_ref().filter(|_| !host.provider_holds_history) {
+                Some(markers) => self.mark(&mut pruning, pruned_length, &support, markers),
+                None => OuterMarkers::default(),
+            };
+        let Pruning { mut outputs, mut report, recall_tokens, effect, missing_notes } = pruning;
+        report.warnings.extend(host.warning(self.messages));
         outputs.extend((pruned_length..self.messages.len()).map(Output::Original));
         Ok(Prepared {
             outputs,
@@ -102,9 +90,26 @@ impl Request<'_> {
             system_patch,
             bound_reasoning: support.block_binding,
             effect,
+            profile: model.profile,
             missing_notes,
         })
     }
+
+    /// The model to plan for, with the cache that the request asks for.
+    fn model(&self, options: &PruneOptions, host: &Observed) -> Resolved {
+        let mut model = model_for(options.model.as_ref(), host.model_id.as_deref());
+        let marked = || self.cache_seconds(host.markers.as_ref()).filter(|_| model.profile.sells_long_cache());
+        if let Some(seconds) = host.cache_seconds.or_else(marked) {
+            model.profile = with_lifetime(model.profile, seconds);
+        }
+        model
+    }
+}
+
+/// Prunes messages that come with nothing beside them.
+pub(crate) fn prune(messages: &mut History, options: &PruneOptions) -> Result<Pruning> {
+    let model = Request { system: &Value::Null, tools: &Value::Null, messages }.model(options, &Observed::default());
+    messages.prune_first(messages.len(), options, &model, Size::default(), false)
 }
 
 /// The model to plan for: the one that the user gave, the one in use, or the one in use with the user's figures.

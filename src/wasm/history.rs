@@ -36,7 +36,7 @@ impl JsHistory {
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
     ) -> JsResult {
-        to_js(&self.0.prune(&read_options(options)?)?)
+        to_js(&request::prune(&mut self.0, &read_options(options)?)?)
     }
 
     /// The tape holds the request's system prompt and its tools.
@@ -45,7 +45,7 @@ impl JsHistory {
         &mut self,
         tape: &[u8],
         #[wasm_bindgen(unchecked_param_type = "PruneOptions | undefined")] options: JsValue,
-        #[wasm_bindgen(unchecked_param_type = "HostOptions")] host: JsValue,
+        #[wasm_bindgen(unchecked_param_type = "Observed")] host: JsValue,
     ) -> JsResult {
         let [system, tools] = &from_tape(tape)?;
         to_js(&Request { system, tools, messages: &mut self.0 }.prepare(&read_options(options)?, &read_options(host)?)?)

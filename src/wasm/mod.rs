@@ -14,11 +14,10 @@ mod types;
 use convert::{JsResult, from_tape, read_option, read_options, to_js};
 use wasm_bindgen::prelude::*;
 
-use crate::cost::{self, BilledRequest, TokenScale, Usage};
+use crate::cost::{self, Answered, TokenScale, Usage};
 use crate::error::Result;
 use crate::history::FormatOptions;
 use crate::models::{self, Model, Profile};
-use crate::request::Answered;
 use crate::value::Keys;
 use crate::{formats, tokens};
 
@@ -77,17 +76,8 @@ pub fn with_long_cache(#[wasm_bindgen(unchecked_param_type = "Model")] model: Js
 }
 
 #[wasm_bindgen(unchecked_return_type = "Savings")]
-pub fn savings(
-    #[wasm_bindgen(unchecked_param_type = "BilledRequest[]")] requests: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "Model")] model: JsValue,
-) -> JsResult {
-    let requests: Vec<BilledRequest> = read_option(requests, "requests")?;
-    to_js(&cost::savings(&requests, &profile_of(model)?))
-}
-
-#[wasm_bindgen(unchecked_return_type = "Price")]
-pub fn price(#[wasm_bindgen(unchecked_param_type = "Answered")] request: JsValue) -> JsResult {
-    to_js(&read_options::<Answered>(request)?.price())
+pub fn savings(#[wasm_bindgen(unchecked_param_type = "Answered[]")] requests: JsValue) -> JsResult {
+    to_js(&cost::savings(&read_option::<Vec<Answered>>(requests, "requests")?))
 }
 
 /// How many tokens the provider counted for each of ours in one request.

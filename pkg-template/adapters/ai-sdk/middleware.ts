@@ -6,7 +6,6 @@ import { type AdapterOptions, expectObject, expectType, refuse } from "../../hos
 import { Pruner } from "../../host/pruner.ts";
 import { writerOf } from "./note.ts";
 import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
-import { continuesOnServer } from "./providers.ts";
 import { beginCall, usageOf, watcher } from "./request.ts";
 import { stamped, timesOfRequests, withoutStamps } from "./times.ts";
 import { answered } from "./tools.ts";
@@ -47,8 +46,6 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 			pruner.guard(params, async () => {
 				const sentAt = Date.now();
 				const bare = withoutOurOwn(params);
-				if (continuesOnServer(bare)) return bare;
-
 				const times = stampTimes ? timesOfRequests(params.prompt, sentAt) : undefined;
 				const defaults = times && { timeOf: (_: PromptMessage, index: number) => times[index] };
 				const context = contextOf(params, model);

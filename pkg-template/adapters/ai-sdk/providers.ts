@@ -1,7 +1,8 @@
 // What the providers' own options mean for pruning.
 
-import type { MarkerOptions, Provider } from "../../core/request.ts";
+import type { MarkerOptions, Observed, Provider } from "../../core/request.ts";
 import { fieldsOf } from "../../host/fields.ts";
+import { DEFAULT_THINKING, droppingMismatches, withBindingBeta } from "../thinking.ts";
 import type { Params } from "./prompt.ts";
 
 type ProviderOptions = Params["providerOptions"];
@@ -9,14 +10,20 @@ type ProviderOptions = Params["providerOptions"];
 /** The room to leave for the gateway's automatic caching: one marker on the system prompt and one on the messages. */
 const GATEWAY_MARKERS = 2;
 
-/** Whether the provider holds the history, so that the prompt is not what the model will see. */
-export function continuesOnServer({ providerOptions = {} }: Params): boolean {
-	return Object.values(providerOptions).some(
-		(options) => options?.previousResponseId || options?.conversation || options?.thread,
-	);
+export function observe(params: Params, model: { provider: string }): Observed {
+	const { tools = [], providerOptions = {}, maxOutputTokens } = params;
+	const allOptions = Object.values(providerOptions).map(fieldsOf);
+	// Claude's packages add the budget for thinking to the cap.
+	const budget = allOptions.map((it) => fieldsOf(it.thinking ?? it.reasoningConfig).budgetTokens).find(Boolean);
+	return {
+		toolNames: tools.map((tool) => tool.name),
+		markers: markersFor(params, model),
+		replyTokens: (maxOutputTokens ?? 0) + Number(budget ?? 0),
+		providerHoldsHistory: allOptions.some((it) => it.previousResponseId || it.conversation || it.thread),
+	};
 }
 
-export function markersFor({ providerOptions = {} }: Params, model: { provider: string }): MarkerOptions {
+function markersFor({ providerOptions = {} }: Params, model: { provider: string }): MarkerOptions {
 	const provider = providerOf(model.provider);
 	if (provider === "openrouter") {
 		const { settings } = fieldsOf(model);
@@ -29,16 +36,17 @@ export function markersFor({ providerOptions = {} }: Params, model: { provider: 
 	return { provider, onRequest: markerIn(anthropicOptions(providerOptions, model.provider)), addedLater };
 }
 
-/** Has Anthropic drop thinking whose prefix has changed, instead of refusing the request. */
+/** Has Claude drop thinking whose prefix has changed. The gateway hands Anthropic its own options. */
 export function withMismatchesDropped(params: Params, provider: string): Params {
-	if (providerOf(provider) !== "anthropic") return params;
+	const api = providerOf(provider);
+	if (api === "converse") return droppingOnBedrock(params);
+	if (api !== "anthropic" && api !== "gateway") return params;
 	const { providerOptions = {}, reasoning = "provider-default" } = params;
 	const options = anthropicOptions(providerOptions, provider);
 	// The provider derives `thinking` from `reasoning` only when given none, so ours must say what it would have.
 	const derives = reasoning !== "provider-default" && options.effort == null;
 	const derived = reasoning === "none" ? { type: "disabled" } : { type: "adaptive", display: "summarized" };
-	// The API wants a `type`. The models that bind their thinking think adaptively unless told otherwise.
-	const thinking = fieldsOf(options.thinking ?? (derives ? derived : { type: "adaptive" }));
+	const thinking = fieldsOf(options.thinking ?? (derives ? derived : DEFAULT_THINKING));
 	// Only adaptive thinking takes the setting.
 	if (thinking.blockBinding || thinking.type !== "adaptive") return params;
 
@@ -46,6 +54,27 @@ export function withMismatchesDropped(params: Params, provider: string): Params 
 	const key = providerOptions[own]?.thinking ? own : "anthropic";
 	const bound = { ...thinking, blockBinding: { prefixMismatchBehavior: "drop_block" } };
 	return { ...params, providerOptions: { ...providerOptions, [key]: { ...providerOptions[key], thinking: bound } } };
+}
+
+/** Bedrock's package has no such option, and would write over our `thinking`. So the caller's settings move into ours. */
+function droppingOnBedrock(params: Params): Params {
+	const { providerOptions = {}, reasoning = "provider-default" } = params;
+	const key = providerOptions.amazonBedrock ? "amazonBedrock" : "bedrock";
+	const options = fieldsOf(providerOptions[key]);
+	const { type, display, maxReasoningEffort } = fieldsOf(options.reasoningConfig);
+	const fields = fieldsOf(options.additionalModelRequestFields);
+	const isSetByPackage = type !== undefined || reasoning !== "provider-default";
+	const thinking = droppingMismatches(isSetByPackage ? { ...DEFAULT_THINKING, display } : fields.thinking);
+	if (!thinking || reasoning === "none" || (type ?? "adaptive") !== "adaptive") return params;
+
+	const effort = reasoning === "provider-default" ? undefined : reasoning === "minimal" ? "low" : reasoning;
+	const bound = {
+		...options,
+		reasoningConfig: { maxReasoningEffort: maxReasoningEffort ?? effort },
+		anthropicBeta: withBindingBeta(options.anthropicBeta ?? fields.anthropic_beta),
+		additionalModelRequestFields: { ...fields, thinking },
+	};
+	return { ...params, reasoning: undefined, providerOptions: { ...providerOptions, [key]: bound } as ProviderOptions };
 }
 
 /**

@@ -7,7 +7,7 @@ import { type Fields, fieldsOf } from "../../host/fields.ts";
 import type { HostRequest, Pruner } from "../../host/pruner.ts";
 import { withImagesShown } from "./images.ts";
 import type { Params, PromptMessage, StreamPart } from "./prompt.ts";
-import { markersFor, withMismatchesDropped } from "./providers.ts";
+import { observe, withMismatchesDropped } from "./providers.ts";
 
 /** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
 export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
@@ -27,7 +27,7 @@ export async function beginCall<C extends Context>(
 		...known,
 		tools,
 		messages: prompt,
-		observed: { toolNames: tools.map((tool) => tool.name), markers: markersFor(params, model) },
+		observed: observe(params, model),
 		signal: params.abortSignal,
 	});
 	const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {

@@ -11,7 +11,7 @@ import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import { checkNoteModel, type NoteModel, writerOf } from "./note.ts";
 import { outputToolsOf } from "./output-tools.ts";
-import { continuesOnServer, type ModelInUse, markersFor, modelInUse, withMismatchesDropped } from "./providers.ts";
+import { type ModelInUse, modelInUse, observe, withMismatchesDropped } from "./providers.ts";
 import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
 import { usageOf } from "./usage.ts";
 
@@ -61,14 +61,12 @@ interface Begun<R> {
 
 async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R): Promise<Begun<R>> {
 	const model = modelInUse(request);
-	if (continuesOnServer(model)) return { sent: request };
-
 	const exchange = await pruner.begin({
 		system: request.systemMessage?.content,
 		tools: [...request.tools.map(definitionOf), ...outputToolsOf(request)],
 		messages: request.messages,
 		context: contextOf(request, model),
-		observed: { toolNames: request.tools.map((tool) => fieldsOf(tool).name), markers: markersFor(model) },
+		observed: observe(request, model),
 		signal: request.runtime?.signal,
 	});
 	const { pruned } = exchange;

@@ -1,10 +1,10 @@
 // What LangChain's provider packages mean for pruning. They are not our dependencies, so they are read by shape.
 
 import type { ModelRequest } from "langchain";
-import type { MarkerOptions, Provider } from "../../core/request.ts";
+import type { MarkerOptions, Observed, Provider } from "../../core/request.ts";
 import { type Fields, fieldsOf } from "../../host/fields.ts";
+import { droppingMismatches, withBindingBeta } from "../thinking.ts";
 
-const BINDING_BETA = "thinking-binding-controls-2026-08-01";
 /** What `AzureChatOpenAI` calls its model when it was given only a deployment. */
 const AZURE_PLACEHOLDER = "gpt-3.5-turbo";
 
@@ -26,6 +26,8 @@ export interface ModelInUse {
 	callOptions: Fields;
 	/** What it adds to the body of every request. */
 	extraBody: Fields;
+	/** Its cap on the reply. */
+	maxTokens: number | undefined;
 }
 
 /** `withConfig` and its like wrap the model. Gives the model itself, and the options that its wrappers add. */
@@ -51,15 +53,28 @@ export function modelInUse(request: ModelRequest): ModelInUse {
 	const inferred = id?.startsWith("claude") ? "anthropic" : id?.startsWith("gpt-") ? "openai" : "";
 	const type = typeof model._llmType === "function" ? model._llmType() : "";
 	const provider = String(model._defaultConfig ? (settings.modelProvider ?? inferred) : type);
-	return { id, provider, callOptions, extraBody: fieldsOf(settings.invocationKwargs ?? settings.modelKwargs) };
+	const caps = [callOptions, settings].flatMap((it) => [it.maxTokens, it.maxCompletionTokens, it.maxOutputTokens]);
+	const maxTokens = caps.find((cap) => typeof cap === "number");
+	return {
+		id,
+		provider,
+		callOptions,
+		maxTokens,
+		extraBody: fieldsOf(settings.invocationKwargs ?? settings.modelKwargs),
+	};
 }
 
-export function continuesOnServer({ callOptions }: ModelInUse): boolean {
-	return Boolean(callOptions.previous_response_id || callOptions.conversation);
+export function observe({ tools }: ModelRequest, model: ModelInUse): Observed {
+	return {
+		toolNames: tools.map((tool) => String(fieldsOf(tool).name)),
+		markers: markersFor(model),
+		replyTokens: model.maxTokens,
+		providerHoldsHistory: Boolean(model.callOptions.previous_response_id || model.callOptions.conversation),
+	};
 }
 
 /** LangChain hands a content block's fields to any provider, so only those known to take markers get them. */
-export function markersFor({ provider: name, callOptions, extraBody }: ModelInUse): MarkerOptions {
+function markersFor({ provider: name, callOptions, extraBody }: ModelInUse): MarkerOptions {
 	const provider = PROVIDERS.get(name) ?? "other";
 	const markers = { provider, marksSystem: true };
 	switch (provider) {
@@ -76,32 +91,34 @@ export function markersFor({ provider: name, callOptions, extraBody }: ModelInUs
 	}
 }
 
-/** Has Anthropic drop thinking whose prefix has changed, instead of refusing the request. */
+/** Has Claude drop thinking whose prefix has changed. */
 export function withMismatchesDropped<R extends ModelRequest>(request: R, { provider, callOptions }: ModelInUse): R {
-	const model = provider === "anthropic" ? dropping(fieldsOf(request.model)) : undefined;
+	const api = PROVIDERS.get(provider);
+	const model = withSettings(fieldsOf(request.model), (settings) => {
+		if (api === "converse") {
+			const fields = fieldsOf(settings.additionalModelRequestFields ?? callOptions.additionalModelRequestFields);
+			const [thinking, anthropic_beta] = [droppingMismatches(fields.thinking), withBindingBeta(fields.anthropic_beta)];
+			return thinking && { additionalModelRequestFields: { ...fields, thinking, anthropic_beta } };
+		}
+		const extra = fieldsOf(settings.invocationKwargs);
+		// `thinking` reads "disabled" when it was never set, though the model's default is then what applies.
+		const chosen = extra.thinking ?? (settings.thinkingExplicitlySet === false ? undefined : settings.thinking);
+		const thinking = api === "anthropic" ? droppingMismatches(chosen) : undefined;
+		return thinking && { invocationKwargs: { ...extra, thinking } };
+	});
 	if (!model) return request;
-	const betas = [callOptions.betas ?? [], BINDING_BETA].flat();
-	return { ...request, model, modelSettings: { ...request.modelSettings, betas } };
+	const betas = api === "anthropic" && { betas: withBindingBeta(callOptions.betas) };
+	return { ...request, model, modelSettings: { ...request.modelSettings, ...betas } };
 }
 
-/** Thinking cannot be set for one call, so this makes a view of the model with other settings. */
-function dropping(model: Fields): Fields | undefined {
+/** Thinking cannot be set for one call, so this makes a view of the model with other settings, if any change. */
+function withSettings(model: Fields, changesTo: (settings: Fields) => Fields | undefined): Fields | undefined {
 	const view = (changes: Fields): Fields => Object.assign(Object.create(model), changes);
 	if (model.bound) {
-		const bound = dropping(fieldsOf(model.bound));
+		const bound = withSettings(fieldsOf(model.bound), changesTo);
 		return bound && view({ bound });
 	}
 	const settings = fieldsOf(model._defaultConfig ?? model);
-	const extra = fieldsOf(settings.invocationKwargs);
-	// `thinking` reads "disabled" when it was never set, though the model's default is then what applies.
-	const chosen = extra.thinking ?? (settings.thinkingExplicitlySet === false ? undefined : settings.thinking);
-	// The API wants a `type`. The models that bind their thinking think adaptively unless told otherwise.
-	const thinking = fieldsOf(chosen ?? { type: "adaptive" });
-	if (thinking.block_binding || (thinking.type !== "adaptive" && thinking.type !== "enabled")) return undefined;
-
-	const invocationKwargs = {
-		...extra,
-		thinking: { ...thinking, block_binding: { prefix_mismatch_behavior: "drop_block" } },
-	};
-	return view(model._defaultConfig ? { _defaultConfig: { ...settings, invocationKwargs } } : { invocationKwargs });
+	const changes = changesTo(settings);
+	return changes && view(model._defaultConfig ? { _defaultConfig: { ...settings, ...changes } } : changes);
 }

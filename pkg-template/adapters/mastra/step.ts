@@ -6,7 +6,6 @@ import type { Pruner } from "../../host/pruner.ts";
 import { NO_HISTORY } from "../../host/recalled.ts";
 import { writerOf } from "../ai-sdk/note.ts";
 import type { Params, PromptMessage, ProviderModel, Streamed } from "../ai-sdk/prompt.ts";
-import { continuesOnServer } from "../ai-sdk/providers.ts";
 import { type Begun, beginCall, watcher } from "../ai-sdk/request.ts";
 import { overriding } from "../overriding.ts";
 import type { MastraModel, ModelRequest, PruningContext, Step } from "./host.ts";
@@ -58,17 +57,15 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 			return { type: "function", name, description, inputSchema: fieldsOf(parameters ?? inputSchema).jsonSchema };
 		});
 		const params = { ...fieldsOf(modelSettings), prompt, tools: definitions, providerOptions } as Params;
-		const begun = await this.#begin(params, model);
-		return begun?.exchange.pruned && begun.paramsFor(begun.exchange.pruned).prompt;
+		const { exchange, paramsFor } = await this.#begin(params, model);
+		return exchange.pruned && paramsFor(exchange.pruned).prompt;
 	}
 
 	async #call(model: MastraModel & Calls, method: keyof Calls, params: Params): Promise<Streamed> {
 		// A model that took the place of ours may wrap it. The prompt has then been pruned already.
 		if (this.#isModelReplaced) return model[method](params);
 		const sent = await this.#pruner.guard(params, async () => {
-			const begun = await this.#begin(params, model);
-			if (!begun) return params;
-			const { exchange, paramsFor } = begun;
+			const { exchange, paramsFor } = await this.#begin(params, model);
 			exchange.writeNote(async () => {
 				const writer = await noteModelOf(this.#step, this.#pruner.noteModel);
 				return writerOf(writer as ProviderModel, { params, paramsFor, streams: method === "doStream" });
@@ -82,13 +79,11 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 		return Object.assign(copy, { stream: result.stream.pipeThrough(watcher(this.#exchange)) });
 	}
 
-	async #begin(params: Params, { modelId }: MastraModel): Promise<Begun<PruningContext> | undefined> {
-		if (continuesOnServer(params)) return undefined;
+	async #begin(params: Params, { modelId }: MastraModel): Promise<Begun<PruningContext>> {
 		const [step, provider] = [this.#step, this.#provider];
 		const { agent, requestContext, tools = {} } = step;
 		const context = { model: modelId, provider, ...idsOf(step), agentId: agent?.id, requestContext };
 		const warnings = await windowWarnings(step);
-		for (const { message } of warnings) this.#pruner.listeners.log("the memory defeats the cache", message);
 
 		// Mastra names the tool for each subagent in this way.
 		const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));

@@ -59,8 +59,7 @@ async function begin(
 	run: Run | undefined,
 	{ model, modelId: named, streams }: { model: Model; modelId: string | undefined; streams: boolean },
 ): Promise<Call> {
-	// Where the server holds the history, the input is not what the model will see.
-	if (!run || original.previousResponseId || original.conversationId) return { request: original };
+	if (!run) return { request: original };
 	const { pruner } = run;
 	return pruner.guard<Call>({ request: original }, async () => {
 		const request = withoutNeedlessRecall(original, run);
@@ -73,7 +72,12 @@ async function begin(
 			system: systemInstructions,
 			tools: [...tools, ...handoffs],
 			messages: history,
-			observed: { toolNames: tools.map((tool) => tool.name), markers: markersFor(model) },
+			observed: {
+				toolNames: tools.map((tool) => tool.name),
+				markers: markersFor(model),
+				replyTokens: request.modelSettings.maxTokens,
+				providerHoldsHistory: Boolean(request.previousResponseId || request.conversationId),
+			},
 			defaults: asReports(run.subagents),
 			signal: request.signal,
 			isIdShared: !run.hasSession,

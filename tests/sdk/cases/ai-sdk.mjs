@@ -296,10 +296,25 @@ test("nothing that fails in the hook reaches the SDK, and it is logged once", as
 	assert.equal(await pruningMiddleware().transformParams({ params, model: {} }), params);
 });
 
-test("a history that the provider keeps is left alone", async () => {
+test("a history that the provider keeps is left alone, with a warning", async (t) => {
+	const warn = t.mock.method(console, "warn", () => {});
 	const params = { prompt: [], providerOptions: { openai: { previousResponseId: "resp_1" } } };
 	const model = { provider: "openai.responses", modelId: "gpt-5.6-sol" };
 	assert.equal(await pruningMiddleware().transformParams({ params, model }), params);
+	assert.match(warn.mock.calls[0].arguments.join(" "), /pruning is off.*provider holds/);
+});
+
+test("a cache that is marked for an hour outlasts a pause of six minutes", async () => {
+	const { result } = await run({ middleware: [], messages: [{ role: "user", content: wire.taskOf(24) }] });
+	const messages = [{ role: "user", content: "Go." }, ...result.responseMessages, { role: "user", content: "More." }];
+	const reasons = async (ttl) => {
+		let report;
+		const timeOf = (message) => 1.8e12 + (holds(message, "More.") ? 360_000 : 0);
+		const options = { preset: "lean", timeOf, onReport: (it) => (report ??= it) };
+		await run({ options, messages, providerOptions: cached(ttl), stopWhen: isStepCount(1) });
+		return report.edits.some(({ reason }) => reason === "cold-cache");
+	};
+	assert.deepEqual([await reasons("5m"), await reasons("1h")], [true, false]);
 });
 
 test("bad options are refused at construction", () => {

@@ -77,6 +77,35 @@ for (const [name, host] of Object.entries(hosts)) {
 		});
 	}
 
+	test(`${name}: a history whose start slides is warned of, and one that grows is not`, async (t) => {
+		const warn = t.mock.method(console, "warn", () => {});
+		const { url } = await startServer(() => says("Yes."));
+		const warnedTurns = async (kept) => {
+			const warned = [];
+			const run = host(url, { onReport: ({ warnings }) => warned.push(warnings[0]?.code) }, {});
+			const chat = Array.from({ length: 11 }, (_, at) => ({
+				role: at % 2 ? "assistant" : "user",
+				id: `message-${at}`,
+				content: `${name} keeps ${kept}: turn ${at}`,
+			}));
+			for (const end of [3, 5, 7, 9, 11]) await run({ system: "Chat.", messages: chat.slice(0, end).slice(-kept) });
+			return warned.map((code) => code === "sliding-window");
+		};
+		assert.deepEqual([await warnedTurns(99), warn.mock.callCount()], [[false, false, false, false, false], 0]);
+		assert.deepEqual([await warnedTurns(7), warn.mock.callCount()], [[false, false, false, true, true], 1]);
+	});
+
+	test(`${name}: a request leaves room for its own cap on the reply`, async () => {
+		const { url } = await startServer(reader(10, () => ({ query: "run" })));
+		const largest = async (maxTokens) => {
+			const sizes = [];
+			const options = { model: { contextWindow: 32_000 }, onReport: ({ tokensAfter }) => sizes.push(tokensAfter) };
+			await host(url, options, { read: ({ path }) => readLog(path), maxTokens })(ask("Read the logs."));
+			return Math.max(...sizes);
+		};
+		assert.deepEqual([(await largest(100)) > 6000, (await largest(26_000)) > 6000], [true, false]);
+	});
+
 	if (name === "the AI SDK") continue;
 	test(`${name}: unasked, the recall tool does not go to an agent that has no tools or must call one`, async () => {
 		const offered = async (options, settings) => {

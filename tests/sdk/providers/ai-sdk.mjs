@@ -86,6 +86,7 @@ compare(run, {
 	"Azure Chat": [azure("gpt-5.6-sol", "chat"), gpt],
 	"Azure, a deployment": [azure("audit"), unknown],
 	Bedrock: [bedrock("us.anthropic.claude-opus-4-5-20251101-v1:0"), converse],
+	"Bedrock, bound thinking": [bedrock("us.anthropic.claude-opus-5-5"), { ...converse, dropsThinking: true }],
 	"Bedrock, a profile": [bedrock(profile), unknownClaude],
 	"Bedrock, a profile with its model": [bedrock(profile), { ...converse, options: { model: "claude-opus-4-5" } }],
 	"Bedrock, by the Messages API": [bedrockMessages("us.anthropic.claude-sonnet-5-5"), boundClaude],
@@ -95,7 +96,7 @@ compare(run, {
 	Google: [via(createGoogleGenerativeAI)("gemini-3.5-flash")],
 	"OpenRouter, Claude": [openRouter("anthropic/claude-opus-5.5"), claude],
 	"OpenRouter, GPT": [openRouter("openai/gpt-5.6-sol")],
-	"the gateway, Claude": [gateway("anthropic/claude-sonnet-5-5"), claude],
+	"the gateway, Claude": [gateway("anthropic/claude-sonnet-5-5"), boundClaude],
 	"the gateway, GPT": [gateway("openai/gpt-5.6-sol"), gpt],
 	"OpenAI-compatible, Claude": [compatible("claude-opus-4-5"), { warnings: ["cache-unmarked"] }],
 	"OpenAI-compatible, an unknown id": [compatible("our-own-model"), unknown],
@@ -114,6 +115,26 @@ function parallelCalls(count, providerOptions) {
 		{ role: "tool", content: results, providerOptions },
 	];
 }
+
+test("asking Bedrock to drop mismatched thinking changes no other setting", async () => {
+	const model = bedrock("us.anthropic.claude-opus-5-5");
+	const reasoningConfig = { type: "adaptive", display: "summarized", maxReasoningEffort: "max" };
+	for (const call of [
+		{},
+		{ reasoning: "xhigh" },
+		{ reasoning: "minimal" },
+		{ providerOptions: { amazonBedrock: { reasoningConfig, anthropicBeta: ["ours"] } } },
+		{ providerOptions: { bedrock: { additionalModelRequestFields: { anthropic_beta: ["ours"] } } } },
+	]) {
+		const { last } = await exchange(run, model, undefined, { ...call, stopWhen: isStepCount(1) });
+		const plain = last.additionalModelRequestFields ?? {};
+		assert.deepEqual((await once(model, call)).additionalModelRequestFields, {
+			...plain,
+			thinking: { type: "adaptive", ...plain.thinking, block_binding: { prefix_mismatch_behavior: "drop_block" } },
+			anthropic_beta: [...(plain.anthropic_beta ?? []), "thinking-binding-controls-2026-08-01"],
+		});
+	}
+});
 
 test("of parallel results, only the last is marked", async () => {
 	const messages = parallelCalls(5);

@@ -55,7 +55,10 @@ export function compare(run, rows) {
 			assert.equal(holds(pruned.last, "drop_block"), dropsThinking);
 
 			const added = Object.keys(pruned.last).filter((key) => !(key in plain.last));
-			const allowed = [...Object.keys(markers), ...(dropsThinking ? ["thinking", "anthropic_beta"] : [])];
+			const allowed = [
+				...Object.keys(markers),
+				...(dropsThinking ? ["thinking", "anthropic_beta", "anthropicBeta", "additionalModelRequestFields"] : []),
+			];
 			assert.deepEqual(
 				added.filter((key) => !allowed.includes(key)),
 				[],

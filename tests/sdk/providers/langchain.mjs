@@ -70,6 +70,7 @@ compare(run, {
 	Azure: [azure("audit", { model: "gpt-5.6-sol" }), gpt],
 	"Azure, only a deployment": [azure("audit"), { warnings: ["unknown-model"] }],
 	Bedrock: [bedrock(opusOnBedrock), converse],
+	"Bedrock, bound thinking": [bedrock("us.anthropic.claude-opus-5-5"), { ...converse, dropsThinking: true }],
 	"Bedrock, a profile beside the model": [bedrock(opusOnBedrock, { applicationInferenceProfile: profile }), converse],
 	"Bedrock, a profile as the model": [bedrock(profile), unknownClaude],
 	"Bedrock, a profile with its model": [bedrock(profile), { ...converse, options: { model: "claude-opus-4-5" } }],
