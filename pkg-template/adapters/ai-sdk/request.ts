@@ -20,7 +20,7 @@ export interface Begun<C extends Context> {
 export async function beginCall<C extends Context>(
 	pruner: Pruner<PromptMessage, C>,
 	{ params, model }: { params: Params; model: { provider: string } },
-	known: Pick<HostRequest<PromptMessage, C>, "context" | "defaults" | "warnings">,
+	known: Pick<HostRequest<PromptMessage, C>, "context" | "defaults">,
 ): Promise<Begun<C>> {
 	const { prompt, tools = [] } = params;
 	const exchange = await pruner.begin({

@@ -31,15 +31,10 @@ export interface RequestContext {
 
 export interface MastraAgent {
 	id: string;
-	getMemory(options?: { requestContext?: RequestContext | undefined }): Promise<Memory | undefined>;
 	getModel(options?: {
 		requestContext?: RequestContext | undefined;
 		modelConfig?: unknown;
 	}): MastraModel | Promise<MastraModel>;
-}
-
-export interface Memory {
-	getMergedThreadConfig(config?: unknown): { lastMessages?: number | false | undefined };
 }
 
 /** Mastra keeps one for each processor and run. */
@@ -48,7 +43,6 @@ type State = object;
 export interface Step<Model extends MastraModel = MastraModel> {
 	model: Model;
 	state: State;
-	messageList: { get: { remembered: { db(): unknown[] } } };
 	tools?: Record<string, unknown> | undefined;
 	activeTools?: string[] | undefined;
 	toolChoice?: unknown;

@@ -9,7 +9,7 @@ import type { Params, PromptMessage, ProviderModel, Streamed } from "../ai-sdk/p
 import { type Begun, beginCall, watcher } from "../ai-sdk/request.ts";
 import { overriding } from "../overriding.ts";
 import type { MastraModel, ModelRequest, PruningContext, Step } from "./host.ts";
-import { idsOf, storedTimeOf, windowWarnings } from "./memory.ts";
+import { idsOf, storedTimeOf } from "./memory.ts";
 
 type MastraPruner = Pruner<PromptMessage, PruningContext, string | object>;
 
@@ -83,12 +83,11 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 		const [step, provider] = [this.#step, this.#provider];
 		const { agent, requestContext, tools = {} } = step;
 		const context = { model: modelId, provider, ...idsOf(step), agentId: agent?.id, requestContext };
-		const warnings = await windowWarnings(step);
 
 		// Mastra names the tool for each subagent in this way.
 		const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));
 		const defaults = { ...asReports(subagents), ...(context.conversationId && { timeOf: storedTimeOf }) };
-		const begun = await beginCall(this.#pruner, { params, model: { provider } }, { context, warnings, defaults });
+		const begun = await beginCall(this.#pruner, { params, model: { provider } }, { context, defaults });
 		this.#exchange = begun.exchange;
 		return begun;
 	}

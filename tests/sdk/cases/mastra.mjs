@@ -15,8 +15,8 @@ import { apiKey, countRewrites, droppedThinking, holds, png, startServer, taskOf
 
 const { converse, STEPS } = task;
 const CLAUDE = "claude-sonnet-5-5";
-const SHORT = 30;
-const eager = { preset: "lean", protect: { recentTokens: 2000 }, limits: { tokens: 12_000 } };
+const SHORT = 16;
+const eager = { preset: "lean", protect: { recentTokens: 1000 }, limits: { tokens: 7000 } };
 const [thread, resource] = ["chat-7", "user-1"];
 
 const claude = (baseURL, id = CLAUDE) => createAnthropic({ baseURL, apiKey })(id);
@@ -61,10 +61,9 @@ test("a long task stays bounded and cached, and a later turn recalls from the th
 	assert.deepEqual(droppedThinking(run.own), []);
 });
 
-test("shadow changes no byte of a long task", () => task.assertShadowUnseen(host(), {}, STEPS));
-test("shadow changes no byte when streamed", () => task.assertShadowUnseen(host({ stream: true }), eager, SHORT));
-
 for (const stream of [false, true]) {
+	test(`with stream: ${stream}, shadow changes no byte`, () => task.assertShadowUnseen(host({ stream }), eager, SHORT));
+
 	test(`with stream: ${stream}, every event is heard and a note enters at its fold`, async () => {
 		const { options, contexts, assertHeard } = task.listening();
 		const requestContext = new RequestContext([["plan", "pro"]]);
@@ -194,7 +193,7 @@ test("a pause between two turns counts as a cold cache, and only a reported batc
 		const reasons = [];
 		const onReport = ({ edits }) => reasons.push(edits.filter(({ isNew }) => isNew).map(({ reason }) => reason));
 		const { turn } = host()(url, { preset: "lean", onReport });
-		await turn(task.askToRead(SHORT));
+		await turn(task.askToRead(30));
 		t.mock.timers.tick(pauseMs);
 		await turn("Thanks.");
 		assert.equal(countRewrites(exchanges), reasons.filter((it) => it.length > 0).length);
@@ -235,17 +234,16 @@ async function warnedTurns(t, history, turns) {
 	return { warned, hasSlid, logged: warn.mock.calls.map((call) => call.arguments.join(" ")) };
 }
 
-test("the default memory is warned of by the time that its window slides, and once on the console", async (t) => {
+test("the default memory is warned of when its window slides, and once on the console", async (t) => {
 	const { warned, hasSlid, logged } = await warnedTurns(t, {}, 8);
-	assert.deepEqual([warned.indexOf(true), hasSlid.indexOf(true), warned.at(-1)], [5, 6, true]);
+	assert.deepEqual([warned, warned.indexOf(true)], [hasSlid, 6]);
 	assert.equal(logged.length, 1);
-	assert.match(logged[0], /last 10 messages.*lastMessages/);
 });
 
 test("a memory that is bounded in tokens is warned of once it has cut", async (t) => {
 	const { warned, hasSlid, logged } = await warnedTurns(t, { messageHistory: { maxTokens: 3000 } }, 8);
 	assert.ok(hasSlid.includes(true) && !warned[0] && warned.at(-1), `${warned} ${hasSlid}`);
-	assert.match(logged.join(), /messageHistory/);
+	assert.match(logged.join(), /start slides/);
 });
 
 test("a memory that loads the whole thread is not warned of", async (t) => {

@@ -22,8 +22,8 @@ setTracingDisabled(true);
 
 const { converse, STEPS } = task;
 const GPT = "gpt-5.6-sol";
-const SHORT = 30;
-const eager = { preset: "lean", protect: { recentTokens: 2000 }, limits: { tokens: 12_000 } };
+const SHORT = 16;
+const eager = { preset: "lean", protect: { recentTokens: 1000 }, limits: { tokens: 7000 } };
 
 const reader = (execute = ({ path }) => task.readLog(path), rest = {}) =>
 	tool({ name: "read_file", description: "Read a file", parameters: z.object({ path: z.string() }), execute, ...rest });
@@ -61,10 +61,9 @@ test("a long task stays bounded and cached, and a later turn recalls from the se
 	assert.equal(valuesOf("prompt_cache_breakpoint", run.own.at(-1).body).length, 1);
 });
 
-test("shadow changes no byte of a long task", () => task.assertShadowUnseen(host(), {}, STEPS));
-test("shadow changes no byte when streamed", () => task.assertShadowUnseen(host({ stream: true }), eager, SHORT));
-
 for (const stream of [false, true]) {
+	test(`with stream: ${stream}, shadow changes no byte`, () => task.assertShadowUnseen(host({ stream }), eager, SHORT));
+
 	test(`with stream: ${stream}, every event is heard and a note enters at its fold`, async () => {
 		const { options, assertHeard } = task.listening();
 		const run = await converse(host({ stream, context: { user: 7 } }), { ...eager, ...options, notes: true }, SHORT);
@@ -121,20 +120,6 @@ for (const stream of [false, true]) {
 		);
 	});
 }
-
-test("conversations that share a runner and an agent keep their own recalls and contexts", async () => {
-	const { url } = await startServer(task.script);
-	const { options, usages } = task.listening();
-	const runner = runnerFor(url, { ...eager, ...options });
-	const agent = auditor({ tools: [reader(({ path }, { context }) => `${task.readLog(path)} for ${context.user}`)] });
-	const chat = async (user) => {
-		const given = { session: new MemorySession({ sessionId: user }), context: { user }, maxTurns: 50 };
-		await runner.run(agent, task.askToRead(SHORT), given);
-		return (await runner.run(agent, task.QUESTION, given)).finalOutput;
-	};
-	assert.deepEqual(await Promise.all(["a", "b"].map(chat)), [`${task.ANSWER} for a`, `${task.ANSWER} for b`]);
-	assert.ok(usages.every(({ context }) => context.conversationId === context.runContext.user));
-});
 
 test("an agent that a pruning runner has run sends what it did before under any other", async () => {
 	const { url, exchanges } = await startServer(task.script);

@@ -47,8 +47,11 @@ export function script({ tools, calls, texts }) {
 /** `start(url, options)` gives `{ turn(text), stored() }`. Without options it runs the host with no Secateur. */
 export async function converse(start, options, steps) {
 	const { url, exchanges } = await startServer(script);
-	const { turn, stored } = await start(url, options);
+	const writing = [];
+	const notes = options?.notes && { ...options.notes, waitUntil: (note) => writing.push(note) };
+	const { turn, stored } = await start(url, options && { ...options, notes });
 	const answers = [await turn(askToRead(steps)), await turn(QUESTION)];
+	await Promise.all(writing);
 	assert.deepEqual(
 		exchanges.flatMap(({ refusal }) => refusal ?? []),
 		[],
