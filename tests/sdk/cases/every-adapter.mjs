@@ -39,7 +39,7 @@ for (const [name, host] of Object.entries(hosts)) {
 			if (number % 3 === 0 && body.includes("recall_history")) controller.abort();
 			return new Response(body, { headers: { "content-type": "application/json" } });
 		};
-		const run = host(url, eager, { read, fetch });
+		const run = host(url, { ...eager, notes: true }, { read, fetch });
 		const converse = (number) => {
 			const [user, controller] = [`user-${number}`, new AbortController()];
 			const given = { system: user, ...ask("Read the logs."), signal: controller.signal };
@@ -57,6 +57,8 @@ for (const [name, host] of Object.entries(hosts)) {
 			assert.equal(answer.includes(`voucher of user-${number}`), number % 3 !== 0, answer);
 		}
 		for (const { source } of exchanges) assert.equal(new Set(source.match(/user-\d/g)).size, 1);
+		const noted = exchanges.flatMap(({ source }) => source.match(/I work for user-\d/) ?? []);
+		assert.equal(new Set(noted).size, answers.length, "each got a note of their own");
 	});
 
 	const idOfFirst = ({ texts }) => ({
