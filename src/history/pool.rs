@@ -28,8 +28,8 @@ impl Key {
     /// Any answer gives the right result. A good one gives it quickly.
     fn seems_to_lead_to(&self, later: &Self) -> bool {
         let length = self.fingerprints.len();
-        if self.purpose != later.purpose || length == 0 {
-            return self.purpose == later.purpose;
+        if self.purpose != later.purpose {
+            return false;
         }
         // The first message may be a system prompt that all conversations share.
         let last = (length - 1).min(length.saturating_sub(1 + UNSETTLED_MESSAGES).max(1));
@@ -71,6 +71,10 @@ impl Pool {
     }
 
     pub fn put(&mut self, key: Key, mut history: History) {
+        // An empty history would seem to lead to every other, and hide the one that does.
+        if key.fingerprints.is_empty() {
+            return;
+        }
         Rc::make_mut(&mut history.values).fetch = None;
         self.kept.push(Box::new((key, history)));
         if let Some(no_longer_recent) = self.kept.iter_mut().nth_back(RECENT_HISTORIES) {
