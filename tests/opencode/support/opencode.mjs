@@ -69,7 +69,7 @@ export async function setUp(t, { script, config, settings, limit = LIMIT, home =
 		command: (...args) => exec(binary(), args, place),
 		/** Version 2 would otherwise start a service that outlives the test. */
 		command2: (...args) => exec(binary(2), [...args, "--standalone"], place),
-		serve: () => serve(t, place),
+		serve: (version = 1) => (version === 1 ? serve(t, place) : serve2(t, place)),
 	};
 }
 
@@ -88,8 +88,8 @@ export function skipInstallIn(folder) {
 }
 
 /** Starts `opencode serve`, which is what its terminal UI talks to. */
-async function serve(t, place) {
-	const child = spawn(binary(), ["serve", "--hostname", "127.0.0.1", "--port", "0"], place);
+async function startServer(t, version, place) {
+	const child = spawn(binary(version), ["serve", "--hostname", "127.0.0.1", "--port", "0"], place);
 	const exited = once(child, "exit");
 	const stop = () => child.kill("SIGKILL") && exited;
 	t.after(stop);
@@ -104,11 +104,31 @@ async function serve(t, place) {
 	}
 	if (!url) throw new Error(`opencode did not start: ${errors}`);
 	child.stdout.resume();
+	return { url, stop, errors: () => errors };
+}
 
+async function serve2(t, { cwd, env }) {
+	const place = { cwd, env: { ...env, OPENCODE_PASSWORD: "not-a-password" } };
+	const { url } = await startServer(t, 2, place);
+	const command = (...args) => exec(binary(2), [...args, "--server", url], place);
+	const aborted = new Set();
+	let sessions = 0;
+	return {
+		newSession: () => `ses_audit${sessions++}`,
+		ask: (id, text) =>
+			command("run", "--session", id, "--title", "An audit", text).catch((error) => {
+				if (!aborted.has(id)) throw error;
+			}),
+		abort: (id) => aborted.add(id) && command("api", "POST", `/api/session/${id}/interrupt`),
+	};
+}
+
+async function serve(t, place) {
+	const { url, stop, errors } = await startServer(t, 1, place);
 	async function call(path, body) {
 		const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
 		const response = await fetch(url + path, body && post);
-		if (!response.ok) throw new Error(`${path}: ${await response.text()}\n${errors}`);
+		if (!response.ok) throw new Error(`${path}: ${await response.text()}\n${errors()}`);
 		return response.status === 204 ? undefined : response.json();
 	}
 	/** A long task outlasts what `fetch` waits for, so this asks until the session is idle. */
@@ -127,6 +147,7 @@ async function serve(t, place) {
 		ask,
 		stop,
 		newSession: async () => (await call("/session", { title: "An audit" })).id,
+		abort: (id) => call(`/session/${id}/abort`, {}),
 		stored: (id) => call(`/session/${id}/message`),
 		compact: (id) => call(`/session/${id}/summarize`, MODEL),
 	};

@@ -23,7 +23,7 @@ export async function startAnthropic({ reply, note, summarise = () => ({ text: "
 	const server = createServer(async (incoming, response) => {
 		if (!incoming.url.startsWith("/v1/messages")) return response.writeHead(404).end();
 		const body = await json(incoming);
-		const request = describe(body);
+		const request = { ...describe(body), headers: incoming.headers };
 		requests.push(request);
 		request.refusal = refusalOf(request, window);
 		const script = { agent: reply, note, summary: summarise, refresh: () => ({ text: "." }) }[request.kind];
