@@ -65,7 +65,10 @@ fn an_id_is_the_same_on_every_target() {
 fn a_bad_or_misspelt_option_is_named() {
     for (options, message) in [
         (json!({ "limits": { "tokens": -1 } }), "option `limits.tokens` must be a number ≥ 0, not -1"),
-        (json!({ "limits": { "token": 1 } }), "unknown option `limits.token`; expected one of tokens, bytes, images"),
+        (
+            json!({ "limits": { "token": 1 } }),
+            "unknown option `limits.token`; expected one of tokens, replyTokens, bytes, images",
+        ),
         (json!({ "preset": 3 }), r#"option `preset` must be one of "careful", "balanced", "lean", not 3"#),
         (json!({ "protect": { "tools": ["a", 1] } }), "option `protect.tools[1]` must be a string, not 1"),
         (json!("lean"), r#"options must be an object, not "lean""#),

@@ -41,6 +41,11 @@ pub enum RecallOffer {
 }
 
 impl RecallOffer {
+    /// Whether this is the recall tool, under the caller's name or the usual one, to which a host may add a prefix.
+    pub fn names(&self, name: &str) -> bool {
+        name.ends_with(RECALL_TOOL) || self.tool_name() == Some(name)
+    }
+
     pub fn tool_name(&self) -> Option<&str> {
         match self {
             Self::NotOffered => None,

@@ -1,11 +1,11 @@
-//! Reads what ties a message to others: compaction blocks, programs, citations and their sources.
+//! Reads what ties a message to others: compaction blocks, updates, programs, citations and their sources.
 //!
 //! The AI SDK and LangChain carry these for Anthropic and OpenAI in spellings of their own, so one reader serves all.
 
 use rustc_hash::FxHashSet;
 
 use crate::formats::{Format, bedrock_converse, langchain};
-use crate::transcript::{Citations, Compaction, Links, Sources};
+use crate::transcript::{Citations, Compaction, Links, Sources, Update};
 use crate::value::{KeyList, Path, Value};
 
 pub const KEYS: KeyList = KeyList {
@@ -30,12 +30,19 @@ pub const KEYS: KeyList = KeyList {
         "mediaType",
         "mimeType",
         "mime_type",
+        "openai",
+        "azure",
+        "reasoningEffortUpdate",
+        "textFormatUpdate",
+        "additionalTools",
+        "providerData",
+        "reasoning",
     ],
     data: &["output"],
 };
 
 pub fn read(format: Format, message: &Value) -> Links {
-    let mut links = Links::default();
+    let mut links = Links { update: update_in(format, message), ..Links::default() };
     let content = match format {
         Format::Anthropic | Format::AiSdk => Path::to("content"),
         Format::LangChain => langchain::content_path(message),
@@ -61,6 +68,30 @@ pub fn read(format: Format, message: &Value) -> Links {
     }
     links.programs.dedup();
     links
+}
+
+fn update_in(format: Format, message: &Value) -> Option<Update> {
+    let native = |item: &Value, is_alone| {
+        let is_update = item.str("type") == "configuration_update";
+        is_update.then(|| Update { sets_effort: item.has("reasoning"), sets_text_format: item.has("text"), is_alone })
+    };
+    match format {
+        Format::OpenAiResponses => native(message, true),
+        Format::OpenAiAgents => native(message.get("providerData"), true),
+        // LangChain sends such a block as an item before its message.
+        Format::LangChain => {
+            let blocks = langchain::content_path(message).follow(message).elements();
+            blocks.iter().find_map(|block| native(langchain::unwrapped(block), blocks.len() == 1))
+        }
+        Format::AiSdk if message.str("role") == "system" => {
+            let options = message.get("providerOptions").first_of(&["openai", "azure"]);
+            let (sets_effort, sets_text_format) =
+                (options.has("reasoningEffortUpdate"), options.has("textFormatUpdate"));
+            let is_alone = !options.has("additionalTools");
+            (sets_effort || sets_text_format).then_some(Update { sets_effort, sets_text_format, is_alone })
+        }
+        _ => None,
+    }
 }
 
 fn anthropic_options(value: &Value) -> &Value {

@@ -20,6 +20,14 @@ impl Check<'_> {
         });
     }
 
+    pub fn updates_are_apart(&mut self) {
+        let messages = &self.transcript.messages;
+        self.rule("consecutive-updates", "updates the model's settings, as the message before it does", |message| {
+            let follows_update = message.previous.and_then(|it| it.links.update).is_some_and(|it| it.is_alone);
+            follows_update && messages[message.index].links.update.is_some()
+        });
+    }
+
     pub fn results_first(&mut self) {
         self.rule("text-before-result", "must put its tool results first", |message| {
             let mut after_results = message.parts.iter().skip_while(|part| part.kind == PartKind::Result);

@@ -76,7 +76,7 @@ const AI_SDK: &str = r#"
 {"role":"tool","content":[{"type":"tool-result"},{"type":"tool-result","output":{"type":"text"}}]}
 {"role":"tool","content":[{"type":"tool-result","output":{"type":"json"}},{"type":"tool-result","output":{}}]}
 {"role":"tool","content":[{"type":"tool-result","output":{"type":"error-json"}}]}
-{"role":"tool","content":[{"type":"tool-result","output":{"type":"execution-denied"}}]}
+{"role":"tool","content":[{"type":"tool-result","output":{"type":"execution-denied"},"providerOptions":{"anthropic":{}}}]}
 {"role":"tool","content":[{"type":"tool-result","output":{"type":"content","value":[{"type":"media"}]}}]}
 {"role":"new"}
 "#;

@@ -37,6 +37,9 @@ pub fn validate(
     dialect.check(&mut check);
     check.compaction_is_first();
     check.programs_are_present();
+    if family.vendor != Vendor::Anthropic {
+        check.updates_are_apart();
+    }
     // pi moves system text into place by itself.
     let is_for_claude = matches!(format, Format::AiSdk | Format::LangChain | Format::BedrockConverse)
         && family.vendor == Vendor::Anthropic;

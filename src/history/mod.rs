@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "wasm32")]
 mod fingerprints;
+#[cfg(debug_assertions)]
+mod invariant;
 mod join;
 mod notes;
 mod options;
@@ -174,6 +176,15 @@ impl History {
         if detected.format.joins_neighbours() && options.alternate_roles != Some(false) {
             transient = written.join_neighbours(&self.values, transient);
         }
+        #[cfg(debug_assertions)]
+        invariant::assert_no_new_violation(
+            &written.outputs,
+            &self.values,
+            &transcript,
+            detected.format,
+            options,
+            model,
+        );
         let report = PruneReport {
             format: detected.format,
             tokens_before: transcript.tokens(),

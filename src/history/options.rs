@@ -54,7 +54,7 @@ impl PruneOptions {
             ..Settings::new(profile, self.preset, &self.protect, self.limits)
         };
         if self.transient.is_some() {
-            settings.leave_room_for_transients();
+            settings.limits.leave_room_for_transients();
         }
         settings
     }

@@ -29,11 +29,11 @@ impl Anchor {
     }
 
     /// The anchor for the request that `situation` describes.
-    pub fn next(situation: &Situation, is_crowded: bool) -> Self {
+    pub fn next(situation: &Situation) -> Self {
         let layout = situation.layout;
-        if situation.policy.folding == Folding::WhenCrowded && !is_crowded {
+        if situation.policy.folding == Folding::WhenCrowded && !situation.last_try.is_crowded {
             let first_to_go = layout.entries.iter().find(|entry| entry.is_evicted_when_old() && !entry.is_protected);
-            Self::Before(first_to_go.map_or(situation.boundary.item, |entry| entry.item))
+            Self::Before(first_to_go.map_or(situation.past.boundary.item, |entry| entry.item))
         } else if next_fold_rewrites_digest(situation) {
             Self::AfterHead
         } else {
@@ -49,7 +49,7 @@ impl Anchor {
     /// Whether this anchor stands among the items, and the batch changes nothing before it.
     pub fn survives(self, batch: &Batch, layout_before: &Layout) -> bool {
         let Self::Before(item) = self else { return false };
-        !batch.moves_everything(layout_before) && batch.changes.iter().all(|change| change.item >= item)
+        !batch.moves_everything(layout_before) && batch.first_change().is_none_or(|first| first >= item)
     }
 }
 

@@ -9,7 +9,6 @@ use super::entry::Rewrite;
 use super::layout::Place;
 use super::priority::Priority;
 use super::situation::Situation;
-use crate::digest;
 use crate::transcript::Size;
 
 /// Texts that take no more of the room than this are left whole, and images go instead.
@@ -49,11 +48,11 @@ fn size_of(draft: &Draft, places: &[Place]) -> Size {
 
 /// How large the entries at `places` may be together.
 fn room_for(draft: &Draft, places: &[Place], reserved: Size) -> Size {
-    let (exact, immovable) = (draft.situation.capacity.exact_limit, draft.immovable_size());
+    let (exact, immovable) = (draft.situation.room.exact, draft.immovable_size());
     let left = exact - immovable;
     if immovable.exceeds_in_volume(exact) {
         // A limit that cannot be met is no reason to blind the model.
-        Size { images: left.images, ..draft.situation.settings.limits.scaled(draft.situation.policy.clip_share) }
+        Size { images: left.images, ..draft.situation.room.whole.scaled(draft.situation.policy.clip_share) }
     } else if places.iter().all(|&place| draft.priorities[place] == Priority::Essential) {
         // What the user attached does not give way to the digest.
         left
@@ -64,7 +63,7 @@ fn room_for(draft: &Draft, places: &[Place], reserved: Size) -> Size {
 
 /// The model asked for exactly these texts, so some whole serve it better than the ends of all. The first come first.
 fn recalls_that_fit(draft: &Draft, places: &[Place], room: Size) -> Vec<Place> {
-    let Situation { transcript, settings, .. } = draft.situation;
+    let Situation { past, settings, .. } = draft.situation;
     let mut left = Size { images: room.images, ..room.scaled(RECALL_SHARE) };
     for &place in places {
         // What the user attached does not give way to a recall, and any other result needs room for a stub.
@@ -73,7 +72,7 @@ fn recalls_that_fit(draft: &Draft, places: &[Place], room: Size) -> Vec<Place> {
     let mut fitting = Vec::new();
     for &place in places {
         let size = draft.size_after(place);
-        if settings.is_answer_of_recall(transcript, draft.entries()[place].item) && !size.exceeds(left) {
+        if settings.is_answer_of_recall(past, draft.entries()[place].item) && !size.exceeds(left) {
             left -= size;
             fitting.push(place);
         }
@@ -97,14 +96,7 @@ fn text_length(situation: &Situation, places: &[Place], room: Size) -> usize {
 }
 
 fn clipped(situation: &Situation, place: Place, bytes: usize, media_gone: usize) -> Rc<Rewrite> {
-    let text = digest::clip(
-        situation.transcript,
-        situation.layout.entries[place].item,
-        bytes,
-        media_gone,
-        situation.originals,
-    );
-    Rewrite::new(situation.part(place), text, media_gone)
+    Rc::new(situation.past.clip(situation.layout.entries[place].item, bytes, media_gone, situation.originals))
 }
 
 fn clip_texts(draft: &mut Draft, places: &[Place], bytes: usize) {

@@ -3,9 +3,7 @@
 use super::policy::Policy;
 use super::situation::Situation;
 use crate::digest::{Allowance, Digest, MOST_NOTE_TOKENS};
-
-/// On the high side, so that a digest within its tokens is within its bytes too.
-const BYTES_PER_TOKEN: usize = 6;
+use crate::tokens::BYTES_PER_TOKEN;
 
 #[derive(Clone, Copy)]
 pub struct DigestBudget {
@@ -16,9 +14,8 @@ pub struct DigestBudget {
 }
 
 impl DigestBudget {
-    pub fn new(&Situation { capacity, settings, policy, .. }: &Situation) -> Self {
-        let limit =
-            capacity.limit.tokens.min(capacity.limit.bytes / BYTES_PER_TOKEN).min(settings.profile.context_window);
+    pub fn new(&Situation { room, settings, policy, .. }: &Situation) -> Self {
+        let limit = room.hard.tokens.min(room.hard.bytes / BYTES_PER_TOKEN).min(settings.profile.context_window);
         let of_limit = |share: f64| (limit as f64 * share) as usize;
         // The recent work comes before the conversation, so the digest gets what a forced batch leaves beside that.
         let beside_recent_work =

@@ -41,7 +41,7 @@ pub struct Cause {
     pub kind: EditKind,
     pub reason: Reason,
     /// The index of the boundary at which that was decided.
-    pub boundary: usize,
+    pub request: usize,
 }
 
 /// One kind of change to a run of messages.
@@ -99,18 +99,14 @@ impl Planner {
                     (Some(cause), Some(_)) => cause,
                     // Reasoning that was stripped earlier is reported with its message, once that is folded.
                     (Some(cause), None) => fold.unwrap_or(cause),
-                    (None, None) if self.sends_as_chapter(item) => {
+                    // This is a chapter that came with the history, and is still sent as it is.
+                    (None, None) => {
                         new_digest_tokens -= tokens_before;
                         continue;
                     }
-                    // This is a chapter that came with the history, and has since been condensed.
-                    (None, None) => {
-                        let boundary = self.last_break.map_or(now, |it| it.boundary);
-                        Cause { kind: EditKind::Fold, reason: Reason::Limit, boundary }
-                    }
                 };
                 let tokens_after = entry.map_or(0, |entry| entry.size.tokens as isize);
-                list.add(cause, index, tokens_before - tokens_after, cause.boundary == now);
+                list.add(cause, index, tokens_before - tokens_after, cause.request == now);
             }
         }
 
@@ -124,11 +120,6 @@ impl Planner {
             last_fold.is_new = true;
         }
         edits
-    }
-
-    /// Whether the item is a chapter that came with the history, and is still sent as it is.
-    fn sends_as_chapter(&self, item: ItemIndex) -> bool {
-        self.layout.digest.chapters.iter().any(|chapter| chapter.source == Some(item))
     }
 }
 

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::Planner;
 use super::batch::Batch;
 use super::layout::Layout;
+use super::past::Past;
 use crate::cost::Effect;
 use crate::transcript::{ItemIndex, Transcript};
 
 /// The last time that a request did not extend the one before.
 #[derive(Debug, Clone, Copy)]
 pub struct Break {
-    pub boundary: usize,
+    pub request: usize,
     /// The tokens of the messages before the first change.
     pub unchanged_tokens: usize,
 }
@@ -35,10 +36,9 @@ impl Planner {
 
 impl Batch {
     /// The tokens at the start of the request that this batch leaves as they were.
-    pub fn unchanged_tokens(&self, before: &Layout, transcript: &Transcript) -> usize {
-        let first_change =
-            self.changes.iter().map(|change| change.item).min().filter(|_| !self.moves_everything(before));
-        let entries = &before.entries[..before.place_of(first_change.unwrap_or(transcript.head_end))];
+    pub fn unchanged_tokens(&self, before: &Layout, past: Past) -> usize {
+        let first_change = self.first_change().filter(|_| !self.moves_everything(before));
+        let entries = &before.entries[..before.place_of(first_change.unwrap_or(past.head_end()))];
         let chapters = before.digest.chapters.iter().zip(&self.layout.digest.chapters);
         let same_chapters = chapters.take_while(|(old, new)| Rc::ptr_eq(old, new));
         entries.iter().map(|entry| entry.size.tokens).chain(same_chapters.map(|(old, _)| old.size.tokens)).sum()

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::Settings;
+use super::past::Past;
 use crate::conventions::ToolKind;
 use crate::cost::SMALLEST_EVICTION_TOKENS;
 use crate::digest::{DigestRole, stub_estimate};
-use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex, Transcript};
+use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex};
 use crate::value::Text;
 
 /// An image smaller than this takes hardly more room than its stub.
@@ -21,12 +22,12 @@ pub struct Rewrite {
 }
 
 impl Rewrite {
-    pub fn new(part: &Part, text: String, media_gone: usize) -> Rc<Self> {
+    pub fn new(part: &Part, text: String, media_gone: usize) -> Self {
         let media_after = |skipped| part.media.iter().skip(skipped).map(|(media, _)| media.size()).sum::<Size>();
         // Blocks that we do not understand stay beside the new text.
         let unknown = part.size - part.text_size - media_after(0) - FRAME;
         let size = FRAME + Size::of_text(&text) + media_after(media_gone) + unknown;
-        Rc::new(Self { text, media_gone, size })
+        Self { text, media_gone, size }
     }
 }
 
@@ -53,6 +54,8 @@ pub struct Entry {
     pub is_rewritable: bool,
     /// The caller protects it, or we do not understand it. Only a limit makes it go.
     pub is_protected: bool,
+    /// It is of a message with a provider's compaction block.
+    pub is_compaction: bool,
     /// What sending it has cost since it could have gone, in millionths of a dollar.
     pub rent: f64,
     /// It was set aside once, and the model fetched it again.
@@ -63,10 +66,10 @@ pub struct Entry {
 
 impl Entry {
     /// The entry of an item that is sent as it is.
-    pub fn whole(transcript: &Transcript, item: ItemIndex, settings: &Settings) -> Self {
-        let Item { step, role, .. } = transcript.items[item];
-        let (part, call) = (transcript.part(item), &transcript.call_of(item).tool);
-        let digest_role = DigestRole::of(transcript, item);
+    pub fn whole(past: Past, item: ItemIndex, settings: &Settings) -> Self {
+        let Item { step, role, .. } = past.item(item);
+        let (part, call) = (past.part(item), &past.call_of(item).tool);
+        let (digest_role, line_tokens) = past.digest_role(item);
         let is_always_sent = matches!(role, Role::System | Role::Summary);
         let is_result = part.kind == PartKind::Result;
         // Only what a tool or a host produced can give way to a stub. Nobody's own words do.
@@ -88,12 +91,13 @@ impl Entry {
             },
             file: call.meaning.file.clone(),
             stub_tokens: stub_estimate(part.text_size.tokens) + part.tokens_beside_stub(),
-            line_tokens: if is_always_sent { 0 } else { digest_role.estimate(transcript, item) },
+            line_tokens: if is_always_sent { 0 } else { line_tokens },
             is_more_than_work: digest_role.is_more_than_work(),
             is_rewritable: is_output && part.is_rewritable(),
             is_protected: part.holds_unknown
-                || transcript.message_of(item).is_pinned
+                || past.message_of(item).is_pinned
                 || (is_result && settings.protected_tools.iter().any(|tool| tool == &*call.name)),
+            is_compaction: past.message_of(item).links.compaction.is_some(),
             rent: 0.0,
             was_recalled: false,
             is_recorded: false,

@@ -7,6 +7,7 @@ use super::Planner;
 use super::decide::{is_too_short_to_pay_back, least_saving};
 use super::digest_budget::DigestBudget;
 use super::draft::Draft;
+use super::past::Past;
 use super::situation::Situation;
 use super::timing;
 use crate::digest::{self, ASKING_SIZE, Asking, Originals};
@@ -39,14 +40,14 @@ pub struct Asked<'a> {
 
 impl NoteSchedule {
     /// Whether to ask at this boundary, where `draft` has just been turned down.
-    pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
+    pub fn wants_note(&self, draft: &Draft, first_new: ItemIndex) -> bool {
         let situation = &draft.situation;
-        let Situation { transcript, settings, policy, .. } = *situation;
+        let Situation { past, settings, policy, .. } = *situation;
         if !situation.anchor.allows_folding() || !can_ask(situation) {
             return false;
         }
-        let seen_until = self.asked_at.last().map_or(transcript.head_end, |&last| transcript.boundaries[last].item);
-        let unseen_tokens = transcript.tokens_in(seen_until.min(situation.boundary.item)..situation.boundary.item);
+        let seen_until = self.asked_at.last().map_or(past.head_end(), |&last| past.earlier_boundaries()[last].item);
+        let unseen_tokens = past.tokens_since(seen_until);
         let least_unseen = settings.least_unnoted_tokens.min(most_kept_by_a_fold(situation));
         if unseen_tokens < least_unseen || (unseen_tokens as f64) < least_saving(situation) {
             return false;
@@ -56,9 +57,9 @@ impl NoteSchedule {
             return true;
         }
         // A second note for one fold is worth its price only if the fold would take work that the first did not see.
-        let first_recent = draft.entries().get(draft.recent_start).map_or(situation.boundary.item, |entry| entry.item);
+        let first_recent = draft.entries().get(draft.recent_start).map_or(past.boundary.item, |entry| entry.item);
         let is_covered = self.open().is_some() && first_recent <= seen_until;
-        !is_covered && is_fold_near(draft, first_new, boundary)
+        !is_covered && is_fold_near(draft, first_new)
     }
 
     pub fn ask_at(&mut self, boundary: usize) {
@@ -72,8 +73,8 @@ impl NoteSchedule {
     }
 
     /// The note for a fold at this boundary: the newest since the last fold. Its writer saw all that earlier ones did.
-    pub fn note_for<'a>(&self, transcript: &'a Transcript, boundary: usize) -> Option<&'a Text> {
-        let notes = transcript.boundaries[self.last_fold_at..boundary].iter().filter_map(|it| it.note.as_ref());
+    pub fn note_for<'a>(&self, past: Past<'a>) -> Option<&'a Text> {
+        let notes = past.earlier_boundaries()[self.last_fold_at..].iter().filter_map(|it| it.note.as_ref());
         notes.rev().find(|note| !digest::is_blank_note(note))
     }
 
@@ -84,34 +85,34 @@ impl NoteSchedule {
 
 /// Whether the asking can be added to this request. A fold waits for each note, so none is planned that cannot be had.
 fn can_ask(situation: &Situation) -> bool {
-    let Situation { transcript, boundary, settings, capacity, .. } = *situation;
-    let has_room = !(situation.size() + ASKING_SIZE).exceeds_in_volume(capacity.limit);
+    let Situation { past, settings, room, .. } = *situation;
+    let has_room = !(situation.size() + ASKING_SIZE).exceeds_in_volume(room.hard);
     // Where roles must alternate, the asking can only join a user turn.
-    let ends_with_user = boundary.message.previous().is_some_and(|last| transcript.messages[last].role == Role::User);
+    let ends_with_user = past.last_message().is_some_and(|last| last.role == Role::User);
     has_room && can_be_repeated(situation) && (ends_with_user || !settings.alternates_roles)
 }
 
 /// Whether the request can be sent a second time, from the cache and with no effect.
 fn can_be_repeated(situation: &Situation) -> bool {
-    situation.awaits_reply() && !situation.is_cold() && !situation.transcript.sets_provider_to_work(situation.boundary)
+    situation.awaits_reply() && !situation.is_cold() && !situation.past.sets_provider_to_work()
 }
 
 /// Whether a limit or the rent will bring a fold about within the next few requests, if the work goes on as it has.
-fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
+fn is_fold_near(draft: &Draft, first_new: ItemIndex) -> bool {
     let situation = &draft.situation;
-    let Situation { transcript, settings, policy, capacity, .. } = *situation;
-    let earlier = transcript.boundaries[boundary.saturating_sub(REQUESTS_AVERAGED)].item;
-    let growth = transcript.tokens_in(earlier..situation.boundary.item) / boundary.clamp(1, REQUESTS_AVERAGED);
+    let Situation { past, settings, policy, room, .. } = *situation;
+    let earlier = past.earlier_boundaries().get(past.request.saturating_sub(REQUESTS_AVERAGED));
+    let growth = earlier.map_or(0, |it| past.tokens_since(it.item)) / past.request.clamp(1, REQUESTS_AVERAGED);
     // What comes between the note and its fold must be recent enough to stay.
     let kept_tokens = settings.ask_work_tokens.min(most_kept_by_a_fold(situation));
     let requests = (kept_tokens / growth.max(1)).clamp(1, policy.note_lead_requests);
     let tokens_ahead = growth * requests;
 
-    let limit = capacity.soft_limit.tokens.min(capacity.tier_warning.unwrap_or(usize::MAX));
+    let limit = room.soft.tokens.min(room.tier.tokens);
     if situation.size().tokens + tokens_ahead + growth + ASKING_SIZE.tokens > limit {
         return true;
     }
-    let saving: f64 = draft.places().map(|place| draft.saving(place)).sum();
+    let saving = draft.total_saving();
     saving + tokens_ahead as f64 >= least_saving(situation)
         && !is_too_short_to_pay_back(situation, tokens_ahead)
         && timing::will_have_paid(draft, first_new, saving, requests as f64, growth as f64)
@@ -119,7 +120,7 @@ fn is_fold_near(draft: &Draft, first_new: ItemIndex, boundary: usize) -> bool {
 
 /// About the most recent work that a small limit lets stay.
 fn most_kept_by_a_fold(situation: &Situation) -> usize {
-    situation.capacity.soft_limit.tokens / 4
+    situation.room.soft.tokens / 4
 }
 
 impl Planner {
@@ -138,7 +139,7 @@ impl Planner {
     /// The message that asks for the open note, unless this request is a bad one to add it to.
     pub fn asking_message(&self, transcript: &Transcript) -> Option<String> {
         let current = self.boundaries_passed.checked_sub(1)?;
-        let situation = self.situation_at(transcript, &transcript.boundaries[current]);
+        let situation = self.situation(Past::at(transcript, current));
         // Beside a request that is not in the cache, the writer would pay for all of it a second time.
         if self.break_at(current).is_some() || !can_be_repeated(&situation) {
             return None;
@@ -148,7 +149,7 @@ impl Planner {
             let is_result = transcript.part(entry.item).kind == PartKind::Result;
             can_recall && is_result && !entry.is_more_than_work && entry.size.tokens >= SMALLEST_LISTED_TOKENS
         });
-        let room = self.capacity.exact_limit - situation.size();
+        let room = self.room.exact - situation.size();
         let asking = Asking {
             transcript,
             results: results.map(|entry| entry.item).collect(),

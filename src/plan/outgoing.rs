@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use super::Planner;
 use super::anchor::Anchor;
+use super::edits::EditKind;
 use super::entry::{Entry, Rewrite};
 use crate::digest::Chapter;
-use crate::transcript::{Delivery, ItemIndex, Role, Size, StepIndex, Transcript};
+use crate::models::Vendor;
+use crate::transcript::{Delivery, IndexRange, ItemIndex, MessageIndex, Role, Size, Sources, StepIndex, Transcript};
 
 /// One thing that is sent.
 #[derive(Clone, Copy)]
@@ -41,20 +43,30 @@ impl Planner {
         let (head, rest) = layout.entries.split_at(layout.place_of(transcript.head_end));
         let compaction_steps = self.compaction_steps(transcript);
         let leads = |entry: &&Entry| compaction_steps.binary_search(&entry.step).is_ok();
-        let is_among_folded = |entry: &&Entry| entry.item < layout.folded_until && entry.role == Role::System;
-        let moved_system: Vec<&Entry> = rest.iter().filter(is_among_folded).collect();
-        let others: Vec<&Entry> = rest.iter().filter(|entry| !is_among_folded(entry) && !leads(entry)).collect();
-        let (before_system, after_system) = others.split_at(place_for(&moved_system, &others, transcript));
-
+        let mut others: Vec<&Entry> = rest.iter().filter(|entry| !leads(entry)).collect();
         let mut pieces = Vec::with_capacity(layout.entries.len() + layout.digest.chapters.len());
         pieces.extend(head.iter().chain(rest.iter().filter(leads)).map(Piece::of));
         let head_end = pieces.len();
+
+        // System text that a fold has passed moves to where Claude takes it. For another model it stays
+        // among updates, since it may be what keeps two apart.
+        let passed = others.partition_point(|entry| entry.item < layout.folded_until);
+        let has_updates = others[..passed].iter().any(|entry| transcript.items[entry.item].update.is_some());
+        if !has_updates || self.settings.profile.family.vendor == Vendor::Anthropic {
+            let system: Vec<_> = others.extract_if(..passed, |entry| entry.role == Role::System).collect();
+            let place = place_for(&system, &others, transcript);
+            others.splice(place..place, system);
+        }
+        let (before_digest, after_digest) = others.split_at(self.place_of_digest(&others, transcript));
+        pieces.extend(before_digest.iter().map(|entry| Piece::of(entry)));
         pieces.extend(layout.digest.chapters.iter().map(Piece::Chapter));
         let digest_end = pieces.len();
-        pieces.extend([before_system, &moved_system, after_system].into_iter().flatten().map(|entry| Piece::of(entry)));
+        pieces.extend(after_digest.iter().map(|entry| Piece::of(entry)));
 
         let anchored = match self.anchor {
             Anchor::AfterHead => head_end,
+            // The chapters are then one text, which the next fold rewrites.
+            Anchor::AfterDigest if self.settings.alternates_roles => head_end,
             Anchor::AfterDigest => digest_end,
             // Nothing that has happened so far will be edited.
             Anchor::Before(item) if item >= self.causes.next_key() => pieces.len(),
@@ -70,14 +82,38 @@ impl Planner {
         Outgoing { pieces, anchored }
     }
 
+    /// How many of `entries` come before the digest. Where roles must alternate it joins the input that opens them,
+    /// and so passes whatever takes no turn before that.
+    fn place_of_digest(&self, entries: &[&Entry], transcript: &Transcript) -> usize {
+        let first_turn = entries.iter().position(|entry| transcript.items[entry.item].takes_turn());
+        let is_input = |&place: &usize| matches!(entries[place].role, Role::User | Role::Notice);
+        first_turn.filter(|place| self.settings.alternates_roles && is_input(place)).unwrap_or(0)
+    }
+
+    /// The messages whose sources are no longer sent as and where they were, in order, with those sources.
+    pub fn moved_sources(&self, transcript: &Transcript) -> Vec<(MessageIndex, Sources)> {
+        let compaction = self.compaction_steps(transcript).last().map(|&step| transcript.step_items(step).start);
+        let is_moved = |item: ItemIndex| {
+            self.causes.get(item).is_some_and(|cause| {
+                cause.is_some_and(|cause| cause.kind != EditKind::Strip)
+                    || compaction.is_some_and(|compaction| item < compaction)
+            })
+        };
+        let moved =
+            transcript.sources.iter().filter(|(first, _)| transcript.items_of_message(*first).each().any(is_moved));
+        moved.map(|&(first, sources)| (transcript.items[first].message, sources)).collect()
+    }
+
     /// The steps with a compaction block that a fold has passed. The provider ignores all that stands before such a
-    /// block, so they lead the digest.
-    pub(super) fn compaction_steps(&self, transcript: &Transcript) -> Vec<StepIndex> {
-        if !transcript.has_compaction {
-            return Vec::new();
-        }
+    /// block, so they lead the digest, unless they need an earlier step.
+    fn compaction_steps(&self, transcript: &Transcript) -> Vec<StepIndex> {
         let passed = self.layout.entries.iter().take_while(|entry| entry.item < self.layout.folded_until);
-        passed.filter(|entry| transcript.message_of(entry.item).links.compaction.is_some()).map(|it| it.step).collect()
+        let needs_earlier = |item: ItemIndex| {
+            let is_earlier = |other: ItemIndex| transcript.items[other].step < transcript.items[item].step;
+            transcript.programs_of(item).chain(transcript.items[item].partner).any(is_earlier)
+        };
+        let steps = passed.filter(|entry| entry.is_compaction).map(|entry| entry.step);
+        steps.filter(|&step| !transcript.step_items(step).each().any(needs_earlier)).collect()
     }
 }
 
@@ -93,7 +129,7 @@ fn place_for(system: &[&Entry], others: &[&Entry], transcript: &Transcript) -> u
     }
     // Later system text must remain the later, and it too stands before a reply.
     let ends_opening = |entry: &&Entry| match entry.role {
-        Role::Model => transcript.message_of(entry.item).delivery == Delivery::Sent,
+        Role::Model => transcript.items[entry.item].delivery == Delivery::Sent,
         role => role == Role::System,
     };
     others.iter().position(ends_opening).unwrap_or(others.len())

@@ -43,7 +43,7 @@ impl Pace {
     /// `situation` is the one after the draft, and after its batch if there was one.
     pub fn after_draft(self, situation: &Situation) -> Self {
         let earned_for_cold = if situation.is_cold() { 0 } else { self.earned_for_cold };
-        let is_stuck = situation.size().exceeds(situation.capacity.exact_limit);
+        let is_stuck = situation.size().exceeds(situation.room.exact);
         Self { earned: 0, earned_for_cold, boundaries_since_draft: 0, is_stuck }
     }
 }

@@ -5,9 +5,9 @@ use typed_index_collections::TiVec;
 use super::entry::Entry;
 use super::layout::Place;
 use super::situation::Situation;
-use super::together;
+use super::ties::Running;
 use crate::conventions::{ToolKind, files};
-use crate::transcript::Role;
+use crate::transcript::{Role, Update};
 
 /// An entry's claim to stay. Under a limit the weakest give way first, and the recent work after `Recalled`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,14 +40,57 @@ pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Pr
     for place in working_set(situation, recent_start) {
         priorities[place] = priorities[place].max(Priority::WorkingSet);
     }
-    together::rank_compactions(situation, &mut priorities);
-    together::rank_running_programs(situation, &mut priorities);
+    rank_overridden(situation, &mut priorities);
+    rank_running(situation, &mut priorities);
     priorities
+}
+
+/// The newest compaction block stays, since it is all that the model has of what came before. An older one is spent,
+/// and so is an update of settings once a compaction or later updates have overridden it.
+fn rank_overridden(&Situation { past, layout, .. }: &Situation, priorities: &mut TiVec<Place, Priority>) {
+    let mut newest_compaction = None;
+    let mut set_later = Update::default();
+    for (place, entry) in
+        layout.entries.iter_enumerated().rev().filter(|(_, it)| it.is_compaction || it.role == Role::System)
+    {
+        let item = past.item(entry.item);
+        if entry.is_compaction && *newest_compaction.get_or_insert(item.message) == item.message {
+            priorities[place] = Priority::Essential;
+            continue;
+        }
+        let is_spent = item.update.map_or(entry.role == Role::Model, |update| {
+            update.is_alone && (newest_compaction.is_some() || set_later.covers(update))
+        });
+        set_later.add(item.update.unwrap_or_default());
+        if is_spent
+            && (past.head_end()..past.boundary.fresh).contains(&entry.item)
+            && !past.message_of(entry.item).is_pinned
+        {
+            priorities[place] = Priority::Ordinary;
+        }
+    }
+}
+
+/// A call that is still running stays. A program may be replayed from its calls' results, so those stay too.
+/// One that the user has talked past was abandoned.
+fn rank_running(&Situation { past, layout, ties, .. }: &Situation, priorities: &mut TiVec<Place, Priority>) {
+    if ties.running.is_empty() {
+        return;
+    }
+    let runs_as = |entry: &Entry, kind| ties.running.get(&entry.item) == Some(&kind);
+    let of_this_ask = &layout.entries[layout.place_of(past.boundary.ask.start)..];
+    let programs = of_this_ask.iter().filter(|entry| runs_as(entry, Running::Program));
+    let groups: Vec<_> = programs.map(|program| ties.group(program.step)).collect();
+    for (entry, priority) in layout.entries.iter().zip(priorities) {
+        if runs_as(entry, Running::Tool) || groups.contains(&ties.group(entry.step)) {
+            *priority = Priority::Protected.max(*priority);
+        }
+    }
 }
 
 /// The priority that an entry has whatever the other entries are.
 fn own_priority(situation: &Situation, entry: &Entry) -> Priority {
-    let Situation { boundary, settings, .. } = situation;
+    let (boundary, settings) = (situation.past.boundary, situation.settings);
     if matches!(entry.role, Role::System | Role::Summary) || boundary.ask.contains(&entry.item) {
         Priority::Essential
     } else if entry.item >= boundary.fresh {
@@ -73,7 +116,7 @@ struct EditedFile<'a> {
 /// The old results that show the state of the files still being edited: the newest read or write of each, and the
 /// edits since. The newest are taken first, as far as the budget goes.
 fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
-    let Situation { transcript, settings, policy, layout, .. } = *situation;
+    let Situation { past, settings, policy, layout, .. } = *situation;
     let mut budget = settings.working_set_tokens;
     let mut edited: Vec<EditedFile> = Vec::new();
     let mut kept = Vec::new();
@@ -93,8 +136,8 @@ fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
             continue;
         }
 
-        let call = transcript.items[entry.item].partner.unwrap_or(entry.item);
-        let tokens = entry.size.tokens + transcript.tokens_in(call..call.next());
+        let call = past.item(entry.item).partner.unwrap_or(entry.item);
+        let tokens = entry.size.tokens + past.tokens_of(call);
         file.is_shown_whole = kind == ToolKind::Write || (kind == ToolKind::Read && tokens >= policy.glimpse_tokens);
         if is_old && entry.rewrite.is_none() && tokens <= budget {
             budget -= tokens;

@@ -31,7 +31,7 @@ pub fn propose(situation: Situation<'_>) -> Draft<'_> {
 /// Evicts the old results whose priority is `highest` or lower.
 fn evict_old(draft: &mut Draft, highest: Priority) {
     for place in (Place(0)..draft.recent_start).each() {
-        let may_go = draft.actions[place].is_keep() && draft.priorities[place] <= highest;
+        let may_go = draft.keeps(place) && draft.priorities[place] <= highest;
         if may_go && draft.entries()[place].is_evicted_when_old() {
             draft.actions[place] = Action::Evict;
         }
@@ -41,16 +41,16 @@ fn evict_old(draft: &mut Draft, highest: Priority) {
 /// Everything after the draft's first change is cached anew anyway. So there it also takes what has become useless,
 /// however recent: superseded results, and thinking about earlier asks.
 fn remove_useless(draft: &mut Draft) {
-    let Situation { transcript, boundary, layout, .. } = draft.situation;
+    let Situation { past, layout, .. } = draft.situation;
     let Some(first_change) = draft.first_change() else { return };
     // Claude lets thinking go only from the start, and only a fold is sure to take all of it from there.
-    let may_strip = draft.folds();
-    for place in (first_change..layout.place_of(boundary.fresh)).each() {
-        if !draft.actions[place].is_keep() {
+    let may_strip = draft.has_folds();
+    for place in (first_change..layout.place_of(past.boundary.fresh)).each() {
+        if !draft.keeps(place) {
             continue;
         }
         let entry = &layout.entries[place];
-        let is_superseded = transcript.items[entry.item].superseded_by.is_some_and(|later| later < boundary.item);
+        let is_superseded = past.item(entry.item).superseded_by.is_some();
         if is_superseded && draft.priorities[place] < Priority::Protected && entry.is_worth_evicting() {
             draft.actions[place] = Action::EvictSuperseded;
         } else if may_strip && is_spent_thinking(&draft.situation, entry.item) {
@@ -62,8 +62,8 @@ fn remove_useless(draft: &mut Draft) {
 /// Whether the item is Claude's thinking about an earlier ask. Other vendors sign their thinking as Claude does,
 /// but refuse a call that comes without it.
 fn is_spent_thinking(situation: &Situation, item: ItemIndex) -> bool {
-    let Situation { transcript, boundary, settings, .. } = situation;
-    item < boundary.ask.start
-        && transcript.items[item].kind == PartKind::Reasoning(Signature::Removable)
-        && (settings.profile.family.vendor == Vendor::Anthropic || transcript.message_of(item).is_by_claude)
+    let Situation { past, settings, .. } = situation;
+    item < past.boundary.ask.start
+        && past.item(item).kind == PartKind::Reasoning(Signature::Removable)
+        && (settings.profile.family.vendor == Vendor::Anthropic || past.message_of(item).is_by_claude)
 }

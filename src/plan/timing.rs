@@ -23,8 +23,8 @@ pub fn paid_from(draft: &Draft, first_new: ItemIndex) -> Option<Place> {
 /// Whether the whole draft, which saves `saving` tokens, will have paid after so many more requests of this growth.
 #[inline(never)]
 pub fn will_have_paid(draft: &Draft, first_new: ItemIndex, saving: f64, requests: f64, growth: f64) -> bool {
-    let Situation { transcript, settings, policy, layout, .. } = draft.situation;
-    let after_head = stretches(draft, first_new).skip(layout.place_of(transcript.head_end).0);
+    let Situation { past, settings, policy, layout, .. } = draft.situation;
+    let after_head = stretches(draft, first_new).skip(layout.place_of(past.head_end()).0);
     let shortfall: f64 = after_head.map(|stretch| stretch.cost - stretch.benefit).sum();
     // As much becomes old as is added, and on average it pays rent for half of the requests.
     let token_requests = saving * requests + growth * requests * (requests / 2.0 + policy.requests_ahead);
@@ -47,7 +47,7 @@ fn stretches(draft: &Draft, first_new: ItemIndex) -> impl DoubleEndedIterator<It
         let price = recached_tokens as f64 * rates.rewrite() + rethought_tokens(draft, place) as f64 * rates.output;
         let rent_ahead = draft.saving(place) * rates.read * policy.requests_ahead;
         Stretch {
-            benefit: if action.is_keep() { 0.0 } else { entry.rent + rent_ahead },
+            benefit: if draft.keeps(place) { 0.0 } else { entry.rent + rent_ahead },
             cost: price * policy.price_margin,
             can_start: only_start.map_or(matches!(action, Action::Evict), |start| start == place),
         }
@@ -57,10 +57,10 @@ fn stretches(draft: &Draft, first_new: ItemIndex) -> impl DoubleEndedIterator<It
 /// The place from which the cache is lost, however much of the draft is carried out.
 /// `None` means that it is lost only from the first edit on, so that a batch may start at any eviction.
 fn where_cache_breaks(draft: &Draft) -> Option<Place> {
-    let Situation { transcript, settings, layout, anchor, .. } = draft.situation;
-    if draft.folds() {
+    let Situation { past, settings, layout, anchor, .. } = draft.situation;
+    if draft.has_folds() {
         // The new chapter comes before all that stays.
-        return Some(layout.place_of(transcript.head_end));
+        return Some(layout.place_of(past.head_end()));
     }
     if settings.profile.cache.kind != CacheKind::Breakpoint {
         return None;
@@ -75,7 +75,7 @@ fn where_cache_breaks(draft: &Draft) -> Option<Place> {
 /// When a fold also shrinks the old chapters, what is left of them must be cached anew.
 fn recached_digest_tokens(draft: &Draft) -> usize {
     let digest = &draft.situation.layout.digest;
-    if !draft.folds() || draft.situation.anchor != Anchor::AfterHead {
+    if !draft.has_folds() || draft.situation.anchor != Anchor::AfterHead {
         return 0;
     }
     let budget = DigestBudget::new(&draft.situation);
@@ -84,12 +84,11 @@ fn recached_digest_tokens(draft: &Draft) -> usize {
 
 /// The model thinks again what it loses in the middle of an ask. Earlier thinking it would mostly have ignored.
 fn rethought_tokens(draft: &Draft, place: Place) -> usize {
-    let Situation { transcript, boundary, settings, .. } = draft.situation;
+    let Situation { past, settings, .. } = draft.situation;
     let item = draft.entries()[place].item;
-    let is_current = item >= boundary.ask.start;
-    let is_voided =
-        draft.actions[place].is_keep() && is_bound_reasoning(&settings.profile, transcript.items[item].kind);
-    if is_current && is_voided { transcript.tokens_in(item..item.next()) } else { 0 }
+    let is_current = item >= past.boundary.ask.start;
+    let is_voided = draft.keeps(place) && is_bound_reasoning(&settings.profile, past.item(item).kind);
+    if is_current && is_voided { past.tokens_of(item) } else { 0 }
 }
 
 /// Whether this is reasoning that the model loses when anything before it is edited.

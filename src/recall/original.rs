@@ -11,8 +11,6 @@ use crate::value::Text;
 /// One call for most results, and small enough for a 16k window.
 const PAGE_BYTES: usize = 16_000;
 const PAGE_TOKENS: usize = 5000;
-/// Hardly any text is sparser, so a small page need not start from a large guess.
-const MOST_BYTES_PER_TOKEN: usize = 6;
 const MEDIA_PER_PAGE: usize = 4;
 /// After a result's id, it asks for the call's arguments, so that a call needs only one id in the digest.
 const ARGUMENTS_SUFFIX: &str = ".args";
@@ -38,10 +36,9 @@ impl<'a> Original<'a> {
 
     pub fn find(transcript: &'a Transcript, id: &str) -> Option<Self> {
         let wanted = RecallId::parse(id)?;
-        let newest_by = |id_of: fn(&Transcript, ItemIndex) -> RecallId| {
-            (ItemIndex(0)..transcript.end()).each().rfind(|&item| id_of(transcript, item) == wanted)
-        };
-        let item = newest_by(RecallId::of).or_else(|| newest_by(RecallId::formerly_of))?;
+        let items = || (ItemIndex(0)..transcript.end()).each();
+        let item = items().rfind(|&item| RecallId::of(transcript, item) == wanted);
+        let item = item.or_else(|| items().rfind(|&item| wanted.was_ever_of(transcript, item)))?;
         let found = Self { transcript, item, is_by_former_id: RecallId::of(transcript, item) != wanted };
         Some(found.call().filter(|_| id.contains(ARGUMENTS_SUFFIX)).unwrap_or(found))
     }
@@ -166,7 +163,7 @@ pub fn page_holding(text: &str, offset: usize, bound: MaxTokens) -> usize {
 /// A page ends at a line break where one is near, and never inside a character.
 fn page_from(text: &str, start: usize, bound: MaxTokens) -> Range<usize> {
     let most_tokens = bound.beside_note().min(PAGE_TOKENS);
-    let mut bytes = PAGE_BYTES.min(most_tokens * MOST_BYTES_PER_TOKEN).min(text.len() - start);
+    let mut bytes = PAGE_BYTES.min(most_tokens * tokens::BYTES_PER_TOKEN).min(text.len() - start);
     loop {
         // Only the rest is looked at: in a row of flags, finding a boundary means counting back to the row's start.
         let mut end = start + cut_before(&text[start..], bytes);

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::formats::is_failed_turn;
-use crate::plan::FAILED_TURNS_KEPT;
 use crate::value::{KeyList, Value};
 
 #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only the binding selects fields for this rule"))]
@@ -20,7 +19,7 @@ pub struct FailedTurns {
 
 /// Sorts the failed turns among pi's messages. A `keep` that is no number ≥ 0 is the default, and a fraction rounds up.
 pub fn failed_turns(messages: &[Value], keep: Option<f64>) -> FailedTurns {
-    let keep = keep.filter(|keep| *keep >= 0.0).map_or(FAILED_TURNS_KEPT, |keep| keep.ceil() as usize);
+    let keep = keep.filter(|keep| *keep >= 0.0).map_or(1, |keep| keep.ceil() as usize);
     let mut failed: Vec<usize> = (0..messages.len()).filter(|&index| is_failed_turn(&messages[index])).collect();
     let kept = keep.min(failed.len());
     failed.truncate(failed.len() - kept);

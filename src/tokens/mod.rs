@@ -19,6 +19,8 @@ pub use recent::count_recurring;
 #[cfg(target_arch = "wasm32")]
 pub use recent::remember_counts;
 
+/// The most bytes that a token is taken to stand for. It is on the high side for English and for code.
+pub const BYTES_PER_TOKEN: usize = 6;
 /// Bytes counted in one call of `Counter::count_stretch`.
 const STRETCH: usize = 2048;
 

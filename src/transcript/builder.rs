@@ -163,7 +163,6 @@ impl Builder {
     }
 
     fn add_links(&mut self, message: &Message, item: ItemIndex) {
-        self.transcript.has_compaction |= message.links.compaction.is_some();
         self.transcript.has_citations |= !message.links.citations.is_empty();
         if message.links.sources != Sources::default() {
             self.transcript.sources.push((item, message.links.sources));
@@ -203,6 +202,7 @@ impl Builder {
         let owner = &self.transcript.messages[message];
         let part = &owner.parts[position];
         let (role, kind, tokens) = (owner.role_of(part), part.kind, part.size.tokens);
+        let (delivery, update) = (owner.delivery, owner.links.update);
         if part.unread_tokens > 0 {
             self.transcript.unread_tokens += part.unread_tokens;
             self.transcript.first_unread.get_or_insert(message);
@@ -219,6 +219,8 @@ impl Builder {
             role,
             kind,
             step: StepIndex(self.transcript.step_starts.len() - 1),
+            delivery,
+            update,
             partner: None,
             superseded_by: None,
             repeats: None,
@@ -227,7 +229,6 @@ impl Builder {
             tokens_before: self.transcript.tokens,
         });
         self.transcript.tokens += tokens;
-        self.transcript.has_reasoning |= matches!(kind, PartKind::Reasoning(_));
         self.pairing.link(&mut self.transcript, item);
         self.note_hashes.add(&self.transcript, item);
         self.transcript.items[item].id = RecallId::work_out(&self.transcript, item);

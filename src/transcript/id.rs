@@ -24,10 +24,11 @@ impl RecallId {
         Self::from_hashes(part.hash_with_unread(), seed)
     }
 
-    /// The id that the item had when less of it was read. For most items it is the same.
-    pub fn formerly_of(transcript: &Transcript, item: ItemIndex) -> Self {
+    /// Whether the item has this id, or had it when less of the item or of its call was read.
+    pub fn was_ever_of(self, transcript: &Transcript, item: ItemIndex) -> bool {
         let (part, call) = (transcript.part(item), transcript.call_of(item));
-        Self::from_hashes(part.former_hash(), if call.kind == PartKind::Call { call.former_hash() } else { 0 })
+        let is_made_with = |seed| part.hashes().any(|hash| Self::from_hashes(hash, seed) == self);
+        if call.kind == PartKind::Call { call.hashes().any(is_made_with) } else { is_made_with(0) }
     }
 
     fn from_hashes(part: u64, call: u64) -> Self {
@@ -43,5 +44,36 @@ impl RecallId {
 impl fmt::Display for RecallId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "r{}", self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use super::*;
+    use crate::transcript::{Clock, Message, Part, Role, Slot, Tool};
+    use crate::value::Value;
+
+    fn transcript_of(arguments: &[&str], texts: &[&str]) -> Transcript {
+        let tool = || Tool::new(&"call".into(), &"look".into());
+        // The last reading is today's.
+        let read = |readings: &[&str], part: &dyn Fn(&Value) -> Part| {
+            let (now, earlier) = readings.split_last().unwrap();
+            earlier.iter().fold(part(&(*now).into()), |now, &then| now.once_read_as(&part(&then.into())))
+        };
+        let call = read(arguments, &|arguments| Part::call(tool(), arguments));
+        let result = Part::result(tool(), vec![read(texts, &|text| Part::text(text, Slot::Fixed))]);
+        let messages = [Message::new(Role::Model, vec![call]), Message::new(Role::Tool, vec![result])];
+        Transcript::new(&messages.map(Rc::new), &Clock::default())
+    }
+
+    #[test]
+    fn the_id_from_each_earlier_reader_still_finds_its_result() {
+        let (today, result) = (transcript_of(&["a", "ab"], &["x", "xy", "xyz"]), ItemIndex(1));
+        let finds =
+            |arguments, text| RecallId::of(&transcript_of(&[arguments], &[text]), result).was_ever_of(&today, result);
+        assert!(finds("a", "x") && finds("a", "xy") && finds("ab", "xy") && finds("ab", "xyz"));
+        assert!(!finds("b", "x") && !finds("a", "y"));
     }
 }

@@ -10,6 +10,7 @@ use crate::value::Path;
 #[derive(Debug, Clone, Default)]
 pub struct Links {
     pub compaction: Option<Compaction>,
+    pub update: Option<Update>,
     /// A hash of the id of each program that made one of its calls.
     pub programs: Vec<u64>,
     /// How many things it holds that a reply can cite.
@@ -23,6 +24,29 @@ pub enum Compaction {
     Unsigned,
     /// Claude refuses this one anywhere but first.
     Signed,
+}
+
+/// A change of the model's settings in mid-conversation. OpenAI refuses two in a row.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Update {
+    pub sets_effort: bool,
+    pub sets_text_format: bool,
+    /// Whether its message holds nothing else.
+    pub is_alone: bool,
+}
+
+impl Update {
+    pub fn add(&mut self, more: Self) {
+        self.sets_effort |= more.sets_effort;
+        self.sets_text_format |= more.sets_text_format;
+    }
+
+    /// Whether it sets all that `other` does. One that sets nothing that we know is never covered.
+    pub fn covers(self, other: Self) -> bool {
+        (other.sets_effort || other.sets_text_format)
+            && self.sets_effort >= other.sets_effort
+            && self.sets_text_format >= other.sets_text_format
+    }
 }
 
 /// A number for each kind of source. The provider counts each kind across the whole request.

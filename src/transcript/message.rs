@@ -122,7 +122,7 @@ impl Message {
     /// A hash of all that the planner reads of the message. Cache markers are not among that, since callers move them.
     pub(super) fn fingerprint(&self, seed: u64) -> u64 {
         let mut hasher = FxHasher::default();
-        (self.is_transient, self.links.compaction, &self.links.programs).hash(&mut hasher);
+        (self.is_transient, self.links.compaction, self.links.update, &self.links.programs).hash(&mut hasher);
         let mut fingerprint = seed ^ hasher.finish();
         for part in &self.parts {
             let (tool, mut hasher) = (&part.tool, FxHasher::default());

@@ -1,7 +1,7 @@
 //! The one neutral view of a history: all its parts in a row, grouped into steps that must stay together.
 //!
 //! What the transcript says of an item depends only on the items before it, except for the links that point forward.
-//! Code that decides at a boundary must ignore the links that point past that boundary.
+//! The planner decides from a `Past`, which leaves out those that point past its boundary.
 
 mod builder;
 mod clock;
@@ -27,7 +27,7 @@ pub use clock::{Clock, time_in_ms};
 pub use id::RecallId;
 pub(crate) use index::index_type;
 pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
-pub use links::{Citations, Compaction, Links, ProgramCall, Sources};
+pub use links::{Citations, Compaction, Links, ProgramCall, Sources, Update};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use notes::{NoteScope, Notes};
@@ -49,6 +49,9 @@ pub struct Item {
     pub role: Role,
     pub kind: PartKind,
     pub step: StepIndex,
+    /// These two are its message's, and are here so that ties can be worked out without reading that.
+    pub delivery: Delivery,
+    pub update: Option<Update>,
     /// For a call its result, for a result its call, and for an approval the question that it answers.
     pub partner: Option<ItemIndex>,
     /// The later result that makes this one redundant.
@@ -59,6 +62,13 @@ pub struct Item {
     pub was_asked_for: bool,
     id: RecallId,
     tokens_before: usize,
+}
+
+impl Item {
+    /// Whether it counts in the order of roles. System text does not, nor what is unknown or never sent.
+    pub fn takes_turn(&self) -> bool {
+        self.delivery == Delivery::Sent && !matches!(self.role, Role::System | Role::Unknown)
+    }
 }
 
 /// A point at which a request was sent: before each run of the model's messages, and at the end.
@@ -92,11 +102,8 @@ pub struct Transcript {
     pub head_end: ItemIndex,
     /// The size of the system messages in the head.
     pub system_text: Size,
-    pub has_reasoning: bool,
     /// In the order of the history.
     pub program_calls: Vec<ProgramCall>,
-    /// Whether any message holds a provider's compaction block.
-    pub has_compaction: bool,
     pub has_citations: bool,
     /// The first item of each message that holds something to cite, with those sources.
     pub sources: Vec<(ItemIndex, Sources)>,

@@ -51,10 +51,9 @@ pub enum Slot {
     Fixed,
 }
 
-/// How a part was hashed when less of it was read. Users have stored the ids that came of that.
+/// How an earlier reader, which read less of a part, hashed it. Users have stored the ids that came of that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Former {
-    Same,
+enum Former {
     /// It had this hash, and so had a result that it was the only block of.
     Hash(u64),
     /// It had this hash, as an unknown part, and did not enter the hash of a result.
@@ -89,7 +88,8 @@ pub struct Part {
     /// A hash of the decoded content, or of a call's name and arguments.
     /// Recall ids are made from it, so how it is computed must never change.
     pub hash: u64,
-    pub former: Former,
+    /// Oldest first. When a reader learns to read more of a part, it adds one with a `once_` method.
+    former: Vec<Former>,
 }
 
 impl Part {
@@ -116,7 +116,7 @@ impl Part {
             unread_tokens: 0,
             unread_text: Text::default(),
             hash,
-            former: Former::Same,
+            former: Vec::new(),
         }
     }
 
@@ -238,17 +238,22 @@ impl Part {
     pub fn once_unknown(self, value: &Value) -> Self {
         let mut texts = Vec::new();
         collect_texts(value, &mut texts);
-        Self { former: Former::Unknown(content_hash(&Text::join(&texts, "\n"), &[])), ..self }
+        self.once(Former::Unknown(content_hash(&Text::join(&texts, "\n"), &[])))
     }
 
     /// Keeps open the id that `value` had as a text.
     pub fn once_read_as_text(self, value: &Value) -> Self {
-        Self { former: Former::Hash(content_hash(&text_of(value), &[])), ..self }
+        self.once(Former::Hash(content_hash(&text_of(value), &[])))
     }
 
     /// Keeps open the id that the content had when it was read as `other`.
     pub fn once_read_as(self, other: &Part) -> Self {
-        Self { former: Former::Hash(other.hash), ..self }
+        self.once(Former::Hash(other.hash))
+    }
+
+    fn once(mut self, former: Former) -> Self {
+        self.former.push(former);
+        self
     }
 
     pub fn text_with_unread(&self) -> Text {
@@ -263,11 +268,10 @@ impl Part {
         if self.unread_text.is_empty() { self.hash } else { xxh3_64_with_seed(self.unread_text.as_bytes(), self.hash) }
     }
 
-    pub fn former_hash(&self) -> u64 {
-        match self.former {
-            Former::Same => self.hash,
-            Former::Hash(hash) | Former::Unknown(hash) => hash,
-        }
+    /// Every hash that the part has or has had.
+    pub fn hashes(&self) -> impl Iterator<Item = u64> {
+        let former = self.former.iter().map(|&(Former::Hash(hash) | Former::Unknown(hash))| hash);
+        [self.hash_with_unread(), self.hash].into_iter().chain(former)
     }
 
     /// Whether, as a block of a result, it adds only to the size.
@@ -335,23 +339,26 @@ fn unread_text_of(blocks: &[Part]) -> Text {
     Text::join(&texts, "\n")
 }
 
-fn former_of_result(blocks: &[Part]) -> Former {
+/// The result's hash under each earlier reader, with every block as that reader saw it.
+fn former_of_result(blocks: &[Part]) -> Vec<Former> {
     let read = blocks.iter().filter(|block| !block.is_only_carried());
-    if read.clone().all(|block| block.former == Former::Same) {
-        return Former::Same;
-    }
+    let readers = read.clone().map(|block| block.former.len()).max().unwrap_or(0);
+    (0..readers).map(|reader| Former::Hash(hash_under(reader, read.clone()))).collect()
+}
+
+fn hash_under<'a>(reader: usize, read: impl Iterator<Item = &'a Part>) -> u64 {
     let (mut texts, mut media) = (Vec::new(), Vec::new());
     for block in read {
-        match block.former {
-            Former::Hash(hash) => return Former::Hash(hash),
-            Former::Unknown(_) => continue,
-            Former::Same => media.extend(block.media.iter().cloned()),
+        match block.former.get(reader) {
+            Some(&Former::Hash(hash)) => return hash,
+            Some(Former::Unknown(_)) => continue,
+            None => media.extend(block.media.iter().cloned()),
         }
         if !block.text.is_empty() {
             texts.push(block.text.clone());
         }
     }
-    Former::Hash(content_hash(&Text::join(&texts, "\n"), &media))
+    content_hash(&Text::join(&texts, "\n"), &media)
 }
 
 /// The text of a result as JS would have it, if that differs.

@@ -3,8 +3,7 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-/// On the high side for English and for code.
-const BYTES_PER_TOKEN: usize = 5;
+use crate::tokens::BYTES_PER_TOKEN;
 
 /// What something weighs against each of a request's limits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Hash)]
@@ -15,6 +14,8 @@ pub struct Size {
 }
 
 impl Size {
+    pub const UNLIMITED: Self = Self { tokens: usize::MAX, bytes: usize::MAX, images: usize::MAX };
+
     pub fn of_text(text: &str) -> Self {
         Self { tokens: crate::tokens::count_recurring(text), bytes: crate::value::Value::quoted_len(text), images: 0 }
     }

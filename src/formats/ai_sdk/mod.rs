@@ -42,6 +42,7 @@ impl Dialect for AiSdk {
                 "itemId",
                 "reasoningEncryptedContent",
                 "isError",
+                "status",
                 "parts",
                 "toolInvocations",
                 "googleVertex",

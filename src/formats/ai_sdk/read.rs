@@ -108,8 +108,11 @@ fn result(part: &Value, path: &Path, role: Role) -> Option<Part> {
         "content" => content::parts(value, path.key("value"), &|block, path| self::part(block, path, role)).ok()?,
         _ => vec![Part::unknown(output)],
     };
-    let failed = kind.starts_with("error") || kind == "execution-denied";
-    Some(Part::result(tool_of(part).failed_if(failed).refused_if(kind == "execution-denied"), blocks))
+    // Claude's async tools answer more than once.
+    let status = part.get("providerOptions").get("anthropic").str("status");
+    let failed = kind.starts_with("error") || kind == "execution-denied" || status == "failed";
+    let tool = tool_of(part).failed_if(failed).running_if(status == "running" && !failed);
+    Some(Part::result(tool.refused_if(kind == "execution-denied"), blocks))
 }
 
 /// AI SDK 4 has the bare value in `result`, and no `output`.

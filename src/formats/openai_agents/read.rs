@@ -17,6 +17,10 @@ pub fn message(item: &Value) -> Read<Message> {
         "function_call" | "computer_call" | "shell_call" | "apply_patch_call" | "tool_search_call" | "program" => {
             (Role::Model, vec![responses::call(item, call_id(item))])
         }
+        // The provider ran the program, so its output is a part of the reply, and it checks what comes back.
+        "program_output" => {
+            (Role::Model, vec![Part::result(answered_tool(item), vec![Part::text(item.get("output"), Slot::Fixed)])])
+        }
         _ => match output(item) {
             Some(blocks) => (Role::Tool, vec![Part::result(answered_tool(item), blocks)]),
             None => return Ok(Message::unknown(item)),
@@ -138,8 +142,6 @@ fn output(item: &Value) -> Option<Vec<Part>> {
         }
         "computer_call_result" => Some(vec![content::screenshot(output.get("data"), "")]),
         "shell_call_output" | "apply_patch_call_output" => Some(responses::built_in_output(item)),
-        // The provider ran the program, and checks what comes back.
-        "program_output" => Some(vec![Part::text(output, Slot::Fixed)]),
         "tool_search_output" => Some(vec![Part::provision(item)]),
         _ => None,
     }

@@ -21,6 +21,8 @@ pub fn message(item: &Value) -> Read<Message> {
             (Role::Model, vec![Part::approval(item.get("id")).heavier_by(whole_size(item.get("arguments")))])
         }
         "mcp_approval_response" => (Role::Tool, vec![Part::approval(item.get("approval_request_id"))]),
+        // The provider ran the program, so its output is a part of the reply and not of the request before it.
+        "program_output" => (Role::Model, vec![result(item)]),
         kind if kind.ends_with("_output") => (Role::Tool, vec![result(item)]),
         kind if kind.ends_with("_call") || kind == "program" => (Role::Model, call_parts(item)),
         _ => return Ok(Message::unknown(item)),

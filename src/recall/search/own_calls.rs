@@ -4,7 +4,7 @@
 
 use super::NO_MATCH;
 use super::listing::HEADING;
-use crate::conventions::RECALL_TOOL;
+use crate::conventions::RecallOffer;
 use crate::recall::answer::NO_SUCH_PAGE;
 use crate::recall::original::Original;
 use crate::transcript::{PartKind, RecallId};
@@ -22,7 +22,7 @@ pub fn is_own(original: Original, query: &str) -> bool {
     }
     let tool = &call.part().tool;
     let (its_id, its_query) = (tool.arguments.str("id").trim(), tool.arguments.str("query").trim());
-    if tool.name.ends_with(RECALL_TOOL) || is_recall_id(its_id) {
+    if RecallOffer::Offered.names(&tool.name) || is_recall_id(its_id) {
         return true;
     }
     match call.result() {

@@ -1,0 +1,135 @@
+//! The limits on a request, and the room that they leave.
+//!
+//! A `Limit` is on the whole request, in the provider's tokens. The planner can change only the messages after the
+//! leading system text, and counts them in our tokens. So it never compares a size with a limit, only with the `Room`.
+
+use serde::Deserialize;
+
+use super::policy::Policy;
+use crate::cost::Calibration;
+use crate::models::Profile;
+use crate::transcript::Size;
+
+/// The room that is left for a reply, unless the caller says how much it needs.
+pub const REPLY_TOKENS: usize = 16_384;
+/// The share of a limit that is kept free for transient messages.
+const TRANSIENT_SHARE: f64 = 1.0 / 16.0;
+/// The fixed part is rounded up to this share of the limit, and to no more than `LARGEST_ROUNDING`.
+const ROUNDING_SHARE: f64 = 1.0 / 64.0;
+const LARGEST_ROUNDING: Size = Size { tokens: 2048, bytes: 16_384, images: 1 };
+
+/// The most that a request may hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct LimitOptions {
+    /// By default the window, less `replyTokens`.
+    pub tokens: Option<usize>,
+    /// The room to leave in the window for the reply. By default 16,384, or a quarter of the window if that is less.
+    pub reply_tokens: Option<usize>,
+    /// By default the provider's limit, where that is known.
+    pub bytes: Option<usize>,
+    /// By default the provider's limit, where that is known.
+    pub images: Option<usize>,
+}
+
+/// A bound on the whole request, in the provider's tokens.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Limit {
+    most: Size,
+    /// A default has a margin for what we cannot see. The caller's own figure has none, so it is held to the usage.
+    is_held_to_usage: bool,
+}
+
+impl Limit {
+    fn in_our_tokens(self, calibration: &Calibration) -> Size {
+        Size { tokens: calibration.in_our_tokens(self.most.tokens), ..self.most }
+    }
+
+    /// What it leaves beside `taken`, in our tokens.
+    fn room_beside(self, taken: Size, calibration: &Calibration) -> Size {
+        let room = self.in_our_tokens(calibration) - taken;
+        let by_usage = calibration.most_beside_unseen(self.most.tokens).filter(|_| self.is_held_to_usage);
+        Size { tokens: room.tokens.min(by_usage.unwrap_or(usize::MAX)), ..room }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    hard: Limit,
+    /// Past this a batch is forced.
+    soft: Limit,
+    /// Past this the request is about to enter a dearer price tier.
+    tier: Option<Limit>,
+}
+
+impl Limits {
+    pub fn new(given: LimitOptions, profile: &Profile, policy: &Policy) -> Self {
+        let window = profile.context_window;
+        // No request could leave the whole window to its reply, so such a figure says nothing.
+        let reply_tokens = given.reply_tokens.filter(|&tokens| tokens < window);
+        let defaults = Size {
+            tokens: window - reply_tokens.unwrap_or(REPLY_TOKENS.min(window / 4)),
+            bytes: profile.limits.bytes.unwrap_or(usize::MAX),
+            images: profile.limits.images.unwrap_or(usize::MAX),
+        };
+        // A limit above the window says that our window is wrong. Any other must leave the reply its room.
+        let crowds_reply = |tokens| reply_tokens.is_some() && defaults.tokens < tokens && tokens <= window;
+        let tokens = given.tokens.filter(|&tokens| !crowds_reply(tokens));
+        // Images are counted exactly, so they need no margin.
+        let images = given.images.unwrap_or(defaults.images);
+        let given_or = |default: Size| Limit {
+            most: Size {
+                tokens: tokens.unwrap_or(default.tokens),
+                bytes: given.bytes.unwrap_or(default.bytes),
+                images,
+            },
+            is_held_to_usage: tokens.is_some(),
+        };
+        // Our count is an estimate, so a tier is avoided from a twentieth before it.
+        let tier = profile.cost.tiers.first().map(|tier| Limit {
+            most: Size { tokens: tier.input_tokens_above / 20 * 19, ..Size::UNLIMITED },
+            is_held_to_usage: false,
+        });
+        Self { hard: given_or(defaults), soft: given_or(defaults.scaled(policy.soft_limit_share)), tier }
+    }
+
+    /// Makes batches come early enough that a transient still fits. Its own size varies, and so must not steer the plan.
+    pub fn leave_room_for_transients(&mut self) {
+        let beside_transients = Size { images: usize::MAX, ..self.hard.most.scaled(1.0 - TRANSIENT_SHARE) };
+        self.soft.most = self.soft.most.zip(beside_transients, usize::min);
+    }
+
+    pub fn room(&self, system_text: Size, overhead: Size, calibration: &Calibration) -> Room {
+        let rounding = self.hard.most.scaled(ROUNDING_SHARE).zip(LARGEST_ROUNDING, usize::min);
+        let round_up = |size: usize, step| size.checked_next_multiple_of(step).unwrap_or(size);
+        let fixed_part = (system_text + overhead).zip(rounding, round_up);
+        Room {
+            system_text,
+            fixed_part,
+            whole: self.hard.in_our_tokens(calibration),
+            exact: self.hard.room_beside(system_text + overhead, calibration),
+            hard: self.hard.room_beside(fixed_part, calibration),
+            soft: self.soft.room_beside(fixed_part, calibration),
+            tier: self.tier.map_or(Size::UNLIMITED, |tier| tier.room_beside(fixed_part, calibration)),
+        }
+    }
+}
+
+/// What the limits leave for the messages at one boundary, in our tokens.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Room {
+    /// The leading system text, exactly.
+    pub system_text: Size,
+    /// The system text and the overhead together, rounded up. Every past decision is taken again on each call, and
+    /// without the rounding a date in the system prompt could change one.
+    pub fixed_part: Size,
+    /// The hard limit, with nothing taken off.
+    pub whole: Size,
+    /// `hard` without the rounding. It is used only as a last resort, and to say whether the request fits.
+    pub exact: Size,
+    /// What each limit leaves beside `fixed_part`.
+    pub hard: Size,
+    pub soft: Size,
+    pub tier: Size,
+}
