@@ -55,6 +55,18 @@ function assistant(content, stopReason) {
 	return { role: "assistant", content, ...source, usage, stopReason };
 }
 
+/** One of those messages as Anthropic's API takes it. */
+export function toAnthropic({ role, content, toolCallId, isError }) {
+	if (role !== "toolResult") return { role, content: content.map(toAnthropicBlock) };
+	return { role: "user", content: [{ type: "tool_result", tool_use_id: toolCallId, content, is_error: isError }] };
+}
+
+function toAnthropicBlock(block) {
+	const { type, id, name, thinking, thinkingSignature: signature } = block;
+	if (type === "toolCall") return { type: "tool_use", id, name, input: block.arguments };
+	return type === "thinking" ? { type, thinking, signature } : block;
+}
+
 /** The history's length at each of its requests. */
 export const requestEnds = (history) => history.flatMap(({ role }, index) => (role === "assistant" ? [] : [index + 1]));
 

@@ -1,7 +1,7 @@
 // One measurement, in a process of its own: `node jobs.mjs JOB INPUT_FILE ARGS_JSON` prints its figures as JSON.
 import { readFileSync } from "node:fs";
 import { SHAPES } from "./growth.mjs";
-import { generateHistory, OPTIONS, requestEnds, textsOf } from "./history.mjs";
+import { generateHistory, OPTIONS, requestEnds, textsOf, toAnthropic } from "./history.mjs";
 import { PATHS, requestsOf, storedConversations } from "./server.mjs";
 
 const COUNTERS = {
@@ -115,6 +115,20 @@ const JOBS = {
 			repeats.push(time(() => prune(copy, OPTIONS)));
 		}
 		return { first, firstMemory, repeat: median(repeats), repeatMemory: megabytes() - idle, clone: median(clones) };
+	},
+
+	/** The same for the bytes of an Anthropic request, which is also marked. The client's own marker is on its end. */
+	async body(history) {
+		const { prepareBody } = await import("../pkg/body.js");
+		const [first, ...repeats] = requestEnds(history)
+			.slice(-41)
+			.map((end) => {
+				const messages = structuredClone(history.slice(0, end).map(toAnthropic));
+				messages.at(-1).content.at(-1).cache_control = { type: "ephemeral" };
+				const bytes = Buffer.from(JSON.stringify({ model: OPTIONS.model, max_tokens: 32_000, messages }));
+				return { ms: time(() => prepareBody(bytes, { recall: true }, { markers: {} })), bytes: bytes.length };
+			});
+		return { first: first.ms, repeat: median(repeats.map(({ ms }) => ms)), bytes: first.bytes };
 	},
 
 	/** The same for `recall` with a query, a different one each time. */

@@ -67,6 +67,12 @@ export const GROUPS = {
 		yield ratio("Repeat prune, a step longer, over structuredClone", ours.repeat, ours.clone, ["≤", 0.6]);
 	},
 
+	*body({ measure }) {
+		const [{ first, repeat, bytes }] = measure(generateHistory(pool(8e6), 1280), ["body"]);
+		const work = `A request body of ${mb(bytes / 1e6)}, a step longer, pruned and marked`;
+		yield { work, figure: repeat, unit: " ms", target: ["≤", 20], detail: `the first call takes ${ms(first)}` };
+	},
+
 	async *server({ measureOnce }) {
 		const words = (await chinese()).join("");
 		for (const [language, text] of Object.entries({ English: pool(8e6), Chinese: { code: words, prose: words } })) {

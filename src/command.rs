@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
+use crate::body::{Body, HISTORY_FIELDS};
 use crate::error::{Error, ErrorCode, Result};
-use crate::history::{History, Output, PruneOptions, PruneReport, RecallOptions};
-use crate::models::Model;
+use crate::history::{PruneOptions, PruneReport, RecallOptions};
 use crate::recall::RecallResult;
-use crate::request::{Observed, Request};
-use crate::sessions::{Session, SessionReader, Source, Verbatim};
-use crate::value::Value;
+use crate::request::{MarkerOptions, Observed};
+use crate::sessions::{Session, SessionReader, Source, without_fields};
+use crate::value::{Value, object};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,76 +31,61 @@ pub struct RecalledFromFile {
 }
 
 /// Prunes the history in a file. The file supplies the times, and the format and model that `options` leave out.
-pub fn prune_file(bytes: &[u8], options: PruneOptions) -> Result<PrunedFile> {
-    let HistoryFile { session, verbatim, messages } = HistoryFile::read(bytes)?;
+pub fn prune_file(bytes: &[u8], options: PruneOptions, marks_cache: bool) -> Result<PrunedFile> {
+    let (mut body, session) = read(bytes)?;
+    if options.model.is_some() {
+        // The option replaces the file's model, even where it gives only some figures.
+        body.fields = without_fields(body.fields, &["model", "modelId"]);
+    }
+    let observed = Observed {
+        model_id: session.model().filter(|_| options.model.is_none()).as_deref().map(String::from),
+        markers: marks_cache.then(MarkerOptions::default),
+        ..Observed::default()
+    };
     let options = PruneOptions {
         format: options.format.or(session.source.format()),
-        model: options.model.or_else(|| session.model().as_deref().map(Model::from)),
         time_of: session.entries.iter().map(|entry| entry.time).collect(),
         warmed_at: session.warmed_at,
         ..options
     };
-    let mut request =
-        Request { system: &session.system, tools: &session.tools, messages: &mut History::new(&messages) };
-    let prepared = request.prepare(&options, &Observed::default())?;
-
-    let json_of = |output: &Output| match (output, &verbatim) {
-        (Output::Original(index), Some(verbatim)) => verbatim.messages[*index].to_owned(),
-        _ => output.to_message(&messages).to_json(),
-    };
-    let array = format!("[{}]", prepared.outputs.iter().map(json_of).collect::<Vec<_>>().join(","));
-    let json = match verbatim {
-        Some(Verbatim { before, after: Some(after), .. }) => format!("{before}{array}{after}"),
-        Some(Verbatim { before, after: None, .. }) => before.to_owned(),
-        None => array,
-    };
+    let (json, prepared) = body.prepare(&mut body.to_history(), &options, &observed)?;
     Ok(PrunedFile { json, report: prepared.report, file_warnings: session.warnings })
 }
 
 /// Answers a call of the recall tool from the history in a file.
 pub fn recall_from_file(bytes: &[u8], arguments: &Value, options: RecallOptions) -> Result<RecalledFromFile> {
-    let HistoryFile { session, messages, .. } = HistoryFile::read(bytes)?;
+    let (body, session) = read(bytes)?;
     let options = RecallOptions { format: options.format.or(session.source.format()), ..options };
-    Ok(RecalledFromFile {
-        result: History::new(&messages).recall(arguments, &options)?,
-        file_warnings: session.warnings,
-    })
+    Ok(RecalledFromFile { result: body.to_history().recall(arguments, &options)?, file_warnings: session.warnings })
 }
 
-struct HistoryFile<'a> {
-    /// Its entries have given up their messages to `messages`.
-    session: Session,
-    /// The file's own text, if it is one array or one request body.
-    verbatim: Option<Verbatim<'a>>,
-    messages: Vec<Value>,
-}
+/// The file as a body: its own text if it is one array or one body, or else an array of its messages.
+fn read(bytes: &[u8]) -> Result<(Body, Session)> {
+    let text = as_text(bytes)?.trim_start_matches('\u{feff}').trim_ascii();
+    let mut reader = SessionReader::default();
+    reader.push(bytes);
+    let mut session = reader.finish()?;
+    let messages: Vec<Value> = session.entries.iter_mut().map(|entry| std::mem::take(&mut entry.message)).collect();
 
-impl<'a> HistoryFile<'a> {
-    fn read(bytes: &'a [u8]) -> Result<Self> {
-        let text = as_text(bytes)?;
-        let mut reader = SessionReader::default();
-        reader.push(bytes);
-        let mut session = reader.finish()?;
-        // The file's own text still holds what the host hid.
-        let verbatim = Verbatim::cut(text).filter(|_| session.hidden == 0);
-        let mut messages: Vec<_> = session.entries.iter_mut().map(|entry| std::mem::take(&mut entry.message)).collect();
-
-        if let Some(verbatim) = &verbatim {
-            // The session reader mends text that is broken. Here every code unit must be kept, and nothing is skipped.
-            let exact = verbatim.messages.iter().map(|json| Value::from_js_json(json));
-            messages = exact.collect::<serde_json::Result<_>>().map_err(|error| unreadable(error.to_string()))?;
+    // A host's file is no request, and the text of any file still holds what its host hid.
+    if session.source == Source::Messages && session.hidden == 0 {
+        let fields = session.history_field.as_deref().map_or(HISTORY_FIELDS.to_vec(), |name| vec![name]);
+        if let Some(body) = Body::read(text.into(), &fields).filter(|body| body.messages().len() == messages.len()) {
+            // The session reader mends text that is broken. A body keeps every code unit, and skips nothing.
             session.warnings.clear();
-        } else if messages.is_empty() {
-            return Err(unreadable(
-                "holds no messages; expected a JSON array of them, a request body or a session file",
-            ));
-        } else if session.source == Source::Messages && session.hidden == 0 && !session.warnings.is_empty() {
-            // Only a host's log is expected to have damage in it. A broken body must not come back as a part of itself.
+            return Ok((body, session));
+        }
+        // Only a host's log is expected to have damage in it. A broken body must not come back as a part of itself.
+        if !messages.is_empty() && !session.warnings.is_empty() {
             let faults = session.warnings.join("; ");
             return Err(unreadable(format!("not one array, one body or one message to a line ({faults})")));
         }
-        Ok(Self { session, verbatim, messages })
     }
+    let body = Body::read(Value::Array(messages).to_json(), &[]).filter(|body| body.messages().len() > 0);
+    let expected = "holds no messages; expected a JSON array of them, a request body or a session file";
+    let mut body = body.ok_or_else(|| unreadable(expected))?;
+    body.fields = object! { "system": session.system.clone() };
+    Ok((body, session))
 }
 
 /// What is printed goes to a model, so a replaced character would be a silent loss.

@@ -49,6 +49,7 @@
 //!
 //! `docs/architecture.md` shows how the modules fit, and has a glossary.
 
+mod body;
 pub mod command;
 mod conventions;
 mod cost;
@@ -70,6 +71,7 @@ mod value;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
+pub use body::{Body, HISTORY_FIELDS};
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
 pub use cost::{Answered, Effect, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use secateur::{
-    ErrorCode, Format, History, LimitOptions, MarkCacheOptions, Output, PruneOptions, RecallOffer, ValidateOptions,
-    Value, mark_cache, prune, recall,
+    Body, ErrorCode, Format, HISTORY_FIELDS, History, LimitOptions, MarkCacheOptions, MarkerOptions, Observed, Output,
+    PruneOptions, RecallOffer, Request, ValidateOptions, Value, mark_cache, prune, recall,
 };
 use serde_json::{Value as Json, json};
 
@@ -281,6 +281,30 @@ proptest! {
                 assert!(edited.to_json().len() < history[index].to_json().len(), "{format:?}");
                 assert_eq!(fields_named(PRIVATE, &edited), fields_named(PRIVATE, &history[index]), "{format:?}");
             }
+        }
+    }
+
+    #[test]
+    fn a_body_is_sent_as_its_messages_would_be_and_keeps_its_spelling(mut steps in conversation()) {
+        let last = steps.last_mut().unwrap();
+        (last.lines, last.is_followed_by_user) = (600, false);
+        let observed = Observed { markers: Some(MarkerOptions::default()), ..Default::default() };
+        for format in Format::ALL {
+            let history = written_in(format, &steps);
+            // No writer of JSON would spell these in this way again.
+            let spelt = |message: &Value| message.to_json().replacen('{', r#"{ "z" : [1.0, "\u00e9"] , "#, 1);
+            let messages = Vec::from_iter(history.iter().map(spelt)).join(" ,\n");
+            let (head, tail) = (r#"{ "seed": 18446744073709551615, "messages": [ "#, " ],\t\"n\": 1e0 }\n");
+            let body = Body::read(format!("{head}{messages}{tail}"), &HISTORY_FIELDS).unwrap();
+            let (json, _) = body.prepare(&mut body.to_history(), &limited_to(LIMIT), &observed).unwrap();
+
+            let parsed = Vec::from_iter((0..history.len()).map(|index| body.message(index)));
+            let mut request = Request { system: &Value::Null, tools: &Value::Null, messages: &mut History::new(&parsed) };
+            let outputs = request.prepare(&limited_to(LIMIT), &observed).unwrap().outputs;
+            let expected = Vec::from_iter(outputs.iter().map(|output| output.to_message(&parsed).into_owned()));
+            assert_eq!(Value::from_json(&json).unwrap().get("messages").elements(), expected, "{format:?}");
+            assert!(json.starts_with(head) && json.ends_with(tail) && !json.contains(r#""z":[1,"#), "{format:?}");
+            assert!(json.contains(r#"[1.0, "\u00e9"]"#), "{format:?}");
         }
     }
 

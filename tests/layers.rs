@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
     "error",
     "value",
     "tokens",
@@ -22,6 +22,7 @@ const LAYERS: [&str; 19] = [
     "plan",
     "history",
     "request",
+    "body",
     "rules",
     "sessions",
     "replay",

@@ -6,8 +6,9 @@ mod common;
 
 use common::*;
 use secateur::{
-    Answered, Effect, ErrorCode, History, Landmark, MessagePatch, Model, Observed, Output, PayloadOptions, Prepared,
-    PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens, mark_payload, model_profile, prune, savings,
+    Answered, Body, Effect, ErrorCode, HISTORY_FIELDS, History, Landmark, MarkerOptions, MessagePatch, Model, Observed,
+    Output, PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens,
+    mark_payload, model_profile, prune, savings,
 };
 use serde_json::{Value as Json, json};
 
@@ -420,4 +421,72 @@ fn the_end_of_a_history_that_the_provider_holds_goes_as_it_came() {
     let prepared = prepare(Json::Null, Json::Null, &history, &with_limit(20_000), observed).unwrap();
     assert_eq!(sent(&prepared, &history), history);
     assert_eq!(prepared.report.warnings[0].code, "provider-holds-history");
+}
+
+/// What is sent for a body that has these fields beside its messages, with cache markers.
+fn prepare_body(mut fields: Json, field: &str, messages: &[Value]) -> (Json, Prepared) {
+    fields[field] = serde_json::to_value(messages).unwrap();
+    let body = Body::read(fields.to_string(), &HISTORY_FIELDS).unwrap();
+    let host = Observed { markers: Some(MarkerOptions::default()), ..Default::default() };
+    let (json, prepared) = body.prepare(&mut body.to_history(), &PruneOptions::default(), &host).unwrap();
+    (serde_json::from_str(&json).unwrap(), prepared)
+}
+
+#[test]
+fn a_bodys_cap_on_the_reply_sets_its_room() {
+    // The newest result is clipped only where it does not fit.
+    let history = session(1, 20_000);
+    let tokens_sent = |mut fields: Json| {
+        fields["model"] = json!("claude-opus-4-5");
+        prepare_body(fields, "messages", &history).1.report.tokens_after
+    };
+    assert_eq!(tokens_sent(json!({ "max_tokens": 1000 })), tokens_of(&history));
+    for fields in [
+        json!({ "max_tokens": 190_000 }),
+        json!({ "max_completion_tokens": 190_000 }),
+        json!({ "max_output_tokens": 190_000 }),
+        json!({ "generationConfig": { "maxOutputTokens": 190_000 } }),
+        json!({ "inferenceConfig": { "maxTokens": 190_000 } }),
+    ] {
+        assert!(tokens_sent(fields.clone()) <= 10_000, "{fields}");
+    }
+}
+
+#[test]
+fn a_bodys_markers_set_its_caches_lifetime_and_price() {
+    let cache_of = |fields: Json| {
+        let profile = prepare_body(fields, "messages", &session(1, 10)).1.profile;
+        (profile.cache.ttl_seconds, profile.cost.base.cache_write / profile.cost.base.input)
+    };
+    let (model, system) = ("claude-opus-4-5", json!([{ "type": "text", "text": "Hi", "cache_control": marker("1h") }]));
+    assert_eq!(cache_of(json!({ "model": model })), (300.0, 1.25));
+    assert_eq!(cache_of(json!({ "model": model, "cache_control": marker("1h") })), (3600.0, 2.0));
+    assert_eq!(cache_of(json!({ "modelId": model, "system": system })), (3600.0, 2.0));
+    assert_eq!(cache_of(json!({ "model": model, "system": system, "cache_control": marker("5m") })), (300.0, 1.25));
+    assert_eq!(cache_of(json!({ "model": "gpt-5.6", "prompt_cache_options": { "ttl": "12h" } })).0, 43_200.0);
+}
+
+#[test]
+fn a_body_that_continues_a_stored_history_is_left_as_it_is() {
+    let history = session(40, 5000);
+    let model = "claude-opus-4-5";
+    assert!(!prepare_body(json!({ "model": model }), "messages", &history).1.report.edits.is_empty());
+    for mut fields in [
+        json!({ "previous_response_id": "r" }),
+        json!({ "conversation": { "id": "c" } }),
+        json!({ "thread": { "type": "continue", "previous_message_id": "m" } }),
+        json!({ "config": { "cachedContent": "c" } }),
+    ] {
+        fields["model"] = json!(model);
+        let (sent, prepared) = prepare_body(fields, "messages", &history);
+        assert_eq!(sent["messages"], serde_json::to_value(&history).unwrap());
+        assert!(prepared.report.warnings.iter().any(|warning| warning.code == "provider-holds-history"));
+    }
+}
+
+#[test]
+fn plain_text_in_a_bodys_input_is_in_the_responses_format() {
+    let hello = json!({ "role": "user", "content": "Hello" }).into();
+    let format = prepare_body(json!({ "model": "gpt-5.6" }), "input", &[hello]).1.report.format;
+    assert_eq!(format, secateur::Format::OpenAiResponses);
 }

@@ -110,7 +110,7 @@ fn read_without_secret(file: &str) -> Vec<Json> {
     assert!(file.contains(SECRET));
     let query = json!({ "query": SECRET }).into();
     assert!(!command::recall_from_file(file.as_bytes(), &query, Default::default()).unwrap().result.found);
-    assert!(!command::prune_file(file.as_bytes(), PruneOptions::default()).unwrap().json.contains(SECRET));
+    assert!(!command::prune_file(file.as_bytes(), PruneOptions::default(), false).unwrap().json.contains(SECRET));
     let replayed = replay(read(file), &ReplaySettings::default(), &mut BTreeSet::new(), &mut |_| {}).unwrap().unwrap();
     assert!(!serde_json::to_string(&replayed).unwrap().contains(SECRET));
     messages(&read(file))
@@ -257,7 +257,7 @@ fn two_conversations_in_one_file_are_refused() {
 #[test]
 fn a_body_with_nothing_to_prune_comes_back_byte_for_byte() {
     let body = r#"{ "seed": 18446744073709551615, "messages": [{ "role": "user",  "content": "Hello" }], "n": 1.0 }"#;
-    assert_eq!(command::prune_file(body.as_bytes(), PruneOptions::default()).unwrap().json, body);
+    assert_eq!(command::prune_file(body.as_bytes(), PruneOptions::default(), false).unwrap().json, body);
 }
 
 #[test]

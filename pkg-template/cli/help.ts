@@ -42,8 +42,7 @@ Exit codes: 0 all replayed; 1 a file was skipped or none was found; 2 bad usage.
 Prints the history in FILE as it would be sent. FILE is a JSON array of messages,
 a request body, a session file, or - for standard input. A request body comes back
 as a request body with its other fields intact. Keep the whole history and pass
-it each time: the output is for sending, not for storing. It gets no cache
-markers.
+it each time: the output is for sending, not for storing.
 
 Options:
   ${MODEL}
@@ -53,9 +52,10 @@ Options:
   --recall-name N  the same, under another name
   --protect TOOL   keep this tool's results whole (may be repeated)
   --max-tokens N   the most that the request may hold
-                   (default: the model's window less room for a reply)
+                   (default: the model's window less room for the reply)
   --max-bytes N    likewise (default: the provider's limit, where it is known)
   --max-images N   likewise
+  --mark           add cache markers, if the model takes them
   --report         print the report to standard error, as one line of JSON
 
 Exit codes: 0 done; 1 unreadable input; 2 bad usage; 3 printed, but over a limit.`,

@@ -24,6 +24,7 @@ export async function pruneCommand(args: string[]): Promise<number> {
 			"max-tokens": text,
 			"max-bytes": text,
 			"max-images": text,
+			mark: { type: "boolean" },
 			report: { type: "boolean" },
 		},
 	});
@@ -35,7 +36,9 @@ export async function pruneCommand(args: string[]): Promise<number> {
 		protect: { tools: values.protect },
 		limits: { tokens: limit("max-tokens"), bytes: limit("max-bytes"), images: limit("max-images") },
 	});
-	const { json, report, fileWarnings } = await withFile(positionals, (wasm, bytes) => wasm.pruneFile(bytes, options));
+	const { json, report, fileWarnings } = await withFile(positionals, (wasm, bytes) =>
+		wasm.pruneFile(bytes, options, values.mark === true),
+	);
 
 	console.log("%s", json);
 	if (values.report) {

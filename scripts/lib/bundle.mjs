@@ -19,6 +19,7 @@ const ENTRIES = [
 	"pi",
 	"opencode",
 	"cli",
+	"body",
 ];
 const COMMONJS_ENTRIES = ["node", "slim", "ai-sdk", "langchain", "openai-agents", "mastra", "replay"];
 

@@ -6,14 +6,11 @@ use super::other_logs::{is_tool_event, mentions_a_call, mentions_a_reply};
 use super::records::FaultyLines;
 use super::session::{RecordedMessage, Session, Source};
 use super::{opencode, take_field};
+use crate::body::{HISTORY_FIELDS, model_of, system_of, tools_of};
 use crate::transcript::time_in_ms;
 use crate::value::Value;
 
-/// Where the providers' bodies keep their messages.
-const HISTORY_FIELDS: [&str; 3] = ["messages", "input", "contents"];
-const SYSTEM_FIELDS: [&str; 4] = ["system", "instructions", "systemInstruction", "system_instruction"];
-
-pub fn is_message(value: &Value) -> bool {
+fn is_message(value: &Value) -> bool {
     let kind = value.str("type");
     let has_role = value.get("role").as_str().is_some();
     let is_gemini = value.get("parts").is_array();
@@ -34,7 +31,7 @@ pub fn is_message(value: &Value) -> bool {
 }
 
 /// The field that holds a body's messages: a provider's own, or else the longest array of messages.
-pub fn history_field(body: &Value) -> Option<&str> {
+fn history_field(body: &Value) -> Option<&str> {
     if is_message(body) {
         return None;
     }
@@ -47,14 +44,6 @@ pub fn history_field(body: &Value) -> Option<&str> {
 
 fn count_messages(array: &Value) -> usize {
     array.elements().iter().filter(|element| is_message(element)).count()
-}
-
-/// The first of these fields that a body has. Gemini's SDK keeps them one level down, in `config`.
-fn body_setting(body: &Value, names: &[&str]) -> Value {
-    match body.first_of(names) {
-        Value::Null => body.get("config").first_of(names).clone(),
-        found => found.clone(),
-    }
 }
 
 #[derive(Default)]
@@ -79,10 +68,10 @@ impl MessagesReader {
         let tells_of_undo = undone_from.is_some();
         self.undone_from = undone_from.or(self.undone_from.take());
         if let Some(name) = history_field(&value).map(String::from) {
-            self.session.system = body_setting(&value, &SYSTEM_FIELDS);
-            self.session.tools = body_setting(&value, &["tools", "toolConfig"]);
-            let model = value.first_of(&["model", "modelId"]).as_str().map(Rc::from);
+            (self.session.system, self.session.tools) = (system_of(&value).clone(), tools_of(&value).clone());
+            let model = model_of(&value).map(Rc::from);
             self.add_conversation(take_field(value, &name), line, model);
+            self.session.history_field = Some(name);
         } else if value.elements().iter().any(is_message) {
             self.add_conversation(value, line, None);
         } else if is_message(&value) {

@@ -9,7 +9,6 @@ mod pi;
 mod records;
 mod session;
 mod ui_messages;
-mod verbatim;
 
 use claude_code::{ClaudeCodeReader, Runs};
 use codex::CodexReader;
@@ -18,7 +17,6 @@ pub use other_logs::unknown_log;
 use pi::PiReader;
 use records::{FaultyLines, RecordSplitter};
 pub use session::{RecordedMessage, RecordedUsage, Session, Source};
-pub use verbatim::Verbatim;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::formats::{self, Evidence};
@@ -183,7 +181,7 @@ fn unreadable(message: String) -> Error {
     Error::new(ErrorCode::UnreadableSession, message)
 }
 
-fn without_fields(mut object: Value, keys: &[&str]) -> Value {
+pub(crate) fn without_fields(mut object: Value, keys: &[&str]) -> Value {
     if let Value::Object(entries) = &mut object {
         entries.retain(|(name, _)| !keys.contains(&&**name));
     }

@@ -224,7 +224,7 @@ fn readable(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// `JSON.stringify` writes half an emoji as an escape that serde_json refuses, so such escapes become U+FFFD.
-pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let mut mended = Cow::Borrowed(json);
     // A backslash before this offset is part of an escape that has been read.

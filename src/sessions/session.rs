@@ -104,6 +104,8 @@ pub struct Session {
     pub system: Value,
     /// The tool definitions, where the file holds them.
     pub tools: Value,
+    /// The field that held the messages, where the file is one object.
+    pub history_field: Option<String>,
     /// An extension edited the requests, so the recorded usage is not that of these messages.
     pub was_pruned: bool,
     /// How many messages the host or an extension has replaced or left out.

@@ -2,35 +2,27 @@
 
 use std::fmt;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Deserializer, Visitor};
 
-use super::{MOST_DEPTH, Text, Value};
+use super::{MOST_DEPTH, Member, Text, Value, members};
 
 impl Value {
-    pub(crate) fn from_js_json(json: &str) -> serde_json::Result<Self> {
-        parse(json.trim_ascii(), 0)
+    /// For text that is known to be one JSON value. What cannot be read of it, such as `1e999`, is kept as written.
+    pub(crate) fn from_valid_json(json: &str) -> Self {
+        parse(json, 0)
     }
 }
 
 /// Leaves all that it can to serde_json, and takes a value apart only where that fails.
-fn parse(json: &str, depth: usize) -> serde_json::Result<Value> {
-    let error = match Value::from_json(json) {
-        Ok(value) => return Ok(value),
-        Err(error) if depth >= MOST_DEPTH => return Err(error),
-        Err(error) => error,
+fn parse(json: &str, depth: usize) -> Value {
+    let inner = |member: &Member| parse(&json[member.value.clone()], depth + 1);
+    let taken_apart = |_| match json.as_bytes().first().filter(|_| depth < MOST_DEPTH) {
+        Some(b'[') => members(json, 0..json.len()).map(|all| Value::Array(all.iter().map(inner).collect())),
+        Some(b'{') => members(json, 0..json.len())
+            .map(|all| Value::Object(all.iter().map(|field| (field.key.as_str().into(), inner(field))).collect())),
+        _ => serde_json::Deserializer::from_str(json).deserialize_bytes(AnyString).map(Value::String),
     };
-    let mut source = serde_json::Deserializer::from_str(json);
-    match json.as_bytes().first() {
-        Some(b'"') => source.deserialize_bytes(AnyString).map(Value::String),
-        Some(b'{') => source.deserialize_map(AnyObject { depth }),
-        Some(b'[') => {
-            let elements: Vec<&RawValue> = serde_json::from_str(json)?;
-            let parsed = elements.iter().map(|element| parse(element.get(), depth + 1));
-            parsed.collect::<serde_json::Result<_>>().map(Value::Array)
-        }
-        _ => Err(error),
-    }
+    Value::from_json(json).or_else(taken_apart).unwrap_or_else(|_| Value::Raw(json.into()))
 }
 
 struct AnyString;
@@ -55,34 +47,13 @@ impl Visitor<'_> for AnyString {
     }
 }
 
-struct AnyObject {
-    depth: usize,
-}
-
-impl<'de> Visitor<'de> for AnyObject {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, field)) = map.next_entry::<String, &RawValue>()? {
-            entries.push((key.into(), parse(field.get(), self.depth + 1).map_err(serde::de::Error::custom)?));
-        }
-        Ok(Value::Object(entries))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_lone_surrogate_survives_a_round_trip() {
-        let json = r#"{"role":"user","content":[{"text":"é\ud83d and \udc00\ud83d"},"😀",1.5]}"#;
-        assert_eq!(Value::from_js_json(json).unwrap().to_json(), json);
-        assert!(Value::from_js_json(r#"{"text":"\ud83d"#).is_err());
+        let json = r#"{"role":"user","content":[{"text":"é\ud83d and \udc00\ud83d"},"😀",1.5,1e999]}"#;
+        assert_eq!(Value::from_valid_json(json).to_json(), json);
     }
 }

@@ -19,7 +19,7 @@ enum Style {
 }
 
 impl Value {
-    /// Refuses a lone surrogate, which `from_js_json` takes.
+    /// Refuses a lone surrogate, which `from_valid_json` takes.
     pub fn from_json(json: &str) -> serde_json::Result<Self> {
         let mut source = Self::json_source(json);
         let value = Self::deserialize(&mut source)?;

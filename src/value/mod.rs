@@ -4,6 +4,7 @@ mod js_json;
 #[cfg(target_arch = "wasm32")]
 mod js_strings;
 mod json;
+mod json_text;
 mod keys;
 pub mod options;
 mod patch;
@@ -19,6 +20,7 @@ use std::rc::Rc;
 
 #[cfg(target_arch = "wasm32")]
 pub use js_strings::remember_strings;
+pub use json_text::{Member, members};
 pub use keys::{KeyList, Keys, Kinds, REST};
 pub use patch::{Patch, PatchStep, Path};
 pub use text::Text;
@@ -33,7 +35,7 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(f64),
-    /// JSON that is kept as it was written: a whole number that a float may round, or what is nested too deep to read.
+    /// JSON that is kept as it was written: a number that a float may round, or what is nested too deep to read.
     Raw(Rc<str>),
     String(Text),
     Bytes(Rc<[u8]>),

@@ -6,7 +6,7 @@ use super::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
-enum Segment {
+pub(super) enum Segment {
     Key(&'static str),
     Index(usize),
 }
@@ -26,6 +26,10 @@ impl Path {
 
     pub(crate) fn index(&self, index: usize) -> Self {
         Self([&self.0[..], &[Segment::Index(index)]].concat())
+    }
+
+    pub(super) fn segments(&self) -> &[Segment] {
+        &self.0
     }
 
     /// The value at the end of the path, or `Null`.

@@ -6,11 +6,14 @@ use std::rc::Rc;
 
 use js_sys::{Function, Math, Uint8Array};
 use wasm_bindgen::prelude::*;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::allocator::{bytes_in_use, set_bound};
 use super::convert::all_from_tape;
+use crate::body::Body;
 use crate::history::{Fingerprints, History, Key, Pool};
-use crate::{tokens, value};
+use crate::value::Value;
+use crate::{formats, tokens, value};
 
 /// The stack and the tables that are compiled in, which the allocator does not count.
 const STATIC_BYTES: usize = 5 << 19;
@@ -24,6 +27,8 @@ const SHARE_FOR_STRINGS: f64 = 1.0 / 64.0;
 const MOST_STRING_BYTES: usize = 512 << 10;
 /// Half of what wasm can address.
 const MOST_BYTES: f64 = (1u32 << 31) as f64;
+/// `bridge/histories.ts` counts its purposes up from 0.
+const BODY_PURPOSE: u32 = u32::MAX;
 
 thread_local! {
     static POOL: RefCell<Pool> = const { RefCell::new(Pool::new(bytes_in_use)) };
@@ -62,9 +67,24 @@ pub fn open(purpose: u32, tape_of: Function) -> (History, Key) {
     let fetch = move |index: usize| {
         let tape = tape_of.call1(&JsValue::NULL, &index.into()).map(|tape| Uint8Array::from(tape).to_vec());
         let value = tape.ok().and_then(|tape| all_from_tape(&tape).ok()?.pop());
-        POOL.with_borrow_mut(Pool::make_room);
         // Writing a tape runs none of the caller's code, so it fails only when JS is out of memory.
         value.unwrap_or_else(|| unreachable!("message {index} could not be fetched"))
+    };
+    open_with(key, fetch)
+}
+
+/// The history of a body, which is known by the bytes of its messages.
+pub fn open_body(body: Rc<Body>) -> (History, Key) {
+    let seed = FINGERPRINTS.with_borrow(|fingerprints| fingerprints.seed);
+    let fingerprints = body.messages().map(|json| xxh3_64_with_seed(json.as_bytes(), seed)).collect();
+    let keys = formats::message_keys();
+    open_with(Key { purpose: BODY_PURPOSE, fingerprints }, move |index| keys.select(&body.message(index)))
+}
+
+fn open_with(key: Key, fetch: impl Fn(usize) -> Value + 'static) -> (History, Key) {
+    let fetch = move |index| {
+        POOL.with_borrow_mut(Pool::make_room);
+        fetch(index)
     };
     let taken = POOL.with_borrow_mut(|pool| pool.take(&key));
     (taken.updated(&key, Rc::new(fetch)), key)

@@ -60,8 +60,12 @@ impl JsSessionReader {
 }
 
 #[wasm_bindgen(js_name = pruneFile, unchecked_return_type = "PrunedFile")]
-pub fn prune_file(bytes: &[u8], #[wasm_bindgen(unchecked_param_type = "PruneOptions")] options: JsValue) -> JsResult {
-    to_js(&command::prune_file(bytes, read_options(options)?)?)
+pub fn prune_file(
+    bytes: &[u8],
+    #[wasm_bindgen(unchecked_param_type = "PruneOptions")] options: JsValue,
+    marks_cache: bool,
+) -> JsResult {
+    to_js(&command::prune_file(bytes, read_options(options)?, marks_cache)?)
 }
 
 #[wasm_bindgen(js_name = recallFromFile, unchecked_return_type = "RecalledFromFile")]

@@ -158,6 +158,17 @@ test("a body keeps its other fields and its untouched messages byte for byte", (
 	}
 });
 
+test("--mark adds a marker at the anchor, beside the body's own and with their lifetime", () => {
+	const cache_control = { type: "ephemeral", ttl: "1h" };
+	const input = JSON.stringify({ model: "claude-opus-4-5", cache_control, messages: LONG });
+	const run = (...flags) => secateur(["prune", "-", "--max-tokens", "30000", "--report", ...flags], { input });
+	const [plain, marked] = [run(), run("--mark")];
+	const { messages } = JSON.parse(plain.stdout);
+	assert.doesNotMatch(JSON.stringify(messages), /cache_control/);
+	messages[JSON.parse(plain.stderr).cacheAnchor].content.at(-1).cache_control = cache_control;
+	assert.deepEqual(JSON.parse(marked.stdout).messages, messages);
+});
+
 test("a body's system prompt counts against the limit, and a request that cannot fit exits with 3", () => {
 	const run = (system) =>
 		secateur(["prune", "-", "--max-tokens", "5000"], { input: JSON.stringify({ system, messages: LONG.slice(0, 1) }) });
