@@ -1,5 +1,8 @@
 //! What a call's arguments mean, going by their names.
 
+use std::rc::Rc;
+
+use super::Lines;
 use crate::value::{Text, Value};
 
 /// The arguments that name a call's file.
@@ -21,6 +24,7 @@ const APPENDING: [&str; 2] = ["mode", "append"];
 const CONTENTS: [&str; 4] = ["content", "contents", "file_text", "text"];
 /// The arguments with which a read chooses some lines of its file.
 pub const RANGES: [&str; 7] = ["offset", "limit", "view_range", "start_line", "end_line", "startLine", "endLine"];
+const SKILL_NAMES: [&str; 6] = ["skill", "name", "skill_name", "skillName", "id", "command"];
 /// These set how a call runs, and say nothing of what it was for.
 pub const INCIDENTAL: [&str; 9] = [
     "timeout",
@@ -54,6 +58,40 @@ pub fn files_in(arguments: &Value) -> Vec<&str> {
 fn patched_file(line: &str) -> Option<&str> {
     let (_, path) = line.strip_prefix("*** ")?.split_once("File: ")?;
     Some(path)
+}
+
+/// The lines that a read tool's call chooses.
+pub fn lines_in(arguments: &Value) -> Lines {
+    // -1 stands for the end.
+    let line = |value: &Value| value.as_number().or_else(|| value.as_str()?.parse().ok()).filter(|&it| it >= 0.0);
+    let line = |value: &Value| line(value).map(|number| number as u32);
+    let may_choose_lines = |(key, value): &(Rc<str>, Value)| {
+        let is_known = RANGES.contains(&&**key) || INCIDENTAL.contains(&&**key) || PATHS.contains(&&**key);
+        let has_digit = value.as_str().is_some_and(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+        !is_known && (value.as_number().is_some() || value.is_array() || value.is_object() || has_digit)
+    };
+    if arguments.entries().iter().any(may_choose_lines) {
+        return Lines::Unknown;
+    }
+    if let [first, last] = arguments.get("view_range").elements() {
+        return Lines::between(line(first).unwrap_or(1), line(last));
+    }
+    let first = line(arguments.first_of(&["offset", "start_line", "startLine"])).unwrap_or(1).max(1);
+    let by_count = line(arguments.get("limit")).map(|count| count.saturating_add(first - 1));
+    Lines::between(first, line(arguments.first_of(&["end_line", "endLine"])).or(by_count))
+}
+
+/// Whether the arguments are those of a host's skill tool: a skill's name, and at most what to pass to it.
+pub fn names_only_a_skill(arguments: &Value) -> bool {
+    let is_expected =
+        |(key, _): &(Rc<str>, Value)| SKILL_NAMES.contains(&&**key) || matches!(&**key, "args" | "arguments");
+    arguments.first_of(&SKILL_NAMES).as_str().is_some() && arguments.entries().iter().all(is_expected)
+}
+
+/// Whether a question comes with answers to choose from, as only one for a person does.
+pub fn offers_choices(arguments: &Value) -> bool {
+    let has_choices = |question: &Value| question.first_of(&["options", "choices"]).is_array();
+    has_choices(arguments) || arguments.get("questions").elements().iter().any(has_choices)
 }
 
 pub fn may_append(arguments: &Value) -> bool {

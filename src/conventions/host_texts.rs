@@ -1,5 +1,7 @@
 //! Text that a host sends in the user's name, although the user did not write it.
 
+use super::files;
+
 /// The tags around a notice from the host: ours, Claude Code's and Codex's.
 const NOTICE_TAGS: [&str; 12] = [
     "system-reminder",
@@ -30,7 +32,7 @@ const RULE_TAGS: [&str; 7] = [
 /// How Codex opens the project's instructions, and Claude Code a skill. The first line then says which they are.
 const RULE_OPENINGS: [&str; 2] = ["# AGENTS.md instructions", "Base directory for this skill:"];
 /// Claude Code sends `CLAUDE.md` inside a notice, under this heading.
-const CLAUDE_MD_HEADING: &str = "\n# claudeMd\n";
+const CLAUDE_MD_HEADING: &str = "# claudeMd";
 /// What ends a skill where the user's own words follow it in the same text: in pi, and in Claude Code.
 const SKILL_ENDINGS: [&str; 2] = ["</skill>", "\nARGUMENTS:"];
 
@@ -52,8 +54,9 @@ pub enum HostText<'a> {
 /// `None` for the user's own words.
 pub fn recognise(text: &str) -> Option<HostText<'_>> {
     if is_notice(text) {
-        let rules = HostText::Rules { name: "CLAUDE.md", end: text.len() };
-        return Some(if text.contains(CLAUDE_MD_HEADING) { rules } else { HostText::Notice });
+        return Some(
+            rules_in_reminder(text).map_or(HostText::Notice, |name| HostText::Rules { name, end: text.len() }),
+        );
     }
     let start = text.trim_start();
     let first_line = start.lines().next().unwrap_or("");
@@ -75,6 +78,20 @@ pub fn recognise(text: &str) -> Option<HostText<'_>> {
     Some(HostText::Rules { name, end: SKILL_ENDINGS.iter().find_map(after).filter(|_| is_skill).unwrap_or(text.len()) })
 }
 
+/// The name of the rules that Claude Code passes on in a reminder. Other notices hold output, which can say anything.
+fn rules_in_reminder(text: &str) -> Option<&str> {
+    let (reminder, _) = text.trim_start().strip_prefix("<system-reminder>")?.split_once("</system-reminder>")?;
+    let mut lines = reminder.trim_start().lines();
+    let path = lines.clone().next()?.strip_prefix("Contents of ").and_then(|rest| rest.split([' ', ':']).next());
+    let has_heading = lines.by_ref().take(2).any(|line| line == CLAUDE_MD_HEADING);
+    if has_heading { Some("CLAUDE.md") } else { path.filter(|path| files::holds_rules(path)) }
+}
+
+/// Whether the text tells of the agent's surroundings, and holds nothing that a command or a subagent gave.
+pub fn describes_surroundings(text: &str) -> bool {
+    ["<environment_context>", "<skills_instructions>"].iter().any(|tag| text.trim_start().starts_with(tag))
+}
+
 /// Whether the user wrote none of the text.
 pub fn is_all_the_hosts(text: &str) -> bool {
     match recognise(text) {
@@ -89,7 +106,13 @@ fn is_notice(text: &str) -> bool {
     while let Some(after) = NOTICE_TAGS.iter().find_map(|tag| after_element(rest, tag)) {
         rest = after.trim_start();
     }
-    (rest.is_empty() && !text.is_empty()) || NOTICE_TEXTS.contains(&rest)
+    // Output that closes its own element early leaves the host's closing tag over.
+    let is_enclosed = rest.len() < text.trim().len() && NOTICE_TAGS.iter().any(|tag| closes_unopened(rest, tag));
+    (rest.is_empty() && !text.is_empty()) || is_enclosed || NOTICE_TEXTS.contains(&rest)
+}
+
+fn closes_unopened(text: &str, tag: &str) -> bool {
+    text.matches(&format!("</{tag}>")).count() > text.matches(&format!("<{tag}>")).count()
 }
 
 /// What follows the element that `text` opens with, if it opens with one of this tag.

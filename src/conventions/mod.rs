@@ -3,10 +3,18 @@
 pub mod arguments;
 pub mod files;
 pub mod host_texts;
+mod lines;
+mod meaning;
+pub mod paths;
 mod recall_tool;
+pub mod refusals;
 pub mod results;
 pub mod shell;
 pub mod tools;
+pub mod workspace;
 
+pub use lines::Lines;
+pub use meaning::Meaning;
 pub use recall_tool::{RECALL_TOOL, RecallOffer, ToolName};
-pub use tools::{Meaning, ToolKind, ToolKinds};
+pub use shell::Effect;
+pub use tools::{ToolKind, ToolKinds};

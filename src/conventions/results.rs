@@ -1,4 +1,4 @@
-//! What a tool's result says: the wrapping that hosts put around it, and the signs of success, failure and refusal.
+//! What a tool's result says: the wrapping that hosts put around it, and the signs of success and failure.
 
 /// The lines that Codex puts before `Output:`.
 const HEADER_OPENINGS: [&str; 7] =
@@ -6,12 +6,6 @@ const HEADER_OPENINGS: [&str; 7] =
 const EXIT_CODE_OPENINGS: [&str; 4] =
     ["Process exited with code ", "Exit code: ", "Exit code ", "Command exited with code "];
 const RUNNING_OPENING: &str = "Process running with ";
-
-/// How a host's answer opens when the user refused a call, and what stands before the user's reason.
-const REFUSALS: [(&str, &str); 2] = [
-    ("The user doesn't want to proceed with this tool use.", "the user said:"),
-    ("The user rejected permission to use this specific tool call", "the following feedback:"),
-];
 
 /// A result that confirms a write opens with one of these, or says "successfully".
 const CONFIRMING_OPENINGS: [&str; 13] = [
@@ -111,13 +105,6 @@ pub fn unwrap(text: &str) -> Unwrapped<'_> {
 
 fn exit_code_in(line: &str) -> Option<i32> {
     EXIT_CODE_OPENINGS.iter().find_map(|opening| line.strip_prefix(opening)?.trim().parse().ok())
-}
-
-/// If the result says that the user refused the call, their reason, which may be empty.
-pub fn refusal_in(text: &str) -> Option<&str> {
-    let text = text.strip_prefix("Error: ").unwrap_or(text);
-    let (_, before_reason) = REFUSALS.iter().find(|(opening, _)| text.starts_with(opening))?;
-    Some(text.split_once(before_reason).map_or("", |(_, reason)| reason.trim()))
 }
 
 /// Whether a result plainly says that its call did what was asked.

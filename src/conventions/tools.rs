@@ -3,8 +3,8 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::{arguments, files, shell};
-use crate::value::{Text, Value};
+use super::arguments;
+use crate::value::Value;
 
 /// What a tool does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -64,6 +64,9 @@ const TABLE: [(ToolKind, &[&str]); 9] = [
     ]),
 ];
 
+/// These do not say who is asked.
+const VAGUE_QUESTION_NAMES: [&str; 3] = ["ask", "question", "questionnaire"];
+
 /// Anthropic's editor and memory tools. Their `command` argument says what each call does.
 const EDITORS: [&str; 5] =
     ["strreplacebasededittool", "strreplaceeditor", "texteditor", "texteditorcodeexecution", "memory"];
@@ -91,60 +94,29 @@ impl<'de> Deserialize<'de> for ToolKinds {
     }
 }
 
-/// What one call does. That can be more than its tool's kind says: a read of `AGENTS.md` gives rules.
-#[derive(Debug, Clone, Default)]
-pub struct Meaning {
-    pub kind: ToolKind,
-    /// The file that it reads or changes. Of several, the first.
-    pub file: Option<Text>,
-}
-
-impl Meaning {
-    pub fn from_table(name: &str, arguments: &Value) -> Self {
-        let meaning = Self::of_kind(kind_in_table(name, arguments), arguments);
-        // Names as plain as "read" and "replace" can be anything's. It is the file that shows them to be a file tool's.
-        let needs_file = matches!(meaning.kind, ToolKind::Read | ToolKind::Write | ToolKind::Edit);
-        if needs_file && meaning.file.is_none() { Self::default() } else { meaning }
-    }
-
-    pub fn of_kind(kind: ToolKind, arguments: &Value) -> Self {
-        let file = match kind {
-            ToolKind::Shell => return Self::of_command(&shell::command_in(arguments)),
-            ToolKind::Read | ToolKind::Write | ToolKind::Edit | ToolKind::Rules => {
-                arguments::files_in(arguments).first().copied()
-            }
-            _ => None,
-        };
-        let gives_rules = kind == ToolKind::Read && file.is_some_and(files::holds_rules);
-        Self { kind: if gives_rules { ToolKind::Rules } else { kind }, file: file.map(tidy_path) }
-    }
-
-    /// Codex has no tool for reading, and uses `cat` or `sed` instead.
-    fn of_command(command: &str) -> Self {
-        let printed = shell::files_printed(command);
-        if let Some(&rules) = printed.files.iter().find(|file| files::holds_rules(file)) {
-            return Self { kind: ToolKind::Rules, file: Some(tidy_path(rules)) };
-        }
-        match printed.files[..] {
-            [file] if printed.does_nothing_else => Self { kind: ToolKind::Read, file: Some(tidy_path(file)) },
-            _ => Self { kind: ToolKind::Shell, file: None },
-        }
-    }
-}
-
-fn tidy_path(path: &str) -> Text {
-    path.trim_start_matches("./").into()
-}
-
-fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {
+/// What the table says of a call. A name such as `skill` or `ask` can be any tool's, so the arguments must fit too.
+pub(super) fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {
     let own_name = name.rsplit_once("__").map_or(name, |(_, own_name)| own_name);
-    let name: String = own_name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
-    if EDITORS.contains(&name.as_str()) {
-        return match arguments.str("command") {
-            "view" => ToolKind::Read,
-            "create" => ToolKind::Write,
-            _ => ToolKind::Edit,
-        };
-    }
-    TABLE.iter().find(|(_, names)| names.contains(&name.as_str())).map_or(ToolKind::Other, |&(kind, _)| kind)
+    let letters: String = own_name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let listed = TABLE.iter().find(|(_, names)| names.contains(&letters.as_str()));
+    let kind = match (EDITORS.contains(&letters.as_str()), arguments.str("command")) {
+        (true, "view") => ToolKind::Read,
+        (true, "create") => ToolKind::Write,
+        (true, _) => ToolKind::Edit,
+        (false, _) => listed.map_or(ToolKind::Other, |&(kind, _)| kind),
+    };
+    let fits = match kind {
+        ToolKind::Read | ToolKind::Write | ToolKind::Edit => !arguments::files_in(arguments).is_empty(),
+        // A server speaks neither for the user nor for the project.
+        ToolKind::Rules | ToolKind::Question if is_from_server(name) => false,
+        ToolKind::Rules => arguments::names_only_a_skill(arguments),
+        ToolKind::Question => !VAGUE_QUESTION_NAMES.contains(&letters.as_str()) || arguments::offers_choices(arguments),
+        _ => true,
+    };
+    if fits { kind } else { ToolKind::Other }
+}
+
+/// Whether the name has an MCP server's prefix. Codex leaves only the `_` of one.
+pub(super) fn is_from_server(name: &str) -> bool {
+    name.contains("__") || name.starts_with('_') || name.contains(['.', '/', ':'])
 }

@@ -1,8 +1,9 @@
 //! How a call is named: its tool, and the part of its arguments that tells it from its neighbours.
 
-use crate::conventions::{ToolKind, arguments, shell};
-use crate::text::{cut_before, one_line};
-use crate::transcript::{Part, Tool};
+use super::quote::Source;
+use crate::conventions::{Lines, ToolKind, arguments, shell};
+use crate::text::{cut_before, masked_start, one_line, secrets};
+use crate::transcript::{Document, Part, Tool};
 use crate::value::Value;
 
 const NAME_BYTES: usize = 64;
@@ -36,7 +37,9 @@ pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
     let files = arguments::files_in(given);
     let command = if files.is_empty() { shell::command_in(given) } else { String::new() };
     match tool.meaning.kind {
-        ToolKind::Shell | ToolKind::Read | ToolKind::Rules if !command.is_empty() => shortened(&command, COMMAND_BYTES),
+        ToolKind::Shell | ToolKind::Read | ToolKind::Rules if !command.is_empty() => {
+            shortened(without_cd(&command), COMMAND_BYTES)
+        }
         ToolKind::Read | ToolKind::Rules if !files.is_empty() => format!("{}{}", path_end(files[0]), range_in(given)),
         ToolKind::Write | ToolKind::Edit if !files.is_empty() => one_line(
             &files.iter().take(MOST_VALUES).map(|file| path_end(file)).collect::<Vec<_>>().join(" "),
@@ -49,18 +52,22 @@ pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
     }
 }
 
-/// What tells a document from others: its whole path, and the part that was read unless that starts at the top.
-pub fn source_of_document(call: &Part) -> String {
-    let Some(file) = &call.tool.meaning.file else { return one_line(&describe_call(call), ARGUMENTS_BYTES) };
-    let given = &call.tool.arguments;
-    let command = shell::command_in(given).replace(&**file, "");
-    let first_number = command.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<f64>().ok());
-    let by_range = given.first_of(&["offset", "start_line", "startLine", "view_range"]);
-    let by_range = by_range.elements().first().unwrap_or(by_range).as_number();
-    match by_range.or(first_number.filter(|_| command.contains("sed "))) {
-        Some(line) if line > 1.0 => format!("{}, from line {line}", one_line(file, URL_BYTES)),
-        _ => one_line(file, URL_BYTES),
+/// Leaves out a `cd` to an absolute path, which an agent tends to repeat before every command.
+fn without_cd(command: &str) -> &str {
+    match command.strip_prefix("cd /").and_then(|rest| rest.split_once(" && ")) {
+        Some((folder, rest)) if !folder.contains(' ') => rest,
+        _ => command,
     }
+}
+
+/// What tells a document from others: its resolved path and its lines, or else the call that gave it.
+pub fn source_of_document(call: &Part, document: Option<&Document>) -> Source {
+    let name = match document.and_then(|document| document.path.as_ref()) {
+        Some(path) => one_line(path, URL_BYTES),
+        // Two calls that read the same can be made in different folders.
+        None => one_line(&format!("{} {}", describe_call(call), call.tool.meaning.script.folder), URL_BYTES),
+    };
+    Source { lines: document.map_or(Lines::ALL, |document| document.lines), ..Source::named(&name) }
 }
 
 /// The end of a long path, which is the part that tells it from others.
@@ -83,7 +90,7 @@ fn range_in(given: &Value) -> String {
 pub fn shortened(text: &str, mut bytes: usize) -> String {
     let mut line = String::new();
     let mut urls = 0;
-    for word in text.split_whitespace() {
+    for word in masked_start(text, bytes + 3 * URL_BYTES).split_whitespace() {
         line.push_str(if line.is_empty() { "" } else { " " });
         if word.contains("://") && word.len() <= URL_BYTES && urls < 2 {
             line.push_str(word);
@@ -126,8 +133,8 @@ fn labelled_values(given: &Value) -> Vec<String> {
     let mut values = Vec::new();
     collect_values("", given, &mut values);
     // One text alone needs no label.
-    if let [(_, only)] = given.entries()
-        && let Some(text) = only.as_str()
+    if let [(key, only)] = given.entries()
+        && let Some(text) = only.as_str().filter(|_| !secrets::is_secret_label(key))
     {
         return vec![shortened(text, ARGUMENTS_BYTES)];
     }
@@ -141,6 +148,7 @@ fn collect_values(key: &str, value: &Value, values: &mut Vec<String>) {
     let text = match value {
         Value::Object(entries) => return entries.iter().for_each(|(key, field)| collect_values(key, field, values)),
         Value::Array(elements) => return elements.iter().for_each(|element| collect_values(key, element, values)),
+        Value::String(_) | Value::Number(_) if secrets::is_secret_label(key) => secrets::MASK.into(),
         Value::String(text) => shortened(text, VALUE_BYTES),
         Value::Number(_) | Value::Raw(_) | Value::Bool(_) => value.to_json(),
         _ => return,

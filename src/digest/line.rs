@@ -3,19 +3,16 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::text::{self, fence, harmless};
+use super::quote::Quote;
+use crate::text;
 use crate::tokens;
 use crate::transcript::RecallId;
-use crate::value::Text;
 
 /// A longer quote shows its id even while it is whole, so that it can still be abridged after it has been read back.
 const QUOTE_WITH_ID_TOKENS: usize = 150;
 /// About what the tags around a quote take, and what an id takes.
 const TAG_TOKENS: usize = 6;
 const ID_TOKENS: usize = 8;
-pub const ASSISTANT_PREFIX: &str = "assistant: ";
-/// Marks a call or an ask that the request still holds in full. The preamble explains it.
-pub const ALSO_SENT: &str = "repeated-below";
 pub const GAP_PREFIX: &str = "(left out: ";
 
 /// What a line tells of. Under pressure the topics give way in about this order.
@@ -47,62 +44,6 @@ pub enum Topic {
 
 impl Topic {
     pub const COUNT: usize = Self::Gap as usize + 1;
-}
-
-/// Whose words a quote holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tag {
-    User,
-    Host,
-    Summary,
-    Assistant,
-    /// The user's words as a tool passed them on.
-    Reply,
-    Report,
-    Rules,
-    Plan,
-    /// A file that the user pointed to, as it was when it was read.
-    Document,
-    Todo,
-    Pinned,
-    /// A note.
-    Note,
-}
-
-impl Tag {
-    pub const NAMES: [(Self, &str); 12] = [
-        (Self::User, "user"),
-        (Self::Host, "host"),
-        (Self::Summary, "earlier-summary"),
-        (Self::Assistant, "assistant"),
-        (Self::Reply, "reply"),
-        (Self::Report, "report"),
-        (Self::Rules, "rules"),
-        (Self::Plan, "plan"),
-        (Self::Document, "file-as-read"),
-        (Self::Todo, "todo"),
-        (Self::Pinned, "pinned"),
-        (Self::Note, "model-note"),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    /// Text from the user's turn stands word for word. Any other is first made harmless.
-    fn is_verbatim(self) -> bool {
-        matches!(self, Self::User | Self::Host | Self::Summary)
-    }
-}
-
-/// Somebody's own words.
-#[derive(Debug, Clone)]
-pub struct Quote {
-    pub tag: Tag,
-    /// Where it came from, such as a file or a tool. Rules from the same source replace each other.
-    pub source: Rc<str>,
-    pub body: Text,
-    pub is_abridged: bool,
 }
 
 /// How many things of each kind a gap stands for.
@@ -140,10 +81,9 @@ impl Line {
     }
 
     /// `body_tokens` is passed in, since the transcript has already counted most texts.
-    pub fn quote(topic: Topic, tag: Tag, source: &str, body: Text, body_tokens: usize, id: Option<RecallId>) -> Self {
+    pub fn quote(topic: Topic, quote: Quote, body_tokens: usize, id: Option<RecallId>) -> Self {
         let id_tokens = if body_tokens >= QUOTE_WITH_ID_TOKENS { ID_TOKENS } else { 0 };
-        let tokens = body_tokens + TAG_TOKENS + id_tokens + source.len().div_ceil(3);
-        let quote = Quote { tag, source: source.replace(['"', '>'], "'").into(), body, is_abridged: false };
+        let tokens = body_tokens + TAG_TOKENS + id_tokens + quote.source.name.len().div_ceil(3);
         Self { topic, content: Content::Quote(quote), ids: id.map(|id| (id, id)), tokens }
     }
 
@@ -173,37 +113,19 @@ impl Line {
         let abridged = format!("{opening}\n{marker}\n{ending}");
         quote.body = abridged.trim().into();
         quote.is_abridged = true;
-        self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.source.len().div_ceil(3);
+        self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.source.name.len().div_ceil(3);
     }
 
     pub fn write_to(&self, chapter: &mut String) {
         match &self.content {
             Content::Record { text, .. } => chapter.push_str(text),
-            Content::Quote(quote) => chapter.push_str(&self.quoted(quote)),
+            Content::Quote(quote) => {
+                let id = self.id().filter(|_| self.tokens >= QUOTE_WITH_ID_TOKENS && !quote.is_abridged);
+                chapter.push_str(&quote.written(id));
+            }
             Content::Gap(gap) => self.write_gap(*gap, chapter),
         }
         chapter.push('\n');
-    }
-
-    fn quoted(&self, quote: &Quote) -> String {
-        let mut attributes = String::new();
-        if &*quote.source == ALSO_SENT {
-            let _ = write!(attributes, " {ALSO_SENT}");
-        } else if !quote.source.is_empty() {
-            let _ = write!(attributes, " from=\"{}\"", quote.source);
-        }
-        if let Some(id) = self.id().filter(|_| self.tokens >= QUOTE_WITH_ID_TOKENS && !quote.is_abridged) {
-            let _ = write!(attributes, " id={id}");
-        }
-        if quote.tag.is_verbatim() {
-            return fence(quote.tag.name(), &attributes, &quote.body);
-        }
-        let body = harmless(quote.body.trim());
-        if quote.tag == Tag::Assistant && attributes.is_empty() && !body.contains('\n') {
-            format!("{ASSISTANT_PREFIX}{body}")
-        } else {
-            fence(quote.tag.name(), &attributes, &body)
-        }
     }
 
     fn write_gap(&self, gap: Gap, chapter: &mut String) {

@@ -3,6 +3,7 @@
 //! The conversation is kept in its own words, and the work is folded to what came of it:
 //!
 //! - `role` says what each item is to the digest, and `record` turns items into lines (`line`).
+//! - `quote` is a line of somebody's own words, with its origin.
 //! - `call`, `outcome` and `page` word a call's line.
 //! - `shrink` gives up detail, cheapest first, until the lines are within an `Allowance`.
 //! - `chapter` writes the text, and `parse` reads it back.
@@ -20,8 +21,10 @@ mod outcome;
 mod outline;
 mod page;
 mod parse;
+mod quote;
 mod record;
 mod role;
+mod secrets;
 mod shrink;
 mod standalone;
 mod standing;
@@ -91,6 +94,7 @@ fn merged(contents: &[&ChapterContent]) -> ChapterContent {
     let mut all = ChapterContent::default();
     for content in contents {
         all.lines.extend_from_slice(&content.lines);
+        all.secrets = content.secrets.clone();
         for file in &content.changed_files {
             all.add_changed(file);
         }

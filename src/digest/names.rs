@@ -5,11 +5,15 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::transcript::{Part, PartKind, Role};
+use super::secrets::shows_secret_file;
+use crate::text::secrets::has_secret_shape;
+use crate::transcript::{ItemIndex, PartKind, Role, Transcript};
 use crate::value::scan;
 
 const SHORTEST: usize = 7;
 const LONGEST: usize = 64;
+/// As git abbreviates one.
+const LONGEST_COMMIT: usize = 12;
 /// How many names a chapter keeps in reserve, for when it is written again.
 const RESERVE: usize = 1500;
 /// Among this many names in one part, each counts half.
@@ -165,12 +169,18 @@ pub struct Ranking<'a> {
     /// Each name's place in `scores`, and the last part that held it.
     places: FxHashMap<u64, (usize, usize)>,
     parts: usize,
+    /// The names that have stood in a secret's place.
+    secrets: Shown,
 }
 
 impl<'a> Ranking<'a> {
     /// A name that someone wrote is a better bet than one that a tool printed, and one of a few than one of hundreds.
-    pub fn add_part(&mut self, part: &'a Part, role: Role, freshness: f32) {
+    pub fn add_item(&mut self, transcript: &'a Transcript, item: ItemIndex, freshness: f32) {
+        let (part, role) = (transcript.part(item), transcript.items[item].role);
         self.parts += 1;
+        if part.kind == PartKind::Result && shows_secret_file(&transcript.call_of(item).tool) {
+            return;
+        }
         let mut found = Vec::new();
         let mut visit = |name| found.extend(self.place_once(name, key_of(name)));
         each_name(&part.text, &mut visit);
@@ -184,6 +194,11 @@ impl<'a> Ranking<'a> {
         for place in found {
             self.scores[place].1 += weight;
         }
+    }
+
+    /// No name in this text will be listed.
+    pub fn add_secret(&mut self, secret: &str) {
+        self.secrets.add(secret);
     }
 
     pub fn add_ranked(&mut self, names: &'a Names, freshness: f32) {
@@ -212,14 +227,22 @@ impl<'a> Ranking<'a> {
         let mut order: Vec<u64> = self.scores.iter().enumerate().map(key).collect();
         order.sort_unstable();
         let mut names = Names::default();
-        for &key in order.iter().take(RESERVE) {
-            let (name, score) = self.scores[key as u32 as usize];
+        let is_secret = |name: &str| self.secrets.0.contains(&key_of(name)) || may_be_key(name);
+        let ranked = order.iter().map(|&key| self.scores[key as u32 as usize]);
+        for (name, score) in ranked.filter(|(name, _)| !is_secret(name)).take(RESERVE) {
             names.push(name, score);
         }
         names.text.shrink_to_fit();
         names.entries.shrink_to_fit();
         names
     }
+}
+
+/// A name stands with nothing around it to say what it is. So one that is mostly not words is left out.
+fn may_be_key(name: &str) -> bool {
+    let changes =
+        name.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count();
+    (name.len() > LONGEST_COMMIT && changes >= 4) || has_secret_shape(name)
 }
 
 /// The best names that are not yet shown, within `tokens`, with a space before each.

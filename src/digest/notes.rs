@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::call::describe_call;
-use super::line::{Line, Tag, Topic};
+use super::line::{Line, Topic};
+use super::quote::{Quote, QuoteKind, Source};
 use crate::text::{self, harmless};
 use crate::tokens;
 use crate::transcript::{ItemIndex, RecallId, Size, Transcript};
@@ -32,7 +33,7 @@ pub fn note_line(note: &str, most_tokens: usize) -> Line {
     if is_cut {
         kept += " […]";
     }
-    Line::quote(Topic::Note, Tag::Note, LABEL, kept.as_str().into(), kept_tokens, None)
+    Line::quote(Topic::Note, Quote::new(QuoteKind::Note, Source::named(LABEL), kept.as_str().into()), kept_tokens, None)
 }
 
 /// What a writer is asked about.

@@ -1,9 +1,11 @@
 //! What came of a call, in a line: a short result whole, the first real error, a test summary, or the ids in it.
 
 use super::page::summary_of_page;
+use super::secrets::{is_bare_secret, shows_secret_file};
+use crate::conventions::ToolKind;
+use crate::conventions::refusals::Refusal;
 use crate::conventions::results::{self, Unwrapped};
-use crate::conventions::{ToolKind, shell};
-use crate::text::{cut_before, one_line};
+use crate::text::{Fence, cut_before, one_line, secrets};
 use crate::transcript::{Part, Tool};
 use crate::value::Value;
 
@@ -39,18 +41,20 @@ pub struct CallOutcome {
     pub failed: bool,
     /// On one line, and harmless. It is empty if the result says nothing that the call does not.
     pub text: String,
+    /// The host's markers around the result, which must stand around `text` too.
+    pub fence: Fence,
 }
 
 /// `previous` is the result before this one, which for a browser is the page as it was before the action.
 pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOutcome {
     let Unwrapped { body, exit_code, running_as } = results::unwrap(&result.text);
-    let (body, kind) = (body.trim(), call.meaning.kind);
-    let only_looks = matches!(kind, ToolKind::Read | ToolKind::Search | ToolKind::Rules)
-        || (kind == ToolKind::Shell && shell::only_looks(&shell::command_in(&call.arguments)));
+    let fenced = Some(body).filter(|body| body.len() > WHOLE_BYTES).and_then(Fence::take_from);
+    let (body, kind) = (fenced.as_ref().map_or(body, |(_, bare)| bare).trim(), call.meaning.kind);
+    let only_looks = call.meaning.only_looks();
     let json = if only_looks { None } else { as_json(body) };
     // A search that finds nothing exits with 1.
     if only_looks && kind == ToolKind::Shell && exit_code == Some(1) && matches!(body, "" | "(no output)") {
-        return CallOutcome { failed: false, text: "nothing found".into() };
+        return CallOutcome { failed: false, text: "nothing found".into(), ..CallOutcome::default() };
     }
     let failed =
         result.tool.failed || exit_code.is_some_and(|code| code != 0) || json.as_ref().is_some_and(reports_error);
@@ -58,6 +62,10 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
     let changes_state = matches!(kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
     let mut text = if changes_state && !failed && results::confirms_success(body) {
         String::new()
+    } else if !failed && !body.is_empty() && (shows_secret_file(call) || is_bare_secret(body, call)) {
+        secrets::MASK.into()
+    } else if let Some(refusal) = Refusal::in_result(body).filter(|refusal| !refusal.reason.is_empty()) {
+        format!("{} … {}", refusal.opening(), one_line(refusal.reason, WHOLE_BYTES))
     } else if body.len() <= WHOLE_BYTES {
         one_line(body, WHOLE_BYTES)
     } else if let Some(json) = &json {
@@ -77,7 +85,7 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
     if !result.media.is_empty() {
         text = format!("{text} [{} attached]", result.media.len());
     }
-    CallOutcome { failed, text: text.trim().into() }
+    CallOutcome { failed, text: text.trim().into(), fence: fenced.map(|(fence, _)| fence).unwrap_or_default() }
 }
 
 fn reports_error(json: &Value) -> bool {
@@ -176,6 +184,11 @@ fn collect_fields<'a>(key: &'a str, value: &'a Value, depth: usize, fields: &mut
             if let Some(first) = elements.first() {
                 collect_fields(key, first, depth, fields);
             }
+        }
+        Value::String(_) | Value::Number(_) if secrets::is_secret_label(key) => {}
+        // Without its key, a random id would be taken for a secret.
+        Value::String(id) if secrets::is_id_label(key) && id.len() <= EXCERPT_BYTES => {
+            fields.push((key, id.to_string()))
         }
         Value::String(text) if text.contains("://") => fields.push((key, one_line(text, ERROR_BYTES))),
         Value::String(text) if !text.is_empty() => fields.push((key, one_line(text, EXCERPT_BYTES))),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::outcome::{SEARCHED_BYTES, lines_of};
 use crate::conventions::results;
-use crate::text::{cut_before, one_line};
+use crate::text::{cut_before, one_line, secrets};
 
 const OPENING_BYTES: usize = 90;
 const EXCERPT_BYTES: usize = 150;
@@ -62,6 +62,7 @@ fn excerpt_of(line: &&str) -> String {
 fn words_around(line: &str, is_wanted: fn(&str) -> bool) -> Option<String> {
     const BEFORE: usize = 8;
     const AFTER: usize = 5;
+    let line = secrets::masked(line);
     let words: Vec<&str> = line.split_whitespace().collect();
     let found = words.iter().position(|word| is_wanted(word))?;
     let excerpt = words[found.saturating_sub(BEFORE)..words.len().min(found + 1 + AFTER)].join(" ");

@@ -1,28 +1,30 @@
-//! Reads a chapter's text back, in the current version of the format and in the first.
+//! Reads a chapter's text back, in every version of the format.
 //!
 //! The first version has no mark, calls a host's text `<notice>`, and counts what is left out in one line at the top.
 
 use super::chapter::{CHANGED, CLOSING, Chapter, ChapterContent, NAMES, OPENING, PREAMBLE};
-use super::line::{ASSISTANT_PREFIX, Content, GAP_PREFIX, Gap, Line, Tag, Topic};
+use super::line::{GAP_PREFIX, Gap, Line, Topic};
 use super::names::{self, Shown};
+use super::quote::{ASSISTANT_PREFIX, Quote, QuoteKind, Source};
 use super::shrink::Totals;
+use crate::conventions::Lines;
 use crate::tokens;
 use crate::transcript::{FRAME, ItemIndex, RecallId, Size};
 
-const FIRST_VERSION_OPENING: &str = "<session-digest>\n";
+const OPENINGS: [&str; 3] = [OPENING, "<session-digest version=\"2\">\n", "<session-digest>\n"];
 const FIRST_VERSION_LEFT_OUT: &str = "Left out of this record:";
 const FIRST_VERSION_NOTE: &str = "note: ";
 
 impl Chapter {
     /// Whether the text opens as a chapter does, whatever follows.
     pub fn opens(text: &str) -> bool {
-        text.starts_with(OPENING) || text.starts_with(FIRST_VERSION_OPENING)
+        OPENINGS.iter().any(|opening| text.starts_with(opening))
     }
 
     /// Reads a text that is a chapter and nothing else. With one line that we would not have written, it is somebody's
     /// own words, which must not be condensed as a chapter's lines are.
     pub fn parse(text: &str, source: Option<ItemIndex>) -> Option<Self> {
-        let body = text.strip_prefix(OPENING).or(text.strip_prefix(FIRST_VERSION_OPENING))?.strip_suffix(CLOSING)?;
+        let body = OPENINGS.iter().find_map(|opening| text.strip_prefix(opening))?.strip_suffix(CLOSING)?;
         let (_, mut rest) = body.strip_prefix(PREAMBLE)?.split_once('\n')?;
         let mut content = ChapterContent::default();
         while !rest.is_empty() {
@@ -49,25 +51,23 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
     let (body, after) = rest.split_once(&format!("</{name}>\n"))?;
 
     let unsalted = name.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('-');
-    let tag = Tag::NAMES.iter().find(|(_, name)| *name == unsalted).map_or(Tag::Host, |&(tag, _)| tag);
-    let (source, after_source) =
+    let (source, others) =
         attributes.strip_prefix("from=\"").and_then(|rest| rest.split_once('"')).unwrap_or(("", attributes));
-    let marked_id = body.split_once("[… ").and_then(|(_, marker)| RecallId::parse(marker.split_once("…]")?.0));
-    let topic = match tag {
-        Tag::Rules | Tag::Plan | Tag::Document | Tag::Todo | Tag::Pinned => Topic::Governing,
-        Tag::User if source == "pinned" => Topic::Governing,
-        Tag::Host | Tag::Assistant if !source.is_empty() => Topic::Governing,
-        Tag::User | Tag::Reply | Tag::Summary => Topic::User,
-        Tag::Host => Topic::Notice,
-        Tag::Note => Topic::Note,
-        Tag::Assistant | Tag::Report => Topic::Answer,
+    let attribute = |name: &str| others.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+    let kind = QuoteKind::written_as(unsalted, source);
+    let topic = match kind {
+        QuoteKind::User | QuoteKind::Reply | QuoteKind::Summary => Topic::User,
+        QuoteKind::Notice => Topic::Notice,
+        QuoteKind::Note => Topic::Note,
+        QuoteKind::Assistant | QuoteKind::Report => Topic::Answer,
+        _ => Topic::Governing,
     };
-    let mut line =
-        Line::quote(topic, tag, source, body.into(), tokens::count(body), RecallId::parse(after_source).or(marked_id));
-    if let Content::Quote(quote) = &mut line.content {
-        quote.is_abridged = marked_id.is_some();
-    }
-    Some((line, after))
+    let source = Source { lines: attribute("lines").map_or(Lines::ALL, Lines::parse), ..Source::named(source) };
+    let marked_id = body.split_once("[… ").and_then(|(_, marker)| RecallId::parse(marker.split_once("…]")?.0));
+    // What was stored stays as it is.
+    let quote = Quote { body: body.into(), is_abridged: marked_id.is_some(), ..Quote::new(kind, source, "".into()) };
+    let id = attribute("id").and_then(RecallId::parse).or(marked_id);
+    Some((Line::quote(topic, quote, tokens::count(body), id), after))
 }
 
 /// `None` if it is no line of ours.
@@ -85,7 +85,12 @@ fn read_plain_line(line: &str, content: &mut ChapterContent) -> Option<()> {
     } else if let Some(counts) = line.strip_prefix(GAP_PREFIX).or(line.strip_prefix(FIRST_VERSION_LEFT_OUT)) {
         content.lines.push(Line::gap(gap_in(counts), ids()));
     } else if let Some(text) = line.strip_prefix(ASSISTANT_PREFIX) {
-        content.lines.push(Line::quote(Topic::Answer, Tag::Assistant, "", text.into(), tokens::count(text), None));
+        content.lines.push(Line::quote(
+            Topic::Answer,
+            Quote::of(QuoteKind::Assistant, text.into()),
+            tokens::count(text),
+            None,
+        ));
     } else if line.starts_with("- ") || line.starts_with(FIRST_VERSION_NOTE) {
         // A line in brackets is ours, about an attachment or about rules. The text does not show a call's own topic.
         let topic = if line.starts_with("- (") { Topic::Permanent } else { Topic::Action };

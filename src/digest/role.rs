@@ -1,8 +1,9 @@
 //! What an item is to the digest: whose words it holds, or that it is work.
 
 use crate::conventions::host_texts::{self, HostText};
-use crate::conventions::{ToolKind, arguments, files, results};
-use crate::transcript::{Delivery, ItemIndex, PartKind, Role, Transcript};
+use crate::conventions::refusals::Refusal;
+use crate::conventions::{ToolKind, arguments, results};
+use crate::transcript::{Delivery, DocumentKind, ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
 
 /// A result shorter than this stands whole in its call's line, whatever kind of tool gave it.
@@ -29,8 +30,10 @@ pub enum DigestRole<'a> {
     ModelText,
     /// An image or a file.
     Attachment,
-    /// A result that holds instructions to follow.
+    /// A result that is the project's own rules or a skill, and nothing else.
     Rules,
+    /// A result that holds rules which we cannot vouch for. It stays in view, as a tool's output.
+    DoubtfulRules,
     /// The result of a call that proposed, wrote or read this plan.
     Plan(&'a Text),
     /// The result of reading a document that the user pointed to.
@@ -57,9 +60,12 @@ impl<'a> DigestRole<'a> {
             PartKind::Unknown => Self::Unknown,
             PartKind::Text => match role {
                 Role::User => host_texts::recognise(&part.text).map_or(Self::UserText, Self::Host),
-                Role::Notice | Role::System => {
-                    Self::Host(host_texts::recognise(&part.text).unwrap_or(HostText::Notice))
-                }
+                Role::System => Self::Host(match host_texts::recognise(&part.text) {
+                    Some(HostText::Rules { name, .. }) => HostText::Rules { name, end: part.text.len() },
+                    _ => HostText::Notice,
+                }),
+                // It can be a command's output or a file, whatever it looks like.
+                Role::Notice => Self::Host(HostText::Notice),
                 Role::Summary => Self::Summary,
                 Role::Model if transcript.message_of(item).delivery != Delivery::Failed => Self::ModelText,
                 _ => Self::Nothing,
@@ -70,36 +76,46 @@ impl<'a> DigestRole<'a> {
 
     fn of_result(transcript: &'a Transcript, item: ItemIndex) -> Self {
         let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
-        // A host words its refusal itself, but a page that a tool fetched could open with the same words.
-        let may_be_refusal =
-            result.tool.failed || matches!(call.meaning.kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
+        let is_the_hosts = |refusal: &Refusal| refusal.is_the_hosts(&call.name, &call.meaning, result.tool.failed);
         if result.tool.is_refused {
             return Self::Refusal(&result.text);
-        } else if let Some(reason) = results::refusal_in(&result.text).filter(|_| may_be_refusal) {
-            return Self::Refusal(reason);
+        } else if let Some(refusal) = Refusal::in_result(&result.text).filter(is_the_hosts) {
+            return Self::Refusal(refusal.reason);
         } else if result.tool.failed {
             return Self::Work;
         }
-        let is_document = result.text.len() >= SHORTEST_DOCUMENT_BYTES;
-        let is_plan_file = call.meaning.file.as_ref().is_some_and(|file| files::holds_plan(file));
-        let is_brief = transcript.items[item].was_asked_for && result.text_size.tokens <= LONGEST_BRIEF_TOKENS;
-        match call.meaning.kind {
-            ToolKind::Question => Self::Reply,
-            ToolKind::Rules if is_document => Self::Rules,
-            ToolKind::Report if is_document => Self::Report,
-            ToolKind::Plan => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
-            ToolKind::Write if is_plan_file && (result.text.is_empty() || results::confirms_success(&result.text)) => {
+        let is_long = result.text.len() >= SHORTEST_DOCUMENT_BYTES;
+        let is_brief = is_long && result.text_size.tokens <= LONGEST_BRIEF_TOKENS;
+        // A provider's own tools have no way to ask the user.
+        let is_run_by_host = transcript.items[item].role != Role::Model;
+        let is_confirmed = || result.text.is_empty() || results::confirms_success(&result.text);
+        match (call.meaning.kind, transcript.document(item).map(|document| document.kind)) {
+            (ToolKind::Question, _) if is_run_by_host => Self::Reply,
+            (ToolKind::Report, _) if is_long => Self::Report,
+            (ToolKind::Plan, _) => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
+            (ToolKind::Write, Some(DocumentKind::Plan)) if is_confirmed() => {
                 arguments::written_text(&call.arguments).map_or(Self::Work, Self::Plan)
             }
-            ToolKind::Read if is_document && is_plan_file => Self::Plan(&result.text),
-            ToolKind::Read if is_document && is_brief => Self::Document,
+            (ToolKind::Read, Some(DocumentKind::Plan)) if is_long => Self::Plan(&result.text),
+            (_, Some(DocumentKind::Rules)) if is_long => Self::Rules,
+            (_, Some(DocumentKind::DoubtfulRules)) if is_long => Self::DoubtfulRules,
+            (_, Some(DocumentKind::AskedFor)) if is_brief => Self::Document,
             _ => Self::Work,
         }
     }
 
     /// Whether it is a result that belongs to the conversation, so that a stub in its place would lose too much.
     pub fn is_more_than_work(self) -> bool {
-        matches!(self, Self::Rules | Self::Plan(_) | Self::Document | Self::Report | Self::Reply | Self::Refusal(_))
+        matches!(
+            self,
+            Self::Rules
+                | Self::DoubtfulRules
+                | Self::Plan(_)
+                | Self::Document
+                | Self::Report
+                | Self::Reply
+                | Self::Refusal(_)
+        )
     }
 
     /// About how many tokens the digest will spend on the item, for deciding whether a fold pays before writing it.
@@ -109,7 +125,7 @@ impl<'a> DigestRole<'a> {
             Self::Nothing => 0,
             Self::Host(HostText::Notice) => tokens.min(LONG_NOTICE_TOKENS) + QUOTE_TOKENS,
             Self::UserText | Self::Host(_) | Self::Summary | Self::ModelText => tokens + QUOTE_TOKENS,
-            Self::Rules | Self::Document | Self::Report | Self::Refusal(_) => {
+            Self::Rules | Self::DoubtfulRules | Self::Document | Self::Report | Self::Refusal(_) => {
                 tokens + ROUTINE_LINE_TOKENS + QUOTE_TOKENS
             }
             Self::Plan(_) | Self::Reply => tokens + call.size.tokens + 2 * QUOTE_TOKENS,

@@ -3,11 +3,9 @@
 //! First each topic is held to its own allowance, which is a matter of price and never touches the user's words.
 //! Then the whole is held to the total, which is a matter of limits.
 
-use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-use super::line::{Content, Gap, Line, Tag, Topic};
+use super::line::{Content, Gap, Line, Topic};
 use super::notes::note_line;
+use super::quote::{Quote, QuoteKind};
 use crate::conventions::files;
 
 /// What stays at the start and the end of a quote, in tokens, as it is abridged further and further.
@@ -25,6 +23,8 @@ const SHORTEST_NOTE_TOKENS: usize = 300;
 const NOTE_FRAME_TOKENS: usize = 30;
 /// Older plans are most likely done, and count as answers.
 const PLANS_KEPT: usize = 2;
+/// More documents than this could not be shown, and each is compared with each.
+const MOST_COPIES_COMPARED: usize = 200;
 /// Older gaps are joined into one.
 const MOST_GAPS: usize = 40;
 
@@ -98,7 +98,7 @@ impl Totals {
 /// `opens_digest` says that the first of the user's texts among the lines is the first of the session: the task.
 pub fn shrink(lines: Vec<Line>, allowance: &Allowance, opens_digest: bool) -> Vec<Line> {
     let is_users_own =
-        |line: &Line| line.topic == Topic::User && line.as_quote().is_some_and(|quote| quote.tag == Tag::User);
+        |line: &Line| line.topic == Topic::User && line.as_quote().is_some_and(|quote| quote.kind == QuoteKind::User);
     let task = lines.iter().position(is_users_own).filter(|_| opens_digest);
     let mut shrinker = Shrinker { totals: Totals::of(&lines), is_gone: vec![false; lines.len()], lines, task };
     shrinker.hold_topics(allowance);
@@ -197,36 +197,23 @@ impl Shrinker {
         self.totals.by_topic[self.lines[index].topic as usize] -= self.lines[index].tokens;
     }
 
-    /// Only the newest copy of a set of rules or of a plan holds. A much shorter one may only say "unchanged".
+    /// Only the newest copy of a set of rules or of a plan holds.
     fn retire_old_copies(&mut self) {
-        // The length of the longest newer copy, by what makes two texts copies of each other.
-        let mut newer = FxHashMap::<u64, usize>::default();
+        let mut newer: Vec<Quote> = Vec::new();
         for index in self.indexes_of(Topic::Governing).into_iter().rev() {
             let Some(quote) = self.lines[index].as_quote() else { continue };
-            // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
-            let names = match quote.tag {
-                Tag::Plan => [&*quote.source, title_of(&quote.body).unwrap_or(&quote.source)],
-                Tag::Rules | Tag::Document | Tag::Host | Tag::Todo => [&*quote.source; 2],
-                _ => continue,
-            };
-            let keys = names.map(|name| xxh3_64_with_seed(name.as_bytes(), quote.tag as u64));
-            let (length, is_from_tool) =
-                (quote.body.len(), matches!(quote.tag, Tag::Rules | Tag::Plan | Tag::Document));
-            let shortest_replacement = if is_from_tool { length / 2 } else { 0 };
-            if keys.iter().any(|key| newer.get(key).is_some_and(|&longest| longest >= shortest_replacement)) {
+            if newer.iter().rev().take(MOST_COPIES_COMPARED).any(|later| replaces(later, quote)) {
                 self.remove(index);
-            }
-            for key in keys {
-                let longest = newer.entry(key).or_default();
-                *longest = length.max(*longest);
+            } else {
+                newer.push(quote.clone());
             }
         }
     }
 
     fn retire_old_plans(&mut self) {
-        for tag in [Tag::Plan, Tag::Document, Tag::Assistant] {
+        for kind in [QuoteKind::Plan, QuoteKind::Document, QuoteKind::Output, QuoteKind::Proposal] {
             let mut plans = self.indexes_of(Topic::Governing);
-            plans.retain(|&index| self.lines[index].as_quote().is_some_and(|quote| quote.tag == tag));
+            plans.retain(|&index| self.lines[index].as_quote().is_some_and(|quote| quote.kind == kind));
             for &index in &plans[..plans.len().saturating_sub(PLANS_KEPT)] {
                 self.edit(index, |line| line.topic = Topic::Answer);
             }
@@ -241,7 +228,7 @@ impl Shrinker {
         let rank = |line: &Line| match line.as_quote() {
             _ if line.tokens > goal.tokens => 0,
             _ if is_pinned(line) => 3,
-            Some(quote) if files::names_project_rules(&quote.source) => 2,
+            Some(quote) if files::names_project_rules(&quote.source.name) && quote.kind != QuoteKind::Output => 2,
             _ => 1,
         };
         let mut in_order = Vec::new();
@@ -252,10 +239,10 @@ impl Shrinker {
             let (line, false) = (&self.lines[index], self.is_met(goal)) else { return };
             let Some(quote) = line.as_quote() else { continue };
             let id = line.id().map(|id| format!(" {id}")).unwrap_or_default();
-            let what = if quote.tag == Tag::Host { Tag::Rules } else { quote.tag }.name();
+            let what = if quote.kind == QuoteKind::HostRules { QuoteKind::Rules } else { quote.kind }.tag();
             let name = Line::record(
                 Topic::Permanent,
-                &format!("- ({what} from {}, too long to show){id}", quote.source),
+                &format!("- ({what} from {}, too long to show){id}", quote.source.name),
                 1,
                 line.ids,
             );
@@ -383,13 +370,30 @@ impl Shrinker {
     }
 }
 
+/// A copy replaces another only if it covers it. A much shorter one from a tool may only say "unchanged".
+fn replaces(later: &Quote, earlier: &Quote) -> bool {
+    let is_real_copy = later.body.len() >= earlier.body.len() / 2;
+    let covers = later.source.covers(&earlier.source);
+    later.kind == earlier.kind
+        && match later.kind {
+            QuoteKind::HostRules | QuoteKind::Todo => covers,
+            QuoteKind::Rules | QuoteKind::Document | QuoteKind::Output => covers && is_real_copy,
+            // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
+            QuoteKind::Plan => {
+                let has_same_title = title_of(&later.body).is_some_and(|title| Some(title) == title_of(&earlier.body));
+                is_real_copy && (covers || (has_same_title && later.source.lines.covers(earlier.source.lines)))
+            }
+            _ => false,
+        }
+}
+
 /// A title as short as "# Plan" could be any plan's.
 fn title_of(plan: &str) -> Option<&str> {
     plan.lines().next().filter(|title| title.len() >= 16)
 }
 
 fn is_pinned(line: &Line) -> bool {
-    line.topic == Topic::Governing && line.as_quote().is_some_and(|quote| matches!(quote.tag, Tag::Pinned | Tag::User))
+    line.as_quote().is_some_and(|quote| matches!(quote.kind, QuoteKind::Pinned | QuoteKind::PinnedUser))
 }
 
 fn join_oldest_gaps(lines: Vec<Line>, most: usize) -> Vec<Line> {

@@ -1,8 +1,9 @@
 //! The digest as one text, for a host's own compaction.
 
 use super::chapter::{Chapter, ChapterContent, Originals};
-use super::line::{Line, Tag, Topic};
+use super::line::{Line, Topic};
 use super::notes::{MOST_NOTE_TOKENS, is_blank_note, note_line};
+use super::quote::{Quote, QuoteKind, Source};
 use super::record::{ChapterItems, Coverage, record};
 use super::role::DigestRole;
 use super::shrink::Allowance;
@@ -71,7 +72,8 @@ fn newest_todo_list(transcript: &Transcript) -> Option<Line> {
 
 fn todo_line(list: Text, id: Option<RecallId>) -> Line {
     let list_tokens = tokens::count(&list);
-    Line::quote(Topic::Governing, Tag::Todo, "the newest to-do list", list, list_tokens, id)
+    let quote = Quote::new(QuoteKind::Todo, Source::named("the newest to-do list"), list);
+    Line::quote(Topic::Governing, quote, list_tokens, id)
 }
 
 /// The chapter in a text that `digest_of` or the `Compactor` wrote.

@@ -3,7 +3,8 @@
 use super::call::describe_attachment;
 use super::chapter::Originals;
 use super::names::{self, Ranking, Shown};
-use super::outcome::outcome_of;
+use super::outcome::{CallOutcome, outcome_of};
+use super::secrets::each_secret;
 use crate::text::{head_and_tail, one_line};
 use crate::transcript::{ItemIndex, RecallId};
 use crate::transcript::{PartKind, Transcript};
@@ -37,17 +38,21 @@ pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, origina
         (PartKind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
         _ => describe_attachment(part),
     };
-    let outcome = if part.kind == PartKind::Result { outcome_of(part, &call.tool, None).text } else { String::new() };
+    let outcome =
+        if part.kind == PartKind::Result { outcome_of(part, &call.tool, None) } else { CallOutcome::default() };
     // The outcome takes no more than a small share of what the stub replaces.
-    let outcome = one_line(&outcome, outcome_tokens(part.text_size.tokens) * 3);
-    let outcome = if outcome.len() < SHORTEST_OUTCOME_BYTES {
+    let said = one_line(&outcome.text, outcome_tokens(part.text_size.tokens) * 3);
+    let outcome = if said.len() < SHORTEST_OUTCOME_BYTES {
         String::new()
     } else {
-        format!(". It said: {}", outcome.replace(']', ")"))
+        format!(". It said: {}", outcome.fence.around(&said.replace(']', ")")))
     };
     shown.add(&outcome);
     let mut ranking = Ranking::default();
-    ranking.add_part(part, transcript.items[item].role, 1.0);
+    for item in transcript.items[item].partner.into_iter().chain([item]) {
+        each_secret(transcript, item, &mut |secret| ranking.add_secret(secret));
+    }
+    ranking.add_item(transcript, item, 1.0);
     call.tool.arguments.each_string(&mut |text| shown.add(text));
     let names = names::pick(&ranking.finish(), name_tokens(part.text_size.tokens), |name| shown.has(name));
     shown.add(&names);

@@ -1,11 +1,16 @@
 //! Shortening text without breaking a character.
 
+use std::borrow::Cow;
+
 use unicode_segmentation::GraphemeCursor;
 
-use super::defuse;
+use super::{defuse, secrets};
 
 /// No real character is longer than this. A pile of combining marks that is gets cut between two of them.
 const LONGEST_CLUSTER: usize = 256;
+
+/// How far past the end of a line its text is searched for secrets.
+const LOOKAHEAD_BYTES: usize = 1000;
 
 /// The last place at or before byte `limit` that is not inside a character as a reader sees it.
 pub fn cut_before(text: &str, limit: usize) -> usize {
@@ -32,10 +37,23 @@ pub(super) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
 }
 
-/// At most `bytes` of the text, on one line, with nothing in it that could pass for one of our markers.
+/// The start of the text with its secrets masked, enough for a line of `bytes`. Half a secret could not be told.
+pub fn masked_start(text: &str, bytes: usize) -> Cow<'_, str> {
+    let mut seen = 0;
+    let is_past_line = |c: char| {
+        seen += if c.is_whitespace() || is_unprintable(c) { 0 } else { c.len_utf8() };
+        seen > bytes.saturating_add(LOOKAHEAD_BYTES)
+    };
+    secrets::masked(&text[..text.find(is_past_line).unwrap_or(text.len())])
+}
+
+/// At most `bytes` of the text, on one line, with no secret and nothing that could pass for one of our markers.
 pub fn one_line(text: &str, bytes: usize) -> String {
     let mut line = String::new();
-    for word in text.split(|c: char| c.is_whitespace() || is_unprintable(c)).filter(|word| !word.is_empty()) {
+    for word in masked_start(text, bytes)
+        .split(|c: char| c.is_whitespace() || is_unprintable(c))
+        .filter(|word| !word.is_empty())
+    {
         line.push_str(if line.is_empty() { "" } else { " " });
         line.push_str(&word[..cut_before(word, bytes + LONGEST_CLUSTER)]);
         if line.len() > bytes {

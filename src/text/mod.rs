@@ -2,8 +2,11 @@
 
 mod abridge;
 mod excerpt;
+mod fences;
 mod quote;
+pub mod secrets;
 
 pub use abridge::{ending, opening};
-pub use excerpt::{cut_before, head_and_tail, one_line};
-pub use quote::{defuse, escape_tags, fence, harmless};
+pub use excerpt::{cut_before, head_and_tail, masked_start, one_line};
+pub use fences::{Fence, fenced_line};
+pub use quote::{defuse, enclose, escape_tags, harmless};

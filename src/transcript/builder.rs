@@ -15,7 +15,7 @@ use super::{
     Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, ReadMessage,
     RecallId, Role, Sources, StepIndex, Transcript, View,
 };
-use crate::conventions::{ToolKind, files, host_texts};
+use crate::conventions::host_texts;
 
 /// A transcript that is being built.
 #[derive(Default, Clone)]
@@ -224,7 +224,6 @@ impl Builder {
             partner: None,
             superseded_by: None,
             repeats: None,
-            was_asked_for: false,
             id: RecallId::default(),
             tokens_before: self.transcript.tokens,
         });
@@ -232,16 +231,7 @@ impl Builder {
         self.pairing.link(&mut self.transcript, item);
         self.note_hashes.add(&self.transcript, item);
         self.transcript.items[item].id = RecallId::work_out(&self.transcript, item);
-        self.transcript.items[item].was_asked_for = kind == PartKind::Result && self.ask_names_document_in(item);
-    }
-
-    fn ask_names_document_in(&self, result: ItemIndex) -> bool {
-        let meaning = &self.transcript.call_of(result).tool.meaning;
-        let document = meaning.file.as_ref().filter(|file| meaning.kind == ToolKind::Read && files::holds_prose(file));
-        document.is_some_and(|file| {
-            let last = self.ask.end.previous().map(|last| &self.transcript.part(last).text);
-            last.is_some_and(|ask| ask.contains(files::name_of(file)))
-        })
+        self.transcript.look_for_document(item, self.ask.clone());
     }
 
     /// Decides whether the user's items from `first_input` on continue the current ask, start a new one, or neither.

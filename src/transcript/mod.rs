@@ -5,6 +5,7 @@
 
 mod builder;
 mod clock;
+mod documents;
 mod id;
 mod index;
 mod links;
@@ -24,6 +25,7 @@ use std::rc::Rc;
 
 pub use builder::{Builder, Checkpoint};
 pub use clock::{Clock, time_in_ms};
+pub use documents::{Document, DocumentKind};
 pub use id::RecallId;
 pub(crate) use index::index_type;
 pub use index::{IndexRange, ItemIndex, MessageIndex, StepIndex};
@@ -58,8 +60,6 @@ pub struct Item {
     pub superseded_by: Option<ItemIndex>,
     /// The earlier result that this one fetched again.
     pub repeats: Option<ItemIndex>,
-    /// Whether it is the result of reading a document that the user's ask names.
-    pub was_asked_for: bool,
     id: RecallId,
     tokens_before: usize,
 }
@@ -110,6 +110,7 @@ pub struct Transcript {
     /// The tokens that we do not understand, and the first message that has any.
     pub unread_tokens: usize,
     pub first_unread: Option<MessageIndex>,
+    documents: documents::Documents,
     /// The first item of each step.
     step_starts: TiVec<StepIndex, ItemIndex>,
     tokens: usize,

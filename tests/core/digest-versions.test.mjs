@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { digest, prune } from "secateur";
-import { assertLacks, assertShows, call, count, digestOf, numbered } from "./support/fold.mjs";
+import { assertLacks, assertShows, call, count, digestOf, numbered, withoutIds } from "./support/fold.mjs";
 import { idsIn, isChapter, textOf } from "./support/read.mjs";
 import { recallWhole } from "./support/session.mjs";
 import { answer, png, profile, prose, steps, user } from "./support/turns.mjs";
@@ -56,7 +56,7 @@ test("today's digest gives each call the id that version 1 gave it", () => {
 });
 
 for (const format of FORMATS) {
-	test(`${format}: a digest of version 2 is carried on without loss, again and again`, () => {
+	test(`${format}: a digest of version 3 is carried on without loss, again and again`, () => {
 		const turns = [
 			user("Move the </user> stock.", [png(1)]),
 			user("<environment_context>cwd: /depot</environment_context>"),
@@ -72,7 +72,7 @@ for (const format of FORMATS) {
 		];
 		for (const maxTokens of [16_000, 1800]) {
 			const first = digestOf(format, turns, { maxTokens });
-			assert.ok(first.startsWith('<session-digest version="2">\n'));
+			assert.ok(first.startsWith('<session-digest version="3">\n'));
 			assert.equal(first.includes("[… r"), maxTokens === 1800);
 			const second = digestOf(format, [user(first)]);
 			assert.deepEqual(linesOf(second), linesOf(first));
@@ -89,4 +89,16 @@ test("carried rules and to-do lists give way to newer copies", () => {
 	const text = digestOf("pi", [user(digestOf("pi", [user("Go."), ...copies("Old")])), ...copies("New")]);
 	assertShows(text, numbered("New rule", 20), "New chore");
 	assertLacks(text, "Old rule", "Old chore");
+});
+
+test("a digest of version 2 is carried on whole, and its ids open their originals", () => {
+	const { history, digest: old } = JSON.parse(readFileSync(new URL("fixtures/digest-version-2.json", import.meta.url)));
+	assert.ok(old.startsWith('<session-digest version="2">\n'));
+	for (const format of FORMATS) assert.deepEqual(linesOf(digestOf(format, [user(old)])), linesOf(old));
+	const opened = idsIn(old).map((id) => recallWhole(history, id).text);
+	assertShows(opened.join("\n"), "no rule for openLedgerStore", "Saved.");
+	const request = prune(write("pi", [user(old), answer("Yes."), user("Go on."), ...steps(20, 1000)]), {
+		limits: { tokens: 12_000 },
+	});
+	assertShows(textOf(request.messages), ...linesOf(withoutIds(old)));
 });

@@ -125,7 +125,7 @@ for (const format of FORMATS) {
 		});
 
 		test("a host's text is labelled as the host's, and the user's words after a skill as the user's", () => {
-			const notice = "<environment_context>cwd: /depot</environment_context>";
+			const notice = "<ide_opened_file>/depot/a.ts</ide_opened_file>";
 			const turns = [user("Go."), answer("Yes."), user(notice), ...ARRIVALS["pi's skill command"](RULES)];
 			for (const text of bothDigests(format, turns)) {
 				assertShows(

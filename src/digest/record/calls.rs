@@ -5,10 +5,12 @@
 //! - bash npm test FAILED -> 2 failed, 40 passed r115502938471
 //! ```
 
-use crate::conventions::{ToolKind, shell};
+use crate::conventions::ToolKind;
 use crate::digest::call::{name_of, target_of};
-use crate::digest::line::{ALSO_SENT, Line, Topic};
+use crate::digest::line::{Line, Topic};
 use crate::digest::outcome::outcome_of;
+use crate::digest::quote::ALSO_SENT;
+use crate::digest::secrets::KnownSecrets;
 use crate::transcript::{ItemIndex, Part, RecallId, Tool, Transcript};
 
 /// A longer run starts a new line, so that it can be given up bit by bit.
@@ -33,6 +35,7 @@ struct CallRun {
 
 #[derive(Default)]
 pub struct CallLines<'a> {
+    pub secrets: KnownSecrets,
     run: Option<CallRun>,
     previous_call: Option<&'a Tool>,
     previous_result: Option<&'a Part>,
@@ -59,8 +62,9 @@ impl<'a> CallLines<'a> {
             text.push_str(" FAILED");
         }
         if !outcome.text.is_empty() {
-            text = format!("{text} -> {}", outcome.text);
+            text = format!("{text} -> {}", outcome.fence.around(&outcome.text));
         }
+        let text = self.secrets.mask(text);
         let entry = Repeated { text: text.trim_start().into(), times: 1, newest_id: id, is_also_sent };
 
         if let Some(run) = self.run.as_mut().filter(|run| run.tool == tool && run.topic == topic) {
@@ -104,7 +108,7 @@ impl<'a> CallLines<'a> {
 
 fn topic_of(call: &Tool, has_outcome: bool) -> Topic {
     match call.meaning.kind {
-        ToolKind::Shell if shell::only_looks(&shell::command_in(&call.arguments)) => Topic::Routine,
+        ToolKind::Shell if call.meaning.only_looks() => Topic::Routine,
         ToolKind::Shell => Topic::Command,
         // A write with an outcome is one that may not have happened.
         ToolKind::Write if has_outcome => Topic::Command,

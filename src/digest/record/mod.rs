@@ -9,14 +9,16 @@ use std::rc::Rc;
 use calls::CallLines;
 use quoted::Quoted;
 
-use super::call::{describe_attachment, describe_call, name_of, path_end, shortened, source_of_document};
+use super::call::{describe_attachment, describe_call, name_of, path_end, source_of_document};
 use super::chapter::{Chapter, ChapterContent};
-use super::line::{ALSO_SENT, Line, Tag, Topic};
+use super::line::{Line, Topic};
 use super::names::Ranking;
+use super::quote::{Echo, Quote, QuoteKind, Source};
 use super::role::{DigestRole, LONG_NOTICE_TOKENS};
+use super::secrets::each_secret;
 use crate::conventions::host_texts::HostText;
 use crate::conventions::{ToolKind, arguments, results};
-use crate::text::{one_line, opening};
+use crate::text::{fenced_line, one_line};
 use crate::tokens;
 use crate::transcript::{IndexRange, ItemIndex, MessageIndex, PartKind, RecallId, Role, StepIndex, Transcript};
 use crate::value::Text;
@@ -29,7 +31,7 @@ const SHORT_TEXT_CHARACTERS: usize = 2000;
 const ANNOUNCEMENT_BYTES: usize = 100;
 const QUESTION_BYTES: usize = 1200;
 const POINTER_BYTES: usize = 200;
-const SOURCE_BYTES: usize = 120;
+const SOURCE_BYTES: usize = 400;
 /// A name met this long before the end of its chapter counts half.
 const HALF_FRESH_TOKENS: f32 = 30_000.0;
 
@@ -68,18 +70,26 @@ pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent
         calls: CallLines::default(),
     };
     let mut ranking = Ranking::default();
+    for secret in earlier.last().iter().flat_map(|chapter| chapter.content.secrets.each()) {
+        ranking.add_secret(secret);
+        recorder.calls.secrets.add(secret);
+    }
     let end = passage.items.last().map_or(0, |&(last, _)| transcript.tokens_before(last));
     for &(item, coverage) in &passage.items {
         if coverage == Coverage::PlaceOnly {
             recorder.mark_place(item);
             continue;
         }
+        each_secret(transcript, item, &mut |secret| {
+            ranking.add_secret(secret);
+            recorder.calls.secrets.add(secret);
+        });
         recorder.add(item, coverage);
         let age = (end - transcript.tokens_before(item)) as f32;
-        ranking.add_part(transcript.part(item), transcript.items[item].role, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
+        ranking.add_item(transcript, item, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
     }
     recorder.calls.finish(&mut recorder.content.lines);
-    ChapterContent { names: ranking.finish(), ..recorder.content }
+    ChapterContent { names: ranking.finish(), secrets: recorder.calls.secrets, ..recorder.content }
 }
 
 struct Recorder<'a> {
@@ -104,15 +114,20 @@ impl<'a> Recorder<'a> {
         match digest_role {
             DigestRole::UserText => self.add_user_text(item, part.text.clone(), coverage),
             DigestRole::Host(kind) => self.add_host_text(item, kind),
-            DigestRole::Summary => self.quote(item, Topic::User, Tag::Summary, "", part.text.clone()),
+            DigestRole::Summary => self.quote(item, Topic::User, Quote::of(QuoteKind::Summary, part.text.clone())),
             DigestRole::ModelText => self.add_model_text(item),
             DigestRole::Attachment => self.add_attachment(item),
-            DigestRole::Rules => self.add_document(item, Topic::Governing, Tag::Rules, unwrapped(&part.text)),
-            DigestRole::Document => self.add_document(item, Topic::Governing, Tag::Document, unwrapped(&part.text)),
-            DigestRole::Report => self.add_document(item, Topic::Answer, Tag::Report, unwrapped(&part.text)),
+            DigestRole::Rules => self.add_document(item, Topic::Governing, QuoteKind::Rules, unwrapped(&part.text)),
+            DigestRole::DoubtfulRules => {
+                self.add_document(item, Topic::Governing, QuoteKind::Output, unwrapped(&part.text))
+            }
+            DigestRole::Document => {
+                self.add_document(item, Topic::Governing, QuoteKind::Document, unwrapped(&part.text))
+            }
+            DigestRole::Report => self.add_document(item, Topic::Answer, QuoteKind::Report, unwrapped(&part.text)),
             DigestRole::Plan(plan) => {
                 self.add_changed_files(item);
-                self.add_document(item, Topic::Governing, Tag::Plan, unwrapped(plan));
+                self.add_document(item, Topic::Governing, QuoteKind::Plan, unwrapped(plan));
             }
             DigestRole::Reply => self.add_reply(item),
             DigestRole::Refusal(reason) => self.add_refusal(item, reason),
@@ -133,7 +148,7 @@ impl<'a> Recorder<'a> {
     /// Without the ask, the steps after it would make no sense.
     fn mark_place(&mut self, item: ItemIndex) {
         if DigestRole::of(self.passage.transcript, item) == DigestRole::UserText {
-            let start = one_line(opening(&self.passage.transcript.part(item).text, POINTER_BYTES), POINTER_BYTES);
+            let start = fenced_line(&self.passage.transcript.part(item).text, POINTER_BYTES);
             self.record(
                 item,
                 Topic::Permanent,
@@ -143,16 +158,17 @@ impl<'a> Recorder<'a> {
     }
 
     fn add_user_text(&mut self, item: ItemIndex, text: Text, coverage: Coverage) {
-        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.quoted.has(&text) {
-            let start = one_line(&text, POINTER_BYTES / 2);
+        let echo = match coverage {
+            Coverage::Overdue => Echo::FurtherUp,
+            Coverage::AlsoSent => Echo::AlsoSent,
+            _ => Echo::None,
+        };
+        let quote = Quote { echo, ..Quote::of(QuoteKind::User, text) };
+        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.quoted.has(&quote) {
+            let start = fenced_line(&quote.body, POINTER_BYTES / 2);
             return self.record(item, Topic::Notice, &format!("(the user repeats an earlier text: \"{start}\")"));
         }
-        let source = match coverage {
-            Coverage::Overdue => "further up",
-            Coverage::AlsoSent => ALSO_SENT,
-            _ => "",
-        };
-        self.quote(item, Topic::User, Tag::User, source, text);
+        self.quote(item, Topic::User, quote);
     }
 
     fn add_host_text(&mut self, item: ItemIndex, kind: HostText) {
@@ -163,20 +179,23 @@ impl<'a> Recorder<'a> {
                 self.add_user_text(item, text.clone(), Coverage::Whole);
             }
             HostText::Rules { name, end } => {
-                let source = shortened(name.trim_start_matches("# "), SOURCE_BYTES);
+                let source = Source::named(&one_line(name.trim_start_matches("# "), SOURCE_BYTES));
                 let rules = if end == text.len() { text.clone() } else { text.slice(0..end) };
-                if !self.quoted.is_newest_copy(Tag::Host, &source, &rules) {
-                    self.quote(item, if is_short { Topic::User } else { Topic::Governing }, Tag::Host, &source, rules);
+                let quote = Quote::new(QuoteKind::HostRules, source, rules);
+                if !self.quoted.has_as_newest(&quote) {
+                    self.quote(item, if is_short { Topic::User } else { Topic::Governing }, quote);
                 }
                 if !text[end..].trim().is_empty() {
-                    self.quote(item, Topic::User, Tag::User, "", text[end..].trim().into());
+                    self.quote(item, Topic::User, Quote::of(QuoteKind::User, text[end..].trim().into()));
                 }
             }
-            HostText::Notice if self.quoted.has(text) => {}
             HostText::Notice => {
+                let quote = Quote::of(QuoteKind::Notice, text.clone());
+                if self.quoted.has(&quote) {
+                    return;
+                }
                 let is_in_users_turn = self.passage.transcript.items[item].role == Role::User;
-                let topic = if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration };
-                self.quote(item, topic, Tag::Host, "", text.clone());
+                self.quote(item, if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration }, quote);
                 if let Some(line) = self.content.lines.last_mut().filter(|_| !is_short) {
                     line.abridge(LONG_NOTICE_TOKENS * 2 / 3, LONG_NOTICE_TOKENS / 3);
                 }
@@ -187,37 +206,35 @@ impl<'a> Recorder<'a> {
     fn add_model_text(&mut self, item: ItemIndex) {
         let (transcript, horizon) = (self.passage.transcript, self.passage.horizon);
         let text = &transcript.part(item).text;
-        let (topic, source) = if self.is_beside_calls(item) {
+        let (topic, kind) = if self.is_beside_calls(item) {
             let announces = text.len() <= ANNOUNCEMENT_BYTES && text.trim_end().ends_with([':', '：']);
-            (if announces { Topic::Routine } else { Topic::Narration }, "")
+            (if announces { Topic::Routine } else { Topic::Narration }, QuoteKind::Assistant)
         } else if proposals::is_approved_plan(transcript, item, horizon) {
-            (Topic::Governing, proposals::SOURCE)
+            (Topic::Governing, QuoteKind::Proposal)
         } else {
-            (Topic::Answer, "")
+            (Topic::Answer, QuoteKind::Assistant)
         };
-        self.quote(item, topic, Tag::Assistant, source, text.clone());
+        self.quote(item, topic, Quote::of(kind, text.clone()));
     }
 
     fn add_attachment(&mut self, item: ItemIndex) {
         let transcript = self.passage.transcript;
         let (part, is_from_user) = (transcript.part(item), self.is_from_user(item));
         let start =
-            if part.media.is_empty() { format!(": {}", one_line(&part.text, POINTER_BYTES)) } else { String::new() };
+            if part.media.is_empty() { format!(": {}", fenced_line(&part.text, POINTER_BYTES)) } else { String::new() };
         let what = format!("(attached {}{start})", describe_attachment(part));
         self.record(item, if is_from_user { Topic::Permanent } else { Topic::Command }, &what);
     }
 
     /// Quotes what a call gave or proposed, unless the digest already holds just that.
-    fn add_document(&mut self, item: ItemIndex, topic: Topic, tag: Tag, body: Text) {
-        let source = source_of_document(self.passage.transcript.call_of(item));
-        if self.quoted.is_newest_copy(tag, &source, &body) {
-            self.record(
-                item,
-                Topic::Routine,
-                &format!("{} (the same as above)", describe_call(self.passage.transcript.call_of(item))),
-            );
+    fn add_document(&mut self, item: ItemIndex, topic: Topic, kind: QuoteKind, body: Text) {
+        let transcript = self.passage.transcript;
+        let call = transcript.call_of(item);
+        let quote = Quote::new(kind, source_of_document(call, transcript.document(item)), body);
+        if self.quoted.has_as_newest(&quote) {
+            self.record(item, Topic::Routine, &format!("{} (the same as above)", describe_call(call)));
         } else {
-            self.quote(item, topic, tag, &source, body);
+            self.quote(item, topic, quote);
         }
     }
 
@@ -227,7 +244,8 @@ impl<'a> Recorder<'a> {
         let mut texts = Vec::new();
         call.arguments.each_string(&mut |text| texts.push(&**text));
         let exchange = format!("Asked: {}\nAnswer: {}", one_line(&texts.join(" | "), QUESTION_BYTES), &*result.text);
-        self.quote(item, Topic::User, Tag::Reply, &name_of(call), exchange.as_str().into());
+        let quote = Quote::new(QuoteKind::Reply, Source::named(&name_of(call)), exchange.as_str().into());
+        self.quote(item, Topic::User, quote);
     }
 
     fn add_refusal(&mut self, item: ItemIndex, reason: &str) {
@@ -236,39 +254,30 @@ impl<'a> Recorder<'a> {
         if let Some(plan) =
             arguments::proposed_plan(&call.tool.arguments).filter(|_| call.tool.meaning.kind == ToolKind::Plan)
         {
-            self.quote(
-                item,
-                Topic::Governing,
-                Tag::Plan,
-                &format!("{}, not accepted", name_of(&call.tool)),
-                plan.clone(),
-            );
+            let source = Source::named(&format!("{}, not accepted", name_of(&call.tool)));
+            self.quote(item, Topic::Governing, Quote::new(QuoteKind::Plan, source, plan.clone()));
         }
         let refused = format!("{} REFUSED by the user", describe_call(call));
         if reason.trim().is_empty() {
             self.record(item, Topic::Action, &refused);
         } else {
-            self.quote(item, Topic::User, Tag::Reply, &refused, reason.into());
+            self.quote(item, Topic::User, Quote::new(QuoteKind::Reply, Source::named(&refused), reason.into()));
         }
     }
 
     fn add_pinned(&mut self, item: ItemIndex, digest_role: DigestRole) {
         let transcript = self.passage.transcript;
         let (part, call) = (transcript.part(item), transcript.call_of(item));
-        match (part.kind, digest_role) {
-            (PartKind::Call, _) => {
-                self.quote(item, Topic::Governing, Tag::Pinned, &name_of(&call.tool), call.tool.arguments_text())
-            }
-            (PartKind::Result, _) => {
-                self.quote(item, Topic::Governing, Tag::Pinned, &describe_call(call), part.text.clone())
-            }
-            (_, DigestRole::Nothing) => {}
-            (_, DigestRole::UserText) => self.quote(item, Topic::Governing, Tag::User, "pinned", part.text.clone()),
-            (_, DigestRole::ModelText) => {
-                self.quote(item, Topic::Governing, Tag::Pinned, "assistant", part.text.clone())
-            }
-            _ => self.quote(item, Topic::Governing, Tag::Pinned, "host", part.text.clone()),
-        }
+        let pinned = |source: &str, body| Quote::new(QuoteKind::Pinned, Source::named(source), body);
+        let quote = match (part.kind, digest_role) {
+            (PartKind::Call, _) => pinned(&name_of(&call.tool), call.tool.arguments_text()),
+            (PartKind::Result, _) => pinned(&describe_call(call), part.text.clone()),
+            (_, DigestRole::Nothing) => return,
+            (_, DigestRole::UserText) => Quote::of(QuoteKind::PinnedUser, part.text.clone()),
+            (_, DigestRole::ModelText) => pinned("assistant", part.text.clone()),
+            _ => pinned("host", part.text.clone()),
+        };
+        self.quote(item, Topic::Governing, quote);
     }
 
     fn add_changed_files(&mut self, item: ItemIndex) {
@@ -282,12 +291,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn quote(&mut self, item: ItemIndex, topic: Topic, tag: Tag, source: &str, body: Text) {
+    fn quote(&mut self, item: ItemIndex, topic: Topic, quote: Quote) {
         let part = self.passage.transcript.part(item);
-        let is_counted = part.kind == PartKind::Text && body.len() == part.text.len();
-        let body_tokens = if is_counted { part.text_size.tokens } else { tokens::count(&body) };
+        let is_counted = part.kind == PartKind::Text && quote.body.len() == part.text.len();
+        let body_tokens = if is_counted { part.text_size.tokens } else { tokens::count(&quote.body) };
         let id = RecallId::of(self.passage.transcript, item);
-        self.push(Line::quote(topic, tag, source, body, body_tokens, Some(id)));
+        self.push(Line::quote(topic, quote, body_tokens, Some(id)));
     }
 
     fn record(&mut self, item: ItemIndex, topic: Topic, what: &str) {

@@ -7,8 +7,6 @@ use crate::conventions::ToolKind;
 use crate::digest::role::DigestRole;
 use crate::transcript::{IndexRange, ItemIndex, PartKind, Role, Transcript};
 
-/// The source that such a reply is quoted under.
-pub const SOURCE: &str = "proposal";
 const FEWEST_LIST_ENTRIES: usize = 3;
 /// A longer answer from the user is a task of its own.
 const LONGEST_APPROVAL_BYTES: usize = 400;
