@@ -5,7 +5,7 @@ import { type Fields, fieldsOf } from "../../host/fields.ts";
 import { type AdapterOptions, expectObject, expectType, refuse } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import { writerOf } from "./note.ts";
-import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
+import type { Params, PromptMessage } from "./prompt.ts";
 import { beginCall, usageOf, watcher } from "./request.ts";
 import { stamped, timesOfRequests, withoutStamps } from "./times.ts";
 import { answered } from "./tools.ts";
@@ -47,14 +47,16 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 				const sentAt = Date.now();
 				const bare = withoutOurOwn(params);
 				const times = stampTimes ? timesOfRequests(params.prompt, sentAt) : undefined;
-				const defaults = times && { timeOf: (_: PromptMessage, index: number) => times[index] };
-				const context = contextOf(params, model);
-				const { exchange, paramsFor } = await beginCall(pruner, { params: bare, model }, { context, defaults });
-				const sent = exchange.pruned ? paramsFor(exchange.pruned) : bare;
-				exchange.writeNote(() => {
-					// Wrapping brings a model of an older specification up to date.
-					const writer = pruner.noteModel ? wrapLanguageModel({ model: pruner.noteModel, middleware: [] }) : model;
-					return writerOf(writer, { params: bare, paramsFor, streams: type === "stream" });
+				const { sent, exchange } = await beginCall(pruner, {
+					params: bare,
+					model,
+					context: { ...params.providerOptions?.secateur, model: model.modelId, provider: model.provider },
+					defaults: times && { timeOf: (_, index) => times[index] },
+					writerFor(paramsFor) {
+						// Wrapping brings a model of an older specification up to date.
+						const writer = pruner.noteModel ? wrapLanguageModel({ model: pruner.noteModel, middleware: [] }) : model;
+						return writerOf(writer, { params: bare, paramsFor, streams: type === "stream" });
+					},
 				});
 				inFlight.set(sent, { exchange, sentAt });
 				return sent;
@@ -80,10 +82,6 @@ function withoutOurOwn(params: Params): Params {
 	const prompt = withoutStamps(params.prompt);
 	const hasStamps = prompt.some((message, index) => message !== params.prompt[index]);
 	return secateur || hasStamps ? { ...params, prompt, ...(secateur && { providerOptions }) } : params;
-}
-
-function contextOf({ providerOptions }: Params, { modelId, provider }: ProviderModel): PruningContext {
-	return { ...providerOptions?.secateur, model: modelId, provider };
 }
 
 function checkNoteModel(model: unknown): void {

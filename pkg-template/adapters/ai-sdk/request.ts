@@ -5,6 +5,7 @@ import { type Context, plainUsage, type Usage, usageFromTotal } from "../../host
 import type { Exchange } from "../../host/exchange.ts";
 import { type Fields, fieldsOf } from "../../host/fields.ts";
 import type { HostRequest, Pruner } from "../../host/pruner.ts";
+import type { FindWriter } from "../../notes/index.ts";
 import { withImagesShown } from "./images.ts";
 import type { Params, PromptMessage, StreamPart } from "./prompt.ts";
 import { observe, withMismatchesDropped } from "./providers.ts";
@@ -12,29 +13,27 @@ import { observe, withMismatchesDropped } from "./providers.ts";
 /** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
 export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
 
-export interface Begun<C extends Context> {
-	exchange: Exchange<PromptMessage, C>;
-	paramsFor: ParamsFor;
+export type WriterFor = (paramsFor: ParamsFor) => ReturnType<FindWriter<PromptMessage>>;
+
+interface Call<C> extends Pick<HostRequest<PromptMessage, C>, "context" | "defaults"> {
+	params: Params;
+	model: { provider: string };
+	/** Left out, no note is asked for. */
+	writerFor?: WriterFor | undefined;
 }
 
 export async function beginCall<C extends Context>(
 	pruner: Pruner<PromptMessage, C>,
-	{ params, model }: { params: Params; model: { provider: string } },
-	known: Pick<HostRequest<PromptMessage, C>, "context" | "defaults">,
-): Promise<Begun<C>> {
-	const { prompt, tools = [] } = params;
-	const exchange = await pruner.begin({
-		...known,
-		tools,
-		messages: prompt,
-		observed: observe(params, model),
-		signal: params.abortSignal,
-	});
+	{ params, model, writerFor, ...known }: Call<C>,
+): Promise<{ sent: Params; exchange: Exchange<PromptMessage, C> }> {
+	const { prompt: messages, tools = [], abortSignal: signal } = params;
+	const exchange = await pruner.begin({ ...known, tools, messages, signal, observed: observe(params, model) });
 	const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
 		const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
 		return boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
 	};
-	return { exchange, paramsFor };
+	if (writerFor) exchange.writeNote(() => writerFor(paramsFor));
+	return { sent: exchange.pruned ? paramsFor(exchange.pruned) : params, exchange };
 }
 
 /** Passes on a streamed reply part by part, and tells the exchange of its end. */

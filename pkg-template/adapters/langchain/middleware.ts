@@ -18,6 +18,8 @@ import { usageOf } from "./usage.ts";
 /** `conversationId` is the run's `thread_id`. */
 export interface PruningContext extends Context {
 	provider: string;
+	/** Tells apart the agents that run inside a tool, which share their parent's thread. */
+	subagentId: string | undefined;
 	/** The `context` that the agent was invoked with. */
 	runtimeContext: unknown;
 }
@@ -61,11 +63,13 @@ interface Begun<R> {
 
 async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R): Promise<Begun<R>> {
 	const model = modelInUse(request);
+	const context = contextOf(request, model);
 	const exchange = await pruner.begin({
 		system: request.systemMessage?.content,
 		tools: [...request.tools.map(definitionOf), ...outputToolsOf(request)],
 		messages: request.messages,
-		context: contextOf(request, model),
+		context,
+		isIdShared: context.subagentId !== undefined,
 		observed: observe(request, model),
 		signal: request.runtime?.signal,
 	});
@@ -97,7 +101,9 @@ function withSettings<R extends ModelRequest>(request: R, pruned: PreparedReques
 function contextOf({ runtime }: ModelRequest, { id, provider }: ModelInUse): PruningContext {
 	const thread = runtime?.configurable?.thread_id;
 	const conversationId = thread === undefined ? undefined : String(thread);
-	return { model: id, provider, conversationId, runtimeContext: runtime?.context };
+	// The namespace lists the nodes that the request is made within, as in `tools:ID|model_request:ID`.
+	const subagentId = /.*\btools:([^|]+)\|/.exec(String(runtime?.configurable?.checkpoint_ns))?.[1];
+	return { model: id, provider, conversationId, subagentId, runtimeContext: runtime?.context };
 }
 
 /** A tool as it is sent. Its `extras` can hold a cache marker. */

@@ -37,12 +37,10 @@ export interface MastraAgent {
 	}): MastraModel | Promise<MastraModel>;
 }
 
-/** Mastra keeps one for each processor and run. */
-type State = object;
-
 export interface Step<Model extends MastraModel = MastraModel> {
 	model: Model;
-	state: State;
+	/** Mastra keeps one for each processor and run. */
+	state: object;
 	tools?: Record<string, unknown> | undefined;
 	activeTools?: string[] | undefined;
 	toolChoice?: unknown;
@@ -54,7 +52,7 @@ export interface Step<Model extends MastraModel = MastraModel> {
 
 /** What is about to be sent, once all processors have had their say on the step. */
 export interface ModelRequest<Prompt = unknown> {
-	state: State;
+	state: object;
 	model: MastraModel;
 	apiProviderId?: string | undefined;
 	prompt: Prompt;

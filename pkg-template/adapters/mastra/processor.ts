@@ -2,16 +2,7 @@ import { fieldsOf } from "../../host/fields.ts";
 import { type AdapterOptions, refuse } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import type { PromptMessage } from "../ai-sdk/prompt.ts";
-import type {
-	MastraModel,
-	MastraPromptMessage,
-	ModelRequest,
-	PruningContext,
-	PruningProcessor,
-	Step,
-	StepChanges,
-} from "./host.ts";
-import { createRecallTool } from "./recall.ts";
+import type { MastraPromptMessage, PruningContext, PruningProcessor } from "./host.ts";
 import { PrunedStep } from "./step.ts";
 
 /** `notes.model` is anything that an agent's `model` can be. */
@@ -29,37 +20,19 @@ export function pruningProcessor(options: PruningOptions = {}): PruningProcessor
 	const steps = new WeakMap<object, PrunedStep>();
 	return {
 		id: "secateur",
-		processInputStep: <Model extends MastraModel>(step: Step<Model>) =>
-			pruner.guard<StepChanges<Model>>({}, () => {
+		processInputStep: (step) =>
+			pruner.guard({}, () => {
 				if (step.model.specificationVersion === "v1") throw new Error("the models of AI SDK 4 are not supported");
-				const { tools, activeTools } = step;
-				const hasTools = (activeTools ?? Object.keys(tools ?? {})).length > 0;
-				const addsRecall = pruner.addsRecallTo({ hasTools, needsOwnCall: step.toolChoice === "required" });
-				const name = addsRecall ? pruner.recallName : undefined;
-				const changes =
-					name === undefined
-						? {}
-						: withTool(
-								step,
-								name,
-								createRecallTool(name, (args) => pruned.recall(args)),
-							);
-				const pruned: PrunedStep<Model> = new PrunedStep(pruner, { ...step, ...changes });
+				const pruned = new PrunedStep(pruner, step);
 				steps.set(step.state, pruned);
-				return { ...changes, model: pruned.model };
+				return pruned.changes;
 			}),
-		processLLMRequest: <Prompt>(request: ModelRequest<Prompt>) =>
+		processLLMRequest: (request) =>
 			pruner.guard(undefined, async () => {
 				const prompt = await steps.get(request.state)?.settle(request);
-				return prompt && { prompt: prompt as Prompt };
+				return prompt && { prompt: prompt as typeof request.prompt };
 			}),
 	};
-}
-
-/** A step that is limited to some tools gets this one too. */
-function withTool({ tools, activeTools }: Step, name: string, tool: unknown): Pick<Step, "tools" | "activeTools"> {
-	const isLeftOut = activeTools?.length && !activeTools.includes(name);
-	return { tools: { ...tools, [name]: tool }, ...(isLeftOut && { activeTools: [...activeTools, name] }) };
 }
 
 function checkNoteModel(model: unknown): void {

@@ -1,4 +1,3 @@
-import type { RecallResult } from "../../core/types.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import { asReports } from "../../host/options.ts";
@@ -6,10 +5,10 @@ import type { Pruner } from "../../host/pruner.ts";
 import { NO_HISTORY } from "../../host/recalled.ts";
 import { writerOf } from "../ai-sdk/note.ts";
 import type { Params, PromptMessage, ProviderModel, Streamed } from "../ai-sdk/prompt.ts";
-import { type Begun, beginCall, watcher } from "../ai-sdk/request.ts";
+import { beginCall, type WriterFor, watcher } from "../ai-sdk/request.ts";
 import { overriding } from "../overriding.ts";
-import type { MastraModel, ModelRequest, PruningContext, Step } from "./host.ts";
-import { idsOf, storedTimeOf } from "./memory.ts";
+import type { MastraModel, ModelRequest, PruningContext, Step, StepChanges } from "./host.ts";
+import { createRecallTool } from "./recall.ts";
 
 type MastraPruner = Pruner<PromptMessage, PruningContext, string | object>;
 
@@ -22,8 +21,8 @@ const MODEL_REPLACED =
 
 /** One step of one run. Its model and its recall tool are made for it alone, so the tool reads no other's history. */
 export class PrunedStep<Model extends MastraModel = MastraModel> {
-	/** The step's model, with its request pruned. */
-	readonly model: Model;
+	/** The step's model with its request pruned, and its tools with ours among them. */
+	readonly changes: StepChanges<Model>;
 	readonly #pruner: MastraPruner;
 	readonly #step: Step;
 	#provider: string;
@@ -34,21 +33,29 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 		const model = step.model as Model & Calls;
 		const calling = (method: keyof Calls) => (params: Params) => this.#call(model, method, params);
 		const calls = { doGenerate: calling("doGenerate"), doStream: calling("doStream") };
-		this.model = overriding<Calls>(model, calls) as typeof model;
 		this.#pruner = pruner;
-		this.#step = step;
+		this.#step = { ...step, ...this.#withRecall(step) };
 		this.#provider = model.provider;
+		const { tools, activeTools } = this.#step;
+		const pruned = overriding<Calls>(model, calls) as typeof model;
+		this.changes = { model: pruned, ...(tools !== step.tools && { tools }), ...(activeTools && { activeTools }) };
 	}
 
-	recall(args: unknown): RecallResult {
-		return this.#exchange?.recall(args) ?? NO_HISTORY;
+	/** A step that is limited to some tools gets this one too. */
+	#withRecall({ tools = {}, activeTools, toolChoice }: Step): Pick<Step, "tools" | "activeTools"> {
+		const name = this.#pruner.recallName;
+		const agent = { hasTools: (activeTools ?? Object.keys(tools)).length > 0, needsOwnCall: toolChoice === "required" };
+		if (name === undefined || !this.#pruner.addsRecallTo(agent)) return {};
+		const tool = createRecallTool(name, (args) => this.#exchange?.recall(args) ?? NO_HISTORY);
+		const isLeftOut = activeTools?.length && !activeTools.includes(name);
+		return { tools: { ...tools, [name]: tool }, activeTools: isLeftOut ? [...activeTools, name] : activeTools };
 	}
 
 	/** Takes in the model that Mastra has settled on. If that is not ours, this is the last chance to prune the prompt. */
 	async settle({ model, apiProviderId, prompt }: ModelRequest): Promise<PromptMessage[] | undefined> {
 		// Only here does Mastra tell which API a name such as "openai/gpt-5.6-sol" leads to.
 		this.#provider = apiProviderId ?? model.provider;
-		if (model === this.model) return undefined;
+		if (model === this.changes.model) return undefined;
 		this.#isModelReplaced = true;
 		this.#pruner.listeners.log("the model was replaced", MODEL_REPLACED);
 		const { tools = {}, providerOptions, modelSettings } = this.#step;
@@ -57,40 +64,47 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 			return { type: "function", name, description, inputSchema: fieldsOf(parameters ?? inputSchema).jsonSchema };
 		});
 		const params = { ...fieldsOf(modelSettings), prompt, tools: definitions, providerOptions } as Params;
-		const { exchange, paramsFor } = await this.#begin(params, model);
-		return exchange.pruned && paramsFor(exchange.pruned).prompt;
+		return (await this.#begin(params, model)).prompt;
 	}
 
 	async #call(model: MastraModel & Calls, method: keyof Calls, params: Params): Promise<Streamed> {
 		// A model that took the place of ours may wrap it. The prompt has then been pruned already.
 		if (this.#isModelReplaced) return model[method](params);
-		const sent = await this.#pruner.guard(params, async () => {
-			const { exchange, paramsFor } = await this.#begin(params, model);
-			exchange.writeNote(async () => {
-				const writer = await noteModelOf(this.#step, this.#pruner.noteModel);
-				return writerOf(writer as ProviderModel, { params, paramsFor, streams: method === "doStream" });
-			});
-			return exchange.pruned ? paramsFor(exchange.pruned) : params;
-		});
-		const result = await model[method](sent);
+		const writerFor: WriterFor = async (paramsFor) => {
+			const writer = await noteModelOf(this.#step, this.#pruner.noteModel);
+			return writerOf(writer as ProviderModel, { params, paramsFor, streams: method === "doStream" });
+		};
+		const result = await model[method](await this.#pruner.guard(params, () => this.#begin(params, model, writerFor)));
 		if (!this.#exchange) return result;
 		// Mastra keeps the connection in a hidden field of the result, which a spread would lose.
 		const copy: Streamed = Object.create(Object.getPrototypeOf(result), Object.getOwnPropertyDescriptors(result));
 		return Object.assign(copy, { stream: result.stream.pipeThrough(watcher(this.#exchange)) });
 	}
 
-	async #begin(params: Params, { modelId }: MastraModel): Promise<Begun<PruningContext>> {
-		const [step, provider] = [this.#step, this.#provider];
-		const { agent, requestContext, tools = {} } = step;
-		const context = { model: modelId, provider, ...idsOf(step), agentId: agent?.id, requestContext };
-
+	async #begin(params: Params, { modelId }: MastraModel, writerFor?: WriterFor): Promise<Params> {
+		const [{ agent, requestContext, tools = {} }, provider] = [this.#step, this.#provider];
+		const memory = fieldsOf(requestContext?.get("MastraMemory"));
+		const [conversationId, resourceId] = [fieldsOf(memory.thread).id, memory.resourceId] as (string | undefined)[];
+		const context = { model: modelId, provider, conversationId, resourceId, agentId: agent?.id, requestContext };
 		// Mastra names the tool for each subagent in this way.
 		const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));
-		const defaults = { ...asReports(subagents), ...(context.conversationId && { timeOf: storedTimeOf }) };
-		const begun = await beginCall(this.#pruner, { params, model: { provider } }, { context, defaults });
-		this.#exchange = begun.exchange;
-		return begun;
+		const defaults = { ...asReports(subagents), ...(conversationId && { timeOf: storedTimeOf }) };
+		const { sent, exchange } = await beginCall(this.#pruner, {
+			params,
+			model: { provider },
+			context,
+			defaults,
+			writerFor,
+		});
+		this.#exchange = exchange;
+		return sent;
 	}
+}
+
+/** When the newest part of a message was made. The times last from one request to the next only in a memory. */
+function storedTimeOf({ content }: PromptMessage): number | undefined {
+	const timeOf = (part: unknown) => fieldsOf(fieldsOf(fieldsOf(part).providerOptions).mastra).createdAt;
+	return Array.isArray(content) ? content.map(timeOf).findLast((time) => typeof time === "number") : undefined;
 }
 
 async function noteModelOf({ model, agent, requestContext }: Step, modelConfig: unknown): Promise<MastraModel> {

@@ -172,6 +172,17 @@ test("the system prompt counts towards the limit", async () => {
 	assert.deepEqual(fits, [true, false]);
 });
 
+test("the requests of an agent that runs inside a tool are booked to it", async () => {
+	const { url } = await startServer();
+	const booked = [];
+	const middleware = [pruningMiddleware({ onUsage: ({ context }) => booked.push(context.subagentId) })];
+	const inner = createAgent({ model: claude(url), middleware });
+	const tools = [readTool(async () => (await inner.invoke({ messages: "Check." })).messages.at(-1).text)];
+	await runAgent(claude(url), { tools, middleware, messages: wire.taskOf(2) });
+	assert.deepEqual(booked.map(Boolean), [false, true, false, true, false]);
+	assert.notEqual(booked[1], booked[3]);
+});
+
 test("when pruning fails, the last pruned request is extended", async (t) => {
 	const warn = t.mock.method(console, "warn", () => {});
 	const timeOf = (_, index) => {
