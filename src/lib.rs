@@ -73,7 +73,7 @@ mod wasm;
 
 pub use body::{Body, HISTORY_FIELDS};
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
-pub use cost::{Answered, Effect, Savings, Usage, savings};
+pub use cost::{Answered, Effect, Recalls, Savings, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
 pub use formats::{Format, Violation};
 pub use history::{

@@ -385,6 +385,35 @@ fn in_shadow_all_that_was_sent_counts_whatever_the_window_is_taken_to_be() {
     assert!((savings(&[request]).dollars - 0.075).abs() < 1e-12);
 }
 
+/// Sends each request of a history to a perfect cache. Gives the bill and what was counted as saved.
+fn bill_of(history: &[Value], options: &PruneOptions) -> (f64, f64) {
+    let mut cached = 0.0;
+    let mut send = |end: usize| {
+        let effect = prepare(Json::Null, Json::Null, &history[..end], options, json!({})).unwrap().effect;
+        let cache_read = effect.unchanged_tokens.unwrap_or(std::mem::replace(&mut cached, effect.tokens));
+        answered(Usage { cache_read, cache_write: effect.tokens - cache_read, ..Usage::default() }, effect)
+    };
+    let ends = (1..=history.len()).filter(|&end| history.get(end).is_none_or(|next| next.str("role") == "assistant"));
+    let total = savings(&ends.map(&mut send).collect::<Vec<_>>());
+    (total.cost, total.dollars)
+}
+
+#[test]
+fn what_recalls_cost_comes_off_the_savings() {
+    let plain = session(60, 1000);
+    let mut recalling = plain.clone();
+    for at in [101, 81, 61] {
+        let recall = step(&format!("r{at}"), "look_back", json!({ "query": at }), &"found ".repeat(3000));
+        recalling.splice(at..at, recall);
+    }
+    let (whole, _) = bill_of(&plain, &options(json!({ "protect": { "recentTokens": 1_000_000 } })));
+    for history in [plain, recalling] {
+        let (bill, saved) =
+            bill_of(&history, &options(json!({ "recall": "look_back", "limits": { "tokens": 20_000 } })));
+        assert!((whole - bill - saved).abs() < 1e-6, "{saved} is not {whole} less {bill}");
+    }
+}
+
 #[test]
 fn the_lifetime_that_a_request_asks_for_is_planned_and_priced() {
     let cache = |model: &str, observed| {

@@ -20,12 +20,31 @@ pub struct Effect {
     pub unchanged_tokens: Option<f64>,
     /// Whether it came after a pause that outlasted the cache.
     pub is_cold: bool,
+    pub recalls: Recalls,
+    /// How many tokens the provider counts for each of ours, as far as the history's usage has shown.
+    pub scale: Option<f64>,
+}
+
+/// The calls of the recall tool in a history, with their answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct Recalls {
+    pub earlier_tokens: f64,
+    /// Those that came since the last request.
+    pub new_tokens: f64,
+    /// Whether the last reply did nothing but recall, so that without pruning this request would not have been made.
+    pub caused_request: bool,
 }
 
 impl Effect {
-    /// The request, given the usage of sending it pruned.
-    pub(super) fn billed(&self, usage: Usage) -> Comparison {
-        self.scaled_beside(usage, TokenScale { theirs: usage.all_input(), ours: self.tokens }.likeliest())
+    /// The request, given the usage of sending it pruned. The history that it is compared with has no recalls.
+    pub(super) fn billed(&self, mut usage: Usage) -> Comparison {
+        let scale = TokenScale { theirs: usage.all_input(), ours: self.tokens }.likeliest();
+        usage.take_uncached(self.recalls.new_tokens * scale);
+        let tokens_set_aside = self.tokens_set_aside - self.recalls.earlier_tokens;
+        Self { tokens_set_aside, new_tokens: self.new_tokens - self.recalls.new_tokens, ..*self }
+            .scaled_beside(usage, scale)
     }
 
     /// The request as it would have been billed, given the usage of sending it whole.

@@ -11,7 +11,7 @@ mod summarising_host;
 mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
-pub use effect::Effect;
+pub use effect::{Effect, Recalls};
 pub use rates::{HOUR_SECONDS, Rates, with_lifetime, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 pub use savings::{Answered, Savings, Usage, savings};

@@ -164,6 +164,10 @@ impl Savings {
             // The whole history really was sent, so no summary would have cut it short.
             let unbounded = Profile { context_window: usize::MAX, ..profile.clone() };
             self.compare(&pruned, pruned.usage, &unbounded);
+        } else if effect.recalls.caused_request {
+            // Its reply would have come one request earlier.
+            self.tokens_not_sent -= usage.all_input();
+            self.dollars -= Usage { output: 0.0, ..usage }.dollars(profile);
         } else {
             self.compare(&effect.billed(usage), usage, profile);
         }

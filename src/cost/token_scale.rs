@@ -126,8 +126,13 @@ impl Calibration {
         Some(most.max(least) as usize)
     }
 
+    /// How many tokens the provider may count for each of ours.
+    pub fn ratio(&self) -> f64 {
+        self.scale.cautious()
+    }
+
     /// How many of our tokens are sure to fit in this many of the provider's.
     pub fn in_our_tokens(&self, their_tokens: usize) -> usize {
-        (their_tokens as f64 / self.scale.cautious()) as usize
+        (their_tokens as f64 / self.ratio()) as usize
     }
 }

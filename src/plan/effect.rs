@@ -6,7 +6,9 @@ use super::Planner;
 use super::batch::Batch;
 use super::layout::Layout;
 use super::past::Past;
+use crate::conventions::RECALL_TOOL;
 use crate::cost::Effect;
+use crate::recall::recalls_in;
 use crate::transcript::{ItemIndex, Transcript};
 
 /// The last time that a request did not extend the one before.
@@ -30,6 +32,8 @@ impl Planner {
             new_tokens: new_entries.iter().map(|entry| entry.size.tokens).sum::<usize>() as f64,
             unchanged_tokens: new_break.map(|it| (it.unchanged_tokens + overhead) as f64),
             is_cold: self.settings.outlasts_cache(current.idle_ms),
+            recalls: recalls_in(transcript, self.settings.recall.tool_name().unwrap_or(RECALL_TOOL)),
+            scale: Some(self.calibration.ratio()),
         }
     }
 }

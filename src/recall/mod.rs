@@ -3,6 +3,7 @@
 mod answer;
 mod arguments;
 mod budget;
+mod expense;
 mod original;
 mod search;
 mod span;
@@ -11,6 +12,7 @@ mod tool;
 pub use answer::{RecallResult, RecalledImage};
 use arguments::Arguments;
 pub use budget::MaxTokens;
+pub(crate) use expense::recalls_in;
 use original::Original;
 pub use search::Index;
 pub use tool::{RecallToolOptions, recall_tool};

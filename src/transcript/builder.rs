@@ -5,7 +5,7 @@ use std::mem::take;
 use std::ops::Range;
 use std::rc::Rc;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::clock::IdleTimer;
 use super::links::Programs;
@@ -203,6 +203,7 @@ impl Builder {
         let part = &owner.parts[position];
         let (role, kind, tokens) = (owner.role_of(part), part.kind, part.size.tokens);
         let (delivery, update) = (owner.delivery, owner.links.update);
+        let tool_name_hash = xxh3_64(part.tool.name.as_bytes());
         if part.unread_tokens > 0 {
             self.transcript.unread_tokens += part.unread_tokens;
             self.transcript.first_unread.get_or_insert(message);
@@ -224,6 +225,7 @@ impl Builder {
             partner: None,
             superseded_by: None,
             repeats: None,
+            tool_name_hash,
             id: RecallId::default(),
             tokens_before: self.transcript.tokens,
         });

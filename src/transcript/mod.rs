@@ -60,6 +60,8 @@ pub struct Item {
     pub superseded_by: Option<ItemIndex>,
     /// The earlier result that this one fetched again.
     pub repeats: Option<ItemIndex>,
+    /// Tells which tool a call is of, without fetching its message.
+    pub tool_name_hash: u64,
     id: RecallId,
     tokens_before: usize,
 }
