@@ -1,5 +1,5 @@
 import { type Observed, type PreparedRequest, prepare, type Request } from "../core/request.ts";
-import type { Format, PruneOptions, Warning } from "../core/types.ts";
+import type { Format, PruneOptions } from "../core/types.ts";
 import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
@@ -15,8 +15,6 @@ export interface HostRequest<M, C = Context> extends Request<M> {
 	defaults?: PruneOptions<M> | undefined;
 	/** What the host's own user has chosen. These win over the caller's options. */
 	overrides?: PruneOptions<M> | undefined;
-	/** The host's own, for the report. */
-	warnings?: Warning[] | undefined;
 	/** Other conversations may have the same `conversationId`, so it alone does not say whose a note is. */
 	isIdShared?: boolean | undefined;
 	/** Ends the wait for a note. */
@@ -83,7 +81,6 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		};
 		const noted = await this.#notes?.prepare({ ...request, options, prepare: prepareWith });
 		const prepared = noted?.prepared ?? prepareWith(undefined, true);
-		prepared.report.warnings.unshift(...(request.warnings ?? []));
 		this.listeners.report(prepared.report, request.context);
 		return new Exchange(this, request, prepared, noted?.writeNote);
 	}
