@@ -120,8 +120,8 @@ export function findFiles(paths: string[], onError: (path: string, error: unknow
 }
 
 /** A file's bytes, or standard input's, unpacked. `onRead` gets how many have been read. */
-export function read(path: string, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array, void> {
-	async function* packed(): AsyncGenerator<Uint8Array, void> {
+export function read(path: string, onRead?: (bytes: number) => void): AsyncIterable<Uint8Array> {
+	async function* packed(): AsyncIterable<Uint8Array> {
 		const source = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 });
 		for await (const chunk of source) {
 			onRead?.(source.bytesRead);
