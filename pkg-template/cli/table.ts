@@ -7,9 +7,9 @@ import {
 	dollars,
 	dollarsOf,
 	PART_NAMES,
+	POLICIES,
 	PRESETS,
 	partsOf,
-	policiesOf,
 	type Total,
 	tokens,
 	totalOf,
@@ -116,10 +116,9 @@ function reasonsForDearer(sessions: readonly SessionReplay[]): string[] {
 
 /** A column for each policy. */
 function figures(total: Total, isFarOff: boolean): string[] {
-	const policies = policiesOf([total]);
 	const row = (label: string, cell: (outcome: Outcome, policy: Policy) => string) => [
 		label,
-		...policies.map((policy) => cell(total.outcomes[policy], policy)),
+		...POLICIES.map((policy) => cell(total.outcomes[policy], policy)),
 	];
 	const saving = ({ bill }: Outcome, policy: Policy) =>
 		policy === "none" ? "" : change(bill, total.outcomes.none.bill);

@@ -51,7 +51,7 @@ export interface MissedLine {
 }
 
 /** One policy's requests. Only the presets and "none" have `views`, and what is worked out from them. */
-export interface Run {
+export interface PolicyRun {
 	/** Tokens, for each request. */
 	cached: number[];
 	written: number[];
@@ -78,7 +78,7 @@ export interface Detail {
 	/** The small requests that did not hold the history. Each has the view of the request before it. */
 	sideRequests: number[];
 	pieces: Piece[];
-	runs: Record<Policy, Run>;
+	runs: Record<Policy, PolicyRun>;
 }
 
 export type PageSession = SessionReplay & { detail?: Detail };

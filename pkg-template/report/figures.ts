@@ -4,7 +4,7 @@ import type { Preset } from "../core/types.ts";
 import type { BillParts, Outcome, Policy, SessionReplay } from "./types.ts";
 
 export const PRESETS: readonly Preset[] = ["careful", "balanced", "lean"];
-const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
+export const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
 
 export const POLICY_NAMES: Record<Policy, string> = {
 	none: "no pruning",
@@ -28,20 +28,14 @@ const PARTS = Object.keys(PART_NAMES) as (keyof BillParts)[];
 
 export type Total = Pick<SessionReplay, "requests" | "outcomes" | "explanations" | "check">;
 
-/** A result that an earlier release stored has fewer policies. */
-export function policiesOf(totals: readonly Total[]): Policy[] {
-	return POLICIES.filter((policy) => totals.every(({ outcomes }) => outcomes[policy]));
-}
-
 /** The parts to show. The host's summaries are one only where there were any. */
 export function partsOf({ explanations }: Total): (keyof BillParts)[] {
-	if (!explanations) return [];
 	const hasSummaries = Object.values(explanations).some(({ parts }) => parts.summaries > 0);
 	return PARTS.filter((part) => part !== "summaries" || hasSummaries);
 }
 
 export function costOf({ explanations }: Total, policy: Policy, part: keyof BillParts): number {
-	return explanations?.[policy].parts[part] ?? 0;
+	return explanations[policy].parts[part];
 }
 
 export function totalOf(sessions: readonly Total[]): Total {
@@ -57,8 +51,7 @@ export function totalOf(sessions: readonly Total[]): Total {
 		parts: Object.fromEntries(PARTS.map((part) => [part, sum((session) => costOf(session, policy, part))])),
 	});
 	const byPolicy = (make: (policy: Policy) => unknown) =>
-		Object.fromEntries(policiesOf(sessions).map((policy) => [policy, make(policy)]));
-	const isExplained = sessions.every(({ explanations }) => explanations);
+		Object.fromEntries(POLICIES.map((policy) => [policy, make(policy)]));
 	const check = {
 		requests: sum(({ check }) => check?.requests ?? 0),
 		recorded: sum(({ check }) => check?.recorded ?? 0),
@@ -67,7 +60,7 @@ export function totalOf(sessions: readonly Total[]): Total {
 	return {
 		requests: sum(({ requests }) => requests),
 		outcomes: byPolicy(outcome) as Total["outcomes"],
-		explanations: isExplained ? (byPolicy(explanation) as Total["explanations"]) : undefined,
+		explanations: byPolicy(explanation) as Total["explanations"],
 		check: check.requests > 0 ? check : null,
 	};
 }

@@ -17,7 +17,7 @@ import { inspectedRequest, inspector } from "./page/inspector.ts";
 import { missList } from "./page/misses.ts";
 import { keepingScroll, type Place, readPlace, scrollToLinked, tellHost, writePlace } from "./page/place.ts";
 import { marksOf, sessionList } from "./page/sessions.ts";
-import type { View } from "./page/view.ts";
+import type { PageView } from "./page/view.ts";
 import { printable } from "./printable.ts";
 import { checkSentence, factsOf, pricedAs, titleOf } from "./wording.ts";
 
@@ -27,7 +27,7 @@ const isAlone = sessions.length === 1;
 const [header, main] = [element("header"), element("main")];
 
 let place = readPlace();
-let view: View | undefined;
+let view: PageView | undefined;
 let drawn = new AbortController();
 
 const currentPreset = () => data.preset ?? place.preset ?? "balanced";
@@ -65,8 +65,7 @@ function sessionPage(session: PageSession, preset: Preset): Child[] {
 	const top = heading(titleOf(session), [...(session.title === undefined ? [] : [session.name]), ...factsOf(session)]);
 	if (session.requests === 0) return [top, ...sessionNotices(session, preset)];
 	const { detail } = session;
-	// A detail that an earlier release stored has another shape, and is not drawn.
-	view = detail?.replies && { detail, preset, place, remember, showRequest, showMiss, signal: drawn.signal };
+	view = detail && { detail, preset, place, remember, showRequest, showMiss, signal: drawn.signal };
 	const mark = () => session.isFarOff && farOffBadge();
 	return [
 		top,

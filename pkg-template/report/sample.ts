@@ -12,20 +12,20 @@ const ASKS = [
 	"Add FIELD to the NOUN export, and keep old files readable.",
 ];
 
-type Block = Record<string, unknown>;
-type Step = [tool: string, args: Block, result: string, isError?: boolean];
+type Json = Record<string, unknown>;
+type ToolUse = [tool: string, args: Json, result: string, isError?: boolean];
 
 /** The lines of a pi session file with `tasks` requests from the user, each some 25 steps of work. */
 export function* sampleSession(tasks = 9): Generator<string, void> {
 	const shop = new Shop();
 	let time = Date.UTC(2026, 0, 12, 9);
 	let records = 0;
-	const record = (message: Block, seconds: number) => {
+	const record = (message: Json, seconds: number) => {
 		time += Math.round(seconds * 1000);
 		const place = { id: `m${records + 1}`, parentId: records++ ? `m${records - 1}` : null };
 		return `${JSON.stringify({ type: "message", ...place, message: { ...message, timestamp: time } })}\n`;
 	};
-	const reply = (content: Block[], stopReason: string) =>
+	const reply = (content: Json[], stopReason: string) =>
 		record({ role: "assistant", content, provider: "anthropic", model: "claude-sonnet-4-5", stopReason }, 1);
 	const text = (text: string) => ({ type: "text", text });
 
@@ -63,7 +63,7 @@ class Shop {
 		return `${this.pick(VERBS)}${capital(noun)}${capital(this.pick(FIELDS))}`;
 	}
 
-	*work(noun: string, field: string): Generator<Step> {
+	*work(noun: string, field: string): Generator<ToolUse> {
 		let first: string | undefined;
 		// Each task starts from fresh files, or a long session's would grow without end.
 		this.#files.clear();
@@ -107,7 +107,7 @@ class Shop {
 		return lines.filter((line) => line.includes(field)).join("\n") || "No matches found";
 	}
 
-	#edit(path: string, noun: string): Step {
+	#edit(path: string, noun: string): ToolUse {
 		const lines = this.#file(path);
 		const at = this.between(1, lines.length - 4);
 		const added = this.#times(2, 9, () => this.#statement(noun));
@@ -115,7 +115,7 @@ class Shop {
 		return ["edit", { path, oldText, newText: added.join("\n") }, `Replaced text in ${path}.`];
 	}
 
-	#test(noun: string, fails: boolean): Step {
+	#test(noun: string, fails: boolean): ToolUse {
 		const lines = this.#times(15, 60, () => `ok - ${this.name(noun)} (${this.between(1, 90)} ms)`);
 		const frame = () => `    at ${this.name(noun)} (src/${noun}/${this.pick(VERBS)}.ts:${this.between(3, 140)})`;
 		if (fails) lines.push(`not ok - ShopError: ${noun} has no ${this.pick(FIELDS)}`, ...this.#times(5, 12, frame));

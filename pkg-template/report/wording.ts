@@ -31,7 +31,7 @@ export function pricedAs(sessions: readonly SessionReplay[]): string[] {
 }
 
 export function whyDearer({ explanations }: Total, policy: Policy): string | undefined {
-	return explanations?.[policy]?.whyDearer;
+	return explanations[policy].whyDearer;
 }
 
 export function checkSentence({ check }: Total, isRepriced: boolean): string {

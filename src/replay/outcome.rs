@@ -45,10 +45,7 @@ pub struct SessionReplay {
     pub outcomes: Vec<(&'static str, Outcome)>,
     /// What lies behind each policy's bill.
     #[serde(serialize_with = "pairs_as_object")]
-    #[cfg_attr(
-        target_arch = "wasm32",
-        tsify(optional, type = r#"Record<keyof SessionReplay["outcomes"], Explanation>"#)
-    )]
+    #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Record<keyof SessionReplay["outcomes"], Explanation>"#))]
     pub explanations: Vec<(&'static str, Explanation)>,
     /// There is no check if the file recorded no usage.
     #[serde(serialize_with = "none_as_null")]

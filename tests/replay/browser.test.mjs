@@ -224,10 +224,8 @@ inChromium((open) => {
 		assert.deepEqual(await page.evaluate(() => [window.ran, document.images.length]), [undefined, 0]);
 	});
 
-	test("a result that an earlier release stored, and an address that leads nowhere, still give a page", async (t) => {
-		const { name, source, format, model, profile, requests, check, warnings } = sample;
-		const { "drop-100k": _, ...outcomes } = sample.outcomes;
-		const stored = { name, source, format, model, profile, requests, outcomes, check, warnings };
+	test("a result without its detail, and an address that leads nowhere, still give a page", async (t) => {
+		const stored = { ...sample, title: undefined, detail: undefined };
 		const { page } = await openReport(t, [stored, sample], { ...WIDE, hash: "#session=9&preset=x&request=-1" });
 		await isOnScreen(page.getByText("All 2 sessions"));
 		await page.getByRole("button", { name: "sample", exact: true }).click();

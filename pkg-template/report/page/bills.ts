@@ -8,9 +8,9 @@ import {
 	dollars,
 	dollarsOf,
 	PART_NAMES,
+	POLICIES,
 	POLICY_NAMES,
 	partsOf,
-	policiesOf,
 	roundedDollars,
 	type Total,
 	tokens,
@@ -30,7 +30,6 @@ const PART_MEANINGS: Record<keyof BillParts, string> = {
 
 /** The preset's bill beside that without pruning, part by part. */
 export function billSplit(total: Total, preset: Preset, mark: Child): Child {
-	if (!total.explanations) return undefined;
 	const whole = total.outcomes.none.bill;
 	const shown = (amount: number) => dollars(amount, whole);
 	// Taken between the figures as they are shown, so that a reader's own subtraction agrees.
@@ -51,12 +50,12 @@ export function billSplit(total: Total, preset: Preset, mark: Child): Child {
 	return section("split", "Where the money goes", table([[""], ["No pruning"], [preset], ["Difference"]], rows));
 }
 
-/** `notes` stand under the table. */
-export function policyTable(total: Total, preset: Preset, mark: Child, ...notes: string[]): HTMLElement {
-	const [policies, parts] = [policiesOf([total]), partsOf(total)];
+/** `captions` stand under the table. */
+export function policyTable(total: Total, preset: Preset, mark: Child, ...captions: string[]): HTMLElement {
+	const parts = partsOf(total);
 	const { none, [preset]: ours } = total.outcomes;
 	// A policy that costs many times as much runs off the end, so that the others stay apart.
-	const dearest = Math.max(...policies.map((policy) => total.outcomes[policy].bill));
+	const dearest = Math.max(...POLICIES.map((policy) => total.outcomes[policy].bill));
 	const scale = Math.min(dearest, 2 * Math.max(none.bill, ours.bill));
 	const bar = (policy: Policy) => {
 		const segments = parts.map((part) => {
@@ -67,7 +66,7 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...notes:
 		});
 		return element("div", total.outcomes[policy].bill > scale ? "stack overflows" : "stack", ...segments);
 	};
-	const rows = policies.map((policy) => {
+	const rows = POLICIES.map((policy) => {
 		const { bill, peakTokens, summaries, missedQuotes } = total.outcomes[policy];
 		const saving = policy === "none" ? "" : change(bill, none.bill);
 		const name = Object.assign(element("span", "", POLICY_NAMES[policy], " "), { title: RIVALS[policy] ?? "" });
@@ -103,7 +102,7 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...notes:
 		"Every policy ",
 		key(parts.map((part) => [part, PART_NAMES[part]])),
 		table(heads, rows.flat()),
-		...notes.map((note) => muted(note)),
+		...captions.map((caption) => muted(caption)),
 	);
 	if (mark) made.firstElementChild?.append(mark);
 	return made;

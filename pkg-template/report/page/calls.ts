@@ -6,7 +6,7 @@ const GIST_LENGTH = 200;
 /** All of a path but its last two parts. */
 const LEADING_FOLDERS = /(?:\/[\w.@-]+){2,}(?=(?:\/[\w.@-]+){2})/g;
 
-type Field = [path: string, value: string];
+type Argument = [path: string, value: string];
 
 /** The start of a piece on one line. Of a call, that is its arguments' values. */
 export function gist(piece: Piece): string {
@@ -23,7 +23,7 @@ export function readable(piece: Piece): string {
 		.join("\n");
 }
 
-function fieldsOf({ label, text }: Piece): Field[] | undefined {
+function fieldsOf({ label, text }: Piece): Argument[] | undefined {
 	if (!label.endsWith(" call")) return undefined;
 	try {
 		return flatten(JSON.parse(text), "");
@@ -33,7 +33,7 @@ function fieldsOf({ label, text }: Piece): Field[] | undefined {
 	}
 }
 
-function flatten(value: unknown, path: string): Field[] {
+function flatten(value: unknown, path: string): Argument[] {
 	if (typeof value !== "object" || value === null) return [[path, String(value)]];
 	return Object.entries(value).flatMap(([key, field]) => flatten(field, path ? `${path}.${key}` : key));
 }

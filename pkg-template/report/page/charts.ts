@@ -1,17 +1,17 @@
 import uPlot from "uplot";
-import type { Run } from "../detail.ts";
+import type { PolicyRun } from "../detail.ts";
 import { count, dollars, POLICY_NAMES, tokens } from "../figures.ts";
 import type { Policy } from "../types.ts";
 import { RIVALS } from "../wording.ts";
 import { key, section } from "./dom.ts";
 import { colour, type Mark, type Plot, plot } from "./plot.ts";
 import { sizeAt } from "./requests.ts";
-import type { View } from "./view.ts";
+import type { PageView } from "./view.ts";
 
 /** More compactions than this are only ticks, since lines across the chart would hide it. */
 const MOST_FULL_LINES = 8;
 
-export function contextChart(view: View): HTMLElement {
+export function contextChart(view: PageView): HTMLElement {
 	const { none, [view.preset]: run } = view.detail.runs;
 	const size = sizes(run);
 	const old = run.cached.map((cached, request) => cached + (run.rewritten[request] ?? 0));
@@ -57,7 +57,7 @@ export function contextChart(view: View): HTMLElement {
 	return section("context", "Tokens in each request", chart, key(entries));
 }
 
-export function billChart(view: View): HTMLElement {
+export function billChart(view: PageView): HTMLElement {
 	const { detail, preset } = view;
 	const policies = ["none", ...Object.keys(RIVALS), preset] as Policy[];
 	const billAt = (policy: Policy, request: number) => detail.runs[policy].bill.at(request) ?? 0;
@@ -78,7 +78,7 @@ export function billChart(view: View): HTMLElement {
 }
 
 /** Where the host compacted the history that was not pruned. */
-function compactions(view: View): Mark[] {
+function compactions(view: PageView): Mark[] {
 	const { summaries } = view.detail.runs.none;
 	return summaries.map((request) => ({
 		request,
@@ -88,6 +88,6 @@ function compactions(view: View): Mark[] {
 	}));
 }
 
-function sizes(run: Run): number[] {
+function sizes(run: PolicyRun): number[] {
 	return run.cached.map((_, request) => sizeAt(run, request));
 }

@@ -1,11 +1,11 @@
 import { tokens } from "../figures.ts";
 import { element, key, section } from "./dom.ts";
-import type { View } from "./view.ts";
+import type { PageView } from "./view.ts";
 
 const CONTENTS_ROWS = 8;
 
 /** The mean request, by what its tokens are. */
-export function contents({ detail: { runs }, preset }: View): HTMLElement {
+export function contents({ detail: { runs }, preset }: PageView): HTMLElement {
 	const [before, after] = [new Map(runs.none.contents), new Map(runs[preset].contents)];
 	const all = [...new Set([...before.keys(), ...after.keys()])]
 		.map((label) => ({ label, before: before.get(label) ?? 0, after: after.get(label) ?? 0 }))

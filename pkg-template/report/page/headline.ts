@@ -16,13 +16,13 @@ export function heading(title: string, facts: string[]): HTMLElement {
 /** `marks` stand beside the saving. */
 export function tiles({ outcomes, requests }: Total, preset: Preset, marks: Child[]): HTMLElement {
 	const { none, [preset]: ours } = outcomes;
-	const tile = (className: string, label: string, figure: string, beside: string, ...notes: Child[]) =>
+	const tile = (className: string, label: string, figure: string, beside: string, ...captions: Child[]) =>
 		element(
 			"div",
 			`tile ${className}`,
 			element("h2", "", label),
 			element("p", "figure", element("b", "", figure), " ", element("span", "", beside)),
-			muted(...notes),
+			muted(...captions),
 		);
 	const saving = change(ours.bill, none.bill);
 	const trend = saving.startsWith("+") ? "bad" : saving.startsWith("-") ? "good" : "";

@@ -1,11 +1,11 @@
 // One request as the model would get it, with the originals beside whatever stands in their place.
 
-import type { Chapter, Detail, Run } from "../detail.ts";
+import type { Chapter, Detail, PolicyRun } from "../detail.ts";
 import { count, tokens } from "../figures.ts";
 import { badge, button, type Child, disclosure, element, muted, section } from "./dom.ts";
 import { foldedList, pieceRow, pieceText, tokensIn } from "./pieces.ts";
-import { chaptersAt, type Entry, entriesAt, piecesIn, sentAt, sizeAt } from "./requests.ts";
-import type { View } from "./view.ts";
+import { chaptersAt, entriesAt, piecesIn, type SentPart, sentAt, sizeAt } from "./requests.ts";
+import type { PageView } from "./view.ts";
 
 /** Of a long list, these many rows show at first: at its start, at its end, and among the new edits. */
 const SHOWN = { first: 2, last: 4, newEdits: 8, replaced: 40 };
@@ -14,12 +14,12 @@ const FEWEST_UNSEEN_TOKENS = 500;
 const SIDE_REQUEST = "A side request: it did not hold the history, and every policy is billed for it as recorded.";
 
 /** The request that the inspector opens on, unless the reader has chosen one. */
-export function inspectedRequest({ detail, preset, place }: View): number {
+export function inspectedRequest({ detail, preset, place }: PageView): number {
 	const last = detail.times.length - 1;
 	return Math.min(place.request ?? detail.runs[preset].batches[0] ?? last, last);
 }
 
-export function inspector(view: View): HTMLElement {
+export function inspector(view: PageView): HTMLElement {
 	const run = view.detail.runs[view.preset];
 	const { length } = view.detail.times;
 	const slider = Object.assign(element("input"), { type: "range", min: 1, max: length, ariaLabel: "Request" });
@@ -50,7 +50,7 @@ export function inspector(view: View): HTMLElement {
 	return section("inspector", "What the model sees", element("div", "scrubber", previous, slider, next), shown);
 }
 
-function requestParts(view: View, run: Run, request: number): Child[] {
+function requestParts(view: PageView, run: PolicyRun, request: number): Child[] {
 	const { detail } = view;
 	const reply = piecesIn(detail.replies.slice(request, request + 1));
 	const replyRows = [element("h3", "", "The recorded reply"), ...reply.map((piece) => pieceRow(detail, piece))];
@@ -62,7 +62,7 @@ function requestParts(view: View, run: Run, request: number): Child[] {
 	const isHostsOwn = summary !== undefined && detail.pieces[summary]?.id === undefined;
 	return [
 		...caption(view, run, request),
-		unseenNote(detail, run, request),
+		unseenCaption(detail, run, request),
 		chapters.length > 0 && element("h3", "", "The digest"),
 		...chapters.map((chapter, index) =>
 			chapterBlock(detail, chapter, chapters.slice(0, index), request, isOpen(chapter)),
@@ -75,7 +75,7 @@ function requestParts(view: View, run: Run, request: number): Child[] {
 	];
 }
 
-function caption({ detail, preset, showMiss }: View, run: Run, request: number): Child[] {
+function caption({ detail, preset, showMiss }: PageView, run: PolicyRun, request: number): Child[] {
 	const [cached, rewritten] = [run.cached[request] ?? 0, run.rewritten[request] ?? 0];
 	const fresh = (run.written[request] ?? 0) - rewritten;
 	const time = detail.times[request];
@@ -99,7 +99,7 @@ function caption({ detail, preset, showMiss }: View, run: Run, request: number):
 }
 
 /** Says why the rows below add up to less than the request. */
-function unseenNote({ pieces }: Detail, run: Run, request: number): Child {
+function unseenCaption({ pieces }: Detail, run: PolicyRun, request: number): Child {
 	const sent = sentAt(run, request).flatMap((index) => pieces[index] ?? []);
 	const seen = sent.reduce((sum, piece) => sum + (piece.label === "not in the file" ? 0 : piece.tokens), 0);
 	const unseen = sizeAt(run, request) - seen;
@@ -157,18 +157,18 @@ function replacedList(detail: Detail, replaced: number[], earlier: Chapter[]): H
 	);
 }
 
-function entryList(detail: Detail, entries: Entry[]): HTMLElement {
+function entryList(detail: Detail, entries: SentPart[]): HTMLElement {
 	const newEdits = new Set(entries.filter(({ isNewEdit }) => isNewEdit).slice(0, SHOWN.newEdits));
-	const isShown = (entry: Entry, index: number) =>
+	const isShown = (entry: SentPart, index: number) =>
 		index < SHOWN.first || index >= entries.length - SHOWN.last || newEdits.has(entry);
-	const row = ({ original, sent, isNewEdit, isGoneAnyway }: Entry) => {
+	const row = ({ original, sent, isNewEdit, isGoneAnyway }: SentPart) => {
 		if (sent === original) return pieceRow(detail, original);
 		const absence = isGoneAnyway ? "not sent without pruning either" : "not sent";
 		const standIn = sent === undefined ? muted(absence) : pieceRow(detail, sent);
 		const left = element("div", "sent", isNewEdit && badge("new", "good"), standIn);
 		return element("div", "sides edit", left, element("div", "replaced", pieceRow(detail, original)));
 	};
-	const describe = (hidden: Entry[]) => {
+	const describe = (hidden: SentPart[]) => {
 		const edited = hidden.filter(({ original, sent, isGoneAnyway }) => sent !== original && !isGoneAnyway).length;
 		const size = tokensIn(
 			detail,

@@ -6,27 +6,27 @@ import { gist } from "./calls.ts";
 import { button, type Child, disclosure, element, muted, section } from "./dom.ts";
 import { callOf, foldedList, idLink, markedText, pieceText } from "./pieces.ts";
 import { chaptersAt, entriesAt, piecesIn } from "./requests.ts";
-import type { View } from "./view.ts";
+import type { PageView } from "./view.ts";
 
 const SHOWN_AT_FIRST = 5;
 
-export function missList(view: View): HTMLElement {
+export function missList(view: PageView): HTMLElement {
 	const { misses } = view.detail.runs[view.preset];
 	const about =
 		misses.length > 0
 			? "These replies edit lines that the model could no longer have seen. It would have had to fetch them again."
 			: `No recorded edit quotes a line that ${view.preset} had set aside.`;
-	const note = muted(`${about} Other uses of what was set aside do not show in a replay.`);
+	const caption = muted(`${about} Other uses of what was set aside do not show in a replay.`);
 	const rows = foldedList(
 		misses,
 		({ request }, index) => index < SHOWN_AT_FIRST || request === view.place.miss,
 		(miss) => missRow(view, miss),
 		(hidden) => count(hidden.length, "more missed quote"),
 	);
-	return section("misses", "Missed quotes", note, misses.length > 0 && rows);
+	return section("misses", "Missed quotes", caption, misses.length > 0 && rows);
 }
 
-function missRow(view: View, miss: Miss): HTMLElement {
+function missRow(view: PageView, miss: Miss): HTMLElement {
 	const summary = [
 		element("b", "", `Request ${count(miss.request + 1)}`),
 		element("code", "preview", miss.lines[0]?.text),
@@ -43,7 +43,7 @@ function missRow(view: View, miss: Miss): HTMLElement {
 	return row;
 }
 
-function story(view: View, miss: Miss): HTMLElement {
+function story(view: PageView, miss: Miss): HTMLElement {
 	const { detail } = view;
 	const marked = miss.lines.map(({ text }) => text);
 	const reply = piecesIn(detail.replies.slice(miss.request, miss.request + 1)).flatMap((index) => {
@@ -75,7 +75,7 @@ function story(view: View, miss: Miss): HTMLElement {
 	);
 }
 
-function whereSetAside(view: View, miss: Miss, line: MissedLine, marked: string[]): Child[] {
+function whereSetAside(view: PageView, miss: Miss, line: MissedLine, marked: string[]): Child[] {
 	const { detail } = view;
 	const source = detail.pieces[line.source];
 	const call = callOf(detail, source);
@@ -95,7 +95,7 @@ function whereSetAside(view: View, miss: Miss, line: MissedLine, marked: string[
 	];
 }
 
-function fateOf({ detail, preset }: View, { source, setAsideAt }: MissedLine): string {
+function fateOf({ detail, preset }: PageView, { source, setAsideAt }: MissedLine): string {
 	const run = detail.runs[preset];
 	const original = detail.pieces[source]?.standsFor ?? source;
 	const chapter = chaptersAt(run, setAsideAt).findIndex(({ replaces }) =>

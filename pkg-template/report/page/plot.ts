@@ -3,7 +3,7 @@
 import uPlot from "uplot";
 import { count, tokens } from "../figures.ts";
 import { button, element } from "./dom.ts";
-import type { View } from "./view.ts";
+import type { PageView } from "./view.ts";
 
 const HEIGHT = 250;
 const REQUEST_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 5e3, 1e4, 1e5];
@@ -26,7 +26,7 @@ export interface Plot {
 	ceiling?: number;
 }
 
-export function plot({ series, format, describe, marks, ceiling = Infinity }: Plot, view: View): HTMLElement {
+export function plot({ series, format, describe, marks, ceiling = Infinity }: Plot, view: PageView): HTMLElement {
 	const holder = element("div", "chart");
 	holder.style.height = `${HEIGHT}px`;
 	const readout = Object.assign(element("div", "readout"), { hidden: true });

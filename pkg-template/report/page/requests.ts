@@ -1,9 +1,9 @@
 // Reads one request out of a run.
 
-import type { Chapter, Detail, Range, Run } from "../detail.ts";
+import type { Chapter, Detail, PolicyRun, Range } from "../detail.ts";
 
 /** One part of the history, and what is sent for it: itself, a stub, or nothing. */
-export interface Entry {
+export interface SentPart {
 	original: number;
 	sent: number | undefined;
 	/** Whether this request is the first to send it so. */
@@ -12,11 +12,11 @@ export interface Entry {
 	isGoneAnyway: boolean;
 }
 
-export function sizeAt({ cached, written }: Run, request: number): number {
+export function sizeAt({ cached, written }: PolicyRun, request: number): number {
 	return (cached[request] ?? 0) + (written[request] ?? 0);
 }
 
-export function sentAt({ views }: Run, request: number): number[] {
+export function sentAt({ views }: PolicyRun, request: number): number[] {
 	const sent: number[] = [];
 	for (const [shared = 0, ...added] of views.slice(0, request + 1)) {
 		sent.length = shared;
@@ -29,13 +29,13 @@ export function piecesIn(ranges: Range[]): number[] {
 	return ranges.flatMap(([start, end]) => Array.from({ length: end - start }, (_, index) => start + index));
 }
 
-export function chaptersAt(run: Run, request: number): Chapter[] {
+export function chaptersAt(run: PolicyRun, request: number): Chapter[] {
 	const written = new Map(run.chapters.filter((it) => it.request <= request).map((it) => [it.piece, it]));
 	return sentAt(run, request).flatMap((piece) => written.get(piece) ?? []);
 }
 
 /** The history up to this request, in its order, but for what the chapters stand for. */
-export function entriesAt({ pieces, replies, runs }: Detail, run: Run, request: number): Entry[] {
+export function entriesAt({ pieces, replies, runs }: Detail, run: PolicyRun, request: number): SentPart[] {
 	const byOriginal = (sent: number[]) => new Map(sent.map((piece) => [pieces[piece]?.standsFor ?? piece, piece]));
 	const [now, before] = [byOriginal(sentAt(run, request)), byOriginal(sentAt(run, request - 1))];
 	const folded = new Set(piecesIn(chaptersAt(run, request).flatMap(({ replaces }) => replaces)));

@@ -3,11 +3,11 @@ import type { Detail } from "../detail.ts";
 import type { Place } from "./place.ts";
 
 /** One session under one preset, and how its sections lead to each other. */
-export interface View {
+export interface PageView {
 	detail: Detail;
 	preset: Preset;
 	place: Place;
-	/** Notes a move that the section has already drawn. */
+	/** Records a move that the section has already drawn. */
 	remember(change: Place): void;
 	showRequest(request: number): void;
 	showMiss(request: number): void;

@@ -131,7 +131,7 @@ fn item_label(transcript: &Transcript, item: ItemIndex) -> String {
         (PartKind::Text, Role::System) => "system message",
         (PartKind::Text, Role::Summary) => "host's summary",
         (PartKind::Text, Role::User) => "user",
-        (PartKind::Text, Role::Notice) => "host's note",
+        (PartKind::Text, Role::Notice) => "host's notice",
         (PartKind::Text, Role::Model) => "assistant",
         _ => "other",
     };
