@@ -9,7 +9,8 @@ import { output, root, runAside } from "./shell.mjs";
 
 const INPUTS = ["Cargo.toml", "Cargo.lock", "build.rs", "src", ".cargo", "scripts/lib/wasm.mjs"];
 const BUILDS_KEPT = 12;
-const cache = join(root, "node_modules", ".cache", "secateur");
+/** The test of an install from git points its clone here. */
+export const cache = process.env.SECATEUR_BUILD_CACHE ?? join(root, "node_modules", ".cache", "secateur");
 
 /** Where wasm-pack's output is left. tsconfig.json reads the binding's types from here. */
 export const bindingsFolder = join(root, "target", "bindings");

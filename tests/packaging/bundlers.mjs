@@ -23,7 +23,10 @@ export async function esbuild(project, entry, options) {
 export async function webpack(project, entry, target) {
 	const path = temporaryFolder();
 	const compile = promisify(createRequire(import.meta.url)(host("webpack")));
-	const stats = await compile({ mode: "production", context: project, entry: `./${entry}`, target, output: { path } });
+	// Minifying the inlined wasm is slow, and the same for every target.
+	const optimization = { minimize: target === "web" };
+	const settings = { context: project, entry: `./${entry}`, target, output: { path }, optimization };
+	const stats = await compile({ mode: "production", ...settings });
 	const { errors, warnings } = stats.toJson("errors-warnings");
 	const problems = [...errors, ...warnings].map(({ message }) => message);
 	assert.deepEqual(

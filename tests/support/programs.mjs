@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { exclusively } from "./lock.mjs";
 
 export const onPath = (names) =>
 	process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
@@ -17,6 +18,8 @@ export function attempt(command, ...args) {
 /** It does nothing unless the user is root. */
 export function installFromDebian(name) {
 	if (process.getuid?.() !== 0) return;
-	attempt("apt-get", "update");
-	attempt("apt-get", "install", "--yes", "--no-install-recommends", name);
+	exclusively("apt", () => {
+		attempt("apt-get", "update");
+		attempt("apt-get", "install", "--yes", "--no-install-recommends", name);
+	});
 }

@@ -3,10 +3,11 @@
 import { execFileSync, spawn } from "node:child_process";
 import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { installPackages } from "../../scripts/lib/setup.mjs";
 import { root } from "../../scripts/lib/shell.mjs";
+import { exclusively } from "./lock.mjs";
 
 export { root };
 
@@ -33,9 +34,9 @@ export function exec(command, args, { env, timeout = 600_000, ...options } = {})
 			printed[stream] += text;
 		});
 	}
-	return new Promise((resolve, reject) => {
+	return new Promise((succeed, reject) => {
 		child.on("error", reject).on("close", (code, signal) => {
-			if (code === 0) return resolve(printed);
+			if (code === 0) return succeed(printed);
 			const message = `${command} ${args.join(" ")} ended with ${signal ?? code}\n${printed.stdout}${printed.stderr}`;
 			reject(Object.assign(new Error(message), printed, { code }));
 		});
@@ -63,8 +64,8 @@ export async function installTarball() {
 
 /** Installs the locked packages of a folder (a path or a file URL) unless they are there, and gives its path. */
 export function installFixture(folder, options) {
-	const path = folder instanceof URL ? fileURLToPath(folder) : folder;
-	installPackages(path, options);
+	const path = resolve(folder instanceof URL ? fileURLToPath(folder) : folder);
+	exclusively(path, () => installPackages(path, options));
 	return path;
 }
 
