@@ -1,4 +1,4 @@
-//! What the planner promises of every request, and when it makes a batch for each reason.
+//! When the planner makes a batch for each reason. `tests/generated` has what it promises of every request.
 #![cfg(test)]
 #![cfg(not(target_arch = "wasm32"))]
 
@@ -7,137 +7,11 @@ mod common;
 use std::ops::Range;
 
 use common::*;
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::select;
-use secateur::{EditKind, History, PruneOptions, Pruned, Reason, Value, prune};
+use secateur::{EditKind, PruneOptions, Pruned, Reason, Value, prune};
 use serde_json::json;
 
 const CACHE_LIFETIME_MS: f64 = 300_000.0;
 const HOUR_MS: f64 = 3_600_000.0;
-
-#[derive(Debug, Clone)]
-enum Event {
-    Command { tokens: usize },
-    Read { file: usize, tokens: usize },
-    Write { file: usize },
-    Ask { pause_ms: f64 },
-}
-
-#[derive(Debug, Clone)]
-struct Session {
-    events: Vec<Event>,
-    preset: &'static str,
-    cache: &'static str,
-    limit: usize,
-    overhead: usize,
-}
-
-fn sessions() -> impl Strategy<Value = Session> {
-    let event = prop_oneof![
-        12 => (5..1500usize).prop_map(|tokens| Event::Command { tokens }),
-        1 => Just(Event::Command { tokens: 13_000 }),
-        4 => (0..3usize, 100..1500usize).prop_map(|(file, tokens)| Event::Read { file, tokens }),
-        2 => (0..3usize).prop_map(|file| Event::Write { file }),
-        2 => select(&[0.0, HOUR_MS][..]).prop_map(|pause_ms| Event::Ask { pause_ms }),
-    ];
-    let presets = select(&["careful", "balanced", "lean"][..]);
-    let caches = select(&["breakpoint", "prefix", "none"][..]);
-    (vec(event, 25..40), presets, caches, 2500..12_000usize, 0..800usize)
-        .prop_map(|(events, preset, cache, limit, overhead)| Session { events, preset, cache, limit, overhead })
-}
-
-impl Session {
-    /// The whole history, and the options with its times.
-    fn write(&self) -> (Vec<Value>, PruneOptions) {
-        let mut model = model();
-        model["contextWindow"] = json!(16_000);
-        model["cache"]["kind"] = json!(self.cache);
-        let mut options = options(json!({
-            "model": model,
-            "preset": self.preset,
-            "limits": { "tokens": self.limit },
-            "overhead": { "tokens": self.overhead },
-        }));
-        let mut history = vec![user("Fix the build.")];
-        let mut now = 1000.0;
-        options.time_of.push(Some(now));
-        for (serial, event) in self.events.iter().enumerate() {
-            let id = format!("c{serial}");
-            let path = |file| json!({ "path": format!("src/file{file}.rs") });
-            options.time_of.push(Some(now));
-            history.extend(match *event {
-                Event::Command { tokens } => command(serial, &output(serial, tokens)),
-                Event::Read { file, tokens } => step(&id, "read", path(file), &output(serial, tokens)),
-                Event::Write { file } => step(&id, "write", path(file), "ok"),
-                Event::Ask { pause_ms } => {
-                    now += pause_ms;
-                    [answer("Done."), user(&format!("Now do task {serial}."))]
-                }
-            });
-            now += 1000.0;
-            options.time_of.push(Some(now));
-        }
-        (history, options)
-    }
-
-    /// The history at each request, and what is sent for it.
-    fn play(&self) -> Vec<(Vec<Value>, Pruned)> {
-        let (whole, options) = self.write();
-        let request = |length| (whole[..length].to_vec(), prune(&whole[..length], &options).unwrap());
-        (1..=whole.len()).step_by(2).map(request).collect()
-    }
-}
-
-proptest! {
-    #![proptest_config(seeded(16))]
-
-    #[test]
-    fn a_request_extends_the_last_exactly_when_no_edit_is_new(session in sessions()) {
-        let requests = session.play();
-        let mut batches = 0;
-        for ((old_history, last), (history, next)) in requests.iter().zip(&requests[1..]) {
-            let extended = [&last.messages[..], &history[old_history.len()..]].concat();
-            let has_batch = next.report.edits.iter().any(|edit| edit.is_new);
-            prop_assert_eq!(next.messages == extended, !has_batch, "at {} messages", history.len());
-            batches += usize::from(has_batch);
-        }
-        prop_assert!(batches > 0, "the session is too short to test anything");
-    }
-
-    #[test]
-    fn the_limit_holds_with_the_overhead(session in sessions()) {
-        for (_, Pruned { messages, report }) in session.play() {
-            prop_assert!(report.fits);
-            prop_assert!(tokens_of(&messages) + session.overhead <= session.limit);
-        }
-    }
-
-    #[test]
-    fn the_counts_are_right_and_the_savings_add_up(session in sessions()) {
-        for (history, Pruned { messages, report }) in session.play() {
-            prop_assert_eq!((report.tokens_before, report.tokens_after), (tokens_of(&history), tokens_of(&messages)));
-            let saved: isize = report.edits.iter().map(|edit| edit.tokens_saved).sum();
-            prop_assert_eq!(saved, report.tokens_before as isize - report.tokens_after as isize);
-        }
-    }
-
-    #[test]
-    fn a_warm_history_equals_a_fresh_one(session in sessions(), changed_step in 0..25usize) {
-        let (mut whole, options) = session.write();
-        let mut warm = History::default();
-        // It grows step by step, goes back as after a rewind, and catches up at once.
-        for length in (1..=whole.len()).step_by(2).chain([21, whole.len()]) {
-            warm.update(length, whole[..length].iter().enumerate().skip(warm.len()));
-            prop_assert_eq!(warm.prune(&options).unwrap(), History::new(&whole[..length]).prune(&options).unwrap());
-        }
-
-        let start = 2 * changed_step + 1;
-        whole[start..start + 2].clone_from_slice(&command(99, &output(99, 700)));
-        warm.update(whole.len(), whole.iter().enumerate().skip(start).take(2));
-        prop_assert_eq!(warm.prune(&options).unwrap(), History::new(&whole).prune(&options).unwrap());
-    }
-}
 
 fn edits(history: &[Value], options: &PruneOptions) -> Vec<(EditKind, Reason, Range<usize>)> {
     let report = prune(history, options).unwrap().report;

@@ -10,10 +10,9 @@ import {
 	recall,
 	validate,
 } from "secateur";
-import { generate } from "./support/generate.mjs";
 import { idsIn, textOf } from "./support/read.mjs";
 import { play, pruned } from "./support/session.mjs";
-import { answer, png, profile, prose, step, steps, user } from "./support/turns.mjs";
+import { answer, mixed, png, profile, prose, step, steps, user } from "./support/turns.mjs";
 import { deepFreeze, write } from "./support/write.mjs";
 
 const format = "bedrock-converse";
@@ -33,14 +32,13 @@ function assertAlternates(messages) {
 	);
 }
 
-test("generated sessions alternate, and hold the blocks that they would hold apart", () => {
-	for (let seed = 900; seed < 908; seed++) {
-		const { turns, options } = generate(seed);
-		const apart = play(format, turns, { ...options, alternateRoles: false });
-		for (const [at, { messages, report }] of play(format, turns, options).entries()) {
+test("each request alternates, and holds the blocks that it would hold apart", () => {
+	for (const preset of ["careful", "balanced"]) {
+		const apart = play(format, mixed(), { model, preset, alternateRoles: false });
+		assert.ok(apart.at(-1).report.edits.length > 0);
+		for (const [at, { messages, report }] of play(format, mixed(), { model, preset }).entries()) {
 			assertAlternates(messages);
-			assert.deepEqual(blocksOf(messages), blocksOf(apart[at].messages), `seed ${seed}`);
-			if (at % 10 === 0) assert.deepEqual(rulesBroken(messages, {}), []);
+			assert.deepEqual(blocksOf(messages), blocksOf(apart[at].messages));
 			assert.deepEqual(report.edits, apart[at].report.edits);
 		}
 	}

@@ -4,16 +4,15 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { afterEach, test } from "node:test";
 import { configure, digest, markCache, prune, recall } from "secateur";
-import { generate } from "./support/generate.mjs";
 import { assertRefused } from "./support/session.mjs";
-import { profile, prose, steps, timed, user } from "./support/turns.mjs";
+import { mixed, profile, prose, steps, timed, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
 afterEach(() => configure());
 
 test("conversations that take turns get the same results whatever the bound", () => {
-	const conversations = FORMATS.map((format, at) => {
-		const { turns, options } = generate(700 + at);
+	const conversations = FORMATS.map((format) => {
+		const [turns, options] = [mixed(format), { model: profile(16_000), recall: true }];
 		const timeOf = (message) => turns[message.turn].at;
 		return { whole: write(format, turns), options: { ...options, format, timeOf } };
 	});

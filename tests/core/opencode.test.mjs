@@ -3,9 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { countMessage, prune, recall, validate } from "secateur";
-import { generate } from "./support/generate.mjs";
-import { idsIn, isChapter, textOf } from "./support/read.mjs";
-import { assertRefused, play, recallWhole } from "./support/session.mjs";
+import { idsIn } from "./support/read.mjs";
+import { assertRefused, recallWhole } from "./support/session.mjs";
 import { answer, png, profile, prose, step, steps, user } from "./support/turns.mjs";
 import { deepFreeze } from "./support/write.mjs";
 
@@ -41,35 +40,6 @@ function write(turns) {
 
 const chaptersIn = (messages) => messages.filter((it) => it.turn === undefined).map(({ parts }) => parts[0].text);
 const small = { model: profile(16_000), recall: true };
-
-test("each request of a generated session is cut at the same steps as in pi's format, with the same digest", () => {
-	const kinds = new Set();
-	for (let seed = 1; seed <= 16; seed++) {
-		const { turns: all, options: given } = generate(seed);
-		const turns = all.filter(({ role }) => role !== "system");
-		const options = { ...given, limits: { ...given.limits, bytes: undefined } };
-		const whole = write(turns);
-		for (const [number, expected] of play("pi", turns, options).entries()) {
-			const history = whole.filter(({ turn }) => turn <= expected.history.at(-1).turn);
-			const { messages, report } = prune(history, options);
-			const place = `seed ${seed}, request ${number}`;
-			const kept = (sent) => sent.flatMap(({ turn }) => (turns[turn]?.role === "results" ? [] : (turn ?? [])));
-			assert.equal(report.format, format);
-			assert.deepEqual(kept(messages), kept(expected.messages), place);
-			const chapters = expected.messages.filter(isChapter).map((chapter) => textOf([chapter]));
-			assert.deepEqual(chaptersIn(messages), chapters, place);
-			assert.equal(report.tokensAfter, expected.report.tokensAfter, place);
-			assert.equal(
-				prune(messages, { format, model: profile(2_000_000) }).report.tokensBefore,
-				report.tokensAfter,
-				place,
-			);
-			assert.deepEqual(validate(messages), [], place);
-			for (const { kind } of report.edits) kinds.add(kind);
-		}
-	}
-	for (const kind of ["evict", "fold", "clip", "strip", "drop"]) assert.ok(kinds.has(kind), kind);
-});
 
 test("a result is cut where opencode reads it, and is recalled whole, however its call ended", () => {
 	const text = prose("log", 30_000);

@@ -3,17 +3,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { markCache, modelProfile, prune, validate } from "secateur";
-import { generate } from "./support/generate.mjs";
-import { FORMATS, write } from "./support/write.mjs";
+import { mixed } from "./support/turns.mjs";
+import { write } from "./support/write.mjs";
 
 const IDS = [
 	...["claude-opus-4-5", "claude-opus-5-5", "us.anthropic.claude-opus-5", "gpt-5.6-sol", "gemini-3.1-pro-preview"],
 	...["deepseek-v4-pro", "kimi-k3", "claude-opus-5-9", "gpt-6.9-sol", "gpt-35-turbo", "my-model"],
 ];
 
-for (const [at, format] of FORMATS.entries()) {
+for (const format of ["anthropic", "ai-sdk", "openai-chat", "gemini"]) {
 	test(`${format}: a profile that is passed back is treated as its id`, () => {
-		const history = write(format, generate(700 + at).turns);
+		const history = write(format, mixed());
 		const outcome = (model) => {
 			const { messages, report } = prune(history, { model, format, limits: { tokens: 8000 } });
 			return [messages, report, markCache(messages, report, { model }), validate(history, { model, format })];

@@ -3,9 +3,8 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { countMessage, countTokens, prune } from "secateur";
-import { assertPromisesKept } from "./support/promises.mjs";
 import { idsIn, imagesOf, isChapter, partsOf, textOf } from "./support/read.mjs";
-import { batches, newEdits, play, pruned, recallWhole } from "./support/session.mjs";
+import { assertSound, batches, newEdits, play, pruned, recallWhole } from "./support/session.mjs";
 import { answer, png, profile, prose, step, steps, system, timed, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
@@ -79,7 +78,7 @@ for (const format of FORMATS) {
 		assert.match(sent, /^HEAD[\s\S]*recall_history[\s\S]*TAIL$/);
 		assert.deepEqual([report.fits, report.edits.map((edit) => edit.kind)], [true, ["clip"]]);
 		assert.equal(recallWhole(history, idsIn(sent)[0], { format }).text, text);
-		assertPromisesKept(requests);
+		assertSound(requests);
 	});
 }
 
@@ -93,7 +92,7 @@ test("fits is false, with a warning, when what can never go is over the limit", 
 	for (const [turns, options] of cases) {
 		const requests = play("pi", timed(turns), { model, limits: { tokens: 2000 }, ...options });
 		assert.equal(requests.at(-1).report.fits, false);
-		assertPromisesKept(requests);
+		assertSound(requests);
 	}
 });
 

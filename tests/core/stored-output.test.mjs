@@ -4,10 +4,9 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { digest, markCache, prune, recall, validate } from "secateur";
 import { count } from "./support/fold.mjs";
-import { generate } from "./support/generate.mjs";
 import { textOf } from "./support/read.mjs";
 import { pruned, sum, total } from "./support/session.mjs";
-import { answer, profile, prose, step, steps, user } from "./support/turns.mjs";
+import { answer, mixed, profile, prose, step, steps, user } from "./support/turns.mjs";
 import { ALL_FORMATS, deepFreeze, FORMATS, write } from "./support/write.mjs";
 
 const ASK = "Port the parser.";
@@ -66,8 +65,7 @@ test("whatever a digest tells of, it is known again", () => {
 		{ id: "b", name: "read", args: { path: "a\nb/AGENTS.md" }, text: prose("rules", 9000) },
 		{ id: "c", name: "a\nb", args: { "c\nd": "e\nf" }, text: "g\nh" },
 	]);
-	const sessions = Array.from({ length: 8 }, (_, seed) => generate(seed).turns.filter((it) => it.role !== "system"));
-	for (const turns of [[user(ASK), ...odd], ...sessions]) {
+	for (const turns of [[user(ASK), ...odd], mixed()]) {
 		for (const maxTokens of [500, 16_000]) {
 			const text = digest(write(format, turns), { format, maxTokens });
 			assert.equal(count(digest(write(format, [user(text)]), { format }), "<session-digest"), 1, text);

@@ -3,9 +3,8 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { markCache, prune, validate } from "secateur";
-import { assertPromisesKept } from "./support/promises.mjs";
 import { idsIn, isChapter, partsOf, read, textOf } from "./support/read.mjs";
-import { batches, play, pruned, recallWhole, sharedPrefix } from "./support/session.mjs";
+import { assertSound, batches, play, pruned, recallWhole, sharedPrefix } from "./support/session.mjs";
 import { answer, profile, prose, step, steps, system, timed, user } from "./support/turns.mjs";
 import { deepFreeze, FORMATS, write } from "./support/write.mjs";
 
@@ -26,7 +25,7 @@ for (const format of FORMATS) {
 				return [reply, { ...results, calls: results.calls.toReversed() }];
 			});
 			for (const limit of [700, 1300, 1900, 2600, 4000])
-				assertPromisesKept(play(format, timed([user("go"), ...turns.flat()]), { model, limits: { tokens: limit } }));
+				assertSound(play(format, timed([user("go"), ...turns.flat()]), { model, limits: { tokens: limit } }));
 		});
 
 		for (const id of ["call_0", undefined]) {
@@ -164,7 +163,7 @@ test("failed turns are dropped but for the newest, and a run of them cannot fill
 	const { history, messages, report } = requests.at(-1);
 	assert.deepEqual(messages, [...history.slice(0, 5), history.at(-1)]);
 	assert.deepEqual([...kinds({ report })], ["drop"]);
-	assertPromisesKept(requests);
+	assertSound(requests);
 });
 
 test("a to-do list that the tool refused does not replace the one before", () => {

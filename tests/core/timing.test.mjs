@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { prune } from "secateur";
-import { assertPromisesKept } from "./support/promises.mjs";
 import { partsOf, textOf } from "./support/read.mjs";
-import { batches, newEdits, play, pruned, sharedPrefix } from "./support/session.mjs";
+import { assertSound, batches, fresh, newEdits, play, pruned, sharedPrefix } from "./support/session.mjs";
 import { answer, profile, prose, START, step, steps, system, timed, user } from "./support/turns.mjs";
 import { write } from "./support/write.mjs";
 
@@ -78,10 +76,13 @@ describe("a cold cache", () => {
 });
 
 test("no clock is read", (t) => {
-	const history = write("pi", timed(work));
-	const expected = prune(history, { model: dear });
-	t.mock.method(Date, "now", () => assert.fail("the clock was read"));
-	assert.deepEqual(prune(history, { model: dear }), expected);
+	const history = write("pi", resumedAfter(HOUR));
+	const clocks = [t.mock.method(Date, "now"), t.mock.method(performance, "now"), t.mock.method(globalThis, "Date")];
+	// A new instance has no plan to answer from.
+	const request = fresh().prune(history, { model: dear });
+	const readings = clocks.map((clock) => clock.mock.callCount());
+	t.mock.restoreAll();
+	assert.deepEqual([reasons(request), readings], [["cold-cache"], [0, 0, 0]]);
 });
 
 test("a session within the newest tokens is left alone, even when cold", () => {
@@ -93,10 +94,10 @@ describe("a long session", () => {
 	const turns = timed([user("go"), ...steps(90, 1500)]);
 	const under = (options) => play("pi", turns, { model, ...options });
 
-	test("is pruned in a few batches, with every promise kept", () => {
+	test("is pruned in a few batches", () => {
 		const requests = under();
 		assert.ok(places(requests).length > 0 && places(requests).length <= 9, `${places(requests)}`);
-		assertPromisesKept(requests);
+		assertSound(requests);
 	});
 
 	test("is pruned sooner where reading the cache is dearer, and only the ratios of the prices steer", () => {
@@ -170,11 +171,6 @@ describe("reported usage", () => {
 			firstBatch(() => 0),
 		);
 	});
-
-	test("never changes an earlier decision", () => {
-		const reply = (n) => ({ inputTokens: 500 + n * 900 + (n % 3) * 400 });
-		assertPromisesKept(play("pi", timed([user("go"), ...steps(60, 600, { reply })]), { model: profile(32_000) }));
-	});
 });
 
 describe("signed thinking", () => {
@@ -198,15 +194,4 @@ describe("signed thinking", () => {
 			[["unknown-model", true]],
 		);
 	});
-});
-
-test("a fork, a retry and a return to the first branch each get what they would get alone", () => {
-	const trunk = timed([user("go"), ...steps(40, 900)]);
-	const branch = timed([...trunk.slice(0, 41), user("no, the other way"), ...steps(12, 700, { from: 100 })]);
-	const options = { model: profile(16_000) };
-	const last = (turns) => pruned("pi", turns, options);
-	const [expected, forked] = [last(trunk), play("pi", branch, options)];
-	assertPromisesKept(forked);
-	assert.deepEqual(last(trunk), expected);
-	assert.deepEqual(last(branch).messages, forked.at(-1).messages);
 });

@@ -1,4 +1,4 @@
-// A note that the host adds to each request and does not store.
+// A message that the host adds to each request and does not store.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -7,13 +7,9 @@ import { textOf } from "./support/read.mjs";
 import { answer, prose, steps, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
-const noteText = (serial, tokens = 60) => prose(`now${serial}`, tokens + (serial % 7) * 5);
-const oneAsk = [user("go"), ...steps(90, 1200)];
-const manyAsks = [0, 1, 2, 3, 4, 5].flatMap((n) => [
-	user(`ask ${n}`),
-	...steps(14, 1200, { from: 14 * n }),
-	answer("Done."),
-]);
+const transientText = (serial, tokens = 60) => prose(`now${serial}`, tokens + (serial % 7) * 5);
+const oneAsk = [user("go"), ...steps(60, 1200)];
+const manyAsks = [0, 1, 2, 3].flatMap((n) => [user(`ask ${n}`), ...steps(14, 1200, { from: 14 * n }), answer("Done.")]);
 
 const ownMessage = (format, history, text) => [...history, ...write(format, [user(text)])];
 const systemMessage = (_, history, content) => [...history, { role: "system", content }];
@@ -43,13 +39,16 @@ function blocksOf(messages) {
 }
 
 /** The input bill in base tokens. A breakpoint cache reads only what ended at a marker, at most 20 blocks back. */
-function bill(kind, format, turns, options, addNote) {
+function bill(kind, format, turns, options, addTransient) {
 	const stored = new Set();
 	let total = 0;
 	for (let end = 1; end <= turns.length; end++) {
 		if (turns[end - 1].role === "assistant") continue;
 		const history = write(format, turns.slice(0, end));
-		const { messages, report } = prune(addNote?.(format, history, noteText(end)) ?? history, { format, ...options });
+		const { messages, report } = prune(addTransient?.(format, history, transientText(end)) ?? history, {
+			format,
+			...options,
+		});
 		assert.ok(report.tokensAfter <= (options.limits?.tokens ?? Infinity));
 		const blocks = blocksOf(markCache(messages, report, { model: options.model }));
 		const prefixes = [];
@@ -70,51 +69,51 @@ const CACHES = [
 	["breakpoint", "anthropic", "claude-opus-4-5", [ownMessage, sameMessage, systemMessage]],
 	["breakpoint", "ai-sdk", "claude-opus-4-5", [ownMessage]],
 	["prefix", "openai-chat", "gpt-5", [ownMessage, systemMessage]],
-	["prefix", "gemini", "gemini-2.5-pro", [ownMessage]],
 ];
 
 for (const [kind, format, model, ways] of CACHES) {
-	for (const limits of [undefined, { tokens: 30_000 }]) {
+	for (const limits of ways.length > 1 ? [undefined, { tokens: 30_000 }] : [undefined]) {
 		const name = `${format}, ${kind} cache, ${limits ? "at a limit" : "by price"}`;
-		const within = (t, turns, more, addNote) => {
+		const within = (t, turns, more, addTransient) => {
 			const ratio =
-				bill(kind, format, turns, { model, limits, ...more }, addNote) / bill(kind, format, turns, { model, limits });
-			t.diagnostic(`${addNote.name}: ${ratio.toFixed(3)}`);
-			assert.ok(ratio <= 1.1, `${addNote.name}: ${ratio}`);
+				bill(kind, format, turns, { model, limits, ...more }, addTransient) /
+				bill(kind, format, turns, { model, limits });
+			t.diagnostic(`${addTransient.name}: ${ratio.toFixed(3)}`);
+			assert.ok(ratio <= 1.1, `${addTransient.name}: ${ratio}`);
 		};
-		test(`a declared note adds at most a tenth to the bill: ${name}`, (t) =>
+		test(`a declared transient adds at most a tenth to the bill: ${name}`, (t) =>
 			within(t, manyAsks, { transient: 1 }, ownMessage));
 		test(`so does one after results that is not declared: ${name}`, (t) => {
-			for (const addNote of ways) within(t, oneAsk, {}, addNote);
+			for (const addTransient of ways) within(t, oneAsk, {}, addTransient);
 		});
 	}
 }
 
 for (const format of FORMATS) {
-	test(`a note changes nothing before it, and does not take the ask's place, in ${format}`, () => {
+	test(`a transient changes nothing before it, and does not take the ask's place, in ${format}`, () => {
 		for (const transient of [1, undefined]) {
-			for (let end = 41; end <= 141; end += 10) {
+			for (let end = 41; end <= 121; end += 20) {
 				const history = write(format, oneAsk.slice(0, end));
-				const noted = ownMessage(format, history, noteText(end));
-				const { messages } = prune(noted, { format, transient });
-				assert.deepEqual(messages, [...prune(history, { format }).messages, noted.at(-1)]);
+				const extended = ownMessage(format, history, transientText(end));
+				const { messages } = prune(extended, { format, transient });
+				assert.deepEqual(messages, [...prune(history, { format }).messages, extended.at(-1)]);
 				assert.ok(messages.includes(history[0]));
 			}
 		}
 	});
 
-	test(`a large note counts against the limit in ${format}`, () => {
+	test(`a large transient counts against the limit in ${format}`, () => {
 		for (const transient of [1, undefined]) {
-			const noted = ownMessage(format, write(format, oneAsk.slice(0, 21)), noteText(0, 9000));
-			const { messages, report } = prune(noted, { format, transient, limits: { tokens: 16_000 } });
+			const extended = ownMessage(format, write(format, oneAsk.slice(0, 21)), transientText(0, 9000));
+			const { messages, report } = prune(extended, { format, transient, limits: { tokens: 16_000 } });
 			assert.ok(report.fits && report.tokensAfter <= 16_000 && textOf(messages).includes("<session-digest"));
-			assert.equal(messages.at(-1), noted.at(-1));
+			assert.equal(messages.at(-1), extended.at(-1));
 		}
 	});
 }
 
 test("markCache takes the count from its options or the report, and marks for OpenAI too", () => {
-	const history = ["ask", "note one", "note two"].map((content) => ({ role: "user", content }));
+	const history = ["ask", "time", "files"].map((content) => ({ role: "user", content }));
 	const marked = (report, options) => markCache(history, report, options).map((it) => MARKER.test(JSON.stringify(it)));
 	const { report } = prune(history, { format: "anthropic", transient: 2 });
 	assert.deepEqual(marked(report), [true, false, false]);

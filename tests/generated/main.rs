@@ -10,6 +10,7 @@ mod conversation;
 mod promises;
 mod session;
 mod spelling;
+mod ties;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -17,7 +18,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use common::ids_in;
 use conversation::{Said, Turn, generate};
-use promises::{PROMISES, copies_in, restores, results_of};
+use promises::{assert_all_kept, copies_in, restores, results_of};
 use secateur::{Format, History, PruneOptions, RecallOptions, Value};
 use serde_json::json;
 use session::{Request, Session};
@@ -46,16 +47,8 @@ fn for_each_session(usual_count: u64, mut check: impl FnMut(&mut Session, u64)) 
 fn every_request_keeps_every_promise() {
     let mut seen = BTreeSet::new();
     for_each_session(66, |session, _| {
+        assert_all_kept(session);
         for (last, request) in session.requests.iter().zip(&session.requests[1..]) {
-            for promise in PROMISES {
-                let is_kept = catch_unwind(AssertUnwindSafe(|| promise(session, last, request))).is_ok();
-                assert!(
-                    is_kept,
-                    "at {} messages, with {:?}",
-                    request.history.len(),
-                    Vec::from_iter(request.new_edits())
-                );
-            }
             seen.extend(
                 request.new_edits().flat_map(|edit| [format!("{:?}", edit.kind), format!("{:?}", edit.reason)]),
             );

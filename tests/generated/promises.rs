@@ -1,5 +1,7 @@
 //! What `prune` promises of every request. Each check gets a request and the one before it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use secateur::{EditKind, Format, History, PruneOptions, Reason, ValidateOptions, Value, prune};
 use serde_json::json;
 
@@ -7,7 +9,7 @@ use crate::conversation::{CACHE_MS, Outcome, POLICY, Said};
 use crate::session::{Request, Session};
 use crate::spelling::{IMAGE_OPENING, SIGNATURE};
 
-pub const PROMISES: [fn(&Session, &Request, &Request); 10] = [
+const PROMISES: [fn(&Session, &Request, &Request); 10] = [
     no_rule_is_newly_broken,
     two_replies_meet_only_if_they_did,
     what_governs_is_sent,
@@ -19,6 +21,14 @@ pub const PROMISES: [fn(&Session, &Request, &Request); 10] = [
     each_reason_has_its_cause,
     the_recall_tool_is_named_only_when_offered,
 ];
+
+pub fn assert_all_kept(session: &Session) {
+    for (last, request) in session.requests.iter().zip(&session.requests[1..]) {
+        let is_kept =
+            catch_unwind(AssertUnwindSafe(|| PROMISES.map(|promise| promise(session, last, request)))).is_ok();
+        assert!(is_kept, "at {} messages, with {:?}", request.history.len(), Vec::from_iter(request.new_edits()));
+    }
+}
 
 fn no_rule_is_newly_broken(session: &Session, _: &Request, request: &Request) {
     if request.new_edits().next().is_none() {

@@ -44,43 +44,6 @@ function assertNone(open, index) {
 	return open;
 }
 
-/**
- * Claude's check of bound thinking. A block is good while all else before it is as it was when it was written, and the
- * thinking before it has only been taken from the start.
- */
-export class BoundThinking {
-	#writtenAfter = new Map();
-
-	/** Notes that `reply` was the answer to `request`. */
-	replied(request, reply) {
-		for (const { signature, before } of signedBlocks([...request, ...reply]))
-			if (!this.#writtenAfter.has(signature)) this.#writtenAfter.set(signature, before);
-	}
-
-	assertAccepted(request) {
-		for (const { signature, before } of signedBlocks(request)) {
-			const then = this.#writtenAfter.get(signature);
-			const isSame = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
-			assert.ok(
-				before.rest.length === then.rest.length && before.rest.every((part, at) => isSame(part, then.rest[at])),
-				`thinking ${signature.slice(0, 10)} is sent after an edit`,
-			);
-			assert.deepEqual(before.thinking, then.thinking.slice(then.thinking.length - before.thinking.length));
-		}
-	}
-}
-
-function signedBlocks(messages) {
-	const [found, rest, thinking] = [[], [], []];
-	for (const part of messages.filter(isSent).flatMap((message) => read(message).parts)) {
-		if (part.kind === "thinking" && part.signature) {
-			found.push({ signature: part.signature, before: { rest: [...rest], thinking: [...thinking] } });
-			thinking.push(part.signature);
-		} else rest.push(part);
-	}
-	return found;
-}
-
 /** Mistral's chat template, which passes over calls and results, and its API, which takes no user turn after a result. */
 export function assertAlternates(messages) {
 	const isWork = ({ parts }) => parts.some(({ kind }) => kind === "call" || kind === "result");

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { countMessage, prune, recall, SecateurError } from "secateur";
 import * as slim from "secateur/slim";
+import { assertAccepted } from "./provider.mjs";
 import { deepFreeze, write } from "./write.mjs";
 
 /** `{ history, options, messages, report }` for each request. The history is frozen, so a change to it throws. */
@@ -53,6 +54,16 @@ export const total = (messages, format) => sum(messages.map((message) => tokensO
 
 export const newEdits = ({ report }) => report.edits.filter((edit) => edit.isNew);
 export const batches = (requests) => requests.filter((request) => newEdits(request).length > 0);
+
+/** A strict provider takes each request, and each extends the one before unless it says that an edit is new. */
+export function assertSound(requests) {
+	for (const [at, request] of requests.entries()) {
+		assertAccepted(request.options.format, request.messages);
+		const last = requests[at - 1];
+		if (last && newEdits(request).length === 0)
+			assert.deepEqual(request.messages, [...last.messages, ...request.history.slice(last.history.length)]);
+	}
+}
 
 /** Every page of an original, joined. */
 export function recallWhole(history, id, options) {

@@ -55,6 +55,26 @@ export function timed(turns) {
 	});
 }
 
+/** Three asks with a pause between them, and with thinking, images, parallel calls, an error and several kinds of tool. */
+export function mixed(name = "") {
+	const tools = ["read", "bash", "write", "grep", "todo_write"];
+	const call = (n) => ({
+		id: `call_${n}`,
+		name: tools[n % 5],
+		args: { path: `src/file${n % 3}.ts`, content: prose(`${name}in${n}x`, 20) },
+		text: prose(`${name}out${n}x`, [900, 1500, 5, 300, 10][n % 5]),
+		images: n % 7 === 3 ? [png(n)] : [],
+		isError: n % 11 === 6,
+	});
+	const thinking = (n) => ({ text: prose(`thought${n}`, 80), signature: `c2ln${n}` });
+	const work = (n) => step(n % 4 === 0 ? [call(n), call(n + 101)] : call(n), { thinking: thinking(n) });
+	const ask = (n) => [
+		{ ...user(prose(`${name}ask${n}x`, 40)), pause: 3_600_000 },
+		...Array.from({ length: 12 }, (_, offset) => work(12 * n + offset)).flat(),
+	];
+	return timed([...ask(0), answer("Done."), ...ask(1), answer("Done."), ...ask(2)]);
+}
+
 export function profile(contextWindow, overrides) {
 	return {
 		contextWindow,
