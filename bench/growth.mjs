@@ -8,7 +8,10 @@ const result = (index, content) => ({ type: "tool_result", tool_use_id: `c${inde
 const step = (index, name, input, content) => [reply([call(index, name, input)]), user([result(index, content)])];
 const words = (index, count) => `line ${index} of some plain words `.repeat(count);
 
-/** `history(n)` is in Anthropic's format, and is pruned with `options` in a window of a million tokens. */
+/**
+ * `history(n)` is in Anthropic's format, and is pruned with `options` in a window of a million tokens.
+ * A shape with a `query` is searched instead.
+ */
 export const SHAPES = {
 	"edits of distinct files": {
 		history: (n) => [user("go"), ...times(n, (i) => step(i, "edit", { path: `src/f${i}.ts` }, "ok"))],
@@ -46,6 +49,10 @@ export const SHAPES = {
 			reply(times(n, (i) => call(i, "fetch", { page: i }))),
 			user(times(n, (i) => result(n - 1 - i, "ok"))),
 		],
+	},
+	"flags in a row": {
+		history: (n) => [user("go"), ...step(0, "cat", {}, `${"🇯🇵".repeat(10 * n)} heron`)],
+		query: "heron",
 	},
 	"protected results": {
 		history: (n) => [user("go"), ...times(n, (i) => step(i, "fetch", { page: i }, words(i, 4)))],

@@ -88,12 +88,13 @@ const JOBS = {
 
 	/** A first call on one shape of history. A smaller one goes before it, so that compiling flatters no ratio. */
 	async growth(_, { shape, size }) {
-		const { prune } = await import("secateur");
-		const { history, options } = SHAPES[shape];
+		const { prune, recall } = await import("secateur");
+		const { history, options, query } = SHAPES[shape];
 		const settings = { format: "anthropic", model: { contextWindow: 1e6 }, recall: true, ...options };
-		prune([{ role: "user", content: "warm up" }, ...history(size / 4)], settings);
+		const call = (messages) => (query ? recall(messages, { query }, { maxTokens: 100 }) : prune(messages, settings));
+		call([{ role: "user", content: "warm up" }, ...history(size / 4)]);
 		const messages = history(size);
-		return { ms: time(() => prune(messages, settings)) };
+		return { ms: time(() => call(messages)) };
 	},
 
 	async countHistory(history, { library }) {

@@ -105,7 +105,7 @@ export const GROUPS = {
 	*growth({ measure }) {
 		for (const shape of Object.keys(SHAPES)) {
 			const [small, large] = measure(null, ...[1000, 10_000].map((size) => ["growth", { shape, size }]));
-			yield ratio(`Ten times the ${shape}: first prune`, large.ms, small.ms, ["≤", 12]);
+			yield ratio(`Ten times the ${shape}: first call`, large.ms, small.ms, ["≤", 12]);
 		}
 	},
 

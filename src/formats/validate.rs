@@ -124,7 +124,7 @@ impl<'a> Check<'a> {
         // A provider answers its own tools when it likes, inside the model's turn.
         let is_from_provider = transcript.items[result].role == Role::Model;
         let is_first_result = transcript.items[call].partner == Some(result);
-        is_first_result && !is_from_provider && transcript.step_answered_late(result).is_some()
+        is_first_result && !is_from_provider && transcript.items[call].step < transcript.items[result].step
     }
 
     fn may_wait_for_result(&self, call: ItemIndex) -> bool {

@@ -8,7 +8,7 @@ use super::batch::Batch;
 use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
 use super::past::Past;
-use super::ties::Candidate;
+use super::ties;
 use crate::digest::Chapter;
 use crate::transcript::{Delivery, IndexRange, Item, ItemIndex, PartKind, Role, StepIndex};
 
@@ -21,14 +21,15 @@ impl Planner {
         {
             self.calibration.observe(reported, (self.layout.size() - self.room.system_text).tokens);
         }
-        let mut needs_folded_step = false;
+        let mut needed = Vec::new();
         for item in new_items.each() {
-            needs_folded_step |= self.ties.admit(past, item).into_iter().any(|tied| self.is_folded(tied));
+            let tied = self.ties.admit(past, item).into_iter();
+            needed.extend(tied.filter(|&tied| self.is_folded(tied)).map(|tied| past.item(tied).step));
             self.admit_item(past, item);
         }
         self.room = self.settings.limits.room(past.system_text(), self.settings.overhead, &self.calibration);
-        if needs_folded_step {
-            self.restore_tied_steps(past);
+        if !needed.is_empty() {
+            self.restore(needed, past);
         }
     }
 
@@ -77,17 +78,14 @@ impl Planner {
 
     /// A result can arrive after its call was folded, and a folded program can call again. What they need comes back.
     #[inline(never)]
-    fn restore_tied_steps(&mut self, past: Past) {
-        let Some(last) = self.layout.entries.last() else { return };
-        let is_sent = |step| !self.layout.places_of(past.step_items(step)).is_empty();
-        let all_steps = (StepIndex(0)..last.step.next()).each();
-        let mut steps: Vec<_> = all_steps.map(|step| Candidate { step, is_sent: is_sent(step) }).collect();
-        self.ties.close(&mut steps, past, self.settings.alternates_roles);
-
-        let needed = steps.iter().filter(|step| step.is_sent).flat_map(|step| past.step_items(step.step).each());
-        let folded = needed.filter(|&item| self.is_folded(item) && item >= self.stored_chapters_end(past));
-        let batch = Batch::restoring(folded, &self.situation(past));
-        if let (Anchor::Before(item), Some(first)) = (self.anchor, batch.first_change()) {
+    fn restore(&mut self, needed: Vec<StepIndex>, past: Past) {
+        let (situation, entries) = (self.situation(past), &self.layout.entries);
+        let sent: Vec<_> = self.layout.steps().map(|step| entries[step.start].step).collect();
+        let steps = ties::close(&situation, sent, needed, |steps| steps.each());
+        let items = steps.into_iter().flat_map(|step| past.step_items(step).each());
+        let folded = items.filter(|&item| self.is_folded(item) && item >= self.stored_chapters_end(past));
+        let batch = Batch::restoring(folded, &situation);
+        if let (Anchor::Before(item), Some(first)) = (self.anchor, batch.first_change(&self.layout)) {
             self.anchor = Anchor::Before(item.min(first));
         }
         self.commit(batch, past);

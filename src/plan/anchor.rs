@@ -48,8 +48,7 @@ impl Anchor {
 
     /// Whether this anchor stands among the items, and the batch changes nothing before it.
     pub fn survives(self, batch: &Batch, layout_before: &Layout) -> bool {
-        let Self::Before(item) = self else { return false };
-        !batch.moves_everything(layout_before) && batch.first_change().is_none_or(|first| first >= item)
+        matches!(self, Self::Before(item) if batch.first_change(layout_before) >= Some(item))
     }
 }
 

@@ -68,10 +68,6 @@ impl Batch {
         self.changes.push((item, Some(Cause { kind, reason, request: self.request })));
     }
 
-    pub fn first_change(&self) -> Option<ItemIndex> {
-        self.changes.iter().map(|&(item, _)| item).min()
-    }
-
     /// Adds a chapter on all up to the last step that the draft folds. Returns the items that it records whole.
     #[inline(never)]
     fn write_chapter(&mut self, draft: &Draft) -> Vec<ItemIndex> {
@@ -153,20 +149,22 @@ impl Batch {
         }
     }
 
-    /// Whether the batch changes the digest or what directly follows it, and so the prefix of everything after.
-    pub fn moves_everything(&self, before: &Layout) -> bool {
+    /// The first item that is no longer sent as it was. A fold or a new digest moves them all, and gives `None`.
+    pub fn first_change(&self, before: &Layout) -> Option<ItemIndex> {
         let (old, new) = (&before.digest.chapters, &self.layout.digest.chapters);
         let keeps_digest = old.len() == new.len() && old.iter().zip(new).all(|(old, new)| Rc::ptr_eq(old, new));
-        !keeps_digest || self.changes.iter().any(|(_, cause)| cause.is_some_and(|it| it.kind == EditKind::Fold))
+        let folds = self.changes.iter().any(|(_, cause)| cause.is_some_and(|it| it.kind == EditKind::Fold));
+        (keeps_digest && !folds)
+            .then(|| self.changes.iter().map(|&(item, _)| item).fold(ItemIndex(usize::MAX), Ord::min))
     }
 
     /// Bound reasoning after the first change would be refused, so it is left out from now on.
     fn strip_voided_reasoning(&mut self, situation: &Situation) {
         let Situation { past, settings, layout, .. } = *situation;
-        let first_change = if self.moves_everything(layout) { Some(ItemIndex(0)) } else { self.first_change() };
+        let first_change = self.first_change(layout);
         let cause = Cause { kind: EditKind::Strip, reason: Reason::VoidedReasoning, request: self.request };
         self.layout.entries.retain(|&Entry { item, .. }| {
-            let follows_change = first_change.is_some_and(|first| item >= first);
+            let follows_change = first_change.is_none_or(|first| item >= first);
             let is_bound = is_bound_reasoning(&settings.profile, past.item(item).kind);
             if !follows_change || !is_bound || !past.part(item).is_removable_reasoning() {
                 return true;

@@ -41,7 +41,7 @@ impl Planner {
 impl Batch {
     /// The tokens at the start of the request that this batch leaves as they were.
     pub fn unchanged_tokens(&self, before: &Layout, past: Past) -> usize {
-        let first_change = self.first_change().filter(|_| !self.moves_everything(before));
+        let first_change = self.first_change(before);
         let entries = &before.entries[..before.place_of(first_change.unwrap_or(past.head_end()))];
         let chapters = before.digest.chapters.iter().zip(&self.layout.digest.chapters);
         let same_chapters = chapters.take_while(|(old, new)| Rc::ptr_eq(old, new));

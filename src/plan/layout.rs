@@ -77,11 +77,6 @@ impl Layout {
         self.entries.partition_point(|entry| entry.item < item)
     }
 
-    /// The places of those of `items` that are still sent.
-    pub fn places_of(&self, items: Range<ItemIndex>) -> Range<Place> {
-        self.place_of(items.start)..self.place_of(items.end)
-    }
-
     /// The places of each step, in order.
     pub fn steps(&self) -> impl Iterator<Item = Range<Place>> {
         let mut end = 0;

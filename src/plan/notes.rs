@@ -1,6 +1,6 @@
 //! When to ask a model for a note, and which note enters with a fold.
 //!
-//! The asking is decided without a look at any note, and a note is first read by a fold that has been decided on.
+//! The asking is decided without a look at any note, and a note is first read by a fold that is due.
 //! So a note that arrives before its fold changes nothing that has been sent.
 
 use super::Planner;

@@ -108,12 +108,8 @@ impl Planner {
     /// block, so they lead the digest, unless they need an earlier step.
     fn compaction_steps(&self, transcript: &Transcript) -> Vec<StepIndex> {
         let passed = self.layout.entries.iter().take_while(|entry| entry.item < self.layout.folded_until);
-        let needs_earlier = |item: ItemIndex| {
-            let is_earlier = |other: ItemIndex| transcript.items[other].step < transcript.items[item].step;
-            transcript.programs_of(item).chain(transcript.items[item].partner).any(is_earlier)
-        };
-        let steps = passed.filter(|entry| entry.is_compaction).map(|entry| entry.step);
-        steps.filter(|&step| !transcript.step_items(step).each().any(needs_earlier)).collect()
+        let stands_alone = |&step: &_| transcript.step_items(step).each().all(|it| transcript.ties_of(it).count() == 0);
+        passed.filter(|entry| entry.is_compaction).map(|entry| entry.step).filter(stands_alone).collect()
     }
 }
 

@@ -72,6 +72,10 @@ impl<'a> Past<'a> {
         self.transcript.programs_of(self.seen(item))
     }
 
+    pub fn ties_of(self, item: ItemIndex) -> impl Iterator<Item = ItemIndex> {
+        self.transcript.ties_of(self.seen(item))
+    }
+
     pub fn sets_provider_to_work(self) -> bool {
         self.transcript.sets_provider_to_work(self.boundary)
     }

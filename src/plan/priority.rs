@@ -5,7 +5,6 @@ use typed_index_collections::TiVec;
 use super::entry::Entry;
 use super::layout::Place;
 use super::situation::Situation;
-use super::ties::Running;
 use crate::conventions::{ToolKind, files};
 use crate::transcript::{Role, Update};
 
@@ -47,12 +46,11 @@ pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Pr
 
 /// The newest compaction block stays, since it is all that the model has of what came before. An older one is spent,
 /// and so is an update of settings once a compaction or later updates have overridden it.
-fn rank_overridden(&Situation { past, layout, .. }: &Situation, priorities: &mut TiVec<Place, Priority>) {
+fn rank_overridden(&Situation { past, layout, ties, .. }: &Situation, priorities: &mut TiVec<Place, Priority>) {
     let mut newest_compaction = None;
     let mut set_later = Update::default();
-    for (place, entry) in
-        layout.entries.iter_enumerated().rev().filter(|(_, it)| it.is_compaction || it.role == Role::System)
-    {
+    let may_override = |entry: &Entry| entry.is_compaction || (ties.has_updates && entry.role == Role::System);
+    for (place, entry) in layout.entries.iter_enumerated().rev().filter(|(_, entry)| may_override(entry)) {
         let item = past.item(entry.item);
         if entry.is_compaction && *newest_compaction.get_or_insert(item.message) == item.message {
             priorities[place] = Priority::Essential;
@@ -74,15 +72,14 @@ fn rank_overridden(&Situation { past, layout, .. }: &Situation, priorities: &mut
 /// A call that is still running stays. A program may be replayed from its calls' results, so those stay too.
 /// One that the user has talked past was abandoned.
 fn rank_running(&Situation { past, layout, ties, .. }: &Situation, priorities: &mut TiVec<Place, Priority>) {
-    if ties.running.is_empty() {
+    if ties.running_tools.is_empty() && ties.running_programs.is_empty() {
         return;
     }
-    let runs_as = |entry: &Entry, kind| ties.running.get(&entry.item) == Some(&kind);
     let of_this_ask = &layout.entries[layout.place_of(past.boundary.ask.start)..];
-    let programs = of_this_ask.iter().filter(|entry| runs_as(entry, Running::Program));
+    let programs = of_this_ask.iter().filter(|entry| ties.running_programs.contains(&entry.item));
     let groups: Vec<_> = programs.map(|program| ties.group(program.step)).collect();
     for (entry, priority) in layout.entries.iter().zip(priorities) {
-        if runs_as(entry, Running::Tool) || groups.contains(&ties.group(entry.step)) {
+        if ties.running_tools.contains(&entry.item) || groups.contains(&ties.group(entry.step)) {
             *priority = Priority::Protected.max(*priority);
         }
     }

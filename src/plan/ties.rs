@@ -2,8 +2,10 @@
 //!
 //! There are two kinds of tie. A *group* stays or goes whole: a call with its late results, a program with its calls.
 //! And two steps that *clash* may meet in a request only if they met in the history, so one between them must stay.
-//! Every change to the set of steps that are sent goes through `Ties::close`, and so leaves the request valid.
+//! Two replies clash, two updates, and where roles must alternate an input with anything but an answer before it.
+//! Every change to the set of steps that are sent goes through `close`, and so leaves the request valid.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,169 +19,136 @@ use crate::transcript::{IndexRange, Item, ItemIndex, PartKind, Role, StepIndex};
 /// The ties among the items that have been admitted.
 #[derive(Debug, Clone, Default)]
 pub struct Ties {
-    /// An earlier step of the same group, for each step that has one.
+    /// For each step of a group but the first, an earlier one.
     earlier: FxHashMap<StepIndex, StepIndex>,
-    /// The calls from which more is yet to come.
-    pub running: FxHashMap<ItemIndex, Running>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Running {
-    /// An async tool, whose last result said that it has not ended.
-    Tool,
-    Program,
-}
-
-/// A step that a request could hold.
-pub struct Candidate {
-    pub step: StepIndex,
-    pub is_sent: bool,
+    /// Each group as a ring: for each of its steps, the next.
+    ring: FxHashMap<StepIndex, StepIndex>,
+    /// The calls whose last result said that their async tool has not ended.
+    pub running_tools: FxHashSet<ItemIndex>,
+    /// The programs that have made a call, and have no result yet.
+    pub running_programs: FxHashSet<ItemIndex>,
+    pub has_updates: bool,
 }
 
 impl Ties {
-    /// Records a new item's ties, and gives the earlier items that it is tied to.
+    /// Records a new item's ties, and gives the items of earlier steps that it is tied to.
     pub fn admit(&mut self, past: Past, item: ItemIndex) -> Vec<ItemIndex> {
-        let Item { step, partner, .. } = past.item(item);
-        let call = partner.filter(|&call| call < item);
-        if let Some(call) = call {
-            self.running.remove(&call);
-            self.running.extend(past.part(item).tool.is_running.then_some((call, Running::Tool)));
+        let Item { step, partner, update, .. } = past.item(item);
+        self.has_updates |= update.is_some();
+        if let Some(call) = partner.filter(|&call| call < item) {
+            self.running_programs.remove(&call);
+            self.running_tools.remove(&call);
+            self.running_tools.extend(past.part(item).tool.is_running.then_some(call));
         }
-        let unanswered = past.programs_of(item).filter(|&program| past.item(program).partner.is_none());
-        self.running.extend(unanswered.map(|program| (program, Running::Program)));
+        self.running_programs.extend(past.programs_of(item).filter(|&it| past.item(it).partner.is_none()));
 
-        let tied: Vec<_> = past.programs_of(item).chain(call).filter(|&it| past.item(it).step < step).collect();
+        let tied: Vec<_> = past.ties_of(item).collect();
         for &other in &tied {
-            let (own, others) = (self.group(step), self.group(past.item(other).step));
+            let [own, others] = [step, past.item(other).step].map(|step| self.group(step));
             if own != others {
                 self.earlier.insert(own.max(others), own.min(others));
+                // Two rings become one when two of their steps swap what comes next.
+                self.ring.extend([(own, self.next(others)), (others, self.next(own))]);
             }
         }
         tied
     }
 
     /// The first step of the step's group.
-    pub fn group(&self, mut step: StepIndex) -> StepIndex {
-        while let Some(&earlier) = self.earlier.get(&step) {
-            step = earlier;
-        }
-        step
+    pub fn group(&self, step: StepIndex) -> StepIndex {
+        successors(Some(step), |step| self.earlier.get(step).copied()).last().unwrap_or(step)
     }
 
-    /// Also sends all that those which are sent need. `steps` are in order, and would make a valid request together.
-    pub fn close(&self, steps: &mut [Candidate], past: Past, alternates_roles: bool) {
-        loop {
-            if !self.earlier.is_empty() {
-                let sent: FxHashSet<_> = steps.iter().filter(|it| it.is_sent).map(|it| self.group(it.step)).collect();
-                steps.iter_mut().for_each(|it| it.is_sent = sent.contains(&self.group(it.step)));
+    fn next(&self, step: StepIndex) -> StepIndex {
+        self.ring.get(&step).copied().unwrap_or(step)
+    }
+}
+
+/// Adds to `sent` the steps that are `needed`, and all that a request then needs. `among` gives those steps of a range
+/// that can be sent.
+pub fn close<I: DoubleEndedIterator<Item = StepIndex>>(
+    &Situation { past, settings, ties, .. }: &Situation,
+    mut sent: Vec<StepIndex>,
+    mut needed: Vec<StepIndex>,
+    among: impl Fn(Range<StepIndex>) -> I,
+) -> Vec<StepIndex> {
+    while !needed.is_empty() {
+        let groups: FxHashSet<_> =
+            needed.iter().filter(|it| ties.ring.contains_key(it)).map(|&it| ties.group(it)).collect();
+        for first in groups {
+            sent.extend(successors(Some(first), |&step| Some(ties.next(step)).filter(|&next| next != first)));
+        }
+        sent.append(&mut needed);
+        sent.sort();
+        sent.dedup();
+
+        let gaps = |counts| across_gaps(&sent, move |step| ends_of(past, step, counts));
+        let between = |last: Item, first: Item| {
+            among(last.step.next()..first.step).filter(|&step| ends_of(past, step, Item::takes_turn).is_some())
+        };
+        for (last, first) in gaps(Item::takes_turn) {
+            let is_input = first.role != Role::Model && first.role != Role::Tool && first.kind != PartKind::Result;
+            if last.role == Role::Model && first.role == Role::Model {
+                needed.extend(between(last, first).next());
+            } else if settings.alternates_roles && is_input && !is_answer(past, last) {
+                needed.extend(between(last, first).next_back());
             }
-            let turns = |first: &Turn, second: &Turn| first.clash_with(second, alternates_roles);
-            let mut separators = find_separators(steps, |step| Turn::of(past, step, false), turns);
-            separators.extend(find_separators(steps, |step| Turn::of(past, step, true), Turn::clash_of_updates));
-            if separators.is_empty() {
-                return;
-            }
-            // A separator can have ties of its own.
-            separators.into_iter().for_each(|index| steps[index].is_sent = true);
+        }
+        if ties.has_updates {
+            // What stands before an update is mostly an answer, which no model takes for an open order.
+            let clashes =
+                |(last, first): &(Item, Item)| last.update.is_some_and(|it| it.is_alone) && first.update.is_some();
+            let updates = gaps(|item| item.takes_turn() || item.update.is_some()).into_iter().filter(clashes);
+            needed.extend(updates.filter_map(|(last, first)| between(last, first).next_back()));
         }
     }
+    sent
 }
 
-/// Which of two steps that clash keeps its neighbour.
-enum Side {
-    First,
-    Second,
+/// The first and the last of the step's items that count.
+fn ends_of(past: Past, step: StepIndex, counts: fn(&Item) -> bool) -> Option<(Item, Item)> {
+    let mut items = past.step_items(step).each().map(|item| past.item(item)).filter(counts);
+    items.next().map(|first| (first, items.next_back().unwrap_or(first)))
 }
 
-/// The steps that would keep apart each two neighbours that clash. A step with no `turn` is passed over.
-fn find_separators(
-    steps: &[Candidate],
-    turn: impl Fn(StepIndex) -> Option<Turn>,
-    clash: impl Fn(&Turn, &Turn) -> Option<Side>,
-) -> Vec<usize> {
-    let mut separators = Vec::new();
-    let mut last_sent: Option<(usize, Turn)> = None;
-    for (index, candidate) in steps.iter().enumerate().filter(|(_, it)| it.is_sent) {
-        let Some(second) = turn(candidate.step) else { continue };
-        if let Some((last, first)) = last_sent.replace((index, second)) {
-            let mut between = (last + 1..index).filter(|&index| turn(steps[index].step).is_some());
-            separators.extend(clash(&first, &second).and_then(|side| match side {
-                Side::First => between.next(),
-                Side::Second => between.next_back(),
-            }));
-        }
+/// The two items that meet wherever steps are left out. A step with no `ends` is passed over.
+fn across_gaps(sent: &[StepIndex], ends: impl Fn(StepIndex) -> Option<(Item, Item)>) -> Vec<(Item, Item)> {
+    let (mut pairs, mut from) = (Vec::new(), 0);
+    while let Some(gap) = (from + 1..sent.len()).find(|&index| sent[index - 1].next() != sent[index])
+        && let Some((after, (first, _))) = (gap..sent.len()).find_map(|index| Some((index, ends(sent[index])?)))
+    {
+        pairs.extend(sent[from..gap].iter().rev().find_map(|&step| ends(step)).map(|(_, last)| (last, first)));
+        from = after;
     }
-    separators
+    pairs
 }
 
-/// What a step's neighbours meet: the first and the last of its items that take a turn.
-#[derive(Clone, Copy)]
-struct Turn {
-    opens: Edge,
-    ends: Edge,
-    /// It is a reply that calls no tool.
-    is_answer: bool,
+/// Whether the step that ends with this item is a reply that calls no tool.
+fn is_answer(past: Past, last: Item) -> bool {
+    let is_tools = |item| matches!(past.item(item).kind, PartKind::Call | PartKind::Result);
+    last.role == Role::Model && !past.step_items(last.step).each().any(is_tools)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Edge {
-    Input,
-    Reply,
-    Result,
-    Update,
-}
-
-impl Turn {
-    fn of(past: Past, step: StepIndex, sees_updates: bool) -> Option<Self> {
-        let (mut turn, mut has_tools) = (None, false);
-        for item @ Item { role, kind, update, .. } in past.step_items(step).each().map(|item| past.item(item)) {
-            let own = match role {
-                _ if !item.takes_turn() => None,
-                Role::Model => Some(Edge::Reply),
-                _ if role == Role::Tool || kind == PartKind::Result => Some(Edge::Result),
-                _ => Some(Edge::Input),
-            };
-            let update = update.filter(|_| sees_updates);
-            let Some(opens) = update.map(|_| Edge::Update).or(own) else { continue };
-            let ends = own.filter(|_| update.is_none_or(|update| !update.is_alone)).unwrap_or(opens);
-            has_tools |= matches!(kind, PartKind::Call | PartKind::Result);
-            let opens = turn.map_or(opens, |turn: Self| turn.opens);
-            turn = Some(Self { opens, ends, is_answer: ends == Edge::Reply && !has_tools });
-        }
-        turn
-    }
-
-    /// Two of the model's turns may not meet. Where roles must alternate, an input must follow an answer.
-    fn clash_with(&self, next: &Self, alternates_roles: bool) -> Option<Side> {
-        match next.opens {
-            Edge::Reply if self.ends == Edge::Reply => Some(Side::First),
-            Edge::Input if alternates_roles && !self.is_answer => Some(Side::Second),
-            _ => None,
-        }
-    }
-
-    /// Two updates may not meet. What stands before one is mostly an answer, which no model takes for an open order.
-    fn clash_of_updates(&self, next: &Self) -> Option<Side> {
-        (self.ends == Edge::Update && next.opens == Edge::Update).then_some(Side::Second)
-    }
-}
-
-/// The entries that a batch folds. They are whole steps, and no step that stays needs any of them.
+/// The entries that a batch folds, up to the last. They are whole steps, and no step that stays needs any of them.
 #[derive(Default)]
 pub struct Folds(TiVec<Place, bool>);
 
 impl Folds {
     /// As many as can go of the steps that are `wanted`. It is asked about each step of the layout, in order.
     pub fn among(situation: &Situation, mut wanted: impl FnMut(Range<Place>) -> bool) -> Self {
-        let Situation { past, settings, layout, ties, .. } = *situation;
-        let candidate =
-            |step: Range<Place>| Candidate { step: layout.entries[step.start].step, is_sent: !wanted(step) };
-        let mut steps: Vec<_> = layout.steps().map(candidate).collect();
-        if steps.iter().all(|step| step.is_sent) {
-            return Self::default();
+        let (layout, entries) = (situation.layout, &situation.layout.entries);
+        let place_of = |step| entries.partition_point(|entry| entry.step < step);
+        let in_layout = |steps: Range<_>| entries[place_of(steps.start)..place_of(steps.end)].iter().map(|it| it.step);
+        let (going, staying): (Vec<_>, Vec<_>) = layout.steps().partition(|step| wanted(step.clone()));
+        let needed = staying.iter().filter(|_| !going.is_empty()).map(|step| entries[step.start].step).collect();
+        let sent = close(situation, Vec::new(), needed, in_layout);
+
+        let mut folds = TiVec::new();
+        for step in going.into_iter().filter(|step| sent.binary_search(&entries[step.start].step).is_err()) {
+            folds.resize(step.start.0, false);
+            folds.resize(step.end.0, true);
         }
-        ties.close(&mut steps, past, settings.alternates_roles);
-        Self(layout.steps().zip(steps).flat_map(|(places, step)| places.each().map(move |_| !step.is_sent)).collect())
+        Self(folds)
     }
 
     pub fn has(&self, place: Place) -> bool {
@@ -187,6 +156,6 @@ impl Folds {
     }
 
     pub fn last(&self) -> Option<Place> {
-        self.0.rposition(|&is_folded| is_folded)
+        self.0.last_key()
     }
 }

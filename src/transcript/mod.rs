@@ -176,23 +176,19 @@ impl Transcript {
         self.step_starts[step]..self.step_starts.get(step.next()).copied().unwrap_or(self.end())
     }
 
-    /// If this item is a late answer to a call in an earlier step, that step. The two steps stay or go together.
-    pub fn step_answered_late(&self, item: ItemIndex) -> Option<StepIndex> {
+    /// The items of earlier steps that this one stays or goes with: the call that it answers late, and its programs.
+    pub fn ties_of(&self, item: ItemIndex) -> impl Iterator<Item = ItemIndex> {
         let Item { partner, step, .. } = self.items[item];
-        let partners_step = self.items[partner?].step;
-        (partners_step < step).then_some(partners_step)
+        self.programs_of(item).chain(partner).filter(move |&other| self.items[other].step < step)
     }
 
     /// For each message, and for the end, whether a cut just before it parts nothing that belongs together.
     pub fn cut_points(&self) -> TiVec<MessageIndex, bool> {
         let mut can_cut: TiVec<MessageIndex, bool> = vec![true; self.messages.len() + 1].into();
         for (index, item) in self.items.iter_enumerated() {
-            let step = self.step_answered_late(index).unwrap_or(item.step);
+            let step = self.ties_of(index).map(|other| self.items[other].step).min().unwrap_or(item.step);
             let first_message = self.items[self.step_starts[step]].message;
             can_cut[first_message.next()..item.message.next()].fill(false);
-        }
-        for &ProgramCall { item, program } in &self.program_calls {
-            can_cut[self.items[program].message.next()..self.items[item].message.next()].fill(false);
         }
         can_cut
     }
