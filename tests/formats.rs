@@ -49,6 +49,7 @@ fn user(format: Format, text: &str) -> Json {
         Format::Gemini => json!({ "role": "user", "parts": [{ "text": text }] }),
         Format::OpenCode => json!({ "info": { "role": "user" }, "parts": [{ "type": "text", "text": text }] }),
         Format::BedrockConverse => json!({ "role": "user", "content": [{ "text": text }] }),
+        Format::OpenCode2 => json!({ "role": "user", "content": [{ "type": "text", "text": text }], "stored": {} }),
         Format::OpenAiAgents => json!({ "role": "user", "content": text }),
         Format::LangChain => json!({ "type": "human", "content": text }),
         Format::Items | Format::OpenAiResponses => json!({ "type": "message", "role": "user", "content": text }),
@@ -72,6 +73,10 @@ fn call(format: Format, id: &str, name: &str, input: &Json) -> Json {
         Format::LangChain => json!({ "type": "ai", "tool_calls": [{ "id": id, "name": name, "args": input }] }),
         Format::Items => json!({ "role": "assistant", "type": "tool_call", "name": name, "content": text }),
         Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
+        Format::OpenCode2 => {
+            let part = json!({ "type": "tool-call", "id": id, "name": name, "input": input });
+            json!({ "role": "assistant", "content": [part], "stored": {} })
+        }
         Format::OpenAiAgents => json!({ "type": "function_call", "callId": id, "name": name, "arguments": text }),
         Format::BedrockConverse => reply(json!({ "toolUse": { "toolUseId": id, "name": name, "input": input } })),
     }
@@ -103,6 +108,11 @@ fn result(format: Format, id: &str, name: &str, text: &str) -> Json {
         Format::LangChain => json!({ "type": "tool", "tool_call_id": id, "content": text }),
         Format::Items => json!({ "role": "tool", "type": "tool_result", "content": text }),
         Format::OpenCode => unreachable!("its calls and results are written together, in `step_in`"),
+        Format::OpenCode2 => {
+            let result = json!({ "type": "text", "value": text });
+            let part = json!({ "type": "tool-result", "id": id, "name": name, "result": result, PRIVATE: id });
+            json!({ "role": "tool", "content": [part], "stored": {} })
+        }
         Format::OpenAiAgents => {
             let output = json!({ "type": "text", "text": text, PRIVATE: id });
             json!({ "type": "function_call_result", "callId": id, "name": name, "output": output })
@@ -184,7 +194,7 @@ fn fields_named(name: &str, value: &Value) -> Vec<Value> {
 
 fn count_markers(messages: &[Value]) -> usize {
     let all = Value::from(messages.to_vec());
-    ["cache_control", "cacheControl", "cachePoint"].iter().map(|key| fields_named(key, &all).len()).sum()
+    ["cache_control", "cacheControl", "cachePoint", "cache"].iter().map(|key| fields_named(key, &all).len()).sum()
 }
 
 /// Random keys would never get past a reader's first line, so keys and strings are mostly the formats' own words.

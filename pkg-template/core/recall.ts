@@ -26,6 +26,7 @@ export interface RecallToolShapes {
 	langchain: Named<{ schema: RecallSchema }>;
 	items: Named<{ parameters: RecallSchema }>;
 	opencode: Named<{ parameters: RecallSchema }>;
+	"opencode-2": Named<{ parameters: RecallSchema }>;
 	"openai-agents": Named<{ parameters: RecallSchema & { required: []; additionalProperties: true }; strict: false }>;
 	"bedrock-converse": { toolSpec: Named<{ inputSchema: { json: RecallSchema } }> };
 }

@@ -65,12 +65,11 @@ export class Notes {
 			});
 			return (await Promise.all(found)).some(Boolean);
 		};
-		// A fold that was made before keys had a scope has been sent with the note under its former key.
-		const findPast = async (key: string) =>
-			(await keeper.find(key)) ?? (holder === "one person" ? keeper.inherit(key, coreKeyOf(key)) : undefined);
-		const findDue = async (key: string) => (await keeper.find(key)) ?? keeper.awaitAtFold(key, request.signal);
+		const find = (key: string) => keeper.find(key);
+		const inherit = async (key: string) => (await find(key)) ?? keeper.inherit(key, coreKeyOf(key));
+		const findDue = async (key: string) => (await find(key)) ?? keeper.awaitAtFold(key, request.signal);
 
-		await Promise.all(likely.map((key) => keeper.find(key)));
+		await Promise.all(likely.map(find));
 		for (const [coreKey, key] of storeKeys) {
 			const text = this.#memory.known.get(key);
 			if (text !== undefined) notes[coreKey] = text;
@@ -81,7 +80,11 @@ export class Notes {
 			const { past = [], due = [], open } = prepared.missingNotes ?? {};
 			const unsought = past.filter((key) => !sought.has(key));
 			for (const key of unsought) sought.add(key);
-			if ((await collect(unsought, findPast)) || (await collect(due, findDue))) continue;
+			if (await collect(unsought, find)) continue;
+			// A past fold with no note, not even an empty one, was made before keys had a scope, and sent with those notes.
+			const isOlder = holder === "one person" && unsought.some((key) => notes[key] === undefined);
+			const unknown = isOlder ? [...storeKeys.keys()].filter((key) => notes[key] === undefined) : [];
+			if ((await collect(unknown, inherit)) || (await collect(due, findDue))) continue;
 			for (const key of past.flatMap((coreKey) => storeKeys.get(coreKey) ?? [])) keeper.ruleOut(key);
 
 			const key = storeKeys.get(open?.key ?? "");

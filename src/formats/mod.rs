@@ -22,6 +22,7 @@ mod openai_agents;
 mod openai_chat;
 mod openai_responses;
 mod opencode;
+mod opencode_2;
 mod pi;
 mod placement;
 #[cfg(test)]
@@ -64,6 +65,8 @@ pub enum Format {
     Items,
     #[serde(rename = "opencode")]
     OpenCode,
+    #[serde(rename = "opencode-2")]
+    OpenCode2,
     #[serde(rename = "openai-agents")]
     OpenAiAgents,
     BedrockConverse,
@@ -132,7 +135,7 @@ trait Dialect {
 }
 
 impl Format {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Pi,
         Self::AiSdk,
         Self::Anthropic,
@@ -142,6 +145,7 @@ impl Format {
         Self::LangChain,
         Self::Items,
         Self::OpenCode,
+        Self::OpenCode2,
         Self::OpenAiAgents,
         Self::BedrockConverse,
     ];
@@ -158,6 +162,7 @@ impl Format {
             Self::LangChain => "langchain",
             Self::Items => "items",
             Self::OpenCode => "opencode",
+            Self::OpenCode2 => "opencode-2",
             Self::OpenAiAgents => "openai-agents",
             Self::BedrockConverse => "bedrock-converse",
         }
@@ -178,6 +183,7 @@ impl Format {
             Self::LangChain => &langchain::LangChain,
             Self::Items => &items::Items,
             Self::OpenCode => &opencode::OpenCode,
+            Self::OpenCode2 => &opencode_2::OpenCode2,
             Self::OpenAiAgents => &openai_agents::OpenAiAgents,
             Self::BedrockConverse => &bedrock_converse::BedrockConverse,
         }

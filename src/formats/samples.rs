@@ -16,6 +16,7 @@ pub fn of(format: Format) -> Vec<Value> {
         Format::LangChain => LANGCHAIN,
         Format::Items => ITEMS,
         Format::OpenCode => OPENCODE,
+        Format::OpenCode2 => OPENCODE_2,
         Format::OpenAiAgents => OPENAI_AGENTS,
         Format::BedrockConverse => BEDROCK_CONVERSE,
     };
@@ -190,4 +191,10 @@ const OPENCODE: &str = r#"
 {"info":{"role":"assistant"},"parts":[{"type":"tool","metadata":{},"state":{"status":"completed","time":{},"attachments":[{}]}}]}
 {"info":{"role":"assistant"},"parts":[{"type":"tool","state":{"status":"error","metadata":{"interrupted":true}}}]}
 {"info":{"role":"new"},"parts":[]}
+"#;
+
+const OPENCODE_2: &str = r#"
+{"role":"user","stored":{"metadata":{}},"content":[{"type":"text","metadata":{"attachment":{}}},{"type":"media","media":{"source":{}}}]}
+{"role":"assistant","stored":{"time":{},"tokens":{"cache":{}}},"content":[{"type":"reasoning"},{"type":"tool-call"}]}
+{"role":"tool","stored":{"time":{}},"content":[{"type":"tool-result","result":{"type":"content","value":[{"type":"file"}]}}]}
 "#;

@@ -17,6 +17,8 @@ pub enum Source {
     Codex,
     #[serde(rename = "opencode")]
     OpenCode,
+    #[serde(rename = "opencode")]
+    OpenCode2,
     /// The AI SDK's stored `UIMessage[]`.
     UiMessages,
     /// Bare messages, or a request body.
@@ -31,6 +33,7 @@ impl Source {
             Self::ClaudeCode => Some(Format::Anthropic),
             Self::Codex => Some(Format::OpenAiResponses),
             Self::OpenCode => Some(Format::OpenCode),
+            Self::OpenCode2 => Some(Format::OpenCode2),
             Self::UiMessages => Some(Format::AiSdk),
             Self::Messages => None,
         }

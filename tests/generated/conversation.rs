@@ -155,7 +155,7 @@ pub fn generate(seed: u64, format: Option<Format>) -> Conversation {
     for _ in 0..author.random.usize(25..50) {
         author.step(is_in(&[Pi, OpenCode]));
     }
-    let reports_usage = is_in(&[Pi, LangChain, OpenCode]) && author.chance(0.5);
+    let reports_usage = is_in(&[Pi, LangChain, OpenCode, OpenCode2]) && author.chance(0.5);
     Conversation {
         options: author.options(format.is_some()),
         usage: reports_usage.then(|| (1.0 + author.random.f64() * 0.6, author.random.usize(..author.window / 32))),

@@ -53,6 +53,7 @@ fn image_block(format: Format, serial: u32) -> Json {
         Format::Gemini => json!({ "inlineData": { "mimeType": PNG, "data": data } }),
         Format::BedrockConverse => json!({ "image": { "format": "png", "source": { "bytes": data } } }),
         Format::OpenCode => json!({ "type": "file", "mime": PNG, "url": url }),
+        Format::OpenCode2 => json!({ "type": "media", "media": { "mediaType": PNG, "source": { "data": data } } }),
         _ => json!({ "type": "image_url", "image_url": { "url": url } }),
     }
 }
@@ -69,6 +70,7 @@ fn message(format: Format, role: &str, blocks: Vec<Json>) -> Json {
         }
         Format::OpenCode => json!({ "info": { "role": role }, "parts": blocks }),
         Format::Items => json!({ "role": role, "type": "message", "content": blocks[0]["text"] }),
+        Format::OpenCode2 => json!({ "role": role, "content": blocks, "stored": {} }),
         _ => json!({ "role": role, "content": blocks }),
     }
 }
@@ -105,6 +107,7 @@ fn thinking_block(format: Format, text: &str) -> Json {
         Format::Pi => json!({ "type": "thinking", "thinking": text, "thinkingSignature": SIGNATURE }),
         Format::AiSdk => json!({ "type": "reasoning", "text": text, "providerOptions": options }),
         Format::OpenCode => json!({ "type": "reasoning", "text": text, "metadata": options }),
+        Format::OpenCode2 => json!({ "type": "reasoning", "text": text, "providerMetadata": options }),
         Format::Gemini => json!({ "text": text, "thought": true }),
         Format::OpenAiResponses => json!({ "type": "reasoning", "id": "rs_1", "summary": summary }),
         Format::OpenAiAgents => json!({ "type": "reasoning", "id": "rs_1", "content": summary }),
@@ -131,6 +134,7 @@ fn call_block(format: Format, Call { id, name, arguments, program }: &Call) -> J
         Format::OpenAiAgents => {
             json!({ "type": "function_call", "callId": id, "name": name, "arguments": text, "caller": caller("callerId") })
         }
+        Format::OpenCode2 => json!({ "type": "tool-call", "id": id, "name": name, "input": arguments }),
         Format::Gemini => json!({ "functionCall": { "id": id, "name": name, "args": arguments } }),
         Format::Items => json!({ "role": "assistant", "type": "tool_call", "name": name, "content": text }),
         Format::BedrockConverse => json!({ "toolUse": { "toolUseId": id, "name": name, "input": arguments } }),
@@ -191,6 +195,7 @@ fn reply(format: Format, reply: &Reply) -> Vec<Json> {
             whole["usage"] = json!({ "input": reply.usage });
             whole["stopReason"] = json!(if reply.failed { "error" } else { "stop" });
         }
+        Format::OpenCode2 => whole["stored"]["tokens"] = json!({ "input": reply.usage }),
         Format::LangChain => whole["usage_metadata"] = json!({ "input_tokens": reply.usage }),
         _ => {}
     }
@@ -228,6 +233,18 @@ fn result_block(format: Format, Outcome { call, content, failed, is_running }: &
             let output = if blocks.len() > 1 { json!({ "type": "content", "value": blocks }) } else { plain };
             let options = json!({ "anthropic": { "status": running } });
             json!({ "type": "tool-result", "toolCallId": id, "toolName": name, "output": output, "providerOptions": options })
+        }
+        Format::OpenCode2 => {
+            let files = content.images.iter().map(
+                |&image| json!({ "type": "file", "mime": PNG, "uri": format!("data:{PNG};base64,{}", png(image)) }),
+            );
+            let value: Vec<_> = [text_block(format, text)].into_iter().chain(files).collect();
+            let result = if *failed {
+                json!({ "type": "error", "value": text })
+            } else {
+                json!({ "type": "content", "value": value })
+            };
+            message(format, "tool", vec![json!({ "type": "tool-result", "id": id, "name": name, "result": result })])
         }
         Format::OpenAiChat => json!({ "role": "tool", "tool_call_id": id, "content": text }),
         Format::OpenAiResponses => json!({ "type": "function_call_output", "call_id": id, "output": blocks }),

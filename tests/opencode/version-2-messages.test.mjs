@@ -1,8 +1,11 @@
 // The kinds of opencode 2's messages that the scripted server cannot bring about, given straight to the plugin's hook.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { createPlugin } from "secateur/opencode";
 import { source } from "../pi/support/task.mjs";
+import { temporaryFolder } from "../support/index.mjs";
+import { writeFile } from "./support/opencode.mjs";
 
 const model = { providerID: "anthropic", id: "claude-sonnet-4-5", modelID: "claude-sonnet-4-5", cost: [] };
 const text = (words) => ({ type: "text", text: words });
@@ -18,10 +21,11 @@ async function pluginWith(options) {
 			hook: async (kind, callback) => Object.assign(hooks, { [kind]: callback }),
 			get: async () => ({}),
 			context: async () => [],
+			generate: async () => ({ text: "None." }),
 		},
 	});
-	async function send(messages, kind = "context") {
-		const request = { sessionID: "ses_1", agent: "build", model, system: [], tools: { recall_history: {} }, messages };
+	async function send(messages, kind = "context", sessionID = "ses_1") {
+		const request = { sessionID, agent: "build", model, system: [], tools: { recall_history: {} }, messages };
 		await hooks[kind](request);
 		return request.messages;
 	}
@@ -72,12 +76,12 @@ test("an edited reply keeps its thinking, its provider's result and its calls, a
 	const before = structuredClone(history);
 	const sent = await send(history);
 	assert.deepEqual(history, before);
-	const at = sent.findIndex(({ content }) => content[0].result?.type === "text");
+	const at = sent.findIndex(({ content }) => content[0].result?.value.length === 1);
 	const [reply, first, second] = sent.slice(at - 1);
 	const index = Number(first.content[0].id.slice(1));
 	assert.deepEqual(reply, step(index)[0]);
 	assert.deepEqual([second.content[0].id, second.content[0].result.type], [`b${index}`, "error"]);
-	const { content } = await recall({ id: first.content[0].result.value.match(/r\d{12}/)[0] });
+	const { content } = await recall({ id: first.content[0].result.value[0].text.match(/r\d{12}/)[0] });
 	assert.deepEqual(content, step(index)[1].content[0].result.value);
 });
 
@@ -93,6 +97,37 @@ test("instructions outlast a fold and an attached file does not, also in a side 
 	assert.match(sent[0].content[0].text, /big\.txt.*r\d{12}/);
 	assert.ok(sent.every(({ content }) => content.length > 0 && !content.includes(file)));
 	assert.deepEqual(reports[0].warnings, []);
+});
+
+test("ids and notes that the first release gave still open, and a new fold takes no note that is not its own", async () => {
+	process.env.XDG_DATA_HOME = temporaryFolder();
+	const withoutSearch = (message) => ({ ...message, content: message.content.filter((it) => !it.providerExecuted) });
+	const history = [user(text("Audit.")), ...stepsTo(30).map(withoutSearch)];
+	writeFile(
+		join(process.env.XDG_DATA_HOME, "opencode/secateur-notes/n348c792fc146bf41.txt"),
+		"Noted by the first release.",
+	);
+	const resumed = await pluginWith({ notes: { waitMs: 0 } });
+	assert.match(JSON.stringify(await resumed.send(history)), /Noted by the first release/);
+	assert.deepEqual((await resumed.recall({ id: "r624748028845" })).content, step(0)[1].content[0].result.value);
+	assert.equal((await resumed.recall({ id: "r223908556787" })).content[0].text, `Stopped\n${source(50)}`);
+
+	const { send } = await pluginWith({ notes: { waitMs: 0 } });
+	for (let end = 1; end <= history.length; end += 3) {
+		assert.doesNotMatch(JSON.stringify(await send(history.slice(0, end), "generate", "ses_2")), /Noted by/);
+	}
+});
+
+test("the user's functions get messages in the shape of version 1, and a pinned reply keeps its results", async () => {
+	const isPinned = ({ info, parts }) =>
+		info.sessionID === "ses_1" &&
+		parts.some(({ tool, state }) => tool === "read" && state.output?.includes("module 2:"));
+	const sent = await (await pluginWith({ protect: { messages: isPinned } })).send([
+		user(text("Audit.")),
+		...stepsTo(30),
+	]);
+	const resultOf = (id) => sent.flatMap(({ content }) => content).find((it) => it.id === id && it.result)?.result;
+	assert.deepEqual([resultOf("a1"), resultOf("b2")], [undefined, step(2)[2].content[0].result]);
 });
 
 test("setup does nothing when version 1 calls it", async () => {

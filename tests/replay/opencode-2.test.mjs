@@ -11,7 +11,9 @@ import { sizesOf } from "./support.mjs";
 const { text } = made;
 const replayExport = (messages) => replay(JSON.stringify({ info: { id: "ses_a" }, messages }, null, 2));
 const figuresOf = ({ source, title, model, requests, outcomes, check }) => {
-	return { source, title, model, requests, outcomes, check };
+	// The versions group their parts into messages differently, which moves a bill in its fifth digit.
+	const rounded = (key, value) => (key === "bill" ? value.toFixed(3) : value);
+	return { source, title, model, requests, outcomes: JSON.parse(JSON.stringify(outcomes, rounded)), check };
 };
 const record = (type, fields) => ({ id: `msg_${type}`, type, time: { created: made.START }, ...fields });
 const textsOf = ({ detail }) => detail.pieces.map(({ label, text }) => `${label}: ${text}`);
@@ -64,6 +66,18 @@ test("attached files, the host's texts, the user's commands and failed calls are
 	const sent = textsOf(session).join("\n");
 	const wanted = [/tools have changed/, /ls\n\nnotes.txt/, /Café notes/, /reasoning: Hm/, /read result: No such file/];
 	for (const pattern of wanted) assert.match(sent, pattern);
+});
+
+test("a skill is an instruction, as it is to the plugin, and so outlasts every fold", async () => {
+	const withText = async (type) => {
+		const bare = messages.map(({ tokens, ...message }) => message);
+		const { outcomes } = await replayExport(
+			bare.toSpliced(2, 0, record(type, { text: "Mind the gap. ".repeat(2000) })),
+		);
+		return outcomes.lean;
+	};
+	assert.deepEqual(await withText("skill"), await withText("system"));
+	assert.ok((await withText("skill")).bill > (await withText("synthetic")).bill);
 });
 
 test("a compaction leaves only its summary, once it is complete", async () => {

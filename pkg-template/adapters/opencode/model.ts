@@ -1,5 +1,6 @@
 // Turns opencode's description of a model into options for the planner.
 
+import { modelProfile } from "../../core/index.ts";
 import type { Model, PruneOptions } from "../../core/types.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import type { Config, HostModel, Message } from "./host.ts";
@@ -50,7 +51,9 @@ export function figuresWithin(window: number, share: number, model: HostModel, g
 	};
 }
 
-export const usesAnthropicApi = (model: HostModel): boolean => MARKED_APIS[model.api.npm] === "anthropic-messages";
+/** Elsewhere opencode's own markers are left to do the work. */
+export const takesOurMarkers = ({ api }: HostModel): boolean =>
+	MARKED_APIS[api.npm] === "anthropic-messages" && modelProfile(api.id).unknownId === undefined;
 
 /** The tokens at which opencode compacts, or 0 if it does not know the window. */
 function thresholdOf({ limit }: HostModel, config: Config): number {

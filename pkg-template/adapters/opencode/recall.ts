@@ -15,12 +15,13 @@ export function recallHooks(name: string, client: Client, requests: Requests): H
 
 	async function execute(args: unknown, { sessionID }: { sessionID: string }): Promise<ToolResult> {
 		const exchange = requests.newestOf(sessionID)?.exchange;
-		if (!exchange) return toolResultOf(NO_HISTORY);
-		const reachesBack = exchange.history.some(({ info }) => info.summary === true) && isOnlyPlugin(requests.config);
+		const history = exchange?.history ?? [];
+		const reachesBack = history.some(({ info }) => info.summary === true) && isOnlyPlugin(requests.config);
 		const stored = reachesBack ? await dataOf(client.session.messages({ path: { id: sessionID } })) : [];
-		const sent = new Set(exchange.history.map(({ info }) => info.id));
+		const sent = new Set(history.map(({ info }) => info.id));
 		const firstSent = stored.findIndex(({ info }) => sent.has(info.id));
-		return toolResultOf(exchange.recall(args, stored.slice(0, Math.max(0, firstSent))));
+		const { found, text, files } = answerOf(exchange?.recall(args, stored.slice(0, Math.max(0, firstSent))));
+		return { title: "Recall", output: text, metadata: { found, page: text }, attachments: files };
 	}
 
 	return {
@@ -38,10 +39,11 @@ export function recallHooks(name: string, client: Client, requests: Requests): H
 	};
 }
 
-function toolResultOf(result: RecallResult): ToolResult {
+/** A page and its files. There is no `result` once the session's request is gone. */
+export function answerOf(result: RecallResult = NO_HISTORY) {
 	const { text, images } = shownOf(result);
-	const attachments = images.map(({ mimeType: mime, data, url }) => {
+	const files = images.map(({ mimeType: mime, data, url }) => {
 		return { type: "file" as const, mime, url: url ?? `data:${mime};base64,${data}` };
 	});
-	return { title: "Recall", output: text, metadata: { found: result.found, page: text }, attachments };
+	return { found: result.found, text, files };
 }

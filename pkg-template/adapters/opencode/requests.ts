@@ -4,7 +4,7 @@ import type { Pruner } from "../../host/pruner.ts";
 import { Catalogue } from "./catalogue.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
 import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";
-import { type Figures, optionsFor, usesAnthropicApi } from "./model.ts";
+import { type Figures, optionsFor, takesOurMarkers } from "./model.ts";
 import type { PruningContext } from "./options.ts";
 import type { Writers } from "./writers.ts";
 
@@ -69,7 +69,7 @@ export class Requests {
 			},
 			observed: {
 				toolNames: offersRecall ? [recallName] : [],
-				markers: previous?.user.id === user.id && usesAnthropicApi(model) ? markersAfter(previous) : undefined,
+				markers: previous?.user.id === user.id && takesOurMarkers(model) ? markersAfter(previous) : undefined,
 			},
 			defaults: optionsFor(model, this.config, figures),
 		});
@@ -99,5 +99,5 @@ export class Requests {
 function markersAfter({ system, cachesAutomatically }: Request): MarkerOptions | undefined {
 	// The request's own marker may live an hour, and none that is shorter-lived may come before it.
 	if (!system || cachesAutomatically) return undefined;
-	return { provider: "anthropic", onRequest: { type: "ephemeral" }, addedLater: 1 + Math.min(2, system.length) };
+	return { provider: "anthropic", isEndMarked: true, addedLater: 2 + Math.min(2, system.length) };
 }

@@ -2,6 +2,7 @@
 
 mod read;
 
+pub use read::input_tokens;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::formats::detect::Clue;

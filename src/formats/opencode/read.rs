@@ -22,7 +22,6 @@ pub fn message(message: &Value) -> Read<Message> {
         }
         "user" => input(parts.elements()),
         "assistant" => reply(message),
-        // opencode 2 adds instructions in the course of a session, and never repeats them.
         "system" => Message::new(Role::System, input(parts.elements()).parts),
         _ => return Ok(Message::unknown(message)),
     };
@@ -118,11 +117,13 @@ fn reply(message: &Value) -> Message {
     if info.get("summary").is_true() && !info.has("error") {
         return Message::new(Role::Summary, parts);
     }
-    let tokens = info.get("tokens");
-    let counts = [tokens.get("input"), tokens.get("cache").get("read"), tokens.get("cache").get("write")];
-    let input_tokens = counts.into_iter().filter_map(Value::as_number).sum();
-    let reply = Message::new(Role::Model, parts).written_by(info.str("modelID"), input_tokens);
+    let reply = Message::new(Role::Model, parts).written_by(info.str("modelID"), input_tokens(info.get("tokens")));
     Message { delivery, ..reply.with_results(results, results_time) }
+}
+
+pub fn input_tokens(tokens: &Value) -> f64 {
+    let counts = [tokens.get("input"), tokens.get("cache").get("read"), tokens.get("cache").get("write")];
+    counts.into_iter().filter_map(Value::as_number).sum()
 }
 
 /// A result that opencode's own pruning has cleared is read whole, since it is still stored and keeps its recall id.

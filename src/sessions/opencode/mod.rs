@@ -11,24 +11,19 @@ use crate::transcript::time_in_ms;
 use crate::value::{Text, Value, object};
 
 pub fn is_message(value: &Value) -> bool {
-    (value.get("info").has("role") && value.has("parts")) || version_2::is_message(value)
+    (value.get("info").has("role") && value.has("parts")) || version_2::is_record(value)
 }
 
 /// Leaves one entry for each request, and turns the two messages of a compaction into a `RecordedCompaction`.
 pub fn convert(session: &mut Session) {
+    if session.entries.iter().any(|entry| version_2::is_record(&entry.message)) {
+        return version_2::convert(session);
+    }
     session.source = Source::OpenCode;
     let mut positions = FxHashMap::<Rc<str>, usize>::default();
     // The first message that the compaction under way will keep.
     let mut kept_from = None;
-    let mut unknown = 0;
-    for mut entry in std::mem::take(&mut session.entries) {
-        if version_2::is_message(&entry.message) {
-            let Some(message) = version_2::as_version_1(&entry.message) else {
-                unknown += usize::from(!version_2::may_be_unsent(&entry.message));
-                continue;
-            };
-            entry.message = message;
-        }
+    for entry in std::mem::take(&mut session.entries) {
         let (info, parts) = (entry.message.get("info"), entry.message.get("parts").elements());
         let at = session.entries.len();
         positions.insert(info.str("id").into(), at);
@@ -42,9 +37,6 @@ pub fn convert(session: &mut Session) {
         } else if let Some(summary) = summary_of(&entry.message) {
             session.compactions.push(RecordedCompaction { at, kept_from: kept_from.take().unwrap_or(at), summary });
         }
-    }
-    if unknown > 0 {
-        session.warnings.push(format!("messages of an unknown type, skipped: {unknown}"));
     }
 }
 

@@ -1,101 +1,108 @@
-//! opencode 2 stores each message as one record with a `type`. This gives it the `{ info, parts }` of version 1.
+//! opencode 2 stores each message as one record with a `type`. This makes of those the messages that it sends.
+
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::value::{Text, Value, object};
+use super::usage;
+use crate::sessions::session::{RecordedCompaction, RecordedMessage, Session, Source};
+use crate::sessions::without_fields;
+use crate::transcript::time_in_ms;
+use crate::value::{Value, object};
 
-/// The types of which `as_version_1` passes over some or all on purpose.
+/// The types of which some or all records are never sent.
 const OFTEN_UNSENT: [&str; 6] =
     ["agent-switched", "model-switched", "location-switched", "idle", "shell", "compaction"];
 
-pub fn is_message(value: &Value) -> bool {
+pub fn is_record(value: &Value) -> bool {
     value.str("id").starts_with("msg_") && value.has("type") && value.get("time").has("created")
 }
 
-/// Whether nothing is lost if the record has no counterpart in version 1.
-pub fn may_be_unsent(message: &Value) -> bool {
-    OFTEN_UNSENT.contains(&message.str("type"))
+pub fn convert(session: &mut Session) {
+    session.source = Source::OpenCode2;
+    let mut unknown = 0;
+    for RecordedMessage { message: record, line, .. } in std::mem::take(&mut session.entries) {
+        let at = session.entries.len();
+        // No message outlasts it. An excerpt of the newest steps follows the summary, and the usage gives its size.
+        if record.str("type") == "compaction" && record.str("status") == "completed" {
+            session.compactions.push(RecordedCompaction { at, kept_from: at, summary: record.str("summary").into() });
+        }
+        let messages = messages_of(&record);
+        unknown += usize::from(messages.is_empty() && !OFTEN_UNSENT.contains(&record.str("type")));
+        let stored = without_fields(record, &["content", "parts", "text"]);
+        for (role, content) in messages {
+            let is_reply = role == "assistant";
+            session.entries.push(RecordedMessage {
+                line,
+                time: time_in_ms(stored.get("time").get(if role == "tool" { "completed" } else { "created" })),
+                model: stored.get("model").get("id").as_str().filter(|_| is_reply).map(Rc::from),
+                usage: usage(stored.get("tokens")).filter(|_| is_reply),
+                message: object! { "role": role, "content": content, "stored": stored.clone() },
+                ..RecordedMessage::default()
+            });
+        }
+    }
+    if unknown > 0 {
+        session.warnings.push(format!("messages of an unknown type, skipped: {unknown}"));
+    }
 }
 
-/// `None` for a record that the model is not sent, such as a change of agent, and for one of an unknown type.
-pub fn as_version_1(message: &Value) -> Option<Value> {
-    let info = |role: &str| object! { "id": message.str("id"), "role": role, "time": message.get("time").clone() };
-    let (info, parts) = match message.str("type") {
-        "user" => (info("user"), ask_parts(message)),
-        "synthetic" | "skill" | "system" => (info("user"), vec![added_text(message.str("text"))]),
-        "shell" if !message.get("metadata").get("background").is_true() => {
-            let text = format!("{}\n\n{}", message.str("command"), message.get("output").str("output"));
-            (info("user"), vec![added_text(&text)])
+/// The role and the content of each.
+fn messages_of(record: &Value) -> Vec<(&'static str, Vec<Value>)> {
+    match record.str("type") {
+        "user" => vec![("user", ask_parts(record))],
+        "synthetic" | "skill" => vec![("user", vec![text_part(record.str("text"))])],
+        "system" => vec![("system", vec![text_part(record.str("text"))])],
+        "shell" if !record.get("metadata").get("background").is_true() => {
+            let text = format!("{}\n\n{}", record.str("command"), record.get("output").str("output"));
+            vec![("user", vec![text_part(&text)])]
         }
-        // Its `error` is left behind, since version 2 sends what a failed reply had said so far.
-        "assistant" => {
-            let info = info("assistant").with("modelID", message.get("model").str("id"));
-            // The database may keep the content in rows of its own, which the command hands over as `parts`.
-            let parts = message.first_of(&["parts", "content"]).elements().iter().map(reply_part).collect();
-            (info.with("tokens", message.get("tokens").clone()), parts)
-        }
-        // No message outlasts it. An excerpt of the newest steps follows the summary, and the usage gives its size.
-        "compaction" if message.str("status") == "completed" => {
-            (info("assistant").with("summary", true), vec![text_part(message.str("summary"))])
-        }
-        _ => return None,
-    };
-    Some(object! { "info": info, "parts": parts })
+        // The database may keep the content in rows of its own, which the command hands over as `parts`.
+        "assistant" => reply_and_results(record.first_of(&["parts", "content"]).elements()),
+        _ => Vec::new(),
+    }
 }
 
 fn ask_parts(ask: &Value) -> Vec<Value> {
-    let mut parts = vec![text_part(ask.str("text"))];
-    parts.extend(ask.get("skills").elements().iter().map(|skill| added_text(skill.str("text"))));
+    let skills = ask.get("skills").elements().iter();
+    let mut parts: Vec<_> = skills.chain([ask]).map(|it| text_part(it.str("text"))).collect();
     for file in ask.get("files").elements() {
-        if matches!(file.str("mime"), "text/plain" | "application/x-directory") {
+        let name = file.get("name").clone();
+        parts.push(if matches!(file.str("mime"), "text/plain" | "application/x-directory") {
             let bytes = BASE64_STANDARD.decode(file.str("data")).unwrap_or_default();
-            parts.push(added_text(&String::from_utf8_lossy(&bytes)));
-        }
-        parts.push(file_part(file));
+            text_part(&String::from_utf8_lossy(&bytes))
+                .with("metadata", object! { "attachment": object! { "name": name } })
+        } else {
+            let media =
+                object! { "mediaType": file.str("mime"), "source": object! { "data": file.get("data").clone() } };
+            object! { "type": "media", "media": media, "filename": name }
+        });
     }
     parts
 }
 
-fn reply_part(part: &Value) -> Value {
-    match part.str("type") {
-        // Version 1 keeps a signature under its provider's name. The two providers name their fields differently.
-        "reasoning" => {
-            let native = part.get("native");
-            let metadata = object! { "anthropic": native.clone(), "openai": native.clone() };
-            object! { "type": "reasoning", "text": part.str("text"), "metadata": metadata }
+fn reply_and_results(parts: &[Value]) -> Vec<(&'static str, Vec<Value>)> {
+    let (mut reply, mut results) = (Vec::new(), Vec::new());
+    for part in parts {
+        if part.str("type") != "tool" {
+            reply.push(part.clone().with("providerMetadata", object! { "provider": part.get("native").clone() }));
+            continue;
         }
-        "tool" => tool_part(part),
-        _ => part.clone(),
+        let (state, is_providers) = (part.get("state"), part.get("executed").is_true());
+        let of_kind = |kind: &str| {
+            object! { "type": kind, "id": part.str("id"), "name": part.str("name"), "providerExecuted": is_providers }
+        };
+        let content = state.get("content").elements().to_vec();
+        let result = of_kind("tool-result").with("result", match state.str("status") {
+            "completed" => object! { "type": "content", "value": content },
+            _ => object! { "type": "error", "value": object! { "error": state.get("error").clone(), "content": content } },
+        });
+        reply.push(of_kind("tool-call").with("input", state.get("input").clone()));
+        if is_providers { reply.push(result) } else { results.push(("tool", vec![result])) }
     }
-}
-
-fn tool_part(tool: &Value) -> Value {
-    let state = tool.get("state");
-    let content = state.get("content").elements();
-    let texts: Vec<Text> = content.iter().filter_map(|block| block.get("text").as_text().cloned()).collect();
-    let files: Vec<Value> = content.iter().filter(|block| block.str("type") == "file").map(file_part).collect();
-    let state = object! {
-        "status": state.str("status"),
-        "input": state.get("input").clone(),
-        "output": Text::join(&texts, "\n"),
-        "attachments": files,
-        "error": state.get("error").str("message"),
-        "time": object! { "end": tool.get("time").get("completed").clone() },
-    };
-    let metadata = object! { "providerExecuted": tool.get("executed").is_true() };
-    object! { "type": "tool", "callID": tool.str("id"), "tool": tool.str("name"), "state": state, "metadata": metadata }
-}
-
-fn file_part(file: &Value) -> Value {
-    let url = file.first_of(&["uri", "data"]).clone();
-    object! { "type": "file", "mime": file.str("mime"), "filename": file.get("name").clone(), "url": url }
+    [("assistant", reply)].into_iter().chain(results).collect()
 }
 
 fn text_part(text: &str) -> Value {
     object! { "type": "text", "text": text }
-}
-
-/// Text that opencode wrote, and not the user.
-fn added_text(text: &str) -> Value {
-    text_part(text).with("synthetic", true)
 }

@@ -1,7 +1,8 @@
 // The packed package in the places where opencode looks for a plugin, and a model that reads files.
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { sourcePath } from "../../pi/support/task.mjs";
+import { steps as stepsOfPi } from "../../pi/support/task.mjs";
+import * as wire from "../../pi/support/wire.mjs";
 import { installTarball } from "../../support/index.mjs";
 import { newHome, writeFile } from "./opencode.mjs";
 
@@ -40,14 +41,24 @@ export function listeningPlugin(home) {
 	};
 }
 
-/** Reads, with a remark and a file written now and then. */
-export function steps(from, to) {
-	return Array.from({ length: to - from }, (_, offset) => {
-		const [index, id] = [from + offset, `toolu_step${from + offset}`];
-		if (index % 10 !== 9) return { id, call: "read", input: { filePath: sourcePath(index) } };
-		const input = { filePath: `notes/note${index}.md`, content: `Modules up to ${index} export only checks.\n` };
-		return { id, text: `Noting what I found up to module ${index}.`, call: "write", input };
-	});
-}
+/** Version 1 calls a file's path `filePath`. */
+export const steps = (from, to) =>
+	stepsOfPi(from, to).map(({ input: { path, ...input }, ...step }) => ({
+		...step,
+		input: { filePath: path, ...input },
+	}));
+
+export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+export const holds = (words) => (request) => wire.textOf(request).includes(words);
+export const recallOf = (target) => (_, requests) => ({
+	call: "recall_history",
+	input: { id: wire.idFor(requests, target) },
+});
+export const TALL = `tall.txt\n${"x\n".repeat(2100)}end`;
+/** Finds `TALL` by a search, and then opens it. */
+export const recallsOfTall = [
+	{ call: "recall_history", input: { query: "tall.txt" } },
+	(request) => ({ call: "recall_history", input: { id: wire.resultIn(request)[0].match(/r\d{12}/)[0] } }),
+];
 
 export const toolParts = (messages) => messages.flatMap(({ parts }) => parts).filter(({ type }) => type === "tool");

@@ -17,23 +17,15 @@ export interface ListedModel extends ModelRef {
 	limit: { context: number; input?: number; output: number };
 }
 
-export type ToolContent = { type: "text"; text: string } | { type: "file"; uri: string; mime: string; name?: string };
-
 export interface RequestPart {
 	type: string;
 	text?: string;
-	cache?: { type: "ephemeral"; ttl?: string };
-	metadata?: { attachment?: { name?: string } };
-	/** Has one key, the provider's name. */
-	providerMetadata?: Fields;
-	/** On an attachment. */
-	media?: { mediaType: string; source: { data?: unknown; url?: string } };
-	filename?: string;
+	cache?: unknown;
+	media?: { mediaType: string };
 	/** On a call and on its result. */
 	id?: string;
 	name?: string;
 	input?: unknown;
-	providerExecuted?: boolean;
 	result?: { type: string; value: unknown };
 }
 
@@ -47,10 +39,10 @@ export interface RequestMessage {
 export interface StoredMessage {
 	id: string;
 	type: string;
-	time: { created: number; completed?: number };
-	metadata?: { instruction?: unknown };
-	model?: ModelRef;
-	tokens?: Tokens;
+	time: { created: number };
+	metadata: unknown;
+	model: unknown;
+	tokens: Tokens | undefined;
 }
 
 export interface Prompt {
@@ -64,7 +56,7 @@ export interface HostRequest extends Prompt {
 	agent: string;
 	model: ModelRef;
 	tools: Fields;
-	options: { maxTokens?: number };
+	options: Fields;
 }
 
 export interface Tool {
@@ -72,7 +64,7 @@ export interface Tool {
 	description: string;
 	input: unknown;
 	options: { codemode: boolean };
-	execute(input: unknown, call: InSession): Promise<{ content: ToolContent[]; metadata: Fields }>;
+	execute(input: unknown, call: InSession): Promise<{ content: Fields[]; metadata: Fields }>;
 }
 
 export interface HostEvent {

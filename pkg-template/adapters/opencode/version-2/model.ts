@@ -1,5 +1,6 @@
+import type { MarkerOptions } from "../../../core/request.ts";
 import type { HostModel } from "../host.ts";
-import { type Figures, figuresWithin, windowOf } from "../model.ts";
+import { type Figures, figuresWithin, takesOurMarkers, windowOf } from "../model.ts";
 import type { Host, ListedModel, ModelRef } from "./host.ts";
 
 /** opencode's own figures: it keeps this share of the window free, and at least these tokens of any but a tiny one. */
@@ -21,7 +22,13 @@ export function figuresFor(model: ListedModel, given: Figures): Figures {
 	return figuresWithin(windowOf(given, thresholdOf(model)), REQUEST_SHARE, asVersion1(model), given);
 }
 
-export function asVersion1({ modelID, package: npm = "", cost, limit }: ListedModel): HostModel {
+/** opencode fills what is left of the four from the front, and would have none for the end. So we mark that too. */
+export function markersFor(model: ListedModel): MarkerOptions | undefined {
+	const ttl = model.settings?.cache?.ttl === "1h" ? "1h" : undefined;
+	return takesOurMarkers(asVersion1(model)) ? { provider: "anthropic", marksSystem: true, ttl } : undefined;
+}
+
+function asVersion1({ modelID, package: npm = "", cost, limit }: ListedModel): HostModel {
 	const tiers = cost.flatMap(({ tier, ...prices }) => (tier ? { ...prices, tier } : []));
 	return { api: { id: modelID, npm }, cost: { ...(cost.find(({ tier }) => !tier) ?? UNPRICED), tiers }, limit };
 }

@@ -1,16 +1,20 @@
 import { Pruner } from "../../../host/pruner.ts";
-import type { PruningOptions } from "../options.ts";
+import type { PruningContext, PruningOptions } from "../options.ts";
 import type { Host } from "./host.ts";
+import type { JoinedMessage } from "./messages.ts";
 import { recallToolFor } from "./recall.ts";
 import { Requests } from "./requests.ts";
 import { Writers } from "./writers.ts";
 
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */
-export async function setUp(host: Host, { model, limits, ...options }: PruningOptions): Promise<() => Promise<void>> {
+export async function setUp(
+	host: Host,
+	{ model, limits, protect, timeOf, ...options }: PruningOptions,
+): Promise<() => Promise<void>> {
 	const ending = new AbortController();
-	const pruner = new Pruner("opencode", options);
+	const pruner = new Pruner<JoinedMessage, PruningContext, string>("opencode-2", options);
 	const writers = new Writers(host);
-	const requests = new Requests({ host, pruner, writers, figures: { model, limits } });
+	const requests = new Requests({ host, pruner, writers, figures: { model, limits }, callbacks: { protect, timeOf } });
 
 	for (const kind of ["context", "compaction", "generate"] as const) {
 		await host.session.hook(kind, (request) =>

@@ -1,27 +1,29 @@
+import { withPatches } from "../../../core/bridge/patch.ts";
+import type { PreparedRequest } from "../../../core/request.ts";
 import type { Exchange } from "../../../host/exchange.ts";
 import type { Pruner } from "../../../host/pruner.ts";
 import type { HostWriter } from "../../../notes/writer.ts";
-import { historyOf, usageOf } from "../history.ts";
-import { type Message, modelNamed } from "../host.ts";
+import { usageOf } from "../history.ts";
+import { modelNamed } from "../host.ts";
 import type { Figures } from "../model.ts";
 import type { PruningContext } from "../options.ts";
-import type { Host, HostEvent, HostRequest, RequestKind } from "./host.ts";
-import { figuresFor, listedModel } from "./model.ts";
-import { promptFor } from "./sent.ts";
-import { viewOf } from "./view.ts";
+import type { Host, HostEvent, HostRequest, Prompt, RequestKind } from "./host.ts";
+import { type Callbacks, type JoinedMessage, joined, unjoined, withVersion1Messages } from "./messages.ts";
+import { figuresFor, listedModel, markersFor } from "./model.ts";
 import type { Writers } from "./writers.ts";
 
 interface Request {
 	kind: RequestKind;
 	sentAt: number;
-	exchange: Exchange<Message, PruningContext>;
+	exchange: Exchange<JoinedMessage, PruningContext>;
 }
 
 interface Parts {
 	host: Host;
-	pruner: Pruner<Message, PruningContext, string>;
+	pruner: Pruner<JoinedMessage, PruningContext, string>;
 	writers: Writers;
 	figures: Figures;
+	callbacks: Callbacks;
 }
 
 /** The event that tells of the reply, for each kind of request that has one. */
@@ -47,16 +49,17 @@ export class Requests {
 
 	/** Changes the request in place, and only once nothing more can fail. */
 	async prune(kind: RequestKind, request: HostRequest): Promise<void> {
-		const { host, pruner, figures } = this.#parts;
+		const { host, pruner, figures, callbacks } = this.#parts;
 		const { sessionID, system, tools } = request;
 		const [session, stored, model] = await Promise.all([
 			host.session.get({ sessionID }),
 			host.session.context({ sessionID }),
 			listedModel(host, request.model),
 		]);
-		const history = historyOf(viewOf(request, stored));
+		const history = joined(request.messages, stored);
 		const exchange = await pruner.begin({
-			system: system.map(({ text }) => text).join("\n"),
+			// A part's metadata repeats its text, and is not sent.
+			system: system.map(({ type, text, cache }) => ({ type, text, cache })),
 			tools,
 			messages: history,
 			context: {
@@ -66,15 +69,15 @@ export class Requests {
 				parentId: session.parentID,
 				agent: kind === "compaction" ? kind : request.agent,
 			},
-			observed: { toolNames: Object.keys(tools) },
-			defaults: figuresFor(model, figures),
+			observed: { toolNames: Object.keys(tools), markers: markersFor(model) },
+			defaults: { ...figuresFor(model, figures), ...withVersion1Messages(callbacks, history, request) },
 		});
 		if (kind !== "generate") {
 			this.#open.set(sessionID, [...(this.#open.get(sessionID) ?? []), { kind, sentAt: Date.now(), exchange }]);
 		}
 		const unpruned = { ...request };
 		if (kind === "context") exchange.writeNote(() => this.#writerFor(unpruned));
-		if (exchange.pruned) Object.assign(request, promptFor(exchange.pruned, system, model));
+		if (exchange.pruned) Object.assign(request, promptFor(exchange.pruned, request));
 	}
 
 	/** An event often arrives after the next request has begun, so only its time says which one it is about. */
@@ -90,7 +93,7 @@ export class Requests {
 		else this.#open.delete(sessionID);
 	}
 
-	async #writerFor(agents: HostRequest): Promise<HostWriter<Message>> {
+	async #writerFor(agents: HostRequest): Promise<HostWriter<JoinedMessage>> {
 		const { host, pruner, writers } = this.#parts;
 		const name = pruner.noteModel === undefined ? undefined : modelNamed(pruner.noteModel);
 		const other = name && { providerID: name.providerID, id: name.modelID };
@@ -98,7 +101,12 @@ export class Requests {
 		return {
 			// The tools that a plugin is shown are all opencode's own.
 			settings: { modelId: model.modelID, tools: [], providerOptions: [agents.options, model.settings] },
-			write: (asking) => writers.write(agents, other, promptFor(asking, agents.system, model)),
+			write: (asking) => writers.write(agents, other, promptFor(asking, agents)),
 		};
 	}
+}
+
+function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessage>, { system }: Prompt): Prompt {
+	const [marked] = withPatches([{ content: system }], systemPatch ? [{ index: 0, patch: systemPatch }] : []);
+	return { system: marked?.content ?? system, messages: messages.map(unjoined) };
 }
