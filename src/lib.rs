@@ -51,6 +51,7 @@
 
 mod body;
 pub mod command;
+pub mod compaction;
 mod conventions;
 mod cost;
 mod digest;
@@ -73,7 +74,7 @@ mod wasm;
 
 pub use body::{Body, HISTORY_FIELDS};
 pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
-pub use cost::{Answered, Effect, Recalls, Savings, Usage, savings};
+pub use cost::{Answered, Effect, Recalls, Savings, TokenScale, Usage, savings};
 pub use error::{Error, ErrorCode, Result};
 pub use formats::{Format, Violation};
 pub use history::{
@@ -88,7 +89,7 @@ pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOpt
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
     Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, NoteTerms, NoteToolChoice, Observed, PayloadOptions,
-    Prepared, Provider, Request, Ttl, Unreadable, WriterSettings, commit_cut, file_copies, mark_cache, mark_payload,
+    Prepared, Provider, Request, Ttl, Unreadable, WriterSettings, file_copies, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
 pub use transcript::{NoteScope, Notes};

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "error",
     "value",
     "tokens",
@@ -24,6 +24,7 @@ const LAYERS: [&str; 20] = [
     "request",
     "body",
     "rules",
+    "compaction",
     "sessions",
     "replay",
     "command",

@@ -7,8 +7,8 @@ mod common;
 use common::*;
 use secateur::{
     Answered, Body, Effect, ErrorCode, HISTORY_FIELDS, History, Landmark, MarkerOptions, MessagePatch, Model, Observed,
-    Output, PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, commit_cut, count_tokens,
-    mark_payload, model_profile, prune, savings,
+    Output, PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, count_tokens, mark_payload,
+    model_profile, prune, savings,
 };
 use serde_json::{Value as Json, json};
 
@@ -302,18 +302,6 @@ fn the_hosts_marker_moves_off_a_transient_and_is_not_added_twice() {
     let anchor = Landmark::at_end_of(&payload(&[], &hour)[..4]);
     let options = PayloadOptions { anchor, transient: Some(1), ..Default::default() };
     assert_eq!(with_payload_marked(Json::Null, payload(&[4], &hour), &options), payload(&[3], &hour));
-}
-
-#[test]
-fn a_commit_keeps_whole_steps_and_must_remove_a_quarter() {
-    let history = session(10, 1000);
-    let cut = |kept_tokens| commit_cut(&mut History::new(&history), None, kept_tokens, 0.25).unwrap();
-    let three_steps = tokens_of(&history[15..]);
-    assert_eq!(cut(three_steps), Some(15));
-    assert_eq!(cut(three_steps - 1), Some(17));
-    assert_eq!(cut(0), Some(19));
-    assert_eq!(cut(tokens_of(&history[7..])), Some(7));
-    assert_eq!(cut(tokens_of(&history[5..])), None);
 }
 
 fn answered(usage: Usage, effect: Effect) -> Answered {

@@ -62,17 +62,6 @@ export function markPayload<M>(
 	return withPatches(payload.messages, patches);
 }
 
-/** The first of pi's messages to keep so that about `keptTokens` stay, unless less than the share `leastGain` would go. */
-export function commitCut(messages: readonly unknown[], keptTokens: number, leastGain: number): number | undefined {
-	return withHistory(messages, "read", (history) => history.commitCut(keptTokens, leastGain));
-}
-
-/** What is to follow a model's summary of these messages: the rules, the plan and what is pinned, word for word. */
-export function standingAfter<M>(summary: string, messages: readonly M[], options: DigestOptions<M>): string {
-	const plain = optionsWithAnswers(messages, options);
-	return withHistory(messages, "read", (history) => history.standingAfter(summary, plain));
-}
-
 /** The indexes of the messages that show a file as the model last saw it. `spellings` are the ways to write its path. */
 export function fileCopies(
 	messages: readonly unknown[],

@@ -1,5 +1,6 @@
 // Reads histories out of the session's branch, which keeps every original whatever was compacted.
 // All but `stored` give the messages as pruning last read them, after other extensions' hooks.
+import { countMessage } from "../core/index.ts";
 import { blocksOf, type Entry, type Item, isSystem, type Message } from "./host.ts";
 import { compactionKind, isSummary, read } from "./ledger.ts";
 import { changesOn, withChanges } from "./reading.ts";
@@ -98,6 +99,14 @@ export const lastReply = (branch: Entry[]): Message | undefined =>
 	branch.findLast(({ message }) => message?.role === "assistant")?.message;
 
 export const messagesOf = (items: Item[]): Message[] => items.map((item) => item.message);
+
+const counts = new WeakMap<Message, number>();
+
+/** For the session's own messages, which stay the same objects from one request to the next. */
+export function tokensOf(messages: Message[]): number {
+	for (const it of messages) if (!counts.has(it)) counts.set(it, countMessage(it, { format: "pi" }));
+	return messages.reduce((total, message) => total + (counts.get(message) ?? 0), 0);
+}
 
 const latestCompaction = (entries: Entry[]) => entries.findLast((entry) => entry.type === "compaction");
 

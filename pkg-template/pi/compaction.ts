@@ -1,157 +1,149 @@
-// Answers the host when it wants to compact: with a digest, by letting its model summarise, or with "no need".
-import { tokenScale } from "../core/cost.ts";
-import { CompactionGovernor } from "../core/index.ts";
-import { lastReply, messagesOf, stored, wasPruned } from "./branch.ts";
-import { type Digested, digestBefore, findCut, isReadBefore } from "./digested.ts";
-import { type BeforeCompact, type Context, isOhMyPi, type Message, usageOf } from "./host.ts";
-import { type CompactionKind, record } from "./ledger.ts";
-import { show } from "./notices.ts";
-import { acceptedTokens, inferReason } from "./overflow.ts";
-import { modelKey, type Session, type Subscribe } from "./session.ts";
-import { storedRoom, thresholdOf, tokensOf } from "./sizes.ts";
+// Tells the core what pi holds and why it asks, and carries out the answer. `src/compaction/` decides.
+import { decideCompaction, type HostState, type Occasion, type SummaryAttempt } from "../core/compaction.ts";
+import { lastReply, messagesOf, sinceForeignSummary, stored, tokensOf, wasPruned } from "./branch.ts";
+import {
+	type BeforeCompact,
+	blocksOf,
+	errorOf,
+	hasBoundaries,
+	hasFailed,
+	isOhMyPi,
+	isSystem,
+	keyOf,
+	type Message,
+} from "./host.ts";
+import { COMMIT_MARK, compactionDetails, compactionKind, lastAnswered, record, recordFailedTurns } from "./ledger.ts";
+import { changesOn, unread, withChanges } from "./reading.ts";
+import { announce, COMMIT_LINE, show } from "./screen.ts";
+import type { Session, Subscribe } from "./session.ts";
 import { prunePreparation, restorePreparation } from "./summariser.ts";
-import type { View } from "./view.ts";
 
-/** A learned limit stays this far under the size that caused trouble, which leaves room for a reply. */
-const HEADROOM = 0.8;
-/** No learned limit leaves less than this beside the system prompt and the tools. */
-const MIN_WORKING_TOKENS = 4_000;
-
-type Answer = { cancel: true } | { compaction: Digested & { tokensBefore: number } } | undefined;
-
-/** A summary that the host's model has been asked for. Sizes are in the provider's tokens. */
-interface Attempt {
-	tokens: number;
-	threshold: number;
-	signal: AbortSignal;
-}
+const PI_RESERVE_TOKENS = 16_384;
+/** By the host's reason. Any other, such as oh-my-pi's "idle", counts as the threshold. */
+const OCCASIONS: Record<string, Occasion> = { manual: "manual", overflow: "overflow", incomplete: "overflow" };
+const RESUME = "The last request was too long, so older steps were set aside. Continue the task.";
 
 export function registerCompaction(on: Subscribe): void {
-	on("before_agent_start", (_event, _ctx, { compaction }) => compaction.beginTask());
-	on("message_end", ({ message }, _ctx, session) => {
-		if (message.role === "assistant") session.compaction.reply = message;
-		const [usage, sent] = [usageOf(message), session.lastSent?.tokens];
-		if (usage && sent) session.scale = tokenScale(usage, sent);
+	on("before_agent_start", (_event, { compaction }) => void compaction.attempts.splice(0));
+	on("message_end", ({ message }, { compaction }) => compaction.sawEnd(message, on));
+	on("auto_compaction_start", ({ reason }, { compaction }) => void Object.assign(compaction, { announced: reason }));
+	on("auto_compaction_end", (_event, { compaction }) => void Object.assign(compaction, { announced: "manual" }));
+	on("session_before_compact", (event, { compaction }) => compaction.answer(event));
+	on("session_compact", ({ compactionEntry }, session) => {
+		if (session.compaction.open) session.compaction.open.tokensAfter = session.preview().effect.tokens ?? 0;
+		if (compactionKind(compactionEntry) !== "commit") return;
+		if (session.host.registerEntryRenderer) record(session.host, "secateur_commit", {});
+		// The host clears its screen after this hook.
+		setTimeout(() => session.pruner.listeners.attempt("a notice", () => announce(session, COMMIT_LINE)));
 	});
-	on("session_tree", (_event, _ctx, { compaction }) => {
-		compaction.reply = undefined;
+	// pi ends the run when the summary after an overflow fails, though the lowered limit has made room.
+	on("session_compact_failed", ({ reason, aborted }, { compaction, mode, host }) => {
+		if (!compaction.open || mode === "off" || reason !== "overflow" || aborted) return;
+		host.sendMessage({ customType: "secateur_resume", content: RESUME, display: true }, { deliverAs: "steer" });
 	});
-	on("auto_compaction_start", ({ reason }, _ctx, { compaction }) => {
-		compaction.announced = reason;
+}
+
+export function decide(session: Session, history: Message[], state: HostState, settings = session.settings.compaction) {
+	const reserve = settings.modelOverrides?.[keyOf(session.model)]?.reserveTokens ?? settings.reserveTokens;
+	return decideCompaction(history, session.digestOptions, {
+		window: session.profile.contextWindow,
+		reserveTokens: reserve ?? PI_RESERVE_TOKENS,
+		limit: session.limits.tokens,
+		lastAnswered: lastAnswered(session.branch),
+		isOff: session.mode === "off",
+		prefersSummary: session.settings.ours.compaction === "model",
+		...state,
 	});
-	on("auto_compaction_end", (_event, _ctx, { compaction }) => {
-		compaction.announced = undefined;
-	});
-	on("session_before_compact", (event, ctx, { compaction }) => compaction.answer(event, ctx));
-	on("session_compact", (_event, ctx, { compaction }) => compaction.succeeded(ctx));
-	on("session_compact_failed", ({ reason, aborted }, _ctx, { compaction }) =>
-		compaction.failed(reason === "overflow" && !aborted),
-	);
 }
 
 export class Compaction {
-	readonly #session: Session;
-	readonly #governor = new CompactionGovernor();
-	#attempt: Attempt | undefined;
-	/** The governor sets no floor after a summary that frees nothing, and the host would ask again on every round. */
-	#summaryFellShort = false;
+	/** The summaries that pi's model was asked for since the last prompt. */
+	readonly attempts: (SummaryAttempt & { signal: AbortSignal })[] = [];
+	/** The one that the host's last compaction asked for, if it did. */
+	open: SummaryAttempt | undefined;
 	/** oh-my-pi takes a refused reply off the branch before it compacts. */
 	reply: Message | undefined;
 	/** oh-my-pi announces why it compacts in an event of its own. */
-	announced: string | undefined;
+	announced = "manual";
 
-	constructor(session: Session) {
-		this.#session = session;
+	constructor(private readonly session: Session) {}
+
+	/** Commits at the end of the reply's turn, in hosts that allow it. */
+	sawEnd(message: Message, on: Subscribe): void {
+		const { session } = this;
+		if (message.role !== "assistant") return;
+		this.reply = message;
+		if (hasFailed(message) || !hasBoundaries(session.ctx) || session.settings.compaction.enabled === false) return;
+		const occasion = blocksOf(message).some(({ type }) => type === "toolCall") ? "step" : "rest";
+		if (!this.#decide({ occasion }).compaction) return;
+
+		// A standing `turn_end` handler would stop pi's idle cache refresh for good, so this one removes itself.
+		const disarm = on("turn_end", ({ entries }, ending) => {
+			if (ending !== session) return undefined;
+			disarm?.();
+			// Another extension's edits are not on the branch yet, so a digest would miss them.
+			if (entries.some(({ type }) => type === "compaction" || type === "context_edit")) return undefined;
+			const { compaction, going } = this.#decide({ occasion });
+			if (!compaction) return undefined;
+			recordFailedTurns(session, going);
+			announce(session, COMMIT_LINE);
+			return { entries: [...entries, { type: "compaction", ...compaction }, COMMIT_MARK] };
+		});
 	}
 
-	get #scale(): number {
-		return this.#session.scale ?? 1;
-	}
-
-	beginTask(): void {
-		this.#governor.reset();
-		this.#attempt = undefined;
-		this.#summaryFellShort = false;
-	}
-
-	/** With `resumes`, a run that the failure of our attempt would end goes on. */
-	failed(resumes = false): void {
-		const attempt = this.#attempt;
-		this.#attempt = undefined;
-		if (attempt && !attempt.signal.aborted) this.#governor.recordFailure();
-		if (attempt && resumes) this.#resume();
-	}
-
-	answer(event: BeforeCompact, ctx: Context): Answer {
-		const session = this.#session;
-		// Older hosts report no failure, so an attempt that is still open has failed.
-		this.failed();
+	answer(event: BeforeCompact): object | undefined {
+		const { session } = this;
 		const { preparation, signal } = event;
-		const window = session.profile(ctx).contextWindow;
-		const room = storedRoom(session, ctx, preparation.settings);
-		const reply = this.reply ?? lastReply(ctx.sessionManager.getBranch());
-		const reason = this.#reasonFor(event, ctx, reply);
-		const forced = reason === "manual" || reason === "overflow" || reason === "incomplete";
-		const digested = (kind: CompactionKind): Answer => {
-			// Only a compaction makes the host retry an overflow, so a forced one is never cancelled.
-			const cut = findCut(ctx, room) ?? (forced ? preparation.firstKeptEntryId : undefined);
-			if (!cut || !isReadBefore(cut, ctx)) return { cancel: true };
-			return { compaction: { ...digestBefore(session, ctx, cut, room, kind), tokensBefore: preparation.tokensBefore } };
+		const { effect, overheadTokens } = session.preview();
+		const attempts = this.attempts.filter((it) => it.tokensAfter !== undefined || !it.signal.aborted);
+		const state = {
+			occasion: this.#occasionOf(event),
+			requestTokens: effect.tokens ?? 0,
+			overheadTokens,
+			hostTokens: preparation.tokensBefore,
+			error: errorOf(this.reply ?? lastReply(session.branch)),
+			attempts: attempts.map(({ tokensBefore, tokensAfter }) => ({ tokensBefore, tokensAfter })),
 		};
-
-		if (session.mode(ctx) === "off") {
-			// The host is on its own, unless our pruning let its history grow past what its summariser can read.
-			const branch = ctx.sessionManager.getBranch();
-			if (tokensOf(messagesOf(stored(branch))) > window) return digested("cut");
-			restorePreparation(session, preparation, ctx);
-			if (wasPruned(branch)) prunePreparation(session, preparation, ctx);
-			return undefined;
+		const { action, limit, compaction, going } = this.#decide(state, preparation.settings);
+		this.open = undefined;
+		if (limit) {
+			record(session.host, "secateur_limit", { model: keyOf(session.model), ...limit });
+			const lifting = "Choosing a preset with /secateur lifts that limit.";
+			show(session.ctx, `secateur: requests now stay under ${limit.tokens} tokens. ${lifting}`);
 		}
-		const view = session.view(ctx);
-		const tokens = Math.round(view.tokens * this.#scale);
-		// The host judged its stored history, but what we send fits.
-		if (!forced && tokens <= room) return digested("commit");
-		if (reason === "overflow") this.#lowerLimit(ctx, view, acceptedTokens(reply, tokens, window), reason);
-		if (reason !== "manual" && session.settings(ctx).ours.compaction !== "model") {
-			if (!forced) this.#lowerLimit(ctx, view, room, "threshold");
-			return digested("commit");
+		if (action.kind !== "summarise") {
+			recordFailedTurns(session, going);
+			return compaction ? { compaction: { ...compaction, tokensBefore: preparation.tokensBefore } } : { cancel: true };
 		}
-		const { compact } = this.#governor.check({ tokens, threshold: room, forced });
-		if (!compact || (this.#summaryFellShort && !forced)) return digested("cut");
-		restorePreparation(session, preparation, ctx);
-		prunePreparation(session, preparation, ctx);
-		this.#attempt = { tokens, threshold: room, signal };
+		restorePreparation(session, preparation);
+		if (session.mode !== "off" || wasPruned(session.branch)) prunePreparation(session, preparation, action.tokens);
+		this.attempts.push({ tokensBefore: state.requestTokens, signal });
+		this.open = this.attempts.at(-1);
 		return undefined;
 	}
 
-	#reasonFor(event: BeforeCompact, ctx: Context, reply: Message | undefined): string {
-		if (event.reason !== undefined) return event.reason;
-		if (isOhMyPi(this.#session.host)) return this.announced ?? "manual";
-		return inferReason(event, reply, thresholdOf(this.#session, ctx, event.preparation.settings));
+	#occasionOf({ reason, customInstructions }: BeforeCompact): Occasion {
+		const given = reason ?? (isOhMyPi(this.session.host) ? this.announced : undefined);
+		if (given !== undefined) return OCCASIONS[given] ?? "threshold";
+		return customInstructions === undefined ? "unexplained" : "manual";
 	}
 
-	/** Makes `prune` stay well under `tokens` from now on: a commit alone would leave the next request as it was. */
-	#lowerLimit(ctx: Context, view: View, tokens: number, reason: "overflow" | "threshold"): void {
-		const { limits } = this.#session.pruneOptions(ctx);
-		const fixed = view.overheadTokens + tokensOf(view.history.filter(({ role }) => role === "system"));
-		const limit = Math.round(Math.max(tokens * HEADROOM, (fixed + MIN_WORKING_TOKENS) * this.#scale));
-		if (limit >= Math.min(view.tokens * this.#scale, limits?.tokens ?? Infinity)) return;
-		record(this.#session.host, "secateur_limit", { model: modelKey(ctx), tokens: limit, reason });
-		show(ctx, `secateur: requests now stay under ${limit} tokens. Choosing a preset with /secateur lifts that limit.`);
-	}
-
-	succeeded(ctx: Context): void {
-		const attempt = this.#attempt;
-		this.#attempt = undefined;
-		if (!attempt) return;
-		const after = Math.round(this.#session.view(ctx).tokens * this.#scale);
-		this.#governor.recordSuccess({ tokensBefore: attempt.tokens, freed: Math.max(0, attempt.tokens - after) });
-		this.#summaryFellShort = after > attempt.threshold;
-	}
-
-	/** pi ends the run when the summary after an overflow fails, though the lowered limit has made room. */
-	#resume(): void {
-		const content = "The last request was too long, so older steps were set aside. Continue the task.";
-		this.#session.host.sendMessage({ customType: "secateur_resume", content, display: true }, { deliverAs: "steer" });
+	/** The decision on the working copy, with the entry for a commit or a cut and the messages that it replaces. */
+	#decide(state: HostState, settings = this.session.settings.compaction) {
+		const { branch } = this.session;
+		const [items, held] = [sinceForeignSummary(branch), stored(branch)];
+		const heldEntries = new Set(held.flatMap(({ entry }) => (entry.type === "compaction" ? [] : entry)));
+		const workingCopy = {
+			start: items.findLastIndex(({ entry, message }) => !heldEntries.has(entry) && !isSystem(message)) + 1,
+			tokens: tokensOf(messagesOf(held)),
+			maskedTokens: tokensOf(messagesOf(withChanges(held, changesOn(branch)))),
+		};
+		const [unseen] = unread(items, branch);
+		const firstUnread = unseen && items.indexOf(unseen);
+		const { action, limit } = decide(this.session, messagesOf(items), { ...state, workingCopy, firstUnread }, settings);
+		if (!("summary" in action)) return { action, limit, going: [] };
+		const { kind, summary, firstKept } = action;
+		const compaction = { summary, firstKeptEntryId: items[firstKept]?.entry.id, details: compactionDetails(kind) };
+		return { action, limit, compaction, going: messagesOf(items.slice(0, firstKept)) };
 	}
 }

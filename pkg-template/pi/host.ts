@@ -242,6 +242,9 @@ export const promptTokens = (usage: Usage): number => usage.input + usage.cacheR
 
 export const hasFailed = ({ stopReason }: Message): boolean => stopReason === "error" || stopReason === "aborted";
 
+export const errorOf = (reply: Message | undefined): string | undefined =>
+	reply?.stopReason === "error" ? (reply.errorMessage ?? "") : undefined;
+
 /** The usage of a reply that the provider completed and measured. */
 export function usageOf(message: Message | undefined): Usage | undefined {
 	if (message?.role !== "assistant" || hasFailed(message)) return;

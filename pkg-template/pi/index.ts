@@ -1,18 +1,25 @@
 import { type PruneOptions, type PruneReport, prune, SecateurError } from "../core/index.ts";
-import { withBreakpoints } from "./breakpoints.ts";
+import { recallName } from "../host/options.ts";
 import { registerCommand } from "./command/index.ts";
-import { registerCommits } from "./commit.ts";
 import { registerCompaction } from "./compaction.ts";
-import { refreshFooter } from "./footer.ts";
-import { type Context, type Host, hasBoundaries, isOhMyPi } from "./host.ts";
+import { type Context, type Host, hasBoundaries, type Message } from "./host.ts";
 import { carryChoices } from "./ledger.ts";
 import { registerNotes } from "./notes/index.ts";
-import { Notices } from "./notices.ts";
 import { registerRecall } from "./recall.ts";
-import { pruneRequest } from "./request.ts";
-import { modelInUse, recallNameIn, type SessionOptions, type Subscribe, sessionsOf } from "./session.ts";
+import { pruneRequest, withBreakpoints } from "./request.ts";
+import { causeOf, registerLines, showFooter, warn } from "./screen.ts";
+import { type Session, type Subscribe, sessionsOf } from "./session.ts";
 import { type NotesSetting, problemWithNotes } from "./settings.ts";
-import { registerLines } from "./transcript.ts";
+
+/** After one of these the footer is out of date. */
+const VIEW_CHANGES = [
+	"session_start",
+	"session_switch",
+	"session_branch",
+	"session_tree",
+	"session_compact",
+	"model_select",
+] as const;
 
 /** `model` defaults to the one in use and `recall` to `true`. The user's settings override these options. */
 export interface ExtensionOptions<M = unknown> extends Omit<PruneOptions<M>, "notes"> {
@@ -38,53 +45,45 @@ export function createExtension<M = unknown>(options: ExtensionOptions<M> = {}):
 	const problem = problemWithNotes(notes);
 	if (problem) throw new SecateurError("invalid-option", problem);
 	prune([], { ...pruneOptions, format: "pi" });
-	return (pi) => wire(pi as Host, options as SessionOptions);
+	return (pi) => wire(pi as Host, options as ExtensionOptions<Message>);
 }
 
-function wire(host: Host, options: SessionOptions): void {
+function wire(host: Host, options: ExtensionOptions<Message>): void {
 	const sessionOf = sessionsOf(host, options);
 	const on: Subscribe = (name, hook) =>
-		host.on(name, (event, ctx) => {
-			// The context of a closed session throws on every use.
-			const session = new Notices().guard(ctx, "finding the session", () => sessionOf(ctx));
-			return session?.notices.guard(ctx, `the ${name} hook`, () => hook(event, ctx, session));
+		host.on(name, async (event, ctx) => {
+			let session: Session | undefined;
+			try {
+				session = sessionOf(ctx);
+				return await hook(event, session);
+			} catch (error) {
+				if (session) session.pruner.listeners.log(`the ${name} hook failed and was skipped`, error);
+				else warn(ctx, causeOf(error));
+				return undefined;
+			}
 		});
 
 	// Where pi has both, `context` is left alone: a new message from it makes pi rewrite the system prompt.
-	on("context_with_system", ({ messages }, ctx, session) => pruneRequest(session, messages, ctx));
-	on("context", ({ messages }, ctx, session) =>
-		hasBoundaries(ctx) ? undefined : pruneRequest(session, messages, ctx),
-	);
-	on("before_provider_request", ({ payload }, ctx, session) =>
-		modelInUse(ctx)?.api === "anthropic-messages"
-			? withBreakpoints(payload, session.lastSent, isOhMyPi(host))
-			: undefined,
-	);
+	on("context_with_system", ({ messages }, session) => pruneRequest(session, messages));
+	on("context", ({ messages }, session) => (hasBoundaries(session.ctx) ? undefined : pruneRequest(session, messages)));
+	on("before_provider_request", ({ payload }, session) => withBreakpoints(session, payload));
 	registerNotes(on);
-	registerRecall(host, recallNameIn(options), sessionOf);
-	registerCommits(on);
+	registerRecall(host, recallName(options.recall), sessionOf);
 	registerCompaction(on);
 	registerLines(host);
 
 	// Completions are asked for without a context, and only by a terminal, which has one session at a time.
 	let terminalContext: Context | undefined;
 	registerCommand(host, sessionOf, () => terminalContext);
-	on("session_tree", (_event, { sessionManager }, session) => {
-		carryChoices(session.host, sessionManager.getBranch(), sessionManager.getEntries());
-		session.lastSent = undefined;
+	on("session_tree", (_event, session) => {
+		carryChoices(session.host, session.branch, session.ctx.sessionManager.getEntries());
+		session.last = session.shortening = session.compaction.reply = undefined;
 	});
-	on("model_select", (_event, ctx, session) => refreshFooter(session, ctx));
-	for (const name of [
-		"session_start",
-		"session_switch",
-		"session_branch",
-		"session_tree",
-		"session_compact",
-	] as const) {
-		on(name, (_event, ctx, session) => {
-			if (ctx.hasUI && ctx.mode !== "rpc") terminalContext = ctx;
-			session.unpruned.forget();
-			refreshFooter(session, ctx);
+	on("session_shutdown", (_event, { closing }) => closing.abort());
+	for (const name of VIEW_CHANGES) {
+		on(name, (_event, session) => {
+			if (session.ctx.hasUI && session.ctx.mode !== "rpc") terminalContext = session.ctx;
+			showFooter(session);
 		});
 	}
 }

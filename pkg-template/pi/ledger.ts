@@ -1,7 +1,9 @@
 // The entries that we add to a session. They are the extension's only memory, so a resume, a fork or a move in the
 // tree finds what held at that point. Their shapes are documented in docs/pi.md: change one only with a new version.
-import type { PruneReport } from "../core/index.ts";
-import { type Entry, type Host, isRecord, type Message, type Usage } from "./host.ts";
+import type { Effect } from "../core/cost.ts";
+import { dropFailedErrorOnlyTurns, type PruneReport } from "../core/index.ts";
+import { type Entry, type Host, isRecord, type Message, promptTokens, type Usage, usageOf } from "./host.ts";
+import type { Session } from "./session.ts";
 import { isMode, type Mode } from "./settings.ts";
 
 const VERSION = 1;
@@ -27,12 +29,12 @@ interface Records {
 	context_hygiene: { before: "send" | "compaction"; dropped: { timestamp: number; errorMessage: string }[] };
 	secateur_batch: Batch;
 	secateur_commit: object;
-	secateur_limit: { model: string; tokens: number; reason: "overflow" | "threshold" };
+	secateur_limit: { model: string; tokens: number; reason: string };
 	secateur_mode: { mode: Mode };
 	secateur_note: { key: string; text: string };
 	secateur_note_usage: { model: string; usage: Usage };
 	secateur_pins: { pins: Pin[] };
-	secateur_request: { changed?: Record<string, Message | null> };
+	secateur_request: { changed?: Record<string, Message | null> | undefined; effect: Effect };
 }
 
 /** A commit is undone before each request. A cut stands, like anyone else's summary. */
@@ -89,6 +91,18 @@ export function pinsOn(branch: Entry[]): Pin[] {
 	return Array.isArray(pins) ? pins.filter(isPin) : [];
 }
 
+/** The size of the last pruned request that was answered, by our count and by the provider's. */
+export function lastAnswered(branch: Entry[]): { ours: number; theirs: number } | undefined {
+	let usage: Usage | undefined;
+	for (const entry of branch.toReversed()) {
+		usage = usageOf(entry.message) ?? usage;
+		const request = read(entry, "secateur_request");
+		if (usage && request?.effect?.tokens) return { ours: request.effect.tokens, theirs: promptTokens(usage) };
+		if (request) usage = undefined;
+	}
+	return undefined;
+}
+
 /** The notes by their keys. The first under a key stands, and an empty one says that its fold went without. */
 export function notesIn(entries: Entry[]): Record<string, string> {
 	const notes = entries.flatMap((entry): [string, string][] => {
@@ -106,7 +120,13 @@ export function carryChoices(host: Host, branch: Entry[], wholeTree: Entry[]): v
 	if (JSON.stringify(pins) !== JSON.stringify(pinsOn(branch))) record(host, "secateur_pins", { pins });
 }
 
-export function recordDrops(host: Host, branch: Entry[], before: "send" | "compaction", turns: Message[]): void {
+/** For messages that go into a compaction. */
+export function recordFailedTurns(session: Session, going: Message[]): void {
+	const dropped = dropFailedErrorOnlyTurns(going).dropped.flatMap(({ messageIndex }) => going[messageIndex] ?? []);
+	recordDrops(session, "compaction", dropped);
+}
+
+export function recordDrops({ host, branch }: Session, before: "send" | "compaction", turns: Message[]): void {
 	if (turns.length === 0) return;
 	const recorded = new Set(
 		branch.flatMap((entry) => {

@@ -4,10 +4,9 @@ import { relative, resolve, sep } from "node:path";
 import type { PruneOptions } from "../core/index.ts";
 import { fileCopies } from "../core/request.ts";
 import { messagesOf, originals } from "./branch.ts";
-import { type Context, type Item, identityOf, type Message, textOf } from "./host.ts";
-import type { Pin } from "./ledger.ts";
-
-type ToolKinds = PruneOptions["tools"];
+import { type Item, identityOf, type Message, textOf } from "./host.ts";
+import { type Pin, pinsOn } from "./ledger.ts";
+import type { Session } from "./session.ts";
 
 export const isSamePin = (a: Pin, b: Pin): boolean =>
 	a.kind === "message" && b.kind === "message" ? a.entryId === b.entryId : a.kind === b.kind && a.name === b.name;
@@ -21,8 +20,8 @@ export function projectPath(cwd: string, written: string): string {
 }
 
 /** The messages that a pin holds now. A file that the model has not read yet has none. */
-export function heldBy(pin: Pin, ctx: Context, tools: ToolKinds): Message[] {
-	const items = originals(ctx.sessionManager.getBranch());
+export function heldBy(pin: Pin, { ctx, branch, tools }: Session): Message[] {
+	const items = originals(branch);
 	switch (pin.kind) {
 		case "message":
 			return messagesOf(items.filter(({ entry }) => entry.id === pin.entryId));
@@ -38,7 +37,7 @@ export function heldBy(pin: Pin, ctx: Context, tools: ToolKinds): Message[] {
 	}
 }
 
-function copiesOf(path: string, items: Item[], cwd: string, tools: ToolKinds): Message[] {
+function copiesOf(path: string, items: Item[], cwd: string, tools: PruneOptions["tools"]): Message[] {
 	const messages = messagesOf(items);
 	const absolute = resolve(cwd, path);
 	const paths = [absolute, pathFrom(cwd, absolute), `~/${pathFrom(homedir(), absolute)}`];
@@ -46,17 +45,9 @@ function copiesOf(path: string, items: Item[], cwd: string, tools: ToolKinds): M
 	return fileCopies(messages, spellings, { format: "pi", tools }).flatMap((index) => messages[index] ?? []);
 }
 
-/** Knows the pinned messages among a hook's copies. Several hooks ask on each request, so it keeps the last answer. */
-export class PinnedMessages {
-	#askedFor = "";
-	#identities: ReadonlySet<string> = new Set();
-
-	identities(pins: Pin[], ctx: Context, tools: ToolKinds): ReadonlySet<string> {
-		const askedFor = JSON.stringify([pins, ctx.sessionManager.getBranch().at(-1)?.id]);
-		if (askedFor !== this.#askedFor) {
-			this.#identities = new Set(pins.flatMap((pin) => heldBy(pin, ctx, tools)).map(identityOf));
-			this.#askedFor = askedFor;
-		}
-		return this.#identities;
-	}
+/** Knows the messages that the user has pinned, and these `others`, among a hook's copies too. */
+export function pinnedIn(session: Session, others: Message[]): (message: Message) => boolean {
+	const held = pinsOn(session.branch).flatMap((pin) => heldBy(pin, session));
+	const identities = new Set([...held, ...others].map(identityOf));
+	return (message) => identities.size > 0 && identities.has(identityOf(message));
 }

@@ -57,7 +57,7 @@ export function unread(items: Item[], branch: Entry[]): Item[] {
 }
 
 /** Where a hook's messages differ from the stored ones, and the ledger does not say so yet. */
-export function newChanges(stored: Item[], fromHook: Message[], known: Changes): Changes {
+export function newChanges(stored: Item[], fromHook: Message[], known: Changes) {
 	const items = stored.filter(({ message }) => !isSystem(message));
 	const given = counterparts(
 		items.map(({ message }) => message),
@@ -70,7 +70,7 @@ export function newChanges(stored: Item[], fromHook: Message[], known: Changes):
 		// It is a copy, since later hooks may edit in place. A result's `details` are never sent.
 		changes.set(entry.id, now ? structuredClone({ ...now, details: undefined }) : null);
 	}
-	return changes;
+	return changes.size > 0 ? Object.fromEntries(changes) : undefined;
 }
 
 /** For each stored message its copy, or else a new message of the same role that stands in its place. */

@@ -1,21 +1,21 @@
-import { type RecallResult, recall, recallTool } from "../core/index.ts";
+import { type RecallResult, recallTool } from "../core/index.ts";
+import { NO_HISTORY } from "../host/recalled.ts";
 import { behindSummary, messagesOf } from "./branch.ts";
 import { type Context, type Host, isSystem } from "./host.ts";
 import type { SessionOf } from "./session.ts";
 
 /** Registered from the start: adding a tool later would break the whole cache. */
-export function registerRecall(host: Host, name: string | false, sessionOf: SessionOf): void {
-	if (name === false) return;
+export function registerRecall(host: Host, name: string | undefined, sessionOf: SessionOf): void {
+	if (name === undefined) return;
 	host.registerTool({
 		...recallTool({ format: "pi", name }),
 		label: "Recall",
 		// Without this oh-my-pi does not declare the tool to the model.
 		loadMode: "essential",
-		// The host turns a rejection into a failed tool result, which is what the model should see.
 		async execute(_callId: string, args: unknown, _signal: unknown, _onUpdate: unknown, ctx: Context) {
-			const { lastRead = [], lastSent } = sessionOf(ctx);
-			const earlier = messagesOf(behindSummary(ctx.sessionManager.getBranch())).filter((it) => !isSystem(it));
-			const result = recall([...earlier, ...lastRead], args, { format: "pi", maxTokens: lastSent?.recallTokens });
+			const { last, branch } = sessionOf(ctx);
+			const earlier = messagesOf(behindSummary(branch)).filter((message) => !isSystem(message));
+			const result = last?.exchange.recall(args, earlier) ?? NO_HISTORY;
 			const { found, page, pages } = result;
 			return { content: toContent(result), details: { found, page, pages } };
 		},

@@ -1,63 +1,71 @@
+// Hands each of pi's requests to the pruner, and writes what came of it to the ledger and the screen.
+import { markPayload } from "../core/request.ts";
+import { Exchange } from "../host/exchange.ts";
 import { promptFirst, stored, undoCommit, wasPruned } from "./branch.ts";
-import { showFooter } from "./footer.ts";
-import type { Context, Message } from "./host.ts";
+import { isOhMyPi, isRecord, type Message } from "./host.ts";
 import { record, recordBatch, recordDrops } from "./ledger.ts";
-import { causeOf } from "./notices.ts";
 import { changesOn, newChanges } from "./reading.ts";
+import { announce, batchLine, showFooter } from "./screen.ts";
 import type { Session } from "./session.ts";
-import { announce, batchLine } from "./transcript.ts";
-import { type View, viewOf } from "./view.ts";
+import { withStanding } from "./standing.ts";
+import { unpruned } from "./unpruned.ts";
 
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0 };
 
-type Outgoing = { messages: Message[] };
-
 /** The messages to send in place of the hook's, or undefined to leave them. */
-export function pruneRequest(
+export async function pruneRequest(
 	session: Session,
-	messages: Message[],
-	ctx: Context,
-): Outgoing | Promise<Outgoing> | undefined {
-	const branch = ctx.sessionManager.getBranch();
-	const changes = newChanges(stored(branch), messages, changesOn(branch));
-	record(session.host, "secateur_request", changes.size > 0 ? { changed: Object.fromEntries(changes) } : {});
-	// A command may have measured the history before any hook had seen it.
-	if (!session.lastRead) session.unpruned.forget();
-	const history = promptFirst(undoCommit(messages, ctx.sessionManager.getBranch()));
-	session.lastRead = history;
-	if (session.mode(ctx) === "off") {
-		session.lastSent = undefined;
-		return wasPruned(branch) ? { messages: detach(session.unpruned.messages(history, ctx), messages) } : undefined;
+	fromHook: Message[],
+): Promise<{ messages: Message[] } | undefined> {
+	const { branch, host, pruner } = session;
+	const { listeners } = pruner;
+	session.last = undefined;
+	const changed = newChanges(stored(branch), fromHook, changesOn(branch));
+	// A `!!` command is never sent, and the stored history is read without it too.
+	const shown = fromHook.filter(({ excludeFromContext }) => !excludeFromContext);
+	const history = promptFirst(undoCommit(shown, branch));
+	const request = session.requestFor(history);
+	if (session.mode === "off") {
+		record(host, "secateur_request", { changed, effect: {} });
+		session.shortening = unpruned(session, history);
+		// The exchange is only for recall.
+		const exchange = new Exchange({ isShadow: true, listeners }, request, pruner.preview(request), undefined);
+		session.last = { exchange, messages: [] };
+		return wasPruned(branch) ? { messages: detach(session.shortening.messages, fromHook) } : undefined;
 	}
-	const notes = session.notes.setting(ctx);
-	const send = (view: View) => sendView(session, view, messages, ctx);
-	if (notes) return session.notes.view(ctx, history, notes).then(send);
-	return send(viewOf(history, session.prepare(ctx, history, session.pruneOptions(ctx), false)));
-}
 
-/** Records what the view sets aside, and tells the user and the caller. */
-function sendView(session: Session, view: View, messages: Message[], ctx: Context): Outgoing {
-	const { notices, host } = session;
-	const { history, report } = view;
-	const branch = ctx.sessionManager.getBranch();
-	session.lastSent = view;
-
-	const failure = report.warnings.find(({ code }) => code === "prune-failed");
-	if (failure) notices.warn(ctx, "pruning", `could not prune, so ${failure.message}`);
-	const recorded = notices.guard(ctx, "writing the ledger", () => {
+	const exchange = await pruner.begin(request);
+	const { pruned, report, effect } = exchange;
+	session.last = { exchange, messages: withStanding(pruned?.messages ?? history, session.standing.after(history)) };
+	const batch = listeners.attempt("writing the ledger", () => {
+		record(host, "secateur_request", { changed, effect });
 		const dropped = report.edits.flatMap(({ kind, start, end }) => (kind === "drop" ? history.slice(start, end) : []));
-		recordDrops(host, branch, "send", dropped);
+		recordDrops(session, "send", dropped);
 		return recordBatch(host, branch, report);
 	});
-	if (recorded) announce(host, ctx, batchLine(recorded));
-	if (!report.fits) notices.warn(ctx, "fit", "this request is over a limit even with everything possible set aside");
-	notices.guard(ctx, "updating the footer", () => showFooter(ctx, report));
-	const onReportFailed = (error: unknown) => notices.warn(ctx, "onReport", `onReport failed: ${causeOf(error)}`);
-	new Promise((resolve) => resolve(session.options.onReport?.(report))).catch(onReportFailed);
+	const failure = report.warnings.find(({ code }) => code === "prune-failed");
+	if (failure) listeners.log("pruning failed", failure.message);
+	if (!report.fits) listeners.log("this request is over a limit", "everything possible has been set aside");
+	listeners.attempt("updating the screen", () => {
+		if (batch) announce(session, batchLine(batch));
+		showFooter(session, report);
+	});
 
-	const outgoing = detach(view.messages, messages);
-	const shrank = recorded || report.edits.some((edit) => edit.isNew && edit.kind !== "drop");
-	return { messages: shrank ? outgoing.map(withoutUsage) : outgoing };
+	const messages = detach(session.last.messages, fromHook);
+	const shrank = batch || report.edits.some((edit) => edit.isNew && edit.kind !== "drop");
+	return { messages: shrank ? messages.map(withoutUsage) : messages };
+}
+
+/** A copy of a payload for Anthropic with a breakpoint at our anchor, or undefined for any other payload. */
+export function withBreakpoints({ model, last, host }: Session, payload: unknown): object | undefined {
+	if (model?.api !== "anthropic-messages" || !isRecord(payload)) return undefined;
+	const { system, tools, messages, cache_control: onRequest } = payload;
+	if (!Array.isArray(messages) || !messages.every(isRecord)) return undefined;
+	const report = last?.exchange.pruned?.report;
+	const anchored = last?.messages.slice(0, (report?.cacheAnchor ?? -1) + 1) ?? [];
+	// oh-my-pi stops marking the conversation once any extension has a context hook.
+	const options = { onRequest, movesMarkerToEnd: isOhMyPi(host), transient: report?.transient };
+	return { ...payload, messages: markPayload({ system, tools, messages }, anchored, options) };
 }
 
 /** Later hooks may edit in place, so they get copies of what came from the session's own entries. */

@@ -1,78 +1,41 @@
-// Reads from the ledger what each request of a session left out and what its notes used, for the cost model to price.
-import { type Answered, type Savings, savings } from "../core/cost.ts";
+// Reads each answered request out of the session, for the cost model to price.
+import { type Answered, type Effect, type Savings, savings } from "../core/cost.ts";
 import type { ModelProfile } from "../core/index.ts";
-import { type Context, type Entry, findModel, isCacheRefresh, isRecord, type Message, usageOf } from "./host.ts";
+import { findModel, isRecord, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
-import { tokensOf } from "./sizes.ts";
-
-/** Gives the profile of a model that is named as provider/id. */
-type ProfileOf = (model: string) => ModelProfile;
-
-export type SessionSavings = Savings;
 
 /** Each request is priced by the model that answered it, so a change of model leaves the past as it was. */
-export function savingsOf(session: Session, ctx: Context): SessionSavings {
+export function savingsOf(session: Session): Savings {
 	const profiles = new Map<string, ModelProfile>();
-	const profileOf: ProfileOf = (name) => {
-		const profile = profiles.get(name) ?? session.profileOf(findModel(ctx, name) ?? name);
+	const pricesOf = (name: string): ModelProfile => {
+		const profile = profiles.get(name) ?? session.pricesOf(findModel(session.ctx, name) ?? name);
 		profiles.set(name, profile);
 		return profile;
 	};
-	const branch = ctx.sessionManager.getBranch();
-	const current = session.profile(ctx);
-	const agents = agentRequests(branch, session.options.model === undefined ? profileOf : () => current);
-	return savings([...agents, ...noteRequests(branch, profileOf)]);
-}
-
-function agentRequests(branch: Entry[], profileOf: ProfileOf): Answered[] {
 	const requests: Answered[] = [];
-	let setAside = 0;
-	let isOff = false;
-	let hasBatch = false;
-	let cache: { model: string; usedAt: number } | undefined;
-	let sinceLastRequest: Message[] = [];
-	for (const entry of branch) {
+	let effect: Effect = {};
+	let [lastModel, hasBatch] = ["", false];
+	for (const entry of session.branch) {
+		const note = read(entry, "secateur_note_usage");
+		if (typeof note?.model === "string" && isRecord(note.usage)) {
+			requests.push({ usage: note.usage, model: pricesOf(note.model) });
+		}
+		if (isSummary(entry) || read(entry, "secateur_mode")?.mode === "off") effect = {};
+		effect = read(entry, "secateur_request")?.effect ?? effect;
 		const batch = read(entry, "secateur_batch");
-		const mode = read(entry, "secateur_mode")?.mode;
-		if (batch) {
-			setAside = Math.max(0, (batch.tokensBefore ?? 0) - (batch.tokensAfter ?? 0));
-			hasBatch = true;
-		}
-		if (mode) isOff = mode === "off";
-		if (isSummary(entry)) setAside = 0;
-		if (cache && isCacheRefresh(entry)) cache.usedAt = Date.parse(entry.timestamp);
+		// Version 0.1.0 recorded only its batches.
+		if (batch) effect = { ...effect, tokensSetAside: (batch.tokensBefore ?? 0) - (batch.tokensAfter ?? 0) };
+		hasBatch ||= batch !== undefined;
 
-		const { message } = entry;
-		const usage = usageOf(message);
-		if (message && usage) {
-			const model = `${message.provider}/${message.model}`;
-			const profile = profileOf(model);
-			const sentAt = message.timestamp ?? Date.parse(entry.timestamp);
-			requests.push({
-				usage,
-				model: profile,
-				effect: {
-					tokensSetAside: isOff ? 0 : setAside,
-					unchangedTokens: hasBatch ? 0 : undefined,
-					isCold: cache?.model !== model || sentAt - cache.usedAt > profile.cache.ttlSeconds * 1000,
-					// It matters only once something has been set aside.
-					newTokens: hasBatch || setAside > 0 ? tokensOf(sinceLastRequest) : 0,
-				},
-			});
-			cache = { model, usedAt: sentAt };
-			hasBatch = false;
-			sinceLastRequest = [];
-		}
-		if (message) sinceLastRequest.push(message);
+		const usage = usageOf(entry.message);
+		if (!usage) continue;
+		const name = `${entry.message?.provider}/${entry.message?.model}`;
+		const model = session.options.model ?? pricesOf(name);
+		// The planner knows nothing of a change of model or of options, and each of those misses the cache.
+		const isCold = effect.isCold === true || name !== lastModel;
+		requests.push({ usage, model, effect: { ...effect, isCold, unchangedTokens: hasBatch ? 0 : undefined } });
+		[lastModel, hasBatch] = [name, false];
 	}
-	return requests;
-}
-
-function noteRequests(branch: Entry[], profileOf: ProfileOf): Answered[] {
-	return branch.flatMap((entry) => {
-		const { model, usage } = read(entry, "secateur_note_usage") ?? {};
-		if (typeof model !== "string" || !usage || !isRecord(usage)) return [];
-		return [{ usage, model: profileOf(model) }];
-	});
+	return savings(requests);
 }

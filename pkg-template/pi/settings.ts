@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Preset, type PruneOptions, prune } from "../core/index.ts";
 import { type CompactionSettings, type Context, type Host, isRecord, type RawSettings } from "./host.ts";
-import { causeOf } from "./notices.ts";
+import { causeOf, warn } from "./screen.ts";
 
 export type Mode = Preset | "off";
 export const MODES: readonly Mode[] = ["off", "careful", "balanced", "lean"];
@@ -24,24 +24,22 @@ export interface Settings extends Pick<PruneOptions, "protect" | "limits" | "too
 
 export interface LoadedSettings {
 	ours: Settings;
-	hostCompaction: CompactionSettings;
-	/** One line for each setting that was ignored. */
-	problems: string[];
+	/** The host's own. */
+	compaction: CompactionSettings;
 }
 
+/** Gives one notice for all the settings that it ignores. */
 export function loadSettings(host: Host, ctx: Context): LoadedSettings {
 	const { secateur = {}, compaction } = readHostSettings(host, ctx);
-	const loaded: LoadedSettings = { ours: {}, hostCompaction: isRecord(compaction) ? compaction : {}, problems: [] };
-	if (!isRecord(secateur)) {
-		loaded.problems.push(`"secateur" must be an object, not ${JSON.stringify(secateur)}`);
-		return loaded;
-	}
-	for (const [name, value] of Object.entries(secateur)) {
+	const problems = isRecord(secateur) ? [] : [`"secateur" must be an object, not ${JSON.stringify(secateur)}`];
+	const ours: Settings = {};
+	for (const [name, value] of Object.entries(isRecord(secateur) ? secateur : {})) {
 		const problem = problemWith(name, value);
-		if (problem) loaded.problems.push(problem);
-		else Object.assign(loaded.ours, { [name]: value });
+		if (problem) problems.push(problem);
+		else Object.assign(ours, { [name]: value });
 	}
-	return loaded;
+	if (problems.length > 0) warn(ctx, `using the default in place of a bad setting: ${problems.join("; ")}`);
+	return { ours, compaction: isRecord(compaction) ? compaction : {} };
 }
 
 function problemWith(name: string, value: unknown): string | undefined {

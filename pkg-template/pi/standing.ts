@@ -1,38 +1,30 @@
 // A model's summary may drop a rule or reword it. So in each request the rules, the plan and the pins from before the
 // summary follow it word for word, with a line that says that recall reaches the rest.
-import type { PruneOptions } from "../core/index.ts";
-import { standingAfter } from "../core/request.ts";
+import { standingAfter } from "../core/compaction.ts";
 import { behindSummary, messagesOf } from "./branch.ts";
-import { type Entry, isSummaryMessage, type Message } from "./host.ts";
-
-/** The room that rules and plans have in a digest too. */
-const RULES_SHARE = 0.1;
-const MAX_RULES_TOKENS = 32_000;
+import { isSummaryMessage, type Message } from "./host.ts";
+import type { Session } from "./session.ts";
 
 /** Keeps its text, which takes a reading of all that the summary replaced. */
 export class Standing {
 	#writtenFor = "";
 	#text = "";
 
+	constructor(private readonly session: Session) {}
+
 	/** What is to follow the history's summary. It is empty if there is none. */
-	text(
-		history: Message[],
-		branch: Entry[],
-		{ recall, tools }: PruneOptions<Message>,
-		limit: number,
-		isPinned: (message: Message) => boolean,
-	): string {
+	after(history: readonly Message[]): string {
 		const summary = history.find(isSummaryMessage)?.summary;
 		if (summary === undefined) return "";
-		const items = behindSummary(branch);
-		if (items.length === 0) return "";
-
-		const maxTokens = Math.round(Math.min(limit * RULES_SHARE, MAX_RULES_TOKENS));
-		const pinnedIds = items.filter(({ message }) => isPinned(message)).map(({ entry }) => entry.id);
-		const wanted = JSON.stringify([summary, items.at(-1)?.entry.id, pinnedIds, maxTokens, recall]);
+		const { branch, digestOptions: options, profile, limits, pruner } = this.session;
+		const messages = messagesOf(behindSummary(branch));
+		const limit = Math.min(profile.contextWindow, limits.tokens ?? Infinity);
+		const pinned = messages.map((message, index) => options.protect?.messages?.(message, index));
+		const lastEdit = branch.findLast(({ type }) => type === "context_edit")?.id;
+		const wanted = JSON.stringify([summary, pinned, lastEdit, limit, options.recall]);
 		if (wanted !== this.#writtenFor) {
-			const options = { format: "pi", maxTokens, recall, tools, protect: { messages: isPinned } } as const;
-			this.#text = standingAfter(summary, messagesOf(items), options);
+			const write = () => (messages.length > 0 ? standingAfter(summary, messages, options, limit) : "");
+			this.#text = pruner.listeners.attempt("keeping the rules beside the summary", write) ?? "";
 			this.#writtenFor = wanted;
 		}
 		return this.#text;

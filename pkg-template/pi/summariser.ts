@@ -1,18 +1,14 @@
 // What the host's model is given when it writes a summary.
-import { prune, pruneCompactionPreparation } from "../core/index.ts";
+import { pruneCompactionPreparation } from "../core/index.ts";
 import { before, behindCommit, messagesOf, originals, stored, uncommitted } from "./branch.ts";
 import { filesIn } from "./file-lists.ts";
-import { type Context, identityOf, isOhMyPi, isSummaryMessage, isSystem, type Preparation } from "./host.ts";
-import { recordDrops } from "./ledger.ts";
+import { identityOf, isOhMyPi, isSummaryMessage, isSystem, type Preparation } from "./host.ts";
+import { recordFailedTurns } from "./ledger.ts";
 import { changesOn } from "./reading.ts";
 import type { Session } from "./session.ts";
 
-/** The summariser's prompt also holds the previous summary, and needs room for the new one. */
-const SUMMARISER_SHARE = 0.5;
-
 /** Gives the host's preparation the messages as pruning read them, and puts back what our commits took out. */
-export function restorePreparation(session: Session, preparation: Preparation, ctx: Context): void {
-	const branch = ctx.sessionManager.getBranch();
+export function restorePreparation({ branch, host }: Session, preparation: Preparation): void {
 	const [held, changes] = [stored(branch), changesOn(branch)];
 	const changed = held.filter(({ entry, message }) => changes.has(entry.id) && !isSystem(message));
 	const versions = new Map(changed.map(({ entry, message }) => [identityOf(message), changes.get(entry.id) ?? []]));
@@ -24,29 +20,25 @@ export function restorePreparation(session: Session, preparation: Preparation, c
 	preparation.previousSummary &&= messagesOf(uncommitted(branch)).find(isSummaryMessage)?.summary;
 
 	const { fileOps, firstKeptEntryId } = preparation;
-	const choosesLines = isOhMyPi(session.host);
+	const choosesLines = isOhMyPi(host);
 	for (const [list, path] of filesIn(messagesOf(changed), choosesLines)) fileOps[list].delete(path);
 	const going = messagesOf(before(firstKeptEntryId, originals(branch), branch));
 	for (const [list, path] of filesIn(going, choosesLines)) fileOps[list].add(path);
 }
 
 /** Drops the failed turns, and prunes the rest so that the summariser can read it. */
-export function prunePreparation(session: Session, preparation: Preparation, ctx: Context): void {
-	const contents = () => [...preparation.messagesToSummarize, ...preparation.turnPrefixMessages];
-	const all = contents();
+export function prunePreparation(session: Session, preparation: Preparation, tokens: number): void {
+	const parts = ["messagesToSummarize", "turnPrefixMessages"] as const;
+	for (const part of parts) recordFailedTurns(session, preparation[part]);
 	pruneCompactionPreparation(preparation);
-	const left = new Set(contents());
-	const dropped = all.filter((message) => !left.has(message));
-	recordDrops(session.host, ctx.sessionManager.getBranch(), "compaction", dropped);
 
-	const given = session.pruneOptions(ctx);
-	const room = session.profile(ctx).contextWindow * SUMMARISER_SHARE;
-	const tokens = Math.round(Math.min(room, given.limits?.tokens ?? Infinity));
-	const options = { ...given, limits: { tokens }, overhead: undefined, protect: session.protectInPart(ctx) };
+	const { overrides } = session.requestFor([]);
+	const options = { ...overrides, ...session.digestOptions, limits: { tokens }, overhead: {}, transient: undefined };
 	// A note is found by all that came before it, the last summary included.
-	const summary = messagesOf(uncommitted(ctx.sessionManager.getBranch())).filter(isSummaryMessage);
-	for (const part of ["messagesToSummarize", "turnPrefixMessages"] as const) {
-		const { messages } = prune([...summary, ...preparation[part]], options);
+	const summary = session.history.filter(isSummaryMessage);
+	for (const part of parts) {
+		const request = { messages: [...summary, ...preparation[part]], context: { model: undefined }, observed: {} };
+		const { messages } = session.pruner.preview({ ...request, overrides: options });
 		preparation[part] = messages.filter((message) => !summary.includes(message));
 	}
 }

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use serde::Deserialize;
+
 /// Growth outside these ratios has another cause than the tokenizer: a compaction, new tools, dropped reasoning.
 const CREDIBLE_RATIOS: RangeInclusive<f64> = 0.5..=3.0;
 /// Less growth than this says too little about a tokenizer.
@@ -18,7 +20,8 @@ const RATIO_DOUBT: f64 = 0.25;
 const MOST_DOUBTFUL_SHARE: f64 = 0.7;
 
 /// The provider's count and ours, each summed over the same text.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct TokenScale {
     pub theirs: f64,
     pub ours: f64,

@@ -1,7 +1,6 @@
 //! A whole request: weighs it, prunes it and marks it for the cache. The command, the adapters and pi all come here.
 
 mod breakpoints;
-mod commit_cut;
 mod fallback;
 mod file_copies;
 mod lifetime;
@@ -14,7 +13,6 @@ mod provider;
 mod stable_end;
 
 use breakpoints::OuterMarkers;
-pub use commit_cut::commit_cut;
 pub use fallback::Unreadable;
 pub use file_copies::file_copies;
 pub use marking::{MarkCacheOptions, MarkerOptions, MessagePatch, Ttl, mark_cache};

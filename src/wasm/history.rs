@@ -5,7 +5,6 @@ use wasm_bindgen::prelude::*;
 use super::cache;
 use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::error::Result;
-use crate::formats::Format;
 use crate::history::Key;
 use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
@@ -13,7 +12,7 @@ use crate::transcript::NoteScope;
 
 /// A history for the length of one call.
 #[wasm_bindgen(js_name = History)]
-pub struct JsHistory(crate::History, Key);
+pub struct JsHistory(pub(super) crate::History, Key);
 
 #[wasm_bindgen(js_class = History)]
 impl JsHistory {
@@ -93,20 +92,6 @@ impl JsHistory {
     ) -> JsResult {
         let [system, tools] = &from_tape(tape)?;
         to_js(&request::mark_payload(&Request { system, tools, messages: &mut self.0 }, &read_options(options)?))
-    }
-
-    #[wasm_bindgen(js_name = commitCut)]
-    pub fn commit_cut(&mut self, kept_tokens: f64, least_gain: f64) -> Result<Option<usize>> {
-        request::commit_cut(&mut self.0, Some(Format::Pi), kept_tokens as usize, least_gain)
-    }
-
-    #[wasm_bindgen(js_name = standingAfter)]
-    pub fn standing_after(
-        &mut self,
-        summary: &str,
-        #[wasm_bindgen(unchecked_param_type = "DigestOptions | undefined")] options: JsValue,
-    ) -> Result<String> {
-        self.0.standing_after(summary, &read_options(options)?)
     }
 
     /// The spellings of the file's path are one to a line.

@@ -6,6 +6,7 @@
 mod allocator;
 mod body;
 mod cache;
+mod compaction;
 mod convert;
 mod files;
 mod history;
@@ -15,10 +16,10 @@ mod types;
 use convert::{JsResult, from_tape, read_option, read_options, to_js};
 use wasm_bindgen::prelude::*;
 
-use crate::cost::{self, Answered, TokenScale, Usage};
+use crate::cost::{self, Answered};
 use crate::error::Result;
 use crate::history::FormatOptions;
-use crate::models::{self, Model, Profile};
+use crate::models::Model;
 use crate::value::Keys;
 use crate::{formats, tokens};
 
@@ -71,23 +72,7 @@ pub fn model_profile(
     to_js(&crate::model_profile(model.as_ref(), &read_option(overrides, "overrides")?))
 }
 
-#[wasm_bindgen(js_name = withLongCache, unchecked_return_type = "ModelProfile")]
-pub fn with_long_cache(#[wasm_bindgen(unchecked_param_type = "Model")] model: JsValue, ttl_seconds: f64) -> JsResult {
-    to_js(&cost::with_long_cache(profile_of(model)?, ttl_seconds))
-}
-
 #[wasm_bindgen(unchecked_return_type = "Savings")]
 pub fn savings(#[wasm_bindgen(unchecked_param_type = "Answered[]")] requests: JsValue) -> JsResult {
     to_js(&cost::savings(&read_option::<Vec<Answered>>(requests, "requests")?))
-}
-
-/// How many tokens the provider counted for each of ours in one request.
-#[wasm_bindgen(js_name = tokenScale)]
-pub fn token_scale(#[wasm_bindgen(unchecked_param_type = "Usage")] usage: JsValue, counted: f64) -> Result<f64> {
-    let usage: Usage = read_option(usage, "usage")?;
-    Ok(TokenScale { theirs: usage.all_input(), ours: counted }.observed())
-}
-
-fn profile_of(model: JsValue) -> Result<Profile> {
-    Ok(models::resolve(Some(&read_option(model, "model")?)).profile)
 }

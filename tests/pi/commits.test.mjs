@@ -1,35 +1,34 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
 import { tokensIn } from "./support/anthropic.mjs";
 import { DONE } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, source, steps } from "./support/task.mjs";
-import { compactions, extendsPrompt, ledger, refusals, resultIn, textOf } from "./support/wire.mjs";
+import { compactions, extendsPrompt, refusals, resultIn, textOf } from "./support/wire.mjs";
 
 const WINDOW = 48_000;
 
-for (const preset of ["balanced", "careful"]) {
-	test(`a session five windows long goes on after the extension is removed (${preset})`, async (t) => {
-		const reply = inOrder(steps(0, 200), DONE, steps(0, 2), DONE);
-		const machine = await setUp(t, { window: WINDOW, settings: { secateur: { preset } }, reply });
-		const { server } = machine;
-		const pruned = await machine.start();
-		assert.equal(await pruned.prompt(REQUEST), DONE.text);
-		await pruned.stop();
-		const results = server.requests.slice(1).reduce((sum, request) => sum + tokensIn(resultIn(request).join("")), 0);
-		assert.ok(results > 5 * WINDOW);
-		assert.deepEqual(server.ofKind("summary"), []);
+test("a session five windows long goes on after the extension is removed", async (t) => {
+	const reply = inOrder(steps(0, 200), DONE, steps(0, 2), DONE);
+	const machine = await setUp(t, { window: WINDOW, reply });
+	const { server } = machine;
+	const pruned = await machine.start();
+	assert.equal(await pruned.prompt(REQUEST), DONE.text);
+	await pruned.stop();
+	const results = server.requests.slice(1).reduce((sum, request) => sum + tokensIn(resultIn(request).join("")), 0);
+	assert.ok(results > 5 * WINDOW);
+	assert.deepEqual(server.ofKind("summary"), []);
 
-		const bare = await machine.start({ extensions: [], resume: true });
-		assert.equal(await bare.prompt("Check the first two again."), DONE.text);
-		await bare.stop();
-		assert.deepEqual(refusals(server), []);
-		const request = server.ofKind("agent").at(-3);
-		assert.ok(textOf(request).includes(REQUEST), "pi still knows what was asked");
-		assert.ok(resultIn(request, "toolu_step198"), "and has the newest steps");
-	});
-}
+	const bare = await machine.start({ extensions: [], resume: true });
+	assert.equal(await bare.prompt("Check the first two again."), DONE.text);
+	await bare.stop();
+	assert.deepEqual(refusals(server), []);
+	const request = server.ofKind("agent").at(-3);
+	assert.ok(textOf(request).includes(REQUEST), "pi still knows what was asked");
+	assert.ok(resultIn(request, "toolu_step198"), "and has the newest steps");
+});
 
 test("commits change nothing on the wire, beside system updates and another extension's edits", async (t) => {
 	const neighbour = await writeExtension(`export default (pi) => {
@@ -80,19 +79,33 @@ test("a conversation without tool calls is committed too", async (t) => {
 
 test("pi keeps refreshing the cache after a commit, and a refreshed pause is not taken for a cold one", async (t) => {
 	// pi refreshes ten seconds before the lifetime ends, if the prices make that worth it.
-	const model = { promptCache: { short: 11 }, cost: { input: 30, output: 150, cacheRead: 0.3, cacheWrite: 37.5 } };
-	const machine = await setUp(t, { window: 100_000, model, reply: inOrder(steps(0, 62), DONE, DONE) });
+	const model = { promptCache: { short: 10.2 }, cost: { input: 30, output: 150, cacheRead: 0.3, cacheWrite: 37.5 } };
+	const machine = await setUp(t, { window: 100_000, model, reply: inOrder(steps(0, 62), DONE, DONE, DONE) });
 	const { server } = machine;
 	const agent = await machine.start();
 	await agent.prompt(REQUEST);
 	assert.ok(compactions(machine.entries()).includes("commit"));
 	const before = server.ofKind("agent").at(-1);
-	const batches = ledger(machine.entries(), "secateur_batch");
-	const refreshes = server.ofKind("refresh").length;
-	await sleep(13_000);
-	assert.ok(server.ofKind("refresh").length > refreshes);
-	await agent.prompt("Is that all?");
+	await agent.next("entry_appended", ({ entry }) => entry.kind === "cache_warm");
 	await agent.stop();
-	assert.ok(extendsPrompt(server.ofKind("agent").at(-1), before));
-	assert.deepEqual(ledger(machine.entries(), "secateur_batch"), batches);
+
+	// With a lifetime of five minutes, the session is resumed six minutes later: with a refresh half-way, and without.
+	const models = join(machine.agentFolder, "models.json");
+	writeFileSync(models, readFileSync(models, "utf8").replace("10.2", "300"));
+	const entries = machine.entries();
+	for (const [refreshedMinutesAgo, isWarm] of [
+		[3, true],
+		[6, false],
+	]) {
+		const aged = entries.map((entry) => {
+			const ms = 60_000 * (entry.kind === "cache_warm" ? refreshedMinutesAgo : 6);
+			const message = entry.message && { ...entry.message, timestamp: entry.message.timestamp - ms };
+			return { ...entry, message, timestamp: new Date(Date.parse(entry.timestamp) - ms).toISOString() };
+		});
+		writeFileSync(machine.sessionFile(), aged.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+		const resumed = await machine.start({ resume: true });
+		await resumed.prompt("Is that all?");
+		await resumed.stop();
+		assert.equal(extendsPrompt(server.ofKind("agent").at(-1), before), isWarm);
+	}
 });

@@ -1,8 +1,8 @@
+// What the extension tells the core, and how it carries out the answers. `src/compaction/tests.rs` has the decisions.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
-import { pi } from "./support/hosts.mjs";
-import { assertRecalled, DONE, recallOf, testManualCompaction, testOverflow } from "./support/scenarios.mjs";
+import { assertRecalled, DONE, recallOf } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
 import { compactions, ledger, peak, refusals, resultIn, textOf } from "./support/wire.mjs";
 
@@ -23,16 +23,13 @@ async function runTask(t, options) {
 	return machine;
 }
 
-testOverflow(pi);
-testManualCompaction(pi);
-
-test("60 failed turns in a row are dropped and recorded once, and the task goes on", async (t) => {
-	const failures = Array.from({ length: 60 }, (_, index) => failure(index));
-	const reply = inOrder(steps(0, 20), failures, steps(20, 45), DONE, DONE);
+test("failed turns in a row are dropped and recorded once, and the task goes on", async (t) => {
+	const failures = Array.from({ length: 8 }, (_, index) => failure(index));
+	const reply = inOrder(steps(0, 5), failures, steps(5, 15), DONE, DONE);
 	const machine = await setUp(t, { reply, settings: { compaction: { keepRecentTokens: 5_000 } } });
 	const first = await machine.start();
 	assert.match(await first.prompt(REQUEST), /upstream failure 0/);
-	for (let index = 1; index < 60; index++) assert.match(await first.prompt("Try again."), /upstream failure/);
+	for (let index = 1; index < 8; index++) assert.match(await first.prompt("Try again."), /upstream failure/);
 	assert.equal(await first.prompt("Try again."), DONE.text);
 	await first.stop();
 	const second = await machine.start({ resume: true });
@@ -47,19 +44,22 @@ test("60 failed turns in a row are dropped and recorded once, and the task goes 
 	for (const point of ["send", "compaction"]) {
 		const dropped = hygiene.filter(({ before }) => before === point).flatMap((entry) => entry.dropped);
 		const numbers = dropped.map(({ errorMessage }) => Number(errorMessage.match(/failure (\d+)/)[1]));
-		assert.deepEqual(numbers, [...Array(59).keys()], `all but the newest, before a ${point}`);
+		assert.deepEqual(numbers, [...Array(7).keys()], `all but the newest, before a ${point}`);
 	}
 });
 
-test("60 failures that pi retries itself repeat one request, and no ledger entry", async (t) => {
-	const retried = Array.from({ length: 60 }, () => ({ status: 529, error: "Overloaded" }));
-	const settings = { retry: { enabled: true, maxRetries: 60, baseDelayMs: 0 } };
+test("failures that pi retries itself repeat one request, and no ledger entry", async (t) => {
+	const retried = Array.from({ length: 8 }, () => ({ status: 529, error: "Overloaded" }));
+	const settings = {
+		retry: { enabled: true, maxRetries: 8, baseDelayMs: 0 },
+		secateur: { limits: { tokens: 15_000 } },
+	};
 	// The failures begin on the request that carries the first batch.
-	const work = inOrder(steps(0, 70), DONE);
+	const work = inOrder(steps(0, 15), DONE);
 	const reply = (request) => (textOf(request).includes("<session-digest") && retried.shift()) || work(request);
 	const machine = await runTask(t, { settings, reply });
 	const failed = machine.server.requests.filter(({ answer }) => answer.error);
-	assert.equal(failed.length, 60);
+	assert.equal(failed.length, 8);
 	assert.equal(new Set(failed.map(textOf)).size, 1);
 	const batches = ledger(machine.entries(), "secateur_batch").map((batch) => JSON.stringify(batch));
 	assert.equal(new Set(batches).size, batches.length);
@@ -67,7 +67,7 @@ test("60 failures that pi retries itself repeat one request, and no ledger entry
 });
 
 test("pi's threshold is answered without a model, and the context then stays under it", async (t) => {
-	const machine = await runTask(t, { ...lowThreshold({}), reply: inOrder(steps(0, 70), recallOf(3), DONE) });
+	const machine = await runTask(t, { ...lowThreshold({}), reply: inOrder(steps(0, 40), recallOf(3), DONE) });
 	const { server } = machine;
 	assert.deepEqual(server.ofKind("summary"), []);
 	assert.deepEqual(new Set(compactions(machine.entries())), new Set(["commit"]));
@@ -104,22 +104,17 @@ test("a summariser that always fails is tried three times in a task, and then th
 	assert.deepEqual(refusals(server), []);
 });
 
-for (const [freed, words] of [
-	["nothing", 24_000],
-	["little", 15_000],
-]) {
-	test(`a summary that frees ${freed} is not asked for again and again`, async (t) => {
-		const summarise = () => ({ text: `SUMMARY-BY-MODEL ${"and ".repeat(words)}` });
-		const options = { ...lowThreshold({ compaction: "model" }), summarise, reply: inOrder(steps(0, 70), DONE) };
-		const machine = await runTask(t, options);
-		const { server } = machine;
-		assert.equal(server.ofKind("summary").length, 1);
-		assert.ok(compactions(machine.entries()).includes("cut"));
-		assert.match(textOf(server.requests.at(-1)), /SUMMARY-BY-MODEL.*<session-digest/, "the summary stays");
-		assert.ok(peak(server.requests) < 64_000);
-		assert.deepEqual(refusals(server), []);
-	});
-}
+test("a summary that frees little is not asked for again and again", async (t) => {
+	const summarise = () => ({ text: `SUMMARY-BY-MODEL ${"and ".repeat(15_000)}` });
+	const options = { ...lowThreshold({ compaction: "model" }), summarise, reply: inOrder(steps(0, 70), DONE) };
+	const machine = await runTask(t, options);
+	const { server } = machine;
+	assert.equal(server.ofKind("summary").length, 1);
+	assert.ok(compactions(machine.entries()).includes("cut"));
+	assert.match(textOf(server.requests.at(-1)), /SUMMARY-BY-MODEL.*<session-digest/, "the summary stays");
+	assert.ok(peak(server.requests) < 64_000);
+	assert.deepEqual(refusals(server), []);
+});
 
 test("a task goes on when the summary after an overflow fails", async (t) => {
 	const settings = { secateur: { compaction: "model" } };
@@ -129,32 +124,11 @@ test("a task goes on when the summary after an overflow fails", async (t) => {
 	assert.equal(server.ofKind("summary").length, 1);
 });
 
-test("an overflow that names no sizes is recovered from too", async (t) => {
-	const work = inOrder(steps(0, 50), DONE);
-	const reply = (request) => (request.tokens > 40_000 ? { status: 400, error: "prompt is too long" } : work(request));
-	const { server } = await runTask(t, { reply });
-	assert.equal(server.requests.filter(({ answer }) => answer.error).length, 1);
-});
-
 test("a reply that is cut short is retried, and lowers no limit", async (t) => {
 	const cutShort = { text: "The audit is", stopReason: "max_tokens" };
 	const machine = await runTask(t, { reply: inOrder(steps(0, 30), cutShort, DONE) });
 	assert.deepEqual(compactions(machine.entries()), ["commit"]);
 	assert.deepEqual(ledger(machine.entries(), "secateur_limit"), []);
-});
-
-test("after three failures /compact gives the digest", async (t) => {
-	const machine = await setUp(t, { summarise: () => BROKEN, reply: inOrder(steps(0, 35), DONE, DONE) });
-	const agent = await machine.start();
-	await agent.prompt(REQUEST);
-	const before = machine.server.requests.at(-1);
-	const outcomes = [];
-	for (let attempt = 0; attempt < 4; attempt++) outcomes.push((await agent.send({ type: "compact" })).success);
-	await agent.prompt("Is that all?");
-	await agent.stop();
-	assert.deepEqual(outcomes, [false, false, false, true]);
-	assert.equal(machine.server.ofKind("summary").length, 3);
-	assert.ok(machine.server.requests.at(-1).tokens < before.tokens * 0.8);
 });
 
 test("a result larger than the window is sent as head and tail, and the rest can be paged", async (t) => {

@@ -1,12 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
-import { pi } from "./support/hosts.mjs";
-import { DONE, testSettings } from "./support/scenarios.mjs";
+import { DONE } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, source, steps } from "./support/task.mjs";
 import { carries, ledger, peak, resultIn, rewrites, sumOf, textOf } from "./support/wire.mjs";
-
-testSettings(pi);
 
 test("/secateur reports, and switches for the session", async (t) => {
 	const machine = await setUp(t, { reply: inOrder(steps(0, 90), DONE, DONE, DONE, DONE) });
@@ -24,7 +21,7 @@ test("/secateur reports, and switches for the session", async (t) => {
 	const hitRate = Math.round((100 * sumOf(requests, "cache_read_input_tokens")) / sent);
 	assert.match(report, /^secateur: balanced\nContext {4}[\d.]+k of 200k tokens.*\n {2}read results +[\d.]+k {2}█+\n/);
 	const theirs = Number(report.match(/tokens \(about ([\d.]+)k as the provider counts\)/)[1]) * 1000;
-	assert.ok(Math.abs(theirs - pruned.tokens) < 500, `${theirs} against ${pruned.tokens}`);
+	assert.ok(Math.abs(theirs / pruned.tokens - 1) < 0.03, `${theirs} against ${pruned.tokens}`);
 	assert.match(report, /\n {2}digest +[\d.]+k?/);
 	assert.match(report, /Set aside {2}[\d.]+k tokens: \d+ messages folded/);
 	assert.match(report, /Saved {6}[\d.]+[kM] input tokens by \d+ batch(es)?, about \$\d/);

@@ -64,7 +64,7 @@ test("when pruning fails, the last view and the new messages are sent, with one 
 	const machine = await setUp(t, { reply: inOrder(steps(0, 25), DONE) });
 	const agent = await machine.start({ extensions: [extension] });
 	assert.equal(await agent.prompt(REQUEST), DONE.text);
-	await agent.stop({ warnings: [/onReport failed: no listener/, /could not prune.*timeOf/] });
+	await agent.stop({ warnings: [/`onReport` failed: no listener/, /pruning failed.*timeOf/] });
 	const { requests } = machine.server;
 	assert.match(textOf(requests[20]), /<session-digest/);
 	for (const request of requests.slice(21)) assert.ok(extendsPrompt(request, requests[20]));

@@ -4,27 +4,11 @@ import { test } from "node:test";
 import { setUp } from "./support/agent.mjs";
 import { ohMyPi } from "./support/hosts.mjs";
 import { runTask, testNotes, withNotes } from "./support/notes.mjs";
-import { testRedaction } from "./support/redaction.mjs";
-import {
-	DONE,
-	testControlsOfOlderHost,
-	testLongTask,
-	testManualCompaction,
-	testOverflow,
-	testSettings,
-} from "./support/scenarios.mjs";
+import { DONE, testLongSession } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, sourcePath, steps } from "./support/task.mjs";
 import { resultIn } from "./support/wire.mjs";
 
-testLongTask(ohMyPi, { commits: true });
-testOverflow(ohMyPi);
-testSettings(ohMyPi);
-testControlsOfOlderHost(ohMyPi);
-testManualCompaction(ohMyPi, { compaction: { methodOrder: ["soft"] } });
-testRedaction(ohMyPi, {
-	accepts: 50_000,
-	settings: { compaction: { methodOrder: ["soft"], keepRecentTokens: 2_000 } },
-});
+testLongSession(ohMyPi, { commits: true, compaction: { methodOrder: ["soft"] } });
 // Its system prompt and tools take over 20,000 tokens.
 const LIMIT = 45_000;
 testNotes(ohMyPi, LIMIT);

@@ -7,29 +7,16 @@ import { temporaryFolder } from "../support/index.mjs";
 import { installedProject, setUp } from "./support/agent.mjs";
 import { pi074 } from "./support/hosts.mjs";
 import { runTask, testNotes } from "./support/notes.mjs";
-import { testRedaction } from "./support/redaction.mjs";
-import {
-	DONE,
-	testControlsOfOlderHost,
-	testLongTask,
-	testManualCompaction,
-	testOverflow,
-	testSettings,
-} from "./support/scenarios.mjs";
+import { DONE, testLongSession } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
 import { refusals } from "./support/wire.mjs";
 
 // This pi takes `npm:secateur@file:…` for a version that it never finds, so it installs the unpacked tarball.
-testLongTask(pi074, { source: async () => join(await installedProject(), "node_modules/secateur"), commits: false });
-testOverflow(pi074);
-testSettings(pi074);
-testControlsOfOlderHost(pi074);
-testManualCompaction(pi074);
+testLongSession(pi074, { source: async () => join(await installedProject(), "node_modules/secateur"), commits: false });
 testNotes(pi074);
-testRedaction(pi074, { accepts: 30_000, settings: { compaction: { keepRecentTokens: 2_000 } } });
 
 test("a session that has outgrown the window goes on after /secateur off", async (t) => {
-	const machine = await setUp(t, { host: pi074, window: 48_000, reply: inOrder(steps(0, 120), DONE, DONE) });
+	const machine = await setUp(t, { host: pi074, window: 48_000, reply: inOrder(steps(0, 55), DONE, DONE) });
 	const agent = await machine.start();
 	await agent.prompt(REQUEST);
 	await agent.command("/secateur off");

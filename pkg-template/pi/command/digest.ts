@@ -1,28 +1,20 @@
 // `/secateur digest`: the text that the model is sent in place of the past.
-
-import { uncommitted } from "../branch.ts";
-import { type Context, isSummaryMessage, type Message, textOf } from "../host.ts";
+import { messagesOf, promptFirst, tokensOf, uncommitted } from "../branch.ts";
+import { isSummaryMessage, type Message, textOf } from "../host.ts";
 import { read } from "../ledger.ts";
 import { unread } from "../reading.ts";
 import type { Session } from "../session.ts";
-import { tokensOf } from "../sizes.ts";
-import type { View } from "../view.ts";
+import { unpruned } from "../unpruned.ts";
 import { amount, printable } from "../words.ts";
 
-export function describeDigest(session: Session, ctx: Context): string {
-	const branch = ctx.sessionManager.getBranch();
+export function describeDigest(session: Session): string {
+	const { branch, mode } = session;
+	if (!branch.some((entry) => read(entry, "secateur_request"))) return "secateur: there is no digest before a request.";
 	const items = uncommitted(branch);
 	const unseen = new Set(unread(items, branch).filter(({ message }) => !isSummaryMessage(message)));
-	if (!branch.some((entry) => read(entry, "secateur_request"))) return "secateur: there is no digest before a request.";
+	const history = promptFirst(messagesOf(items.filter((item) => !unseen.has(item))));
 	const standIns =
-		session.mode(ctx) === "off"
-			? session.unprunedView(ctx).filter(isSummaryMessage)
-			: standInsOf(
-					session.view(
-						ctx,
-						items.filter((item) => !unseen.has(item)),
-					),
-				);
+		mode === "off" ? unpruned(session, history).messages.filter(isSummaryMessage) : standInsOf(session, history);
 	if (standIns.length === 0) return "secateur: there is no digest. The model sees the conversation as it happened.";
 	const texts = standIns.map((message) => message.summary ?? textOf(message));
 	return [
@@ -36,7 +28,8 @@ export const isChapter = (message: Message): boolean =>
 	message.role === "user" && textOf(message).startsWith("<session-digest");
 
 /** A summary, the chapters, and the stubs of results. */
-function standInsOf({ history, messages, report }: View): Message[] {
+function standInsOf(session: Session, history: Message[]): Message[] {
+	const { messages, report } = session.preview(history);
 	const untouched = new Set(history);
 	const evictions = report.edits.filter(({ kind }) => kind === "evict");
 	const evicted = new Set(evictions.flatMap(({ start, end }) => history.slice(start, end)).map((it) => it.toolCallId));

@@ -1,10 +1,9 @@
 // `/secateur` and the words that can follow it.
-import { refreshFooter } from "../footer.ts";
 import type { Context, Host } from "../host.ts";
 import { record } from "../ledger.ts";
-import { causeOf, Notices, show } from "../notices.ts";
+import { causeOf, show, showFooter, warn } from "../screen.ts";
 import type { Session, SessionOf } from "../session.ts";
-import { isMode, type Mode } from "../settings.ts";
+import { isMode } from "../settings.ts";
 import { printable } from "../words.ts";
 import { describeDigest } from "./digest.ts";
 import { pin, pinChoices, unpin, unpinChoices } from "./pin.ts";
@@ -42,43 +41,43 @@ export function registerCommand(host: Host, sessionOf: SessionOf, terminalContex
 		description: "See and steer what the model is sent: digest, pin, unpin, careful, balanced, lean, off, help",
 		getArgumentCompletions(typed: string) {
 			const ctx = terminalContext();
-			if (!ctx) return null;
-			return new Notices().guard(ctx, "completing /secateur", () => complete(sessionOf(ctx), ctx, typed)) ?? null;
+			try {
+				return (ctx && complete(sessionOf(ctx), typed)) ?? null;
+			} catch {
+				// The context of a closed session throws on every use.
+				return null;
+			}
 		},
 		async handler(args: string, ctx: Context) {
 			try {
-				await run(sessionOf(ctx), ctx, args.trim());
+				await run(sessionOf(ctx), args.trim());
 			} catch (error) {
-				show(ctx, `secateur: ${printable(causeOf(error))}`, "warning");
+				warn(ctx, causeOf(error));
 			}
 		},
 	});
 }
 
-async function run(session: Session, ctx: Context, args: string): Promise<void> {
+async function run(session: Session, args: string): Promise<void> {
+	const { ctx } = session;
 	const [, word, rest = ""] = args.match(/^(\S*)\s*(.*)$/s) ?? [];
 	if (word === "pin" || word === "unpin") {
-		const outcome = await (word === "pin" ? pin : unpin)(session, ctx, rest);
-		refreshFooter(session, ctx);
+		const outcome = await (word === "pin" ? pin : unpin)(session, rest);
+		showFooter(session);
 		if (outcome) show(ctx, outcome);
 	} else if (args === "") {
-		show(ctx, describeStatus(session, ctx));
+		show(ctx, describeStatus(session));
 	} else if (args === "digest") {
-		show(ctx, describeDigest(session, ctx));
+		show(ctx, describeDigest(session));
 	} else if (args === "help") {
 		show(ctx, help());
 	} else if (isMode(args)) {
-		switchTo(args, session, ctx);
+		record(session.host, "secateur_mode", { mode: args });
+		showFooter(session);
+		show(ctx, `secateur is ${args} for this session.`);
 	} else {
 		throw new Error(`"${args}" is not one of ${Object.keys(WORDS).join(", ")}`);
 	}
-}
-
-function switchTo(mode: Mode, session: Session, ctx: Context): void {
-	record(session.host, "secateur_mode", { mode });
-	session.unpruned.forget();
-	refreshFooter(session, ctx);
-	show(ctx, `secateur is ${mode} for this session.`);
 }
 
 function help(): string {
@@ -91,9 +90,9 @@ function help(): string {
 	].join("\n");
 }
 
-function complete(session: Session, ctx: Context, typed: string): object[] | undefined {
+function complete(session: Session, typed: string): object[] | undefined {
 	const [, word] = typed.match(/^(pin|unpin) /) ?? [];
-	const names = word && (word === "pin" ? pinChoices : unpinChoices)(session, ctx);
+	const names = word && (word === "pin" ? pinChoices : unpinChoices)(session);
 	const choices = names
 		? names.map((name) => ({ value: `${word} ${name}`, label: printable(name) }))
 		: Object.entries(WORDS).map(([value, description]) => ({ value, label: value, description }));

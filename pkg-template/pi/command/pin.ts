@@ -1,13 +1,12 @@
 // `/secateur pin` and `unpin`: from what the user typed to a pin, and back to words.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messagesOf, originals } from "../branch.ts";
+import { messagesOf, originals, tokensOf } from "../branch.ts";
 import { filesIn } from "../file-lists.ts";
 import { type Context, type Item, isOhMyPi, textOf } from "../host.ts";
 import { type Pin, pinsOn, record } from "../ledger.ts";
 import { heldBy, isSamePin, projectPath } from "../pins.ts";
 import type { Session } from "../session.ts";
-import { tokensOf } from "../sizes.ts";
 import { amount, printable, shortName } from "../words.ts";
 
 const NAME_LENGTH = 48;
@@ -15,29 +14,29 @@ const MESSAGES_LISTED = 12;
 const USAGE = "Name a file, a skill or some words of a message, or type /secateur pin last.";
 
 /** What to tell the user, or undefined if they closed the list. */
-export async function pin(session: Session, ctx: Context, typed: string): Promise<string | undefined> {
-	const pins = pinsOn(ctx.sessionManager.getBranch());
-	const recent = conversation(ctx).filter(isAskOrAnswer).slice(0, MESSAGES_LISTED).map(messagePin);
-	if (!typed && (ctx.mode !== "tui" || recent.length === 0)) return `secateur: ${listOf(pins)} ${USAGE}`;
-	const chosen = typed ? pinFor(session, ctx, unquoted(typed)) : await choose(ctx, "Pin which message?", recent);
+export async function pin(session: Session, typed: string): Promise<string | undefined> {
+	const pins = pinsOn(session.branch);
+	const recent = conversation(session).filter(isAskOrAnswer).slice(0, MESSAGES_LISTED).map(messagePin);
+	if (!typed && (session.ctx.mode !== "tui" || recent.length === 0)) return `secateur: ${listOf(pins)} ${USAGE}`;
+	const chosen = typed ? pinFor(session, unquoted(typed)) : await choose(session.ctx, "Pin which message?", recent);
 	if (!chosen) return undefined;
 	if (pins.some((other) => isSamePin(other, chosen))) return `secateur: ${describePin(chosen)} is already pinned.`;
 
 	record(session.host, "secateur_pins", { pins: [...pins, chosen] });
-	const tokens = tokensOf(heldBy(chosen, ctx, session.pruneOptions(ctx).tools));
+	const tokens = tokensOf(heldBy(chosen, session));
 	const effect = tokens > 0 ? `Its ${amount(tokens)} tokens stay whole` : "It stays whole once the model has read it";
 	return `secateur: pinned ${describePin(chosen)}. ${effect}.`;
 }
 
-export async function unpin(session: Session, ctx: Context, typed: string): Promise<string | undefined> {
-	const pins = pinsOn(ctx.sessionManager.getBranch());
+export async function unpin(session: Session, typed: string): Promise<string | undefined> {
+	const pins = pinsOn(session.branch);
 	if (pins.length === 0) return "secateur: nothing is pinned.";
 	let going = pins;
 	if (typed && typed !== "all") {
-		going = [pinNamed(ctx, unquoted(typed), pins)];
+		going = [pinNamed(session, unquoted(typed), pins)];
 	} else if (!typed && pins.length > 1) {
-		if (ctx.mode !== "tui") return `secateur: ${listOf(pins)} Name one, or type /secateur unpin all.`;
-		const chosen = await choose(ctx, "Unpin which?", pins);
+		if (session.ctx.mode !== "tui") return `secateur: ${listOf(pins)} Name one, or type /secateur unpin all.`;
+		const chosen = await choose(session.ctx, "Unpin which?", pins);
 		if (!chosen) return undefined;
 		going = [chosen];
 	}
@@ -50,14 +49,14 @@ export function describePin({ kind, name }: Pin): string {
 }
 
 /** For completion: the skills, and the files that the model has seen, the latest first. */
-export function pinChoices(session: Session, ctx: Context): string[] {
-	const messages = messagesOf(originals(ctx.sessionManager.getBranch()));
-	const files = filesIn(messages, isOhMyPi(session.host)).map(([, path]) => projectPath(ctx.cwd, path));
+export function pinChoices(session: Session): string[] {
+	const messages = messagesOf(originals(session.branch));
+	const files = filesIn(messages, isOhMyPi(session.host)).map(([, path]) => projectPath(session.ctx.cwd, path));
 	return [...new Set(["last", ...skillsOf(session).map(({ name }) => name), ...files.reverse()])];
 }
 
-export function unpinChoices(_session: Session, ctx: Context): string[] {
-	const names = pinsOn(ctx.sessionManager.getBranch()).map(({ name }) => name);
+export function unpinChoices(session: Session): string[] {
+	const names = pinsOn(session.branch).map(({ name }) => name);
 	return names.length > 0 ? [...names, "all"] : [];
 }
 
@@ -68,29 +67,29 @@ const listOf = (pins: Pin[]): string =>
 const unquoted = (typed: string): string => typed.replace(/^@/, "").replace(/^(["'])(.+)\1$/s, "$2");
 
 /** The first of these that the text names: the last answer, a skill, a file, a message. */
-function pinFor(session: Session, ctx: Context, text: string): Pin {
+function pinFor(session: Session, text: string): Pin {
 	if (text === "last") {
-		const answer = conversation(ctx).find((item) => item.message.role === "assistant" && isAskOrAnswer(item));
+		const answer = conversation(session).find((item) => item.message.role === "assistant" && isAskOrAnswer(item));
 		if (!answer) throw new Error("the model has not answered yet, so there is nothing to pin");
 		return messagePin(answer);
 	}
 	const skill = skillsOf(session).find(({ name }) => name === text.replace(/^\/?skill:/, ""));
 	if (skill) return skill;
 
-	const file = filePin(ctx, text);
-	const found = kindAt(resolve(ctx.cwd, file.name));
+	const file = filePin(session.ctx, text);
+	const found = kindAt(resolve(session.ctx.cwd, file.name));
 	if (found === "folder") throw new Error(`${text} is a folder. Pin its files one by one.`);
-	if (found === "file" || heldBy(file, ctx, session.pruneOptions(ctx).tools).length > 0) return file;
+	if (found === "file" || heldBy(file, session).length > 0) return file;
 
-	const results = originals(ctx.sessionManager.getBranch()).filter(({ message }) => message.role === "toolResult");
-	const item = [...conversation(ctx), ...results.reverse()].find((it) => hasWords(it, text));
+	const results = originals(session.branch).filter(({ message }) => message.role === "toolResult");
+	const item = [...conversation(session), ...results.reverse()].find((it) => hasWords(it, text));
 	if (!item) throw new Error(`no file, skill or message matches "${text}"`);
 	return messagePin(item);
 }
 
-function pinNamed(ctx: Context, text: string, pins: Pin[]): Pin {
-	const names = [text, text.replace(/^\/?skill:/, ""), filePin(ctx, text).name];
-	const items = originals(ctx.sessionManager.getBranch());
+function pinNamed(session: Session, text: string, pins: Pin[]): Pin {
+	const names = [text, text.replace(/^\/?skill:/, ""), filePin(session.ctx, text).name];
+	const items = originals(session.branch);
 	const messagePins = pins.filter((it) => it.kind === "message");
 	const holdsWords = ({ entryId }: { entryId: string }) =>
 		items.some((item) => item.entry.id === entryId && hasWords(item, text));
@@ -119,9 +118,9 @@ function skillsOf(session: Session): Pin[] {
 }
 
 /** What the user and the model said, newest first. */
-function conversation(ctx: Context): Item[] {
+function conversation(session: Session): Item[] {
 	const isSaid = ({ message }: Item) => ["user", "assistant"].includes(message.role) && textOf(message).trim() !== "";
-	return originals(ctx.sessionManager.getBranch()).filter(isSaid).reverse();
+	return originals(session.branch).filter(isSaid).reverse();
 }
 
 /** Not a remark beside a call, of which a long task has hundreds. */

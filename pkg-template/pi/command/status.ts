@@ -1,12 +1,13 @@
 // `/secateur` alone: what fills the context, and what pruning has saved.
 import type { Savings } from "../../core/cost.ts";
 import { countMessage, type PruneReport } from "../../core/index.ts";
-import { messagesOf, uncommitted } from "../branch.ts";
-import type { Context, Entry, Message } from "../host.ts";
+import { tokensOf } from "../branch.ts";
+import type { Entry, Message } from "../host.ts";
 import { countSetAside, notesIn, pinsOn, read } from "../ledger.ts";
+import { notesSetting } from "../notes/index.ts";
 import { savingsOf } from "../savings.ts";
 import type { Session } from "../session.ts";
-import { tokensOf } from "../sizes.ts";
+import { unpruned } from "../unpruned.ts";
 import { amount, counted, money, percent, shortName } from "../words.ts";
 import { isChapter } from "./digest.ts";
 import { describePin } from "./pin.ts";
@@ -19,32 +20,30 @@ const LEAST_DIFFERENCE = 0.05;
 
 const row = (label: string, text: string): string => label.padEnd(11) + text;
 
-export function describeStatus(session: Session, ctx: Context): string {
-	const branch = ctx.sessionManager.getBranch();
-	const mode = session.mode(ctx);
-	const profile = session.profile(ctx);
-	const { limits } = session.pruneOptions(ctx);
-	const view = mode === "off" ? undefined : session.view(ctx);
-	const sent = view?.messages ?? session.unprunedView(ctx);
-	const sizes = sizesByKind(sent, session.overheadTokens(ctx));
+export function describeStatus(session: Session): string {
+	const { branch, mode, profile, limits, history } = session;
+	const preview = session.preview(history);
+	const view = mode === "off" ? undefined : preview;
+	const sent = view?.messages ?? unpruned(session, history).messages;
+	const sizes = sizesByKind(sent, session.preview([]).overheadTokens);
 	const total = sizes.reduce((sum, [, tokens]) => sum + tokens, 0);
-	const limit = view && limits?.tokens ? `, kept under ${amount(limits.tokens)}` : "";
+	const limit = view && limits.tokens ? `, kept under ${amount(limits.tokens)}` : "";
 	const batches = branch.filter((entry) => read(entry, "secateur_batch")).length;
-	const saved = savingsOf(session, ctx);
+	const saved = savingsOf(session);
 	const hitRate = `${percent(saved.cachedTokens, saved.inputTokens)}% hit rate over ${counted(saved.requests, "request")}`;
 	return [
 		`secateur: ${mode}`,
 		row(
 			"Context",
-			`${amount(total)} of ${amount(profile.contextWindow)} tokens${providersCount(total, session.scale)}${limit}`,
+			`${amount(total)} of ${amount(profile.contextWindow)} tokens${providersCount(total, preview.effect.scale)}${limit}`,
 		),
 		...sizes.map(([kind, tokens]) => {
 			const bar = "█".repeat(Math.round((BAR_WIDTH * tokens) / total));
 			return `  ${kind.padEnd(26)}${amount(tokens).padStart(6)}  ${bar}`.trimEnd();
 		}),
-		row("Set aside", view ? describeSetAside(view.report) : describeUnsent(messagesOf(uncommitted(branch)), sent)),
+		row("Set aside", view ? describeSetAside(view.report) : describeUnsent(history, sent)),
 		...pinsOn(branch).map((pin, index) => row(index === 0 ? "Pinned" : "", describePin(pin))),
-		...notesRows(branch, saved.notesCost, session.notes.setting(ctx) !== undefined),
+		...notesRows(branch, saved.notesCost, notesSetting(session) !== undefined),
 		...savingsRows(saved, batches),
 		row("Cache", saved.requests > 0 ? `${hitRate}, as the provider reported` : "no usage reported yet"),
 	].join("\n");

@@ -12,7 +12,7 @@ import {
 	type ReplyStream,
 	type StreamSimple,
 } from "../host.ts";
-import { causeOf } from "../notices.ts";
+import { causeOf } from "../screen.ts";
 
 export async function streamReply(
 	host: Host,

@@ -6,7 +6,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exec, installTarball, temporaryFolder } from "../../support/index.mjs";
+import { exec, tarball, temporaryFolder } from "../../support/index.mjs";
 import { startAnthropic } from "./anthropic.mjs";
 import { pi } from "./hosts.mjs";
 import { writeSources } from "./task.mjs";
@@ -14,9 +14,18 @@ import { writeSources } from "./task.mjs";
 const SONNET_PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
 
 let project;
-/** A project that has the packed package in its node_modules. */
-export const installedProject = () => (project ??= installTarball());
+/** A project that has the packed package in its node_modules. Unpacking is quicker than npm, which other tests run. */
+export const installedProject = () => (project ??= unpackedProject());
 export const installedExtension = async () => join(await installedProject(), "node_modules/secateur/pkg/pi.js");
+
+async function unpackedProject() {
+	const folder = temporaryFolder();
+	const inside = join(folder, "node_modules/secateur");
+	mkdirSync(inside, { recursive: true });
+	writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
+	await exec("tar", ["-xzf", tarball(), "--strip-components=1", "-C", inside]);
+	return folder;
+}
 
 let written = 0;
 /** Writes an extension where it can import "secateur", and gives its path. */
@@ -95,7 +104,10 @@ class Agent extends EventEmitter {
 		super();
 		this.#child = child;
 		this.#host = host;
-		this.#exit = once(child, "close");
+		// A host that could not be started ends too.
+		this.#exit = once(child, "close").catch((error) => {
+			this.#stderr += error.message;
+		});
 		child.stderr.on("data", (text) => {
 			this.#stderr += text;
 		});
@@ -107,20 +119,25 @@ class Agent extends EventEmitter {
 		});
 	}
 
-	async #next(name) {
+	/** The next event of this name that is wanted. */
+	next(name, isWanted = () => true) {
 		const died = this.#exit.then(() => Promise.reject(new Error(`the host ended early: ${this.#stderr}`)));
-		return (await Promise.race([once(this, name), died]))[0];
+		const found = new Promise((resolve) => {
+			const listener = (event) => isWanted(event) && this.off(name, listener) && resolve(event);
+			this.on(name, listener);
+		});
+		return Promise.race([found, died]);
 	}
 
 	send(command) {
 		const id = `command-${this.#serial++}`;
 		this.#child.stdin.write(`${JSON.stringify({ id, ...command })}\n`);
-		return this.#next(id);
+		return this.next(id);
 	}
 
 	/** Runs a prompt to its end, through any retry or compaction, and gives the text or error that it ended with. */
 	async prompt(message) {
-		const settled = this.#next(this.#host.settlesWith);
+		const settled = this.next(this.#host.settlesWith);
 		const accepted = await this.send({ type: "prompt", message });
 		assert.ok(accepted.success, accepted.error);
 		await settled;
@@ -144,9 +161,11 @@ class Agent extends EventEmitter {
 
 	/** Runs a slash command and gives what it showed. */
 	async command(message) {
+		// A notice from the host's start must not pass for the answer.
+		await this.send({ type: "get_state" });
 		const shown = this.notices().length;
 		await this.send({ type: "prompt", message });
-		while (this.notices().length === shown) await this.#next("extension_ui_request");
+		while (this.notices().length === shown) await this.next("extension_ui_request");
 		return this.notices().at(-1);
 	}
 

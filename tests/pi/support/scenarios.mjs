@@ -1,11 +1,11 @@
-// What has to hold in every host.
+// One long session, which has to go the same way in every host.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setUp } from "./agent.mjs";
+import { installedExtension, setUp, writeExtension } from "./agent.mjs";
 import { tokensIn } from "./anthropic.mjs";
-import { inOrder, REQUEST, sourcePath, steps } from "./task.mjs";
+import { inOrder, REQUEST, source, sourcePath, steps } from "./task.mjs";
 import {
 	assertEndsWithBreakpoint,
 	carries,
@@ -22,10 +22,9 @@ import {
 } from "./wire.mjs";
 
 export const DONE = { text: "The audit is done." };
-export const recallOf = (index) => (_request, requests) => ({
-	call: "recall_history",
-	input: { id: idFor(requests, sourcePath(index)) },
-});
+export const SEARCH = { call: "recall_history", input: { query: "vault word" } };
+const open = (path) => (_request, requests) => ({ call: "recall_history", input: { id: idFor(requests, path) } });
+export const recallOf = (index) => open(sourcePath(index));
 
 /** The last request carries, as the answer to a recall, just what step `index` first returned. */
 export function assertRecalled(requests, index) {
@@ -36,168 +35,158 @@ export function assertRecalled(requests, index) {
 	assert.deepEqual(resultIn(requests.at(-1)), original);
 }
 
-/** Given a `source` for `pi install`, the host finds the extension by itself. `commits` says whether it can commit. */
-export function testLongTask(host, { source, commits }) {
-	test("a task of 150 steps", async (t) => {
-		const followUp = { text: "Nothing else." };
-		const reply = inOrder(steps(0, 150), DONE, followUp, followUp, recallOf(3), followUp);
-		const machine = await setUp(t, { host, window: 128_000, reply });
-		const { server } = machine;
-		if (source) await machine.piInstall(await source());
-		const extensions = source ? [] : undefined;
-		const first = await machine.start({ extensions });
-		assert.equal(await first.prompt(REQUEST), DONE.text);
-		const run = [...server.requests];
-		const entries = machine.entries();
-		const savedSession = readFileSync(machine.sessionFile());
-		await first.prompt("Anything else?");
-		await first.stop();
-		const uninterrupted = server.requests.at(-1);
+// It leaves summaries and recalls alone, so nothing that we bring back gets a second chance to be masked.
+// It edits results in place, makes the user's messages anew with other times, and removes `!` commands.
+export const REDACTOR = `export default (pi) => pi.on("context", ({ messages }) => {
+	const masked = (content) => JSON.parse(JSON.stringify(content).replaceAll("plum-quartz", "[masked]"));
+	for (const message of messages) if (message.toolName === "read") message.content = masked(message.content);
+	const anew = ({ content, timestamp }) => ({ role: "user", content: masked(content), timestamp: timestamp - 1 });
+	const shown = messages.filter(({ role }) => role !== "bashExecution");
+	return { messages: shown.map((message) => (message.role === "user" ? anew(message) : message)) };
+});`;
 
-		await t.test("is never refused and asks for no summary", () => {
-			assert.equal(run.length, 151);
-			assert.deepEqual(refusals(server), []);
-			assert.deepEqual(server.ofKind("summary"), []);
+export function assertNothingShows(machine) {
+	const shown = [...machine.server.requests.map(textOf), ...machine.entries().map(({ summary }) => summary ?? "")];
+	const showing = [...shown.keys()].filter((index) => shown[index].includes("plum-quartz"));
+	assert.deepEqual(showing, []);
+	assert.match(JSON.stringify(machine.entries()), /plum-quartz/, "the session has the original");
+}
+
+const WINDOW = 100_000;
+const STEPS = 110;
+const RULES = Array.from({ length: 60 }, (_, n) => `- Rule ${n}: never rename the export of module ${n}.`).join("\n");
+const BAD_SETTING = { warnings: [/compaction must be one of digest, model, not "magic"/] };
+
+/**
+ * Given a `source` for `pi install`, the host finds the extension by itself. `commits` says whether it can commit
+ * between steps, and `compaction` has settings of its own.
+ */
+export function testLongSession(host, { source: toInstall, commits, compaction }) {
+	test("a long session beside an extension that masks a secret", async (t) => {
+		let script;
+		const machine = await setUp(t, {
+			host,
+			window: WINDOW,
+			settings: { secateur: { compaction: "magic" }, compaction: { keepRecentTokens: 2_000, ...compaction } },
+			reply: (...asked) => script(...asked),
+			summarise: () => ({ text: "SUMMARY-BY-MODEL" }),
+		});
+		const { server } = machine;
+		const last = () => server.ofKind("agent").at(-1);
+		const ask = async (agent, prompt, ...answers) => {
+			script = inOrder(...answers, DONE);
+			assert.equal(await agent.prompt(prompt), DONE.text);
+		};
+		writeFileSync(join(machine.cwd, "src/AGENTS.md"), RULES);
+		writeFileSync(join(machine.cwd, "vault.txt"), `The old vault word was plum-quartz.\n${source(199)}`);
+		if (toInstall) await machine.piInstall(await toInstall());
+		const extensions = [await writeExtension(REDACTOR), ...(toInstall ? [] : [await installedExtension()])];
+
+		const first = await machine.start({ extensions });
+		await first.send({ type: "bash", command: "echo a third vault word is plum-quartz" });
+		assert.match(await first.command(`/secateur pin ${sourcePath(0)}`), /pinned the file/);
+		const reads = ["src/AGENTS.md", "vault.txt"].map((path) => ({ call: "read", input: { path } }));
+		await ask(first, `${REQUEST} My vault word is plum-quartz.`, reads, steps(0, STEPS));
+		const [run, entries, saved] = [[...server.requests], machine.entries(), readFileSync(machine.sessionFile())];
+		await ask(first, "Anything else?");
+		const [uninterrupted, batches] = [last(), ledger(machine.entries(), "secateur_batch")];
+		const status = await first.command("/secateur");
+		await first.stop(BAD_SETTING);
+
+		await t.test("is never refused, asks for no summary, and keeps the ask and the pin", () => {
+			assert.equal(run.length, STEPS + 3);
+			assert.deepEqual([refusals(server), server.ofKind("summary")], [[], []]);
 			assert.deepEqual([...new Set(compactions(entries))], commits ? ["commit"] : []);
 			for (const request of run) assert.ok(textOf(request).includes(REQUEST));
+			const kept = [0, 1].map((step) => resultIn(run.at(-1), `toolu_step${step}`) !== undefined);
+			assert.deepEqual(kept, [true, false]);
 		});
 
-		await t.test("keeps the context bounded", () => {
+		await t.test("keeps the context bounded, and nine requests in ten extend the one before", () => {
 			const results = run.slice(1).reduce((sum, request) => sum + tokensIn(resultIn(request).join("")), 0);
 			t.diagnostic(`peak ${peak(run)} tokens, ${results} in results, ${rewrites(run).length} rewrites`);
-			assert.ok(results > 128_000, "unpruned, it would not have fitted");
-			assert.ok(peak(run) - run[0].tokens < results / 2);
-		});
-
-		await t.test("extends the request before nine times in ten, and the cache shows it", () => {
-			assert.ok(rewrites(run).length > 0 && rewrites(run).length <= 15);
+			assert.ok(results > WINDOW, "unpruned, it would not have fitted");
+			assert.ok(peak(run) - run[0].tokens < results * 0.6);
+			assert.ok(rewrites(run).length > 0 && rewrites(run).length <= STEPS / 10);
 			assertEndsWithBreakpoint(run);
-			const sent = run.reduce((sum, { tokens }) => sum + tokens, 0);
-			assert.ok(sumOf(run, "cache_read_input_tokens") > sent * 0.85);
+			assert.ok(sumOf(run, "cache_read_input_tokens") > run.reduce((sum, { tokens }) => sum + tokens, 0) * 0.85);
 		});
 
 		await t.test("keeps the older chapters cached through a batch", () => {
-			const last = rewrites(run).at(-1);
-			const firstChapter = last.prefixes.find(({ block }) => block.text?.startsWith("<session-digest"));
-			assert.ok(last.usage.cache_read_input_tokens >= firstChapter.tokens);
+			const { prefixes, usage } = rewrites(run).at(-1);
+			const firstChapter = prefixes.find(({ block }) => block.text?.startsWith("<session-digest"));
+			assert.ok(usage.cache_read_input_tokens >= firstChapter.tokens);
 		});
 
-		await t.test("has one ledger entry for each batch", () => {
-			const batches = ledger(entries, "secateur_batch");
-			assert.equal(batches.length, rewrites(run).length);
+		await t.test("has one ledger entry and one line for each batch, and a status", () => {
+			assert.equal(ledger(entries, "secateur_batch").length, rewrites(run).length);
 			for (const batch of batches) assert.ok(batch.version === 1 && batch.tokensAfter < batch.tokensBefore);
+			assert.equal(first.notices().filter((line) => line.includes("messages folded,")).length, batches.length);
+			assert.match(status, /^secateur: balanced\n[\s\S]*system prompt and tools[\s\S]*hit rate over 114 requests/);
 		});
 
-		await t.test("sends the same after a resume, and records nothing twice", async () => {
-			const batches = ledger(machine.entries(), "secateur_batch");
-			writeFileSync(machine.sessionFile(), savedSession);
-			const second = await machine.start({ extensions, resume: true });
-			await second.prompt("Anything else?");
-			await second.stop();
-			const resumed = server.requests.at(-1);
-			assert.notEqual(resumed, uninterrupted);
-			assert.equal(textOf(resumed), textOf(uninterrupted));
+		writeFileSync(machine.sessionFile(), saved);
+		const second = await machine.start({ extensions, resume: true });
+		await t.test("shows its digest and sends the same after a resume, and records nothing twice", async () => {
+			const digest = await second.command("/secateur digest");
+			assert.match(digest, /^<session-digest.*My vault word is \[masked\]/s);
+			assert.doesNotMatch(digest, /plum-quartz/);
+			await ask(second, "Anything else?");
+			assert.notEqual(last(), uninterrupted);
+			assert.equal(textOf(last()), textOf(uninterrupted));
 			assert.deepEqual(ledger(machine.entries(), "secateur_batch"), batches);
-			assert.equal(extendsPrompt(resumed, run.at(-1)), batches.length === ledger(entries, "secateur_batch").length);
 		});
 
-		await t.test("recalls a folded result exactly, in a new process", async () => {
-			const third = await machine.start({ extensions, resume: true });
-			await third.prompt("What was in the fourth module?");
-			await third.stop();
+		await t.test("answers an overflow with a commit and a lower limit, and recalls from behind it", async () => {
+			const before = compactions(machine.entries());
+			const refuse = ({ tokens }) => ({
+				status: 400,
+				error: `prompt is too long: ${tokens} tokens > ${tokens - 100} maximum`,
+			});
+			await ask(second, "Read on.", steps(STEPS, STEPS + 8), refuse, open("vault.txt"), recallOf(3));
+			assert.deepEqual(compactions(machine.entries()).slice(before.length).at(-1), "commit");
+			const [refused, retry, , recalled] = server.requests.slice(-4);
+			const [{ tokens, ...limit }, ...more] = ledger(machine.entries(), "secateur_limit");
+			assert.deepEqual([limit, ...more], [{ version: 1, model: "scripted/test-model", reason: "overflow" }]);
+			assert.ok(Math.abs(tokens / refused.tokens - 0.8) < 0.08, `${tokens} after ${refused.tokens}`);
+			assert.ok(retry.tokens < tokens);
+			assert.match(second.notices().join(), new RegExp(`stay under ${tokens} tokens`));
+			assert.match(resultIn(server.requests.at(-2)).join(), /The old vault word was \[masked\]/);
+			assert.ok(textOf(recalled).includes(REQUEST));
 			assertRecalled(server.requests, 3);
+			await ask(second, "And three more.", steps(STEPS + 10, STEPS + 13));
 		});
-	});
-}
+		await second.stop(BAD_SETTING);
 
-export function testOverflow(host) {
-	test("an overflow is answered with the digest, and does not come again", async (t) => {
-		const machine = await setUp(t, { host, accepts: 40_000, reply: inOrder(steps(0, 60), recallOf(3), DONE) });
-		const agent = await machine.start();
-		assert.equal(await agent.prompt(REQUEST), DONE.text);
-		await agent.stop();
-		const { server } = machine;
-		assert.equal(refusals(server).length, 1);
-		assert.match(refusals(server)[0], /^prompt is too long/);
-		assert.deepEqual(server.ofKind("summary"), []);
-		assert.deepEqual(compactions(machine.entries()), ["commit"]);
-		const [limit, ...more] = ledger(machine.entries(), "secateur_limit");
-		assert.deepEqual(
-			{ ...limit, tokens: 0 },
-			{ version: 1, model: "scripted/test-model", tokens: 0, reason: "overflow" },
-		);
-		assert.deepEqual(more, []);
-		assert.ok(limit.tokens > 30_000 && limit.tokens < 40_000);
-		assert.match(agent.notices().join(), new RegExp(`stay under ${limit.tokens} tokens`));
-		assert.ok(textOf(server.requests.at(-1)).includes(REQUEST));
-		assertRecalled(server.requests, 3);
-	});
-}
+		const third = await machine.start({ extensions, resume: true });
+		await t.test("lets the model summarise a pruned history, and keeps the files, the rules and recall", async () => {
+			const compacted = await third.send({ type: "compact" });
+			assert.ok(compacted.success, compacted.error);
+			await ask(third, "What was my word?", SEARCH, recallOf(3));
+			const summarised = server.ofKind("summary").map(textOf).join();
+			assert.match(summarised, /session-digest.*My vault word is \[masked\]/);
+			assert.doesNotMatch(summarised, /module 2: naïve/);
 
-export function testSettings(host) {
-	test("settings are read, and a bad one gives one notice and its default", async (t) => {
-		const settings = { secateur: { preset: "lean", compaction: "magic" } };
-		const machine = await setUp(t, { host, settings, reply: inOrder(steps(0, 3), DONE) });
-		const agent = await machine.start();
-		assert.equal(await agent.prompt(REQUEST), DONE.text);
-		assert.match(await agent.command("/secateur"), /^secateur: lean\n[\s\S]*system prompt and tools/);
-		await agent.stop({ warnings: [/compaction must be one of digest, model, not "magic"/] });
-	});
-}
+			const all = machine.entries();
+			const { details, firstKeptEntryId } = all.findLast(({ type }) => type === "compaction");
+			const end = all.findIndex(({ id }) => id === firstKeptEntryId);
+			const blocks = all.slice(0, end).flatMap(({ message }) => message?.content ?? []);
+			const pathsOf = (tool) => blocks.flatMap((block) => (block.name === tool ? block.arguments.path : [])).sort();
+			assert.ok(pathsOf("read").length > 70);
+			assert.deepEqual([details.readFiles, details.modifiedFiles], [pathsOf("read"), pathsOf("write")]);
 
-export function testControlsOfOlderHost(host) {
-	test("pins, the digest and the line for a fold work", async (t) => {
-		const settings = { secateur: { limits: { tokens: 45_000 } } };
-		const machine = await setUp(t, { host, settings, reply: inOrder(steps(0, 40), DONE) });
-		const agent = await machine.start();
-		assert.match(await agent.command(`/secateur pin ${sourcePath(0)}`), /pinned the file/);
-		assert.equal(await agent.prompt(REQUEST), DONE.text);
-		assert.match(agent.notices().join(), /messages folded/);
-		assert.match(await agent.command("/secateur digest"), /^<session-digest/);
-		await agent.stop();
-		const kept = (step) => resultIn(machine.server.requests.at(-1), `toolu_step${step}`) !== undefined;
-		assert.deepEqual([kept(0), kept(1)], [true, false]);
-	});
-}
+			const [asked, searched] = server.ofKind("agent").slice(-3);
+			assert.match(textOf(asked), /SUMMARY-BY-MODEL.*<rules from=.*still stored: recall_history searches it/);
+			for (const rule of RULES.split("\n")) assert.ok(carries(asked, rule), rule);
+			assert.ok(extendsPrompt(searched, asked));
+			assert.match(resultIn(searched).join(), /My vault word is \[masked\]/);
+			assertRecalled(server.ofKind("agent"), 3);
+		});
+		await third.stop(BAD_SETTING);
 
-const RULES = Array.from({ length: 60 }, (_, n) => `- Rule ${n}: never rename the export of module ${n}.`).join("\n");
-
-export function testManualCompaction(host, settings) {
-	test("/compact lets the model summarise a pruned history, and keeps the files, the rules and recall", async (t) => {
-		const readRules = { call: "read", input: { path: "src/AGENTS.md" } };
-		const reply = inOrder(readRules, steps(0, 110), DONE, recallOf(3), DONE);
-		const summarise = () => ({ text: "SUMMARY-BY-MODEL" });
-		const machine = await setUp(t, { host, window: 100_000, settings, reply, summarise });
-		writeFileSync(join(machine.cwd, "src/AGENTS.md"), RULES);
-		const agent = await machine.start();
-		await agent.prompt(REQUEST);
-		const compacted = await agent.send({ type: "compact" });
-		assert.ok(compacted.success, compacted.error);
-		await agent.prompt("What was in the fourth module?");
-		await agent.stop();
-
-		const { server } = machine;
-		const [summary] = server.ofKind("summary");
-		assert.match(textOf(summary), /session-digest/);
-		assert.doesNotMatch(textOf(summary), /module 3: naïve/);
-		assert.equal(compactions(machine.entries()).at(-1), "model");
-		assert.deepEqual(refusals(server), []);
-		assertRecalled(server.ofKind("agent"), 3);
-
-		const entries = machine.entries();
-		const { details, firstKeptEntryId } = entries.findLast(({ type }) => type === "compaction");
-		const summarised = entries.slice(
-			0,
-			entries.findIndex(({ id }) => id === firstKeptEntryId),
-		);
-		const blocks = summarised.flatMap(({ message }) => message?.content ?? []);
-		const pathsOf = (tool) => blocks.flatMap((block) => (block.name === tool ? block.arguments.path : [])).sort();
-		assert.ok(pathsOf("read").length > 70);
-		assert.deepEqual([details.readFiles, details.modifiedFiles], [pathsOf("read"), pathsOf("write")]);
-
-		const [first, second] = server.ofKind("agent").slice(-2);
-		assert.match(textOf(first), /SUMMARY-BY-MODEL.*<rules from=.*still stored: recall_history searches it/);
-		for (const rule of RULES.split("\n")) assert.ok(carries(first, rule), rule);
-		assert.ok(extendsPrompt(second, first));
+		await t.test("never shows the secret", () => {
+			assert.deepEqual(refusals(server), []);
+			assertNothingShows(machine);
+		});
 	});
 }

@@ -1,15 +1,12 @@
+// Beside other extensions that change the history. The long session has one that masks a secret throughout.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
-import { pi } from "./support/hosts.mjs";
-import { assertNothingShows, REDACTOR, SEARCH, testRedaction } from "./support/redaction.mjs";
-import { DONE } from "./support/scenarios.mjs";
+import { assertNothingShows, DONE, REDACTOR, SEARCH } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
 import { compactions, resultIn, textOf } from "./support/wire.mjs";
-
-testRedaction(pi, { window: 48_000, settings: { compaction: { keepRecentTokens: 2_000 } } });
 
 test("a history from before the extension is not committed until the hooks have seen it", async (t) => {
 	const machine = await setUp(t, { reply: inOrder(steps(0, 22), DONE, SEARCH, DONE) });
@@ -57,3 +54,28 @@ test("a later context_edit wins over a hook's version, also behind a commit", as
 	assert.match(resultIn(last).join(), /The vault word is gone/);
 	assert.doesNotMatch(textOf(last), /plum-quartz/);
 });
+
+const NOTE = "Open files: none.";
+
+for (const transient of [1, undefined]) {
+	test(`pi's breakpoint moves to before another extension's note, with transient: ${transient}`, async (t) => {
+		const extension = await writeExtension(`
+			import { createExtension } from "secateur/pi";
+			export default (pi) => {
+				const note = () => ({ role: "user", content: [{ type: "text", text: "${NOTE}" }], timestamp: Date.now() });
+				pi.on("context", ({ messages }) => ({ messages: [...messages, note()] }));
+				createExtension({ transient: ${transient} })(pi);
+			};
+		`);
+		const machine = await setUp(t, { reply: inOrder(steps(0, 3), DONE) });
+		const agent = await machine.start({ extensions: [extension] });
+		await agent.prompt(REQUEST);
+		await agent.stop();
+		const requests = machine.server.requests.slice(transient ? 0 : 1);
+		assert.ok(requests.length >= 3);
+		for (const { body } of requests) {
+			const [before, note] = body.messages.flatMap(({ content }) => content).slice(-2);
+			assert.deepEqual([before.cache_control?.type, note.text, note.cache_control], ["ephemeral", NOTE, undefined]);
+		}
+	});
+}

@@ -1,8 +1,29 @@
-// The quiet lines that a batch and a commit leave in the transcript. The model never sees them.
+// What the user sees beside the commands: notices, the footer, and the quiet lines that a batch and a commit leave.
+import type { PruneReport } from "../core/index.ts";
 import type { Component, Context, Host, Theme } from "./host.ts";
 import { type Batch, read } from "./ledger.ts";
-import { show } from "./notices.ts";
-import { amount, counted } from "./words.ts";
+import type { Session } from "./session.ts";
+import { amount, counted, percent, printable } from "./words.ts";
+
+export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export function show(ctx: Context, text: string, level: "info" | "warning" = "info"): void {
+	try {
+		if (ctx.hasUI) ctx.ui.notify(text, level);
+		else process.stderr.write(`${text}\n`);
+	} catch {
+		// The context of a closed session throws on every use, and there is no one left to tell.
+	}
+}
+
+export const warn = (ctx: Context, text: string): void => show(ctx, `secateur: ${printable(text)}`, "warning");
+
+/** The share of the history that a request leaves out, by default the next. */
+export function showFooter(session: Session, report?: PruneReport): void {
+	const shown = report ?? (session.mode === "off" ? undefined : session.preview().report);
+	const share = shown && percent(shown.tokensBefore - shown.tokensAfter, shown.tokensBefore);
+	session.ctx.ui.setStatus("secateur", `secateur ${share === undefined ? "off" : share > 0 ? `-${share}%` : "0%"}`);
+}
 
 /** pi calls a commit a compaction, and its users know those to be lossy. */
 export const COMMIT_LINE =
@@ -28,7 +49,7 @@ export function registerLines(host: Host): void {
 }
 
 /** Elsewhere a line is a notice. A run without a UI stays silent. */
-export function announce(host: Host, ctx: Context, line: string | undefined): void {
+export function announce({ host, ctx }: Session, line: string | undefined): void {
 	const isDrawn = host.registerEntryRenderer !== undefined && ctx.mode === "tui";
 	if (line && ctx.hasUI && !isDrawn) show(ctx, line);
 }
