@@ -8,10 +8,11 @@ const TABLE = new URL("../src/models/table.rs", import.meta.url);
 const [pi, litellm] = [await npmCatalogues(), litellmCatalogue()];
 const listedBy = (provider) => pi.models.filter((model) => model.provider === provider);
 
+const GATEWAYS = ["openrouter", "vercel-ai-gateway", "opencode"];
 /** The first source to list a model wins, so makers come before gateways. */
 const SOURCES = [
 	...["anthropic", "openai", "google", "deepseek", "xai", "moonshotai", "zai", "minimax", "mistral", "meta", "xiaomi"],
-	...["openrouter", "vercel-ai-gateway", "opencode"],
+	...GATEWAYS,
 ];
 
 /** How the names of each maker's models start, and what the catalogues call that maker. Makers also resell others' models. */
@@ -127,6 +128,10 @@ for (const model of SOURCES.flatMap(listedBy).filter(isListPrice)) {
 	// A subscription lists its models at no price, so a later source that has one is better.
 	const known = models.get(nameOf(model));
 	if (!known || (known.cost.input === 0 && model.cost.input > 0)) models.set(nameOf(model), model);
+	// With no word from the maker, an id may lead to any gateway, and only the smallest of their windows is safe.
+	const chosen = models.get(nameOf(model));
+	const contextWindow = Math.min(model.contextWindow, known?.contextWindow ?? Infinity);
+	if (GATEWAYS.includes(chosen.provider)) models.set(nameOf(model), { ...chosen, contextWindow });
 }
 
 // Shorter ids come first, so that a model has its row before its snapshots are met.
