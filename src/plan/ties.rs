@@ -82,11 +82,10 @@ pub fn close<I: DoubleEndedIterator<Item = StepIndex>>(
         sent.sort();
         sent.dedup();
 
-        let gaps = |counts| across_gaps(&sent, move |step| ends_of(past, step, counts));
         let between = |last: Item, first: Item| {
             among(last.step.next()..first.step).filter(|&step| ends_of(past, step, Item::takes_turn).is_some())
         };
-        for (last, first) in gaps(Item::takes_turn) {
+        for (last, first) in across_gaps(&sent, |step| ends_of(past, step, Item::takes_turn)) {
             let is_input = first.role != Role::Model && first.role != Role::Tool && first.kind != PartKind::Result;
             if last.role == Role::Model && first.role == Role::Model {
                 needed.extend(between(last, first).next());
@@ -98,7 +97,9 @@ pub fn close<I: DoubleEndedIterator<Item = StepIndex>>(
             // What stands before an update is mostly an answer, which no model takes for an open order.
             let clashes =
                 |(last, first): &(Item, Item)| last.update.is_some_and(|it| it.is_alone) && first.update.is_some();
-            let updates = gaps(|item| item.takes_turn() || item.update.is_some()).into_iter().filter(clashes);
+            let updates = across_gaps(&sent, |step| ends_of(past, step, |it| it.takes_turn() || it.update.is_some()))
+                .into_iter()
+                .filter(clashes);
             needed.extend(updates.filter_map(|(last, first)| between(last, first).next_back()));
         }
     }
@@ -106,9 +107,9 @@ pub fn close<I: DoubleEndedIterator<Item = StepIndex>>(
 }
 
 /// The first and the last of the step's items that count.
-fn ends_of(past: Past, step: StepIndex, counts: fn(&Item) -> bool) -> Option<(Item, Item)> {
-    let mut items = past.step_items(step).each().map(|item| past.item(item)).filter(counts);
-    items.next().map(|first| (first, items.next_back().unwrap_or(first)))
+fn ends_of(past: Past, step: StepIndex, counts: impl Fn(&Item) -> bool) -> Option<(Item, Item)> {
+    let mut items = past.step_items(step).each().filter(|&item| counts(&past.item(item)));
+    items.next().map(|first| (past.item(first), past.item(items.next_back().unwrap_or(first))))
 }
 
 /// The two items that meet wherever steps are left out. A step with no `ends` is passed over.
@@ -139,12 +140,17 @@ impl Folds {
         let (layout, entries) = (situation.layout, &situation.layout.entries);
         let place_of = |step| entries.partition_point(|entry| entry.step < step);
         let in_layout = |steps: Range<_>| entries[place_of(steps.start)..place_of(steps.end)].iter().map(|it| it.step);
-        let (going, staying): (Vec<_>, Vec<_>) = layout.steps().partition(|step| wanted(step.clone()));
-        let needed = staying.iter().filter(|_| !going.is_empty()).map(|step| entries[step.start].step).collect();
-        let sent = close(situation, Vec::new(), needed, in_layout);
-
+        let (mut going, mut staying) = (Vec::new(), Vec::new());
+        for step in layout.steps() {
+            if wanted(step.clone()) { going.push(step) } else { staying.push(entries[step.start].step) }
+        }
         let mut folds = TiVec::new();
-        for step in going.into_iter().filter(|step| sent.binary_search(&entries[step.start].step).is_err()) {
+        if !going.is_empty() {
+            let count = staying.len();
+            let sent = close(situation, Vec::new(), staying, in_layout);
+            going.retain(|step| sent.len() == count || sent.binary_search(&entries[step.start].step).is_err());
+        }
+        for step in going {
             folds.resize(step.start.0, false);
             folds.resize(step.end.0, true);
         }
