@@ -115,11 +115,6 @@ export interface Tool {
 	execute(args: unknown, call: { sessionID: string }): Promise<ToolResult>;
 }
 
-export interface Params {
-	maxOutputTokens: number | undefined;
-	options: Fields;
-}
-
 export interface HostEvent {
 	type: string;
 	properties: { sessionID?: string; part?: Part };
@@ -136,7 +131,7 @@ export interface Hooks {
 	"tool.execute.before"?(input: InSession): Promise<void>;
 	"tool.execute.after"?(input: { tool: string }, output: ToolResult): Promise<void>;
 	"chat.message"?(): Promise<void>;
-	"chat.params"?(input: InSession & { agent: string }, output: Params): Promise<void>;
+	"chat.params"?(input: InSession & { agent: string }, output: { options: Fields }): Promise<void>;
 	"experimental.chat.system.transform"?(input: Partial<InSession>, output: { system: string[] }): Promise<void>;
 	"experimental.chat.messages.transform"?(input: unknown, output: { messages: Message[] }): Promise<void>;
 	"experimental.session.compacting"?(input: InSession, output: { context: string[] }): Promise<void>;
@@ -150,7 +145,7 @@ export async function dataOf<T>(answer: Answer<T>): Promise<T> {
 }
 
 /** Reads a name such as `openrouter/anthropic/claude-sonnet-4.5`. */
-export function modelNamed(name: string): ModelName {
-	const [providerID = "", ...rest] = name.split("/");
-	return { providerID, modelID: rest.join("/") };
+export function modelNamed(name: string | undefined): ModelName | undefined {
+	const [providerID, ...rest] = name?.split("/") ?? [];
+	return providerID ? { providerID, modelID: rest.join("/") } : undefined;
 }

@@ -27,28 +27,23 @@ const MARKED_APIS: Record<string, string> = {
 	"@opencode/ai/providers/amazon-bedrock": "bedrock-converse-stream",
 };
 
-export type Figures = Pick<PruneOptions<Message>, "model" | "limits">;
+export type Figures = Pick<PruneOptions<Message>, "model" | "limits" | "overhead">;
 
 /** Options that keep requests below the size at which opencode 1 compacts. What the user has `given` wins. */
 export function optionsFor(model: HostModel, config: Config, given: Figures): PruneOptions<Message> {
-	const window = windowOf(given, thresholdOf(model, config));
-	const overhead = window > 0 ? { tokens: Math.min(OVERHEAD_TOKENS, Math.floor(window / 4)) } : undefined;
-	return { ...figuresWithin(window, REQUEST_SHARE, model, given), overhead };
+	const { window, ...figures } = figuresBelow(thresholdOf(model, config), REQUEST_SHARE, model, given);
+	const guess = window > 0 ? { tokens: Math.min(OVERHEAD_TOKENS, Math.floor(window / 4)) } : undefined;
+	return { ...figures, overhead: given.overhead ?? guess };
 }
 
-export const windowOf = (given: Figures, threshold: number): number =>
-	Number(fieldsOf(given.model).contextWindow ?? threshold);
-
-/** Holds requests to a `share` of the window, unless that is unknown. */
-export function figuresWithin(window: number, share: number, model: HostModel, given: Figures): Figures {
-	if (window <= 0) return { ...given, model: given.model ?? described(model, undefined) };
+/** Holds requests to a `share` of the window, which is the `threshold` unless the user gave one. */
+export function figuresBelow(threshold: number, share: number, model: HostModel, given: Figures) {
+	const window = Number(fieldsOf(given.model).contextWindow ?? threshold);
+	if (window <= 0) return { window, model: given.model ?? described(model, undefined) };
 	const changesFigures = typeof given.model === "object" && !("id" in given.model);
-	return {
-		model: changesFigures
-			? { contextWindow: window, ...fieldsOf(given.model) }
-			: (given.model ?? described(model, window)),
-		limits: { ...given.limits, tokens: given.limits?.tokens ?? Math.floor(window * share) },
-	};
+	const own = changesFigures ? { contextWindow: window, ...fieldsOf(given.model) } : given.model;
+	const limits = { ...given.limits, tokens: given.limits?.tokens ?? Math.floor(window * share) };
+	return { window, model: own ?? described(model, window), limits };
 }
 
 /** Elsewhere opencode's own markers are left to do the work. */

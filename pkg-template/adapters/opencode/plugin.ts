@@ -8,7 +8,7 @@ import { isOnlyPlugin, recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
 import type { Host } from "./version-2/host.ts";
 import { setUp } from "./version-2/plugin.ts";
-import { Writers } from "./writers.ts";
+import { messagesOf } from "./writer.ts";
 
 /** What opencode expects as a plugin's default export. Version 1 calls `server`, and version 2 `setup`. */
 export interface PluginModule {
@@ -45,17 +45,17 @@ export function createPlugin(options: PruningOptions = {}): PluginModule {
 const plugin: PluginModule = createPlugin();
 export default plugin;
 
-function hooksFor(client: Client, notices: Notices, { model, limits, ...options }: PruningOptions): Hooks {
+function hooksFor(client: Client, notices: Notices, options: PruningOptions): Hooks {
 	const pruner = new Pruner("opencode", options, (what, error) => notices.warn(`${what}: ${causeOf(error)}`));
-	const writers = new Writers(client);
-	const requests = new Requests({ client, pruner, writers, figures: { model, limits } });
+	const requests = new Requests(client, pruner, options);
+	const { orders } = requests;
 	const recallName = pruner.isShadow ? undefined : pruner.recallName;
 
 	async function messagesToSend(messages: Message[]): Promise<Message[]> {
 		const sessionId = messages[0]?.info.sessionID;
 		if (sessionId === undefined) return messages;
-		const writer = writers.of(sessionId);
-		if (writer) return writer.takeMessages();
+		const order = orders.get(sessionId);
+		if (order) return messagesOf(order, client, sessionId);
 		const exchange = await requests.begin(sessionId, messages);
 		notices.batch(exchange.report, pruner.isShadow);
 		return exchange.pruned?.messages ?? messages;
@@ -65,8 +65,8 @@ function hooksFor(client: Client, notices: Notices, { model, limits, ...options 
 		if (type === "session.idle" && properties.sessionID) requests.forget(properties.sessionID);
 		const part = type === "message.part.updated" ? properties.part : undefined;
 		if (part?.type !== "step-finish" || !part.tokens) return;
-		const writer = writers.of(part.sessionID);
-		if (writer) writer.usage = usageOf(part.tokens);
+		const order = orders.get(part.sessionID);
+		if (order) order.usage = usageOf(part.tokens);
 		else requests.newestOf(part.sessionID)?.exchange.replied(usageOf(part.tokens));
 	}
 
@@ -90,7 +90,10 @@ function hooksFor(client: Client, notices: Notices, { model, limits, ...options 
 			if (request) request.system ??= system;
 		},
 		"chat.params": async ({ sessionID, agent }, params) => {
-			writers.of(sessionID)?.adjust(params);
+			// Some providers keep a cache for each key, and opencode's key is the session's id. A note needs the agent's.
+			for (const [name, value] of Object.entries(params.options)) {
+				if (value === sessionID) params.options[name] = orders.get(sessionID)?.session.id ?? value;
+			}
 			// With nothing to summarise, the messages did not say whose they were.
 			requests.compacting.delete(sessionID);
 			const request = requests.newestOf(sessionID);
@@ -99,16 +102,10 @@ function hooksFor(client: Client, notices: Notices, { model, limits, ...options 
 			requests.writeNote(request, params.options);
 		},
 		"tool.execute.before": async ({ sessionID }) => {
-			if (writers.of(sessionID)) throw new Error("The writer of a note may not use tools.");
+			if (orders.get(sessionID)) throw new Error("The writer of a note may not use tools.");
 		},
-		event: async ({ event }) => {
-			try {
-				watch(event);
-			} catch (error) {
-				pruner.listeners.log("an event could not be read", error);
-			}
-		},
-		dispose: () => writers.stopAll(),
+		event: async ({ event }) => pruner.listeners.attempt("reading an event", () => watch(event)),
+		dispose: () => orders.end(),
 	};
 }
 

@@ -4,11 +4,12 @@ import type { Pruner } from "../../host/pruner.ts";
 import { Catalogue } from "./catalogue.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
 import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";
-import { type Figures, optionsFor, takesOurMarkers } from "./model.ts";
-import type { PruningContext } from "./options.ts";
-import type { Writers } from "./writers.ts";
+import { optionsFor, takesOurMarkers } from "./model.ts";
+import type { PruningContext, PruningOptions } from "./options.ts";
+import { Orders } from "./orders.ts";
+import { askForNote, type Order } from "./writer.ts";
 
-export interface Request {
+interface Request {
 	exchange: Exchange<Message, PruningContext>;
 	session: Session;
 	user: UserInfo;
@@ -17,25 +18,21 @@ export interface Request {
 	cachesAutomatically?: boolean;
 }
 
-interface Parts {
-	client: Client;
-	pruner: Pruner<Message, PruningContext, string>;
-	writers: Writers;
-	figures: Figures;
-}
-
 /** Prunes opencode's requests, and keeps the newest of each session for as long as that session is busy. */
 export class Requests {
 	config: Config = {};
 	/** The sessions whose next messages are for opencode's summariser, and not for the agent. */
 	readonly compacting = new Set<string>();
-	readonly #parts: Parts;
+	readonly orders = new Orders<Order>();
 	readonly #catalogue: Catalogue;
 	readonly #newest = new Map<string, Request>();
 
-	constructor(parts: Parts) {
-		this.#parts = parts;
-		this.#catalogue = new Catalogue(parts.client);
+	constructor(
+		private readonly client: Client,
+		private readonly pruner: Pruner<Message, PruningContext, string>,
+		private readonly options: PruningOptions,
+	) {
+		this.#catalogue = new Catalogue(client);
 	}
 
 	newestOf(sessionId: string | undefined): Request | undefined {
@@ -48,7 +45,7 @@ export class Requests {
 	}
 
 	async begin(sessionId: string, messages: Message[]): Promise<Exchange<Message, PruningContext>> {
-		const { client, pruner, figures } = this.#parts;
+		const { client, pruner } = this;
 		const [previous, isCompacting] = [this.newestOf(sessionId), this.compacting.has(sessionId)];
 		this.forget(sessionId);
 		const user = isCompacting ? await this.#askToCompact(sessionId) : newestUserInfo(messages);
@@ -71,7 +68,7 @@ export class Requests {
 				toolNames: offersRecall ? [recallName] : [],
 				markers: previous?.user.id === user.id && takesOurMarkers(model) ? markersAfter(previous) : undefined,
 			},
-			defaults: optionsFor(model, this.config, figures),
+			overrides: optionsFor(model, this.config, this.options),
 		});
 		this.#newest.set(sessionId, { exchange, session, user });
 		return exchange;
@@ -79,19 +76,19 @@ export class Requests {
 
 	/** Asks for a note once the provider's options are known, which can rule it out. */
 	writeNote({ exchange, session, user }: Request, providerOptions: unknown): void {
-		const { pruner, writers } = this.#parts;
-		const model = pruner.noteModel === undefined ? undefined : modelNamed(pruner.noteModel);
+		const model = modelNamed(this.pruner.noteModel);
 		exchange.writeNote(async () => ({
 			settings: { modelId: (await this.#catalogue.model(model ?? user.model)).api.id, providerOptions },
-			write: ({ messages }, _, signal) => writers.write({ session, user, model, messages }, signal),
+			write: ({ messages }, _, signal) =>
+				askForNote(this.client, this.orders, { session, user, model, messages, requests: 0 }, signal),
 		}));
 	}
 
 	/** The summariser is not shown the message that asked for it, which names the model. */
 	async #askToCompact(id: string): Promise<UserInfo | undefined> {
-		const newest = await dataOf(this.#parts.client.session.messages({ path: { id }, query: { limit: 10 } }));
-		const [user, ownModel] = [newestUserInfo(newest), this.config.agent?.compaction?.model];
-		return user && ownModel ? { ...user, model: modelNamed(ownModel) } : user;
+		const newest = await dataOf(this.client.session.messages({ path: { id }, query: { limit: 10 } }));
+		const user = newestUserInfo(newest);
+		return user && { ...user, model: modelNamed(this.config.agent?.compaction?.model) ?? user.model };
 	}
 }
 

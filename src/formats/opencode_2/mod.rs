@@ -9,8 +9,6 @@ use crate::formats::{Dialect, Read, content};
 use crate::transcript::Message;
 use crate::value::{KeyList, Patch, Path, Value, object};
 
-const MARKABLE: [&str; 4] = ["text", "media", "tool-call", "tool-result"];
-
 pub struct OpenCode2;
 
 impl Dialect for OpenCode2 {
@@ -52,8 +50,13 @@ impl Dialect for OpenCode2 {
     }
 
     fn mark(&self, message: &Value, marker: &Marker) -> Option<Patch> {
-        let last = message.get("content").elements().iter().rposition(|part| MARKABLE.contains(&part.str("type")))?;
+        let last = message.get("content").elements().iter().rposition(can_carry_marker)?;
         let path = Path::to("content").index(last).key("cache");
         (marker.style == MarkerStyle::Anthropic).then(|| Patch::setting(path, marker.cache_control()))
     }
+}
+
+/// opencode drops a marker on reasoning, on a call and on the result of a provider's own tool.
+fn can_carry_marker(part: &Value) -> bool {
+    matches!(part.str("type"), "text" | "media" | "tool-result") && !part.get("providerExecuted").is_true()
 }

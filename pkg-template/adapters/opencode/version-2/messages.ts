@@ -1,8 +1,10 @@
 // Joins a request's messages to their stored records, which makes the core's `opencode-2` format.
 
+import { withPatches } from "../../../core/bridge/patch.ts";
+import type { PreparedRequest } from "../../../core/request.ts";
 import type { PruneOptions } from "../../../core/types.ts";
 import type { Message } from "../host.ts";
-import type { HostRequest, RequestMessage, RequestPart, StoredMessage } from "./host.ts";
+import type { HostRequest, Prompt, RequestMessage, RequestPart, StoredMessage } from "./host.ts";
 
 export interface JoinedMessage extends RequestMessage {
 	stored: Partial<StoredMessage>;
@@ -33,16 +35,15 @@ export function joined(messages: RequestMessage[], records: StoredMessage[]): Jo
 }
 
 /** What was not edited is opencode's own object. */
-export function unjoined(message: JoinedMessage): RequestMessage {
-	const { stored, ...edited } = message;
-	return originals.get(message) ?? edited;
+export function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessage>, { system }: Prompt): Prompt {
+	const [marked] = withPatches([{ content: system }], systemPatch ? [{ index: 0, patch: systemPatch }] : []);
+	const withoutRecord = ({ stored, ...edited }: JoinedMessage) => edited;
+	return { system: marked?.content ?? system, messages: messages.map((it) => originals.get(it) ?? withoutRecord(it)) };
 }
-
-export type Callbacks = Pick<PruneOptions<Message>, "protect" | "timeOf">;
 
 /** One plugin serves both versions, so the user's functions get messages in the shape of version 1. */
 export function withVersion1Messages(
-	{ protect, timeOf }: Callbacks,
+	{ protect, timeOf }: PruneOptions<Message>,
 	history: JoinedMessage[],
 	{ sessionID, agent }: HostRequest,
 ): PruneOptions<JoinedMessage> {

@@ -1,6 +1,6 @@
 import type { MarkerOptions } from "../../../core/request.ts";
 import type { HostModel } from "../host.ts";
-import { type Figures, figuresWithin, takesOurMarkers, windowOf } from "../model.ts";
+import { type Figures, figuresBelow, takesOurMarkers } from "../model.ts";
 import type { Host, ListedModel, ModelRef } from "./host.ts";
 
 /** opencode's own figures: it keeps this share of the window free, and at least these tokens of any but a tiny one. */
@@ -19,7 +19,8 @@ export async function listedModel(host: Host, { providerID, id }: ModelRef): Pro
 
 /** Options that keep requests below the size at which opencode 2 compacts. What the user has `given` wins. */
 export function figuresFor(model: ListedModel, given: Figures): Figures {
-	return figuresWithin(windowOf(given, thresholdOf(model)), REQUEST_SHARE, asVersion1(model), given);
+	const { window, ...figures } = figuresBelow(thresholdOf(model), REQUEST_SHARE, asVersion1(model), given);
+	return figures;
 }
 
 /** opencode fills what is left of the four from the front, and would have none for the end. So we mark that too. */

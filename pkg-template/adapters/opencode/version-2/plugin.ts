@@ -1,39 +1,78 @@
+import { recallTool } from "../../../core/index.ts";
 import { Pruner } from "../../../host/pruner.ts";
+import { modelNamed } from "../host.ts";
 import type { PruningContext, PruningOptions } from "../options.ts";
-import type { Host } from "./host.ts";
-import type { JoinedMessage } from "./messages.ts";
-import { recallToolFor } from "./recall.ts";
-import { Requests } from "./requests.ts";
-import { Writers } from "./writers.ts";
+import { Orders } from "../orders.ts";
+import { answerOf } from "../recall.ts";
+import type { Host, HostRequest, RequestKind, Tool } from "./host.ts";
+import { type JoinedMessage, joined, promptFor, withVersion1Messages } from "./messages.ts";
+import { figuresFor, listedModel, markersFor } from "./model.ts";
+import { OpenRequests } from "./open-requests.ts";
+import { type Prompts, writerOf } from "./writer.ts";
 
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */
-export async function setUp(
-	host: Host,
-	{ model, limits, protect, timeOf, ...options }: PruningOptions,
-): Promise<() => Promise<void>> {
-	const ending = new AbortController();
+export async function setUp(host: Host, { protect, timeOf, ...options }: PruningOptions): Promise<() => Promise<void>> {
 	const pruner = new Pruner<JoinedMessage, PruningContext, string>("opencode-2", options);
-	const writers = new Writers(host);
-	const requests = new Requests({ host, pruner, writers, figures: { model, limits }, callbacks: { protect, timeOf } });
+	const [open, ending] = [new OpenRequests(), new AbortController()];
+	const notePrompts: Prompts = new Orders();
+
+	/** Gives what is to change in the request. */
+	async function prune(kind: RequestKind, request: HostRequest): Promise<Partial<HostRequest> | undefined> {
+		const { sessionID, system, tools } = request;
+		const [{ parentID }, stored, model] = await Promise.all([
+			host.session.get({ sessionID }),
+			host.session.context({ sessionID }),
+			listedModel(host, request.model),
+		]);
+		const messages = joined(request.messages, stored);
+		const agent = kind === "compaction" ? kind : request.agent;
+		const exchange = await pruner.begin({
+			// A part's metadata repeats its text, and is not sent.
+			system: system.map(({ type, text, cache }) => ({ type, text, cache })),
+			tools,
+			messages,
+			context: {
+				model: model.modelID,
+				provider: model.providerID,
+				conversationId: sessionID,
+				parentId: parentID,
+				agent,
+			},
+			observed: { toolNames: Object.keys(tools), markers: markersFor(model) },
+			overrides: { ...figuresFor(model, options), ...withVersion1Messages({ protect, timeOf }, messages, request) },
+		});
+		if (kind !== "generate") open.add(sessionID, kind, exchange);
+		if (kind === "context")
+			exchange.writeNote(() => writerOf(host, notePrompts, request, modelNamed(pruner.noteModel)));
+		return exchange.pruned && promptFor(exchange.pruned, request);
+	}
 
 	for (const kind of ["context", "compaction", "generate"] as const) {
-		await host.session.hook(kind, (request) =>
-			pruner.guard(undefined, async () => {
-				if (!writers.fillIn(request)) await requests.prune(kind, request);
-			}),
-		);
+		await host.session.hook(kind, async (request) => {
+			const forNote = notePrompts.get(request.messages.at(-1)?.content[0]?.text);
+			Object.assign(request, forNote ?? (await pruner.guard(undefined, () => prune(kind, { ...request }))));
+		});
 	}
 	if (pruner.recallName !== undefined && !pruner.isShadow) {
-		const tool = recallToolFor(pruner.recallName, requests);
+		const tool = recallToolFor(pruner.recallName, open);
 		await host.tool.transform((tools) => tools.add(tool));
 	}
-
-	async function watchEvents(): Promise<void> {
-		for await (const event of host.event.subscribe({ signal: ending.signal })) requests.watch(event);
-	}
-	watchEvents().catch((error) => pruner.listeners.log("opencode's events could not be read", error));
+	const events = host.event.subscribe({ signal: ending.signal });
+	open.watch(events).catch((error) => pruner.listeners.log("opencode's events could not be read", error));
 	return () => {
 		ending.abort();
-		return writers.stopAll();
+		return notePrompts.end();
 	};
+}
+
+function recallToolFor(name: string, open: OpenRequests): Tool {
+	const { description, parameters: input } = recallTool({ format: "opencode-2", name });
+	const execute: Tool["execute"] = async (args, { sessionID }) => {
+		const { found, text, files } = answerOf(open.newestOf(sessionID)?.recall(args));
+		const content = [{ type: "text", text }, ...files.map(({ url, ...file }) => ({ ...file, uri: url }))];
+		// A page is bounded already, and must be exact. opencode cuts no output that says whether it is truncated.
+		return { content, metadata: { found, truncated: false } };
+	};
+	// In code mode the model could reach it only from a script.
+	return { name, description, input, options: { codemode: false }, execute };
 }
