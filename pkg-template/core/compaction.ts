@@ -4,6 +4,7 @@ import type { CompactionDecision, HostState } from "generated:types";
 import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
+import { run } from "./engine.ts";
 import type { DigestOptions } from "./types.ts";
 
 export type { HostState, Occasion, Replacement, SummaryAttempt } from "generated:types";
@@ -16,6 +17,12 @@ export function decideCompaction<M>(
 ): CompactionDecision {
 	const [plain, plainHost] = [optionsWithAnswers(history, options), plainOptions(host)];
 	return withHistory(history, "read", (it) => it.decideCompaction(plain, plainHost));
+}
+
+/** A quick check after a step or a run, which saves reading the history. */
+export function isCommitDue(host: HostState, heldTokens: number): boolean {
+	const plain = plainOptions(host);
+	return run((wasm) => wasm.isCommitDue(plain, heldTokens));
 }
 
 /** What is to follow a model's summary of these messages, in a request of at most `limit` tokens. */

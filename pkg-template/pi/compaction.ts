@@ -1,5 +1,11 @@
 // Tells the core what pi holds and why it asks, and carries out the answer. `src/compaction/` decides.
-import { decideCompaction, type HostState, type Occasion, type SummaryAttempt } from "../core/compaction.ts";
+import {
+	decideCompaction,
+	type HostState,
+	isCommitDue,
+	type Occasion,
+	type SummaryAttempt,
+} from "../core/compaction.ts";
 import { lastReply, messagesOf, sinceForeignSummary, stored, tokensOf, wasPruned } from "./branch.ts";
 import {
 	type BeforeCompact,
@@ -10,7 +16,7 @@ import {
 	isOhMyPi,
 	isSystem,
 	keyOf,
-	type Message,
+	type PiMessage,
 } from "./host.ts";
 import { COMMIT_MARK, compactionDetails, compactionKind, lastAnswered, record, recordFailedTurns } from "./ledger.ts";
 import { changesOn, unread, withChanges } from "./reading.ts";
@@ -43,17 +49,19 @@ export function registerCompaction(on: Subscribe): void {
 	});
 }
 
-export function decide(session: Session, history: Message[], state: HostState, settings = session.settings.compaction) {
+export const decide = (session: Session, history: PiMessage[], state: HostState) =>
+	decideCompaction(history, session.digestOptions, { ...stateOf(session), ...state });
+
+function stateOf(session: Session, settings = session.settings.compaction): HostState {
 	const reserve = settings.modelOverrides?.[keyOf(session.model)]?.reserveTokens ?? settings.reserveTokens;
-	return decideCompaction(history, session.digestOptions, {
+	return {
 		window: session.profile.contextWindow,
 		reserveTokens: reserve ?? PI_RESERVE_TOKENS,
 		limit: session.limits.tokens,
 		lastAnswered: lastAnswered(session.branch),
 		isOff: session.mode === "off",
 		prefersSummary: session.settings.ours.compaction === "model",
-		...state,
-	});
+	};
 }
 
 export class Compaction {
@@ -62,20 +70,21 @@ export class Compaction {
 	/** The one that the host's last compaction asked for, if it did. */
 	open: SummaryAttempt | undefined;
 	/** oh-my-pi takes a refused reply off the branch before it compacts. */
-	reply: Message | undefined;
+	reply: PiMessage | undefined;
 	/** oh-my-pi announces why it compacts in an event of its own. */
 	announced = "manual";
 
 	constructor(private readonly session: Session) {}
 
 	/** Commits at the end of the reply's turn, in hosts that allow it. */
-	sawEnd(message: Message, on: Subscribe): void {
+	sawEnd(message: PiMessage, on: Subscribe): void {
 		const { session } = this;
 		if (message.role !== "assistant") return;
 		this.reply = message;
 		if (hasFailed(message) || !hasBoundaries(session.ctx) || session.settings.compaction.enabled === false) return;
 		const occasion = blocksOf(message).some(({ type }) => type === "toolCall") ? "step" : "rest";
-		if (!this.#decide({ occasion }).compaction) return;
+		const heldTokens = tokensOf(messagesOf(stored(session.branch)));
+		if (!isCommitDue({ ...stateOf(session), occasion }, heldTokens) || !this.#decide({ occasion }).compaction) return;
 
 		// A standing `turn_end` handler would stop pi's idle cache refresh for good, so this one removes itself.
 		const disarm = on("turn_end", ({ entries }, ending) => {
@@ -97,6 +106,7 @@ export class Compaction {
 		const { effect, overheadTokens } = session.preview();
 		const attempts = this.attempts.filter((it) => it.tokensAfter !== undefined || !it.signal.aborted);
 		const state = {
+			...stateOf(session, preparation.settings),
 			occasion: this.#occasionOf(event),
 			requestTokens: effect.tokens ?? 0,
 			overheadTokens,
@@ -104,7 +114,7 @@ export class Compaction {
 			error: errorOf(this.reply ?? lastReply(session.branch)),
 			attempts: attempts.map(({ tokensBefore, tokensAfter }) => ({ tokensBefore, tokensAfter })),
 		};
-		const { action, limit, compaction, going } = this.#decide(state, preparation.settings);
+		const { action, limit, compaction, going } = this.#decide(state);
 		this.open = undefined;
 		if (limit) {
 			record(session.host, "secateur_limit", { model: keyOf(session.model), ...limit });
@@ -129,7 +139,7 @@ export class Compaction {
 	}
 
 	/** The decision on the working copy, with the entry for a commit or a cut and the messages that it replaces. */
-	#decide(state: HostState, settings = this.session.settings.compaction) {
+	#decide(state: HostState) {
 		const { branch } = this.session;
 		const [items, held] = [sinceForeignSummary(branch), stored(branch)];
 		const heldEntries = new Set(held.flatMap(({ entry }) => (entry.type === "compaction" ? [] : entry)));
@@ -140,7 +150,7 @@ export class Compaction {
 		};
 		const [unseen] = unread(items, branch);
 		const firstUnread = unseen && items.indexOf(unseen);
-		const { action, limit } = decide(this.session, messagesOf(items), { ...state, workingCopy, firstUnread }, settings);
+		const { action, limit } = decide(this.session, messagesOf(items), { ...state, workingCopy, firstUnread });
 		if (!("summary" in action)) return { action, limit, going: [] };
 		const { kind, summary, firstKept } = action;
 		const compaction = { summary, firstKeptEntryId: items[firstKept]?.entry.id, details: compactionDetails(kind) };

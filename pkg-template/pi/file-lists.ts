@@ -1,6 +1,6 @@
 // pi ends a summary with the files that were read and changed. It carries those lists from one of its own summaries to
 // the next, but not past a commit or a cut, so they are gathered again from the originals.
-import { blocksOf, type Call, type FileLists, type Message } from "./host.ts";
+import { blocksOf, type FileLists, type PiCall, type PiMessage } from "./host.ts";
 
 const LIST_OF_TOOL = new Map<unknown, keyof FileLists>([
 	["read", "read"],
@@ -11,7 +11,7 @@ const LIST_OF_TOOL = new Map<unknown, keyof FileLists>([
 const LINE_CHOICE = /(:([-L]?\d[-+.,L\d]*|raw|conflicts|img)){1,2}$/i;
 
 /** Each file that a call names, with its list. */
-export function filesIn(messages: Message[], pathsChooseLines: boolean): [keyof FileLists, string][] {
+export function filesIn(messages: PiMessage[], pathsChooseLines: boolean): [keyof FileLists, string][] {
 	return messages.flatMap(callsIn).flatMap(({ name, arguments: given }): [keyof FileLists, string][] => {
 		const list = LIST_OF_TOOL.get(name);
 		if (!list || typeof given?.path !== "string" || !given.path) return [];
@@ -20,5 +20,5 @@ export function filesIn(messages: Message[], pathsChooseLines: boolean): [keyof 
 }
 
 /** The calls that a script made are recorded on its result. */
-const callsIn = (message: Message): Call[] =>
+const callsIn = (message: PiMessage): PiCall[] =>
 	message.nestedCalls?.calls ?? blocksOf(message).filter(({ type }) => type === "toolCall");

@@ -1,32 +1,28 @@
 // What the extension uses of its hosts: pi 1.x, pi 0.74 and oh-my-pi. A member is optional where one of them lacks it.
 import type { PiModel } from "../core/index.ts";
+import type { Usage } from "../host/events.ts";
 
-export interface Usage {
-	input: number;
-	output: number;
-	cacheRead: number;
-	cacheWrite: number;
-}
+export type { Usage };
 
-export interface Call {
+export interface PiCall {
 	name?: string;
 	arguments?: { path?: unknown };
 }
 
-export interface Block extends Call {
+export interface PiBlock extends PiCall {
 	type: string;
 	text?: string;
 	id?: string;
 }
 
-export interface Message {
+export interface PiMessage {
 	role: string;
-	content?: string | Block[];
+	content?: string | PiBlock[];
 	timestamp?: number;
 	summary?: string;
 	toolName?: string;
 	toolCallId?: string;
-	nestedCalls?: { calls?: Call[] };
+	nestedCalls?: { calls?: PiCall[] };
 	usage?: Usage;
 	stopReason?: string;
 	errorMessage?: string;
@@ -38,63 +34,65 @@ export interface Entry {
 	type: string;
 	id: string;
 	timestamp: string;
-	message?: Message;
+	message?: PiMessage;
 	customType?: string;
 	data?: unknown;
-	content?: string | Block[];
+	content?: string | PiBlock[];
 	kind?: string;
 	summary?: string;
 	firstKeptEntryId?: string;
-	systemMessage?: Message;
+	systemMessage?: PiMessage;
 	details?: unknown;
 	preserveData?: unknown;
 	targetId?: string;
-	replacement?: { content: string | Block[] } | null;
+	replacement?: { content: string | PiBlock[] } | null;
 }
 
 /** A message, and the entry that holds it. */
-export interface Item {
+export interface StoredMessage {
 	entry: Entry;
-	message: Message;
+	message: PiMessage;
 }
 
-export interface HostModel extends PiModel {
+export interface RegisteredModel extends PiModel {
 	promptCache?: { long?: number };
 	compat?: { requiresAssistantAfterToolResult?: boolean };
 }
 
 export interface ReplyStream extends AsyncIterable<{ type: string; delta?: string }> {
-	result(): Promise<Message>;
+	result(): Promise<PiMessage>;
 }
 
 /** Older hosts keep the system prompt and the tools out of the messages. */
-export interface Prompt {
+export interface PiPrompt {
 	systemPrompt?: string | string[];
-	tools?: Tool[];
-	messages: Message[];
+	tools?: PiTool[];
+	messages: PiMessage[];
 }
 
-export interface Tool {
+export interface PiTool {
 	name: string;
 	description?: string | undefined;
 	parameters?: unknown;
 }
 
-export type StreamSimple = (model: HostModel, prompt: Prompt, options: object) => ReplyStream;
+export type StreamSimple = (model: RegisteredModel, prompt: PiPrompt, options: object) => ReplyStream;
 
-export interface Context {
+export interface PiContext {
 	/** Of the run, while there is one. */
 	signal?: AbortSignal | undefined;
 	cwd: string;
 	hasUI: boolean;
 	mode?: string;
-	model: HostModel | undefined;
+	model: RegisteredModel | undefined;
 	modelRegistry: {
-		find(provider: unknown, id: unknown): HostModel | undefined;
+		find(provider: unknown, id: unknown): RegisteredModel | undefined;
 		streamSimple?: StreamSimple;
-		getApiKeyAndHeaders(model: HostModel): Promise<{ ok: boolean; error?: string; apiKey?: string; headers?: object }>;
+		getApiKeyAndHeaders(
+			model: RegisteredModel,
+		): Promise<{ ok: boolean; error?: string; apiKey?: string; headers?: object }>;
 		/** oh-my-pi's stand-in for a key, which keeps a session on one of the user's accounts. */
-		resolver?(model: HostModel, sessionId: string): unknown;
+		resolver?(model: RegisteredModel, sessionId: string): unknown;
 	};
 	sessionManager: {
 		getBranch(): Entry[];
@@ -122,10 +120,10 @@ export type FileLists = Record<"read" | "written" | "edited", Set<string>>;
 
 export interface Preparation {
 	firstKeptEntryId: string;
-	messagesToSummarize: Message[];
-	turnPrefixMessages: Message[];
+	messagesToSummarize: PiMessage[];
+	turnPrefixMessages: PiMessage[];
 	/** The messages that stay, which oh-my-pi also shows to a model. */
-	recentMessages?: Message[];
+	recentMessages?: PiMessage[];
 	previousSummary?: string | undefined;
 	fileOps: FileLists;
 	tokensBefore: number;
@@ -147,11 +145,11 @@ export interface Events {
 	session_tree: unknown;
 	model_select: unknown;
 	before_agent_start: unknown;
-	context: { messages: Message[] };
-	context_with_system: { messages: Message[] };
+	context: { messages: PiMessage[] };
+	context_with_system: { messages: PiMessage[] };
 	before_provider_request: { payload: unknown };
-	message_start: { message: Message };
-	message_end: { message: Message };
+	message_start: { message: PiMessage };
+	message_end: { message: PiMessage };
 	turn_end: { entries: { type: string }[] };
 	auto_compaction_start: { reason: string };
 	auto_compaction_end: unknown;
@@ -160,7 +158,7 @@ export interface Events {
 	session_compact_failed: { reason: string; aborted: boolean };
 }
 
-type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
+type Handler<Name extends keyof Events> = (event: Events[Name], ctx: PiContext) => unknown;
 
 export type RawSettings = Record<string, unknown>;
 
@@ -174,7 +172,7 @@ export interface Component {
 	invalidate(): void;
 }
 
-export interface Host {
+export interface PiHost {
 	/** Returns the way to unsubscribe, where the host has one. */
 	on<Name extends keyof Events>(name: Name, handler: Handler<Name>): (() => void) | undefined;
 	registerTool(tool: object): void;
@@ -188,7 +186,7 @@ export interface Host {
 	sendMessage(message: object, options: object): void;
 	getThinkingLevel(): string | undefined;
 	getActiveTools(): string[];
-	getAllTools(): Tool[];
+	getAllTools(): PiTool[];
 	getSettings?(): RawSettings;
 	/** oh-my-pi hands over its own module. */
 	pi?: {
@@ -196,33 +194,34 @@ export interface Host {
 	};
 }
 
-export const isOhMyPi = (host: Host): boolean => host.pi !== undefined;
+export const isOhMyPi = (host: PiHost): boolean => host.pi !== undefined;
 
 /** pi 0.87 brought the session projection, `context_with_system` and entries returned from `turn_end` together. */
-export const hasBoundaries = (ctx: Context): boolean => typeof ctx.sessionManager.buildSessionProjection === "function";
+export const hasBoundaries = (ctx: PiContext): boolean =>
+	typeof ctx.sessionManager.buildSessionProjection === "function";
 
-export function activeTools(host: Host): Tool[] {
+export function activeTools(host: PiHost): PiTool[] {
 	const active = new Set(host.getActiveTools());
 	const tools = host.getAllTools().filter(({ name }) => active.has(name));
 	return tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
 }
 
-export const keyOf = (model: HostModel | undefined): string => `${model?.provider}/${model?.id}`;
+export const keyOf = (model: RegisteredModel | undefined): string => `${model?.provider}/${model?.id}`;
 
 /** By its key. An id may hold slashes of its own. */
-export function findModel({ modelRegistry }: Context, key: string): HostModel | undefined {
+export function findModel({ modelRegistry }: PiContext, key: string): RegisteredModel | undefined {
 	const [provider, ...id] = key.split("/");
 	return modelRegistry.find(provider, id.join("/"));
 }
 
 export const isCacheRefresh = ({ type, kind }: Entry): boolean => type === "usage" && kind === "cache_warm";
 
-export const isSummaryMessage = ({ role }: Message): boolean => role === "compactionSummary";
+export const isSummaryMessage = ({ role }: PiMessage): boolean => role === "compactionSummary";
 
-export const isSystem = ({ role }: Message): boolean => role === "system";
+export const isSystem = ({ role }: PiMessage): boolean => role === "system";
 
 /** A hook gets copies without entry ids. This is the same for a message and its copy, whatever was done to its text. */
-export function identityOf(message: Message): string {
+export function identityOf(message: PiMessage): string {
 	const callId = message.toolCallId ?? blocksOf(message).find(({ type }) => type === "toolCall")?.id;
 	return JSON.stringify([message.role, message.timestamp, callId]);
 }
@@ -230,23 +229,23 @@ export function identityOf(message: Message): string {
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
 	typeof value === "object" && value !== null && !Array.isArray(value);
 
-export const blocksOf = ({ content }: Pick<Message, "content">): Block[] =>
+export const blocksOf = ({ content }: Pick<PiMessage, "content">): PiBlock[] =>
 	typeof content === "string" ? [{ type: "text", text: content }] : Array.isArray(content) ? content : [];
 
-export const textOf = (message: Message): string =>
+export const textOf = (message: PiMessage): string =>
 	blocksOf(message)
 		.flatMap((block) => block.text ?? [])
 		.join("\n");
 
 export const promptTokens = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite;
 
-export const hasFailed = ({ stopReason }: Message): boolean => stopReason === "error" || stopReason === "aborted";
+export const hasFailed = ({ stopReason }: PiMessage): boolean => stopReason === "error" || stopReason === "aborted";
 
-export const errorOf = (reply: Message | undefined): string | undefined =>
+export const errorOf = (reply: PiMessage | undefined): string | undefined =>
 	reply?.stopReason === "error" ? (reply.errorMessage ?? "") : undefined;
 
 /** The usage of a reply that the provider completed and measured. */
-export function usageOf(message: Message | undefined): Usage | undefined {
+export function usageOf(message: PiMessage | undefined): Usage | undefined {
 	if (message?.role !== "assistant" || hasFailed(message)) return;
 	return message.usage && promptTokens(message.usage) > 0 ? message.usage : undefined;
 }

@@ -2,7 +2,7 @@ import { type PruneOptions, type PruneReport, prune, SecateurError } from "../co
 import { recallName } from "../host/options.ts";
 import { registerCommand } from "./command/index.ts";
 import { registerCompaction } from "./compaction.ts";
-import { type Context, type Host, hasBoundaries, type Message } from "./host.ts";
+import { hasBoundaries, type PiContext, type PiHost, type PiMessage } from "./host.ts";
 import { carryChoices } from "./ledger.ts";
 import { registerNotes } from "./notes/index.ts";
 import { registerRecall } from "./recall.ts";
@@ -45,10 +45,10 @@ export function createExtension<M = unknown>(options: ExtensionOptions<M> = {}):
 	const problem = problemWithNotes(notes);
 	if (problem) throw new SecateurError("invalid-option", problem);
 	prune([], { ...pruneOptions, format: "pi" });
-	return (pi) => wire(pi as Host, options as ExtensionOptions<Message>);
+	return (pi) => wire(pi as PiHost, options as ExtensionOptions<PiMessage>);
 }
 
-function wire(host: Host, options: ExtensionOptions<Message>): void {
+function wire(host: PiHost, options: ExtensionOptions<PiMessage>): void {
 	const sessionOf = sessionsOf(host, options);
 	const on: Subscribe = (name, hook) =>
 		host.on(name, async (event, ctx) => {
@@ -73,7 +73,7 @@ function wire(host: Host, options: ExtensionOptions<Message>): void {
 	registerLines(host);
 
 	// Completions are asked for without a context, and only by a terminal, which has one session at a time.
-	let terminalContext: Context | undefined;
+	let terminalContext: PiContext | undefined;
 	registerCommand(host, sessionOf, () => terminalContext);
 	on("session_tree", (_event, session) => {
 		carryChoices(session.host, session.branch, session.ctx.sessionManager.getEntries());
@@ -88,6 +88,6 @@ function wire(host: Host, options: ExtensionOptions<Message>): void {
 	}
 }
 
-const secateur: Extension = (pi) => wire(pi as Host, {});
+const secateur: Extension = (pi) => wire(pi as PiHost, {});
 
 export default secateur;

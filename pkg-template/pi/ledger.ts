@@ -2,7 +2,7 @@
 // tree finds what held at that point. Their shapes are documented in docs/pi.md: change one only with a new version.
 import type { Effect } from "../core/cost.ts";
 import { dropFailedErrorOnlyTurns, type PruneReport } from "../core/index.ts";
-import { type Entry, type Host, isRecord, type Message, promptTokens, type Usage, usageOf } from "./host.ts";
+import { type Entry, isRecord, type PiHost, type PiMessage, promptTokens, type Usage, usageOf } from "./host.ts";
 import type { Session } from "./session.ts";
 import { isMode, type Mode } from "./settings.ts";
 
@@ -34,7 +34,7 @@ interface Records {
 	secateur_note: { key: string; text: string };
 	secateur_note_usage: { model: string; usage: Usage };
 	secateur_pins: { pins: Pin[] };
-	secateur_request: { changed?: Record<string, Message | null> | undefined; effect: Effect };
+	secateur_request: { changed?: Record<string, PiMessage | null> | undefined; effect: Effect };
 }
 
 /** A commit is undone before each request. A cut stands, like anyone else's summary. */
@@ -50,7 +50,7 @@ export function compactionKind({ type, details }: Entry): unknown {
 /** Whether the model's history starts afresh here. */
 export const isSummary = (entry: Entry): boolean => entry.type === "compaction" && compactionKind(entry) !== "commit";
 
-export function record<Type extends keyof Records>(host: Host, type: Type, data: Records[Type]): void {
+export function record<Type extends keyof Records>(host: PiHost, type: Type, data: Records[Type]): void {
 	host.appendEntry(type, { version: VERSION, ...data });
 }
 
@@ -113,7 +113,7 @@ export function notesIn(entries: Entry[]): Record<string, string> {
 }
 
 /** A preset and the pins are chosen for the whole session, so after a move in the tree they are recorded again. */
-export function carryChoices(host: Host, branch: Entry[], wholeTree: Entry[]): void {
+export function carryChoices(host: PiHost, branch: Entry[], wholeTree: Entry[]): void {
 	const mode = newest(wholeTree, "secateur_mode")?.mode;
 	if (isMode(mode) && mode !== newest(branch, "secateur_mode")?.mode) record(host, "secateur_mode", { mode });
 	const pins = pinsOn(wholeTree);
@@ -121,12 +121,12 @@ export function carryChoices(host: Host, branch: Entry[], wholeTree: Entry[]): v
 }
 
 /** For messages that go into a compaction. */
-export function recordFailedTurns(session: Session, going: Message[]): void {
+export function recordFailedTurns(session: Session, going: PiMessage[]): void {
 	const dropped = dropFailedErrorOnlyTurns(going).dropped.flatMap(({ messageIndex }) => going[messageIndex] ?? []);
 	recordDrops(session, "compaction", dropped);
 }
 
-export function recordDrops({ host, branch }: Session, before: "send" | "compaction", turns: Message[]): void {
+export function recordDrops({ host, branch }: Session, before: "send" | "compaction", turns: PiMessage[]): void {
 	if (turns.length === 0) return;
 	const recorded = new Set(
 		branch.flatMap((entry) => {
@@ -153,7 +153,7 @@ export function countSetAside({ edits }: PruneReport): SetAside {
  * Records what is set aside if the ledger says otherwise, and gives that record. `isNew` alone would not do:
  * it is true again on a retry, and false when other options have changed the plan.
  */
-export function recordBatch(host: Host, branch: Entry[], report: PruneReport): Batch | undefined {
+export function recordBatch(host: PiHost, branch: Entry[], report: PruneReport): Batch | undefined {
 	const latest = branch.findLast((entry) => isSummary(entry) || read(entry, "secateur_batch"));
 	const recorded = latest && read(latest, "secateur_batch")?.messages;
 	const messages = countSetAside(report);

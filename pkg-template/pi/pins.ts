@@ -4,7 +4,7 @@ import { relative, resolve, sep } from "node:path";
 import type { PruneOptions } from "../core/index.ts";
 import { fileCopies } from "../core/request.ts";
 import { messagesOf, originals } from "./branch.ts";
-import { type Item, identityOf, type Message, textOf } from "./host.ts";
+import { identityOf, type PiMessage, type StoredMessage, textOf } from "./host.ts";
 import { type Pin, pinsOn } from "./ledger.ts";
 import type { Session } from "./session.ts";
 
@@ -20,7 +20,7 @@ export function projectPath(cwd: string, written: string): string {
 }
 
 /** The messages that a pin holds now. A file that the model has not read yet has none. */
-export function heldBy(pin: Pin, { ctx, branch, tools }: Session): Message[] {
+export function heldBy(pin: Pin, { ctx, branch, tools }: Session): PiMessage[] {
 	const items = originals(branch);
 	switch (pin.kind) {
 		case "message":
@@ -29,7 +29,7 @@ export function heldBy(pin: Pin, { ctx, branch, tools }: Session): Message[] {
 			return copiesOf(pin.name, items, ctx.cwd, tools);
 		case "skill": {
 			// The user brings a skill in with `/skill:name`, and the model by reading its file.
-			const invokes = (message: Message) =>
+			const invokes = (message: PiMessage) =>
 				message.role === "user" && textOf(message).startsWith(`<skill name="${pin.name}"`);
 			const invoked = messagesOf(items).findLast(invokes);
 			return [...(invoked ? [invoked] : []), ...copiesOf(pin.path, items, ctx.cwd, tools)];
@@ -37,7 +37,7 @@ export function heldBy(pin: Pin, { ctx, branch, tools }: Session): Message[] {
 	}
 }
 
-function copiesOf(path: string, items: Item[], cwd: string, tools: PruneOptions["tools"]): Message[] {
+function copiesOf(path: string, items: StoredMessage[], cwd: string, tools: PruneOptions["tools"]): PiMessage[] {
 	const messages = messagesOf(items);
 	const absolute = resolve(cwd, path);
 	const paths = [absolute, pathFrom(cwd, absolute), `~/${pathFrom(homedir(), absolute)}`];
@@ -46,7 +46,7 @@ function copiesOf(path: string, items: Item[], cwd: string, tools: PruneOptions[
 }
 
 /** Knows the messages that the user has pinned, and these `others`, among a hook's copies too. */
-export function pinnedIn(session: Session, others: Message[]): (message: Message) => boolean {
+export function pinnedIn(session: Session, others: PiMessage[]): (message: PiMessage) => boolean {
 	const held = pinsOn(session.branch).flatMap((pin) => heldBy(pin, session));
 	const identities = new Set([...held, ...others].map(identityOf));
 	return (message) => identities.size > 0 && identities.has(identityOf(message));

@@ -2,11 +2,11 @@
 // request, and only in the host's working copy. So each request records what they changed, and whatever reads the
 // stored messages later, behind a compaction or after a resume, gets them as pruning last read them.
 import { isDeepStrictEqual } from "node:util";
-import { type Entry, type Item, identityOf, isRecord, isSystem, type Message } from "./host.ts";
+import { type Entry, identityOf, isRecord, isSystem, type PiMessage, type StoredMessage } from "./host.ts";
 import { compactionKind, read } from "./ledger.ts";
 
 /** By entry id. Null stands for a message that pruning was not given. */
-export type Changes = Map<string, Message | null>;
+export type Changes = Map<string, PiMessage | null>;
 
 /** The fields of a message that reach the model. */
 const SAID = ["content", "summary", "command", "code", "output", "files"];
@@ -43,7 +43,7 @@ function endOfUnrecordedRequests(branch: Entry[]): number {
 	return hasRun ? older.length : 0;
 }
 
-export function withChanges(items: Item[], changes: Changes): Item[] {
+export function withChanges(items: StoredMessage[], changes: Changes): StoredMessage[] {
 	return items.flatMap((item) => {
 		const message = isSystem(item.message) ? undefined : changes.get(item.entry.id);
 		return message === null ? [] : message ? [{ ...item, message }] : [item];
@@ -51,13 +51,13 @@ export function withChanges(items: Item[], changes: Changes): Item[] {
 }
 
 /** The items that have come since the last request, which no hook has seen yet. */
-export function unread(items: Item[], branch: Entry[]): Item[] {
+export function unread(items: StoredMessage[], branch: Entry[]): StoredMessage[] {
 	const entries = new Set(branch.slice(branch.findLastIndex(isRequest) + 1));
 	return items.filter(({ entry, message }) => entries.has(entry) && !isSystem(message));
 }
 
 /** Where a hook's messages differ from the stored ones, and the ledger does not say so yet. */
-export function newChanges(stored: Item[], fromHook: Message[], known: Changes) {
+export function newChanges(stored: StoredMessage[], fromHook: PiMessage[], known: Changes) {
 	const items = stored.filter(({ message }) => !isSystem(message));
 	const given = counterparts(
 		items.map(({ message }) => message),
@@ -74,7 +74,7 @@ export function newChanges(stored: Item[], fromHook: Message[], known: Changes) 
 }
 
 /** For each stored message its copy, or else a new message of the same role that stands in its place. */
-function counterparts(stored: Message[], copies: Message[]): (Message | undefined)[] {
+function counterparts(stored: PiMessage[], copies: PiMessage[]): (PiMessage | undefined)[] {
 	const identities = stored.map(identityOf);
 	const places = new Map(identities.map((identity): [string, number[]] => [identity, []]));
 	const isNew = copies.map((copy, index) => !places.get(identityOf(copy))?.push(index));

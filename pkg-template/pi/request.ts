@@ -2,7 +2,7 @@
 import { markPayload } from "../core/request.ts";
 import { Exchange } from "../host/exchange.ts";
 import { promptFirst, stored, undoCommit, wasPruned } from "./branch.ts";
-import { isOhMyPi, isRecord, type Message } from "./host.ts";
+import { isOhMyPi, isRecord, type PiMessage } from "./host.ts";
 import { record, recordBatch, recordDrops } from "./ledger.ts";
 import { changesOn, newChanges } from "./reading.ts";
 import { announce, batchLine, showFooter } from "./screen.ts";
@@ -15,8 +15,8 @@ const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens
 /** The messages to send in place of the hook's, or undefined to leave them. */
 export async function pruneRequest(
 	session: Session,
-	fromHook: Message[],
-): Promise<{ messages: Message[] } | undefined> {
+	fromHook: PiMessage[],
+): Promise<{ messages: PiMessage[] } | undefined> {
 	const { branch, host, pruner } = session;
 	const { listeners } = pruner;
 	session.last = undefined;
@@ -69,7 +69,7 @@ export function withBreakpoints({ model, last, host }: Session, payload: unknown
 }
 
 /** Later hooks may edit in place, so they get copies of what came from the session's own entries. */
-function detach(outgoing: Message[], fromHook: Message[]): Message[] {
+function detach(outgoing: PiMessage[], fromHook: PiMessage[]): PiMessage[] {
 	const copies = new Set(fromHook);
 	return outgoing.map((message) =>
 		copies.has(message) || !message.content ? message : { ...message, content: structuredClone(message.content) },
@@ -77,7 +77,7 @@ function detach(outgoing: Message[], fromHook: Message[]): Message[] {
 }
 
 /** pi sizes `max_tokens` by the last reported usage, which after a batch describes a longer prompt than this one. */
-function withoutUsage(message: Message): Message {
+function withoutUsage(message: PiMessage): PiMessage {
 	return message.role === "assistant" && message.usage
 		? { ...message, usage: { ...message.usage, ...NO_USAGE } }
 		: message;

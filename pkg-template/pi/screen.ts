@@ -1,13 +1,13 @@
 // What the user sees beside the commands: notices, the footer, and the quiet lines that a batch and a commit leave.
 import type { PruneReport } from "../core/index.ts";
-import type { Component, Context, Host, Theme } from "./host.ts";
+import type { Component, PiContext, PiHost, Theme } from "./host.ts";
 import { type Batch, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
 import { amount, counted, percent, printable } from "./words.ts";
 
 export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-export function show(ctx: Context, text: string, level: "info" | "warning" = "info"): void {
+export function show(ctx: PiContext, text: string, level: "info" | "warning" = "info"): void {
 	try {
 		if (ctx.hasUI) ctx.ui.notify(text, level);
 		else process.stderr.write(`${text}\n`);
@@ -16,7 +16,7 @@ export function show(ctx: Context, text: string, level: "info" | "warning" = "in
 	}
 }
 
-export const warn = (ctx: Context, text: string): void => show(ctx, `secateur: ${printable(text)}`, "warning");
+export const warn = (ctx: PiContext, text: string): void => show(ctx, `secateur: ${printable(text)}`, "warning");
 
 /** The share of the history that a request leaves out, by default the next. */
 export function showFooter(session: Session, report?: PruneReport): void {
@@ -39,7 +39,7 @@ export function batchLine({ messages, tokensBefore = 0, tokensAfter = 0 }: Parti
 }
 
 /** Where pi can draw ledger entries, the lines are still there after a resume. */
-export function registerLines(host: Host): void {
+export function registerLines(host: PiHost): void {
 	host.registerEntryRenderer?.("secateur_batch", (entry, _options, theme) => {
 		const batch = read(entry, "secateur_batch");
 		const line = batch && batchLine(batch);

@@ -7,15 +7,15 @@ import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
 import { Compaction } from "./compaction.ts";
 import {
 	activeTools,
-	type Context,
 	type Entry,
 	type Events,
-	type Host,
-	type HostModel,
 	hasBoundaries,
 	isCacheRefresh,
 	keyOf,
-	type Message,
+	type PiContext,
+	type PiHost,
+	type PiMessage,
+	type RegisteredModel,
 } from "./host.ts";
 import type { ExtensionOptions } from "./index.ts";
 import { notesIn, sessionChoices } from "./ledger.ts";
@@ -32,10 +32,10 @@ export type Subscribe = <Name extends keyof Events>(
 	hook: (event: Events[Name], session: Session) => unknown,
 ) => (() => void) | undefined;
 
-export type SessionOf = (ctx: Context) => Session;
+export type SessionOf = (ctx: PiContext) => Session;
 
 /** One loaded extension can serve many conversations: in turn in oh-my-pi, and at once in a server on pi's SDK. */
-export function sessionsOf(host: Host, options: ExtensionOptions<Message>): SessionOf {
+export function sessionsOf(host: PiHost, options: ExtensionOptions<PiMessage>): SessionOf {
 	const sessions = new WeakMap<object, Session>();
 	return (ctx) => {
 		const known = sessions.get(ctx.sessionManager);
@@ -50,22 +50,22 @@ export function sessionsOf(host: Host, options: ExtensionOptions<Message>): Sess
 /** One conversation. It joins the caller's options, the settings and the ledger into what the pruner is given. */
 export class Session {
 	readonly id: string;
-	readonly host: Host;
-	readonly options: ExtensionOptions<Message>;
+	readonly host: PiHost;
+	readonly options: ExtensionOptions<PiMessage>;
 	/** Read once: options that moved between requests would break the cache. */
 	readonly settings: LoadedSettings;
-	readonly pruner: Pruner<Message>;
+	readonly pruner: Pruner<PiMessage>;
 	readonly closing = new AbortController();
 	readonly compaction = new Compaction(this);
 	readonly standing = new Standing(this);
 	/** That of the newest hook or command. */
-	ctx: Context;
+	ctx: PiContext;
 	/** The newest request: its exchange, the messages that we sent, and the payload that the host made of them. */
-	last: { exchange: Exchange<Message>; messages: Message[]; payload?: unknown } | undefined;
+	last: { exchange: Exchange<PiMessage>; messages: PiMessage[]; payload?: unknown } | undefined;
 	/** How requests are shortened while the extension is off. */
 	shortening: Shortening | undefined;
 
-	constructor(host: Host, options: ExtensionOptions<Message>, ctx: Context) {
+	constructor(host: PiHost, options: ExtensionOptions<PiMessage>, ctx: PiContext) {
 		const { sessionManager, mode } = ctx;
 		const appendEntry = (type: string, data: object): void => {
 			if (this.closing.signal.aborted) return;
@@ -89,12 +89,12 @@ export class Session {
 	}
 
 	/** What the next request would start from. */
-	get history(): Message[] {
+	get history(): PiMessage[] {
 		return promptFirst(messagesOf(uncommitted(this.branch)));
 	}
 
 	/** A virtual model has no prices or window of its own, so the one that it last routed to stands for it. */
-	get model(): HostModel | undefined {
+	get model(): RegisteredModel | undefined {
 		const { model, modelRegistry } = this.ctx;
 		const reply = model?.api === "pi-virtual" ? lastReply(this.branch) : undefined;
 		return (reply && modelRegistry.find(reply.provider, reply.model)) ?? model;
@@ -120,7 +120,7 @@ export class Session {
 	}
 
 	/** For any part of the stored messages. A caller's `protect` knows a message by its index in the whole history. */
-	get digestOptions(): DigestOptions<Message> {
+	get digestOptions(): DigestOptions<PiMessage> {
 		const [given, name] = [this.options.protect?.messages, this.pruner.recallName];
 		const pinned = pinnedIn(this, given ? this.history.filter(given) : []);
 		return {
@@ -134,14 +134,14 @@ export class Session {
 	}
 
 	/** The standing text is only weighed here, and added afterwards. In the history it would change the notes' keys. */
-	requestFor(messages: Message[]): HostRequest<Message> {
+	requestFor(messages: PiMessage[]): HostRequest<PiMessage> {
 		const { options, ctx, mode } = this;
 		const { ours } = this.settings;
 		// Older hosts keep the system prompt and the tools out of the messages.
 		const isApart = !hasBoundaries(ctx) && !options.overhead;
 		const system = [isApart && ctx.getSystemPrompt(), this.standing.after(messages)].flat().filter(Boolean).join("\n");
 		const pinned = pinnedIn(this, []);
-		const isPinned = (message: Message, index: number) =>
+		const isPinned = (message: PiMessage, index: number) =>
 			pinned(message) || Boolean(options.protect?.messages?.(message, index));
 		const refreshes = this.branch.filter(isCacheRefresh).map(({ timestamp }) => Date.parse(timestamp));
 		return {
@@ -165,7 +165,7 @@ export class Session {
 	}
 
 	/** What would be sent for some of the stored messages. Those hold no transient. */
-	preview(history = this.history): PreparedRequest<Message> {
+	preview(history = this.history): PreparedRequest<PiMessage> {
 		const request = this.requestFor(history);
 		const transient = request.overrides?.transient && 0;
 		const prepared = this.pruner.preview({ ...request, overrides: { ...request.overrides, transient } });
@@ -173,12 +173,12 @@ export class Session {
 	}
 
 	/** A model's prices, with the cache that pi asks of it. A name stands for a model that pi no longer has. */
-	pricesOf(model: HostModel | string): ModelProfile {
+	pricesOf(model: RegisteredModel | string): ModelProfile {
 		const observed = { cacheSeconds: typeof model === "string" ? undefined : cacheSecondsOf(model) };
 		const overrides = { model: modelProfile(model) };
 		return this.pruner.preview({ messages: [], context: { model: undefined }, observed, overrides }).profile;
 	}
 }
 
-const cacheSecondsOf = (model: HostModel | undefined): number | undefined =>
+const cacheSecondsOf = (model: RegisteredModel | undefined): number | undefined =>
 	process.env.PI_CACHE_RETENTION === "long" ? model?.promptCache?.long : undefined;

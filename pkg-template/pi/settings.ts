@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Preset, type PruneOptions, prune } from "../core/index.ts";
-import { type CompactionSettings, type Context, type Host, isRecord, type RawSettings } from "./host.ts";
+import { type CompactionSettings, isRecord, type PiContext, type PiHost, type RawSettings } from "./host.ts";
 import { causeOf, warn } from "./screen.ts";
 
 export type Mode = Preset | "off";
@@ -29,7 +29,7 @@ export interface LoadedSettings {
 }
 
 /** Gives one notice for all the settings that it ignores. */
-export function loadSettings(host: Host, ctx: Context): LoadedSettings {
+export function loadSettings(host: PiHost, ctx: PiContext): LoadedSettings {
 	const { secateur = {}, compaction } = readHostSettings(host, ctx);
 	const problems = isRecord(secateur) ? [] : [`"secateur" must be an object, not ${JSON.stringify(secateur)}`];
 	const ours: Settings = {};
@@ -73,12 +73,12 @@ export function problemWithNotes(value: unknown): string | undefined {
 }
 
 /** Read anew each time, since the user can change it in a session. */
-export function blocksImages(host: Host, ctx: Context): boolean {
+export function blocksImages(host: PiHost, ctx: PiContext): boolean {
 	const { images } = readHostSettings(host, ctx);
 	return isRecord(images) && images.blockImages === true;
 }
 
-function readHostSettings(host: Host, ctx: Context): RawSettings {
+function readHostSettings(host: PiHost, ctx: PiContext): RawSettings {
 	if (host.getSettings) return host.getSettings();
 	if (host.pi) return merge(host.pi.settings.getGlobalSettings(), host.pi.settings.getProjectSettings());
 	// An older pi shows extensions no settings, so read the files that it reads.

@@ -2,7 +2,7 @@
 // summary follow it word for word, with a line that says that recall reaches the rest.
 import { standingAfter } from "../core/compaction.ts";
 import { behindSummary, messagesOf } from "./branch.ts";
-import { isSummaryMessage, type Message } from "./host.ts";
+import { isSummaryMessage, type PiMessage } from "./host.ts";
 import type { Session } from "./session.ts";
 
 /** Keeps its text, which takes a reading of all that the summary replaced. */
@@ -13,7 +13,7 @@ export class Standing {
 	constructor(private readonly session: Session) {}
 
 	/** What is to follow the history's summary. It is empty if there is none. */
-	after(history: readonly Message[]): string {
+	after(history: readonly PiMessage[]): string {
 		const summary = history.find(isSummaryMessage)?.summary;
 		if (summary === undefined) return "";
 		const { branch, digestOptions: options, profile, limits, pruner } = this.session;
@@ -31,7 +31,7 @@ export class Standing {
 	}
 }
 
-export function withStanding(messages: Message[], text: string): Message[] {
+export function withStanding(messages: PiMessage[], text: string): PiMessage[] {
 	const summary = text ? messages.find(isSummaryMessage) : undefined;
 	return messages.map((it) => (it === summary ? { ...it, summary: `${it.summary}\n\n${text}` } : it));
 }

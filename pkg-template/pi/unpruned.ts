@@ -2,7 +2,7 @@
 // commit has shortened it, perhaps for a much smaller model.
 import { lastReply, tokensOf, wasPruned } from "./branch.ts";
 import { decide } from "./compaction.ts";
-import { errorOf, identityOf, isSystem, keyOf, type Message } from "./host.ts";
+import { errorOf, identityOf, isSystem, keyOf, type PiMessage } from "./host.ts";
 import { read } from "./ledger.ts";
 import type { Session } from "./session.ts";
 
@@ -11,12 +11,12 @@ export interface Shortening {
 	/** The model, and the last compaction or change of mode. */
 	chosenFor: string;
 	/** The last reply that has been taken into account. */
-	reply: Message | undefined;
-	cut: { firstKept: string; summary: Message } | undefined;
-	messages: Message[];
+	reply: PiMessage | undefined;
+	cut: { firstKept: string; summary: PiMessage } | undefined;
+	messages: PiMessage[];
 }
 
-export function unpruned(session: Session, history: Message[]): Shortening {
+export function unpruned(session: Session, history: PiMessage[]): Shortening {
 	const { branch, model, shortening } = session;
 	const since = branch.findLast((entry) => entry.type === "compaction" || read(entry, "secateur_mode"));
 	const [chosenFor, reply] = [`${keyOf(model)} ${since?.id}`, lastReply(branch)];

@@ -150,7 +150,7 @@ pub fn decide(history: &mut History, options: &DigestOptions, host: &HostState) 
     let mut limit = None;
     let action = match occasion {
         Occasion::UnprunedRequest => cutter.fill_room()?,
-        Occasion::Step | Occasion::Rest if host.is_off || held_tokens < host.commit_due_at() => CompactionAction::Wait,
+        Occasion::Step | Occasion::Rest if !host.is_commit_due(held_tokens) => CompactionAction::Wait,
         Occasion::Step | Occasion::Rest => cutter.commit(false)?,
         // The host is on its own, unless our pruning let its history grow past what a summariser can read.
         _ if host.is_off && held_tokens > host.window => cutter.cut(is_forced)?,
@@ -203,9 +203,10 @@ impl HostState {
         }
     }
 
-    /// A commit waits for a full window at a run's end, where it would stop the host from keeping the cache warm.
-    fn commit_due_at(&self) -> f64 {
-        if self.occasion == Occasion::Rest || self.prefers_summary { self.window } else { self.room() * COMMIT_SHARE }
+    /// At a run's end a commit waits for a full window, since it would stop the host from keeping the cache warm.
+    pub fn is_commit_due(&self, held_tokens: f64) -> bool {
+        let waits = self.occasion == Occasion::Rest || self.prefers_summary;
+        !self.is_off && held_tokens >= if waits { self.window } else { self.room() * COMMIT_SHARE }
     }
 
     fn summarise(&self) -> CompactionAction {

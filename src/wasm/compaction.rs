@@ -7,6 +7,11 @@ use super::history::JsHistory;
 use crate::compaction;
 use crate::error::Result;
 
+#[wasm_bindgen(js_name = isCommitDue)]
+pub fn is_commit_due(#[wasm_bindgen(unchecked_param_type = "HostState")] host: JsValue, held: f64) -> Result<bool> {
+    Ok(read_options::<compaction::HostState>(host)?.is_commit_due(held))
+}
+
 #[wasm_bindgen(js_class = History)]
 impl JsHistory {
     #[wasm_bindgen(js_name = decideCompaction, unchecked_return_type = "CompactionDecision")]

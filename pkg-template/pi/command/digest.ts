@@ -1,6 +1,6 @@
 // `/secateur digest`: the text that the model is sent in place of the past.
 import { messagesOf, promptFirst, tokensOf, uncommitted } from "../branch.ts";
-import { isSummaryMessage, type Message, textOf } from "../host.ts";
+import { isSummaryMessage, type PiMessage, textOf } from "../host.ts";
 import { read } from "../ledger.ts";
 import { unread } from "../reading.ts";
 import type { Session } from "../session.ts";
@@ -24,16 +24,16 @@ export function describeDigest(session: Session): string {
 	].join("\n\n");
 }
 
-export const isChapter = (message: Message): boolean =>
+export const isChapter = (message: PiMessage): boolean =>
 	message.role === "user" && textOf(message).startsWith("<session-digest");
 
 /** A summary, the chapters, and the stubs of results. */
-function standInsOf(session: Session, history: Message[]): Message[] {
+function standInsOf(session: Session, history: PiMessage[]): PiMessage[] {
 	const { messages, report } = session.preview(history);
 	const untouched = new Set(history);
 	const evictions = report.edits.filter(({ kind }) => kind === "evict");
 	const evicted = new Set(evictions.flatMap(({ start, end }) => history.slice(start, end)).map((it) => it.toolCallId));
-	const isStub = (message: Message) => message.role === "toolResult" && evicted.has(message.toolCallId);
+	const isStub = (message: PiMessage) => message.role === "toolResult" && evicted.has(message.toolCallId);
 	return messages.filter(
 		(message) => isSummaryMessage(message) || (!untouched.has(message) && (isChapter(message) || isStub(message))),
 	);

@@ -1,5 +1,5 @@
 // `/secateur` and the words that can follow it.
-import type { Context, Host } from "../host.ts";
+import type { PiContext, PiHost } from "../host.ts";
 import { record } from "../ledger.ts";
 import { causeOf, show, showFooter, warn } from "../screen.ts";
 import type { Session, SessionOf } from "../session.ts";
@@ -36,7 +36,11 @@ const HELP: [string, string][] = [
 	["off", WORDS.off],
 ];
 
-export function registerCommand(host: Host, sessionOf: SessionOf, terminalContext: () => Context | undefined): void {
+export function registerCommand(
+	host: PiHost,
+	sessionOf: SessionOf,
+	terminalContext: () => PiContext | undefined,
+): void {
 	host.registerCommand("secateur", {
 		description: "See and steer what the model is sent: digest, pin, unpin, careful, balanced, lean, off, help",
 		getArgumentCompletions(typed: string) {
@@ -48,7 +52,7 @@ export function registerCommand(host: Host, sessionOf: SessionOf, terminalContex
 				return null;
 			}
 		},
-		async handler(args: string, ctx: Context) {
+		async handler(args: string, ctx: PiContext) {
 			try {
 				await run(sessionOf(ctx), args.trim());
 			} catch (error) {

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { messagesOf, originals, tokensOf } from "../branch.ts";
 import { filesIn } from "../file-lists.ts";
-import { type Context, type Item, isOhMyPi, textOf } from "../host.ts";
+import { isOhMyPi, type PiContext, type StoredMessage, textOf } from "../host.ts";
 import { type Pin, pinsOn, record } from "../ledger.ts";
 import { heldBy, isSamePin, projectPath } from "../pins.ts";
 import type { Session } from "../session.ts";
@@ -100,7 +100,7 @@ function pinNamed(session: Session, text: string, pins: Pin[]): Pin {
 	return named;
 }
 
-const filePin = (ctx: Context, path: string): Pin => ({ kind: "file", name: projectPath(ctx.cwd, path) });
+const filePin = (ctx: PiContext, path: string): Pin => ({ kind: "file", name: projectPath(ctx.cwd, path) });
 
 function kindAt(path: string): "file" | "folder" | undefined {
 	try {
@@ -118,24 +118,25 @@ function skillsOf(session: Session): Pin[] {
 }
 
 /** What the user and the model said, newest first. */
-function conversation(session: Session): Item[] {
-	const isSaid = ({ message }: Item) => ["user", "assistant"].includes(message.role) && textOf(message).trim() !== "";
+function conversation(session: Session): StoredMessage[] {
+	const isSaid = ({ message }: StoredMessage) =>
+		["user", "assistant"].includes(message.role) && textOf(message).trim() !== "";
 	return originals(session.branch).filter(isSaid).reverse();
 }
 
 /** Not a remark beside a call, of which a long task has hundreds. */
-const isAskOrAnswer = ({ message }: Item): boolean => message.stopReason !== "toolUse";
+const isAskOrAnswer = ({ message }: StoredMessage): boolean => message.stopReason !== "toolUse";
 
-function hasWords({ message }: Item, words: string): boolean {
+function hasWords({ message }: StoredMessage, words: string): boolean {
 	const plain = (text: string) => text.replace(/\s+/g, " ").toLowerCase();
 	return plain(textOf(message)).includes(plain(words));
 }
 
-function messagePin({ entry, message }: Item): Pin {
+function messagePin({ entry, message }: StoredMessage): Pin {
 	return { kind: "message", name: shortName(textOf(message), NAME_LENGTH), entryId: entry.id };
 }
 
-async function choose(ctx: Context, title: string, pins: Pin[]): Promise<Pin | undefined> {
+async function choose(ctx: PiContext, title: string, pins: Pin[]): Promise<Pin | undefined> {
 	// The numbers tell apart two messages that open alike.
 	const labels = pins.map(({ name }, index) => `${index + 1}. ${printable(name)}`);
 	const label = await ctx.ui.select(title, labels);

@@ -2,7 +2,7 @@
 import type { Savings } from "../../core/cost.ts";
 import { countMessage, type PruneReport } from "../../core/index.ts";
 import { tokensOf } from "../branch.ts";
-import type { Entry, Message } from "../host.ts";
+import type { Entry, PiMessage } from "../host.ts";
 import { countSetAside, notesIn, pinsOn, read } from "../ledger.ts";
 import { notesSetting } from "../notes/index.ts";
 import { savingsOf } from "../savings.ts";
@@ -75,7 +75,7 @@ function savingsRows({ tokensNotSent, dollars, isPastWindow }: Savings, batches:
 	return [saved, row("Cost", `${money(-dollars)} more than ${comparison}`)];
 }
 
-function describeUnsent(history: Message[], sent: Message[]): string {
+function describeUnsent(history: PiMessage[], sent: PiMessage[]): string {
 	const unsent = tokensOf(history) - tokensOf(sent);
 	return unsent > 0 ? `${amount(unsent)} tokens, which do not fit the window` : "nothing";
 }
@@ -95,7 +95,7 @@ function describeSetAside(report: PruneReport): string {
 }
 
 /** Largest first, with the smallest kinds in one row. */
-function sizesByKind(messages: Message[], overhead: number): [string, number][] {
+function sizesByKind(messages: PiMessage[], overhead: number): [string, number][] {
 	const sizes = new Map([[kindOf({ role: "system" }), overhead]]);
 	for (const message of messages) {
 		const kind = kindOf(message);
@@ -106,7 +106,7 @@ function sizesByKind(messages: Message[], overhead: number): [string, number][] 
 	return rest > 0 ? [...rows, ["the rest", rest]] : rows;
 }
 
-function kindOf(message: Message): string {
+function kindOf(message: PiMessage): string {
 	switch (message.role) {
 		case "system":
 			return "system prompt and tools";

@@ -1,7 +1,7 @@
 // Notes in pi: the ledger is their store, and one of pi's models their writer.
 import type { NotesOptions } from "../../host/options.ts";
 import { HostStore } from "../../notes/keeper.ts";
-import { findModel, hasFailed, isOhMyPi, keyOf, type Message, type Usage } from "../host.ts";
+import { findModel, hasFailed, isOhMyPi, keyOf, type PiMessage, type Usage } from "../host.ts";
 import { record } from "../ledger.ts";
 import type { Session, Subscribe } from "../session.ts";
 import type { NotesSetting } from "../settings.ts";
@@ -46,7 +46,7 @@ export function registerNotes(on: Subscribe): void {
 	});
 }
 
-function writeNote(session: Session, reply: Message): void {
+function writeNote(session: Session, reply: PiMessage): void {
 	const { host, ctx, last, pruner, closing } = session;
 	if (!last?.exchange.pruned?.noteRequest) return;
 	if (host.pi?.settings.get("secrets.enabled")) {

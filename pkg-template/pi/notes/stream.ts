@@ -4,21 +4,21 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
-	type Context,
-	type Host,
-	type HostModel,
 	isOhMyPi,
-	type Prompt,
+	type PiContext,
+	type PiHost,
+	type PiPrompt,
+	type RegisteredModel,
 	type ReplyStream,
 	type StreamSimple,
 } from "../host.ts";
 import { causeOf } from "../screen.ts";
 
 export async function streamReply(
-	host: Host,
-	ctx: Context,
-	model: HostModel,
-	prompt: Prompt,
+	host: PiHost,
+	ctx: PiContext,
+	model: RegisteredModel,
+	prompt: PiPrompt,
 	options: object,
 ): Promise<ReplyStream> {
 	const { modelRegistry } = ctx;
@@ -27,14 +27,14 @@ export async function streamReply(
 	return streamSimple(model, prompt, { ...options, ...(await credentialsFor(model, ctx)) });
 }
 
-async function credentialsFor(model: HostModel, { modelRegistry, sessionManager }: Context): Promise<object> {
+async function credentialsFor(model: RegisteredModel, { modelRegistry, sessionManager }: PiContext): Promise<object> {
 	if (modelRegistry.resolver) return { apiKey: modelRegistry.resolver(model, sessionManager.getSessionId()) };
 	const { ok, error, apiKey, headers } = await modelRegistry.getApiKeyAndHeaders(model);
 	if (!ok) throw new Error(error);
 	return { apiKey, headers };
 }
 
-async function streamSimpleOf(host: Host): Promise<StreamSimple> {
+async function streamSimpleOf(host: PiHost): Promise<StreamSimple> {
 	try {
 		// oh-my-pi answers this import with its own library, if the name is written out.
 		const library: object = await (isOhMyPi(host) ? import("@earendil-works/pi-ai") : import(libraryOfPi()));

@@ -6,15 +6,15 @@ import type { HostWriter, NoteTerms } from "../../notes/writer.ts";
 import {
 	activeTools,
 	blocksOf,
-	type Context,
-	type Host,
-	type HostModel,
 	hasBoundaries,
 	hasFailed,
 	isOhMyPi,
-	type Message,
-	type Prompt,
+	type PiContext,
+	type PiHost,
+	type PiMessage,
+	type PiPrompt,
 	promptTokens,
+	type RegisteredModel,
 	textOf,
 	type Usage,
 } from "../host.ts";
@@ -25,9 +25,9 @@ import { streamReply } from "./stream.ts";
 const MODEL_ROLES = ["system", "user", "assistant", "toolResult"];
 
 interface Asking {
-	host: Host;
-	ctx: Context;
-	model: HostModel;
+	host: PiHost;
+	ctx: PiContext;
+	model: RegisteredModel;
 	/** Whether the model is the one that has the agent's request in its cache. */
 	isAgents: boolean;
 	/** The agent's request as it went to the provider. */
@@ -38,7 +38,7 @@ interface Asking {
 	onUsage(usage: Usage): void;
 }
 
-export function writerOf(asking: Asking): HostWriter<Message> {
+export function writerOf(asking: Asking): HostWriter<PiMessage> {
 	const { host, ctx, model, isAgents, closed } = asking;
 	return {
 		settings: { modelId: model.id, isAgents, ...settingsIn(payloadToExtend(asking) ?? {}) },
@@ -72,7 +72,7 @@ function payloadToExtend({ model, isAgents, agentsPayload }: Asking) {
 		: undefined;
 }
 
-function requestFor({ messages, missingNotes }: PreparedRequest<Message>, terms: NoteTerms, asking: Asking) {
+function requestFor({ messages, missingNotes }: PreparedRequest<PiMessage>, terms: NoteTerms, asking: Asking) {
 	const { host, ctx, model, isAgents } = asking;
 	if (!isAgents) return { prompt: promptOf(messages, asking), options: { cacheRetention: "none" } };
 
@@ -97,14 +97,14 @@ function sharingTheCache({ host, ctx }: Asking): object {
 	return { sessionId, disableContinuation: true, transport: "sse" };
 }
 
-function promptOf(messages: Message[], { host, ctx }: Asking): Prompt {
+function promptOf(messages: PiMessage[], { host, ctx }: Asking): PiPrompt {
 	const hidesImages = blocksImages(host, ctx);
 	const beside = hasBoundaries(ctx) ? {} : { systemPrompt: ctx.getSystemPrompt(), tools: activeTools(host) };
 	return { ...beside, messages: messages.map((message) => forModel(message, hidesImages)) };
 }
 
 /** pi has roles of its own, such as a summary or a `!` command, and sends those as the user's text. */
-function forModel(message: Message, hidesImages: boolean): Message {
+function forModel(message: PiMessage, hidesImages: boolean): PiMessage {
 	const { role, summary, command, output, timestamp = 0 } = message;
 	const blocks = blocksOf(message).map((block) =>
 		block.type === "image" && hidesImages ? { type: "text", text: "(an image)" } : block,
@@ -116,7 +116,7 @@ function forModel(message: Message, hidesImages: boolean): Message {
 }
 
 /** A reply that was stopped has not reported all its usage, so the rest is estimated. */
-function billedFor(reply: Message, tokens: number, { isAgents }: Asking): Usage | undefined {
+function billedFor(reply: PiMessage, tokens: number, { isAgents }: Asking): Usage | undefined {
 	const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = reply.usage ?? {};
 	const usage = { input, output, cacheRead, cacheWrite };
 	if (reply.stopReason === "aborted" && blocksOf(reply).length > 0) {
