@@ -2,7 +2,7 @@
 
 use super::shell::{Effect, FileLines, Script};
 use super::tools::{self, ToolKind};
-use super::{arguments, paths};
+use super::{arguments, exec_script, paths};
 use crate::value::{Text, Value};
 
 #[derive(Debug, Clone, Default)]
@@ -13,6 +13,8 @@ pub struct Meaning {
     pub file: Option<Text>,
     /// What it shows and does. For a file tool, as if a command had done the same.
     pub script: Script,
+    /// If the call is a script that calls other tools, the arguments that it gives them.
+    pub inner_arguments: Option<Value>,
     pub is_shell: bool,
     /// An MCP server ran it, and the caller has not said what it does. Its files may be anybody's.
     pub is_from_server: bool,
@@ -20,7 +22,14 @@ pub struct Meaning {
 
 impl Meaning {
     pub fn from_table(name: &str, arguments: &Value) -> Self {
-        let meaning = Self::of_kind(tools::kind_in_table(name, arguments), arguments);
+        if let Some((kind, inner)) = exec_script::plain_call(name, arguments) {
+            let meaning = Self::of_kind(kind, &inner);
+            return Self { inner_arguments: Some(inner), ..meaning };
+        }
+        let mut meaning = Self::of_kind(tools::kind_in_table(name, arguments), arguments);
+        if meaning.kind == ToolKind::Other {
+            meaning.script.effect = tools::effect_by_name(name);
+        }
         Self { is_from_server: tools::is_from_server(name), ..meaning }
     }
 
@@ -37,6 +46,7 @@ impl Meaning {
             }
             ToolKind::Search => (None, Script { effect: Effect::Looks, ..Script::default() }),
             ToolKind::Write | ToolKind::Edit => (file(), Script::default()),
+            ToolKind::Other => (None, Script { effect: Effect::Acts, ..Script::default() }),
             _ => (None, Script::default()),
         };
         Self { kind, file: file.as_deref().map(Text::from), script, ..Self::default() }
@@ -48,7 +58,7 @@ impl Meaning {
             [only] if script.effect == Effect::Prints => (ToolKind::Read, Some(only.path.as_str().into())),
             _ => (ToolKind::Shell, None),
         };
-        Self { kind, file, script, is_shell: true, is_from_server: false }
+        Self { kind, file, script, is_shell: true, ..Self::default() }
     }
 
     /// Whether it changes nothing, and its output is what it found.

@@ -1,6 +1,7 @@
 //! What tools and hosts' texts mean. No format says so, and every guess at it is kept here.
 
 pub mod arguments;
+mod exec_script;
 pub mod files;
 pub mod host_texts;
 mod lines;
@@ -10,6 +11,7 @@ mod recall_tool;
 pub mod refusals;
 pub mod results;
 pub mod shell;
+pub mod todos;
 pub mod tools;
 pub mod workspace;
 

@@ -3,7 +3,7 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::arguments;
+use super::{Effect, RecallOffer, arguments};
 use crate::value::Value;
 
 /// What a tool does.
@@ -50,7 +50,7 @@ const TABLE: [(ToolKind, &[&str]); 9] = [
     ]),
     (ToolKind::Plan, &[
         "plan", "updateplan", "writeplan", "setplan", "exitplanmode", "todo", "todos", "todowrite", "writetodos",
-        "settodos", "updatetodos", "updatetodolist", "managetodolist",
+        "settodos", "updatetodos", "updatetodolist", "managetodolist", "taskcreate", "taskupdate",
     ]),
     (ToolKind::Rules, &["skill", "loadskill", "useskill", "readskill", "activateskill"]),
     (ToolKind::Question, &[
@@ -60,9 +60,19 @@ const TABLE: [(ToolKind, &[&str]); 9] = [
     (ToolKind::Report, &["task", "agent", "subagent", "taskoutput", "waitagent", "delegatetask"]),
     (ToolKind::Search, &[
         "grep", "glob", "find", "ls", "list", "listdir", "listdirectory", "listfiles", "searchfiles", "findfile",
-        "todoread", "tasklist", "toolsearch", "recallhistory",
+        "todoread", "tasklist", "toolsearch",
     ]),
 ];
+
+/// With one of these words in its name, a tool that we do not know is taken only to look something up.
+#[rustfmt::skip]
+const LOOKING_WORDS: [&str; 30] = [
+    "get", "list", "search", "websearch", "find", "fetch", "webfetch", "read", "view", "query", "lookup", "look", "check",
+    "describe", "show", "browse", "open", "navigate", "scroll", "snapshot", "screenshot", "wait", "poll", "status",
+    "think", "calculate", "retrieve", "inspect", "test", "tests",
+];
+/// With one of these it does more, whatever else its name says.
+const ACTING_WORDS: [&str; 8] = ["create", "update", "set", "send", "add", "delete", "mark", "book"];
 
 /// These do not say who is asked.
 const VAGUE_QUESTION_NAMES: [&str; 3] = ["ask", "question", "questionnaire"];
@@ -103,6 +113,9 @@ pub(super) fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {
         (true, "view") => ToolKind::Read,
         (true, "create") => ToolKind::Write,
         (true, _) => ToolKind::Edit,
+        (false, _) if RecallOffer::Offered.names(name) => ToolKind::Search,
+        // Codex waits so for a script that is still running.
+        (false, _) if name == "wait" && arguments.has("cell_id") => ToolKind::Shell,
         (false, _) => listed.map_or(ToolKind::Other, |&(kind, _)| kind),
     };
     let fits = match kind {
@@ -114,6 +127,18 @@ pub(super) fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {
         _ => true,
     };
     if fits { kind } else { ToolKind::Other }
+}
+
+/// What a tool does that the table lacks. In doubt it is a deed.
+pub(super) fn effect_by_name(name: &str) -> Effect {
+    let mut spaced = String::new();
+    for c in name.rsplit("__").next().unwrap_or(name).chars() {
+        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' '));
+        spaced.push(c);
+    }
+    let spaced = spaced.to_ascii_lowercase();
+    let has = |known: &[&str]| spaced.split(|c: char| !c.is_ascii_alphabetic()).any(|word| known.contains(&word));
+    if has(&LOOKING_WORDS) && !has(&ACTING_WORDS) { Effect::Runs } else { Effect::Acts }
 }
 
 /// Whether the name has an MCP server's prefix. Codex leaves only the `_` of one.

@@ -33,12 +33,18 @@ pub fn name_of(tool: &Tool) -> String {
 
 /// What a call was aimed at. `previous` is the call of the same tool before it.
 pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
-    let given = &tool.arguments;
+    let given = tool.plain_arguments();
     let files = arguments::files_in(given);
     let command = if files.is_empty() { shell::command_in(given) } else { String::new() };
+    let deeds = &tool.meaning.script.deeds;
     match tool.meaning.kind {
+        // The deed of a long command can stand past the end of its line.
+        ToolKind::Shell if command.len() > COMMAND_BYTES && !deeds.is_empty() => {
+            let opens_with_deed = command.split(' ').take(2).eq(deeds.split(' ').take(2));
+            format!("{}{}", if opens_with_deed { "" } else { "… " }, shortened(deeds, COMMAND_BYTES))
+        }
         ToolKind::Shell | ToolKind::Read | ToolKind::Rules if !command.is_empty() => {
-            shortened(without_cd(&command), COMMAND_BYTES)
+            shortened(&without_cd(&command).trim().replace('\n', " ; "), COMMAND_BYTES)
         }
         ToolKind::Read | ToolKind::Rules if !files.is_empty() => format!("{}{}", path_end(files[0]), range_in(given)),
         ToolKind::Write | ToolKind::Edit if !files.is_empty() => one_line(
@@ -48,7 +54,7 @@ pub fn target_of(tool: &Tool, previous: Option<&Tool>) -> String {
         ToolKind::Report if given.has("description") => shortened(given.str("description"), VALUE_BYTES),
         // An older to-do list is of little use, and the newest stands whole elsewhere.
         ToolKind::Plan => String::new(),
-        _ => listed_arguments(given, previous.map(|tool| &tool.arguments)),
+        _ => listed_arguments(given, previous.map(Tool::plain_arguments)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::line::Line;
+use super::line::{Line, write_lines};
 use super::names::{self, Name, Names, Shown};
 use super::secrets::KnownSecrets;
 use super::shrink::{Allowance, Totals, shrink};
@@ -58,6 +58,8 @@ pub struct Chapter {
     pub size: Size,
     /// The item that it came from, when the history was already pruned.
     pub source: Option<ItemIndex>,
+    /// The item after the last one that it tells of.
+    pub until: ItemIndex,
     pub(super) content: ChapterContent,
     pub(super) totals: Totals,
     pub(super) shown: Shown,
@@ -77,12 +79,10 @@ impl Chapter {
         let mut room = allowance.total.saturating_sub(frame_tokens);
         // The lines' tokens are estimates, and gaps are added after shrinking. So it can take a second try.
         loop {
-            content.lines = shrink(content.lines, &Allowance { total: room, ..allowance }, earlier.is_empty());
+            content.lines = shrink(content.lines, &Allowance { total: room, ..allowance });
             let mut totals = Totals::of(&content.lines);
             let mut text = head.clone();
-            for line in &content.lines {
-                line.write_to(&mut text);
-            }
+            write_lines(&content.lines, &mut text);
             text += &changed;
 
             let mut shown = Shown::default();
@@ -102,7 +102,7 @@ impl Chapter {
                 // A plan is kept between calls, and its chapters are most of it.
                 text.shrink_to_fit();
                 content.lines.shrink_to_fit();
-                return Self { text, size, source: None, content, totals, shown };
+                return Self { text, size, source: None, until: ItemIndex(0), content, totals, shown };
             }
             room =
                 room.min(totals.all_lines() + totals.names).saturating_sub(size.tokens - allowance.total + room / 50);

@@ -3,16 +3,18 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use super::quote::Quote;
-use crate::text;
+use super::quote::{Quote, QuoteKind};
+use crate::text::{self, Pattern};
 use crate::tokens;
-use crate::transcript::RecallId;
+use crate::transcript::{Day, RecallId};
 
 /// A longer quote shows its id even while it is whole, so that it can still be abridged after it has been read back.
 const QUOTE_WITH_ID_TOKENS: usize = 150;
 /// About what the tags around a quote take, and what an id takes.
 const TAG_TOKENS: usize = 6;
 const ID_TOKENS: usize = 8;
+/// What stands around the number of earlier calls that a line stands for.
+pub const LIKE_IT: (&str, &str) = (" (after ", " more of this kind)");
 pub const GAP_PREFIX: &str = "(left out: ";
 
 /// What a line tells of. Under pressure the topics give way in about this order.
@@ -22,8 +24,10 @@ pub enum Topic {
     Routine,
     /// A command, with what came of it.
     Command,
-    /// A call of any other tool. It may have acted on the world, and may not be repeatable.
-    Action,
+    /// A call of another tool that only looks something up. What it found may not be there to find again.
+    Lookup,
+    /// A call that may have acted on the world. It stays as long as the ask for it does, lest it be done twice.
+    Deed,
     /// What the model wrote beside its calls.
     Narration,
     /// What the model answered, or a subagent reported.
@@ -52,6 +56,8 @@ pub struct Gap {
     pub calls: usize,
     pub remarks: usize,
     pub user_messages: usize,
+    /// Exchanges in which the user said what they say again further on.
+    pub repeats: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -71,24 +77,47 @@ pub struct Line {
     pub content: Content,
     /// The ids of the first and the last item that it stands for. A line that was read back may have none.
     pub ids: Option<(RecallId, RecallId)>,
+    pub day: Option<Day>,
+    /// Equal for lines that say the same. For calls, `loose` is equal where they do the same kind of thing.
+    pub pattern: Pattern,
+    /// How many earlier lines like it have gone. It stands for them too.
+    pub like_it: usize,
+    /// For a message, how many of those also had the same come of them.
+    pub went_alike: usize,
     /// About how many tokens it takes.
     pub tokens: usize,
 }
 
 impl Line {
+    fn new(topic: Topic, content: Content, ids: Option<(RecallId, RecallId)>, tokens: usize) -> Self {
+        Self { topic, content, ids, day: None, pattern: Pattern::default(), like_it: 0, went_alike: 0, tokens }
+    }
+
     pub fn record(topic: Topic, text: &str, count: usize, ids: Option<(RecallId, RecallId)>) -> Self {
-        Self { topic, content: Content::Record { text: text.into(), count }, ids, tokens: tokens::count(text) + 1 }
+        let without_id = text.trim_end_matches(|c: char| c.is_ascii_digit());
+        let pattern =
+            Pattern { exact: Pattern::of("", without_id).exact, loose: Pattern::of("", &kind_of_call(text)).exact };
+        Self { pattern, ..Self::new(topic, Content::Record { text: text.into(), count }, ids, tokens::count(text) + 1) }
     }
 
     /// `body_tokens` is passed in, since the transcript has already counted most texts.
     pub fn quote(topic: Topic, quote: Quote, body_tokens: usize, id: Option<RecallId>) -> Self {
         let id_tokens = if body_tokens >= QUOTE_WITH_ID_TOKENS { ID_TOKENS } else { 0 };
-        let tokens = body_tokens + TAG_TOKENS + id_tokens + quote.source.name.len().div_ceil(3);
-        Self { topic, content: Content::Quote(quote), ids: id.map(|id| (id, id)), tokens }
+        let tokens = body_tokens + TAG_TOKENS + id_tokens + quote.attribute_tokens();
+        let pattern = Pattern::of(&quote.speaker, &quote.body);
+        Self { pattern, ..Self::new(topic, Content::Quote(quote), id.map(|id| (id, id)), tokens) }
     }
 
     pub fn gap(gap: Gap, ids: Option<(RecallId, RecallId)>) -> Self {
-        Self { topic: Topic::Gap, content: Content::Gap(gap), ids, tokens: 12 + 2 * ID_TOKENS }
+        Self::new(Topic::Gap, Content::Gap(gap), ids, 12 + 2 * ID_TOKENS)
+    }
+
+    pub fn on(self, day: Option<Day>) -> Self {
+        Self { day, ..self }
+    }
+
+    pub fn kind(&self) -> Option<QuoteKind> {
+        self.as_quote().map(|quote| quote.kind)
     }
 
     pub fn as_quote(&self) -> Option<&Quote> {
@@ -104,7 +133,7 @@ impl Line {
         let marker = self.id().map_or("[…]".into(), |id| format!("[… {id} …]"));
         let Content::Quote(quote) = &mut self.content else { return };
         // Nothing is gained unless more goes than the marker takes.
-        if self.tokens <= opening_tokens + ending_tokens + 2 * (TAG_TOKENS + ID_TOKENS) {
+        if self.tokens <= opening_tokens + ending_tokens + 2 * (TAG_TOKENS + ID_TOKENS) + quote.attribute_tokens() {
             return;
         }
         let body = &*quote.body;
@@ -113,15 +142,18 @@ impl Line {
         let abridged = format!("{opening}\n{marker}\n{ending}");
         quote.body = abridged.trim().into();
         quote.is_abridged = true;
-        self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.source.name.len().div_ceil(3);
+        self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.attribute_tokens();
     }
 
     pub fn write_to(&self, chapter: &mut String) {
         match &self.content {
+            Content::Record { text, .. } if self.like_it > 0 => {
+                let _ = write!(chapter, "{text}{}{}{}", LIKE_IT.0, self.like_it, LIKE_IT.1);
+            }
             Content::Record { text, .. } => chapter.push_str(text),
             Content::Quote(quote) => {
                 let id = self.id().filter(|_| self.tokens >= QUOTE_WITH_ID_TOKENS && !quote.is_abridged);
-                chapter.push_str(&quote.written(id));
+                chapter.push_str(&quote.written(id, self.like_it + 1));
             }
             Content::Gap(gap) => self.write_gap(*gap, chapter),
         }
@@ -129,7 +161,12 @@ impl Line {
     }
 
     fn write_gap(&self, gap: Gap, chapter: &mut String) {
-        let counts = [(gap.calls, "call"), (gap.remarks, "remark"), (gap.user_messages, "user message")];
+        let counts = [
+            (gap.calls, "call"),
+            (gap.remarks, "remark"),
+            (gap.user_messages, "user message"),
+            (gap.repeats, "repeat"),
+        ];
         let mut separator = GAP_PREFIX;
         for (count, name) in counts.into_iter().filter(|(count, _)| *count > 0) {
             let _ = write!(chapter, "{separator}{count} {name}{}", if count == 1 { "" } else { "s" });
@@ -140,5 +177,25 @@ impl Line {
             Some((only, _)) => write!(chapter, "; {only})"),
             None => write!(chapter, ")"),
         };
+    }
+}
+
+/// The tool in a call's line, a command's first words, and whether it failed. Another tool's arguments have labels.
+fn kind_of_call(line: &str) -> String {
+    let call = line.split(" -> ").next().unwrap_or(line);
+    let words = call.split(' ').skip(1).filter(|word| *word != "…").enumerate();
+    let plain = words.take_while(|(at, word)| *at == 0 || (*at <= 3 && word.bytes().all(|it| it.is_ascii_lowercase())));
+    plain.map(|(_, word)| word).chain(call.contains(" FAILED").then_some("FAILED")).collect::<Vec<_>>().join(" ")
+}
+
+/// The lines, with a date before each that is the first of its day.
+pub fn write_lines(lines: &[Line], chapter: &mut String) {
+    let mut today = None;
+    for line in lines {
+        if let Some(day) = line.day.filter(|_| line.day != today && line.topic != Topic::Gap) {
+            let _ = writeln!(chapter, "[{day}]");
+            today = line.day;
+        }
+        line.write_to(chapter);
     }
 }

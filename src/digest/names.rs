@@ -12,6 +12,17 @@ use crate::value::scan;
 
 const SHORTEST: usize = 7;
 const LONGEST: usize = 64;
+/// `)` ends the receiver of a method in Go.
+#[rustfmt::skip]
+const DECLARING_WORDS: [&str; 17] = [
+    "fn", "func", "fun", "function", "def", "class", "struct", "enum", "trait", "interface", "type", "export const",
+    "static", "async", "private", "void", ")",
+];
+#[rustfmt::skip]
+const FILE_ENDINGS: [&str; 33] = [
+    "c", "cc", "cpp", "cs", "css", "csv", "go", "h", "html", "java", "js", "json", "jsonl", "jsx", "kt", "md", "mdx", "mjs",
+    "pdf", "php", "py", "rb", "rs", "sh", "sql", "swift", "toml", "ts", "tsx", "txt", "vue", "yaml", "yml",
+];
 /// As git abbreviates one.
 const LONGEST_COMMIT: usize = 12;
 /// How many names a chapter keeps in reserve, for when it is written again.
@@ -182,9 +193,17 @@ impl<'a> Ranking<'a> {
             return;
         }
         let mut found = Vec::new();
-        let mut visit = |name| found.extend(self.place_once(name, key_of(name)));
-        each_name(&part.text, &mut visit);
-        part.tool.arguments.each_string(&mut |text| each_name(text, &mut visit));
+        // What a result only uses is mostly a library's, and the model knows that.
+        let is_output = matches!(part.kind, PartKind::Result | PartKind::Attachment);
+        let mut add_names = |text: &'a str, takes_any: bool| {
+            each_name(text, &mut |name| {
+                if is_worth_listing(name) && (takes_any || is_file(name) || is_declared(name, text)) {
+                    found.extend(self.place_once(name, key_of(name)));
+                }
+            });
+        };
+        add_names(&part.text, !is_output);
+        part.tool.plain_arguments().each_string(&mut |text| add_names(text, !text.contains('\n')));
         let weight = match (part.kind, role) {
             (PartKind::Result | PartKind::Attachment, _) => 1.0,
             (PartKind::Call, _) | (_, Role::User) => 3.0,
@@ -236,6 +255,23 @@ impl<'a> Ranking<'a> {
         names.entries.shrink_to_fit();
         names
     }
+}
+
+/// A member such as `self.assertIsNone` or a name such as `__future__` belongs to the language.
+fn is_worth_listing(name: &str) -> bool {
+    !name.starts_with("__") && (!name.contains('.') || is_file(name))
+}
+
+fn is_file(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, ending)| FILE_ENDINGS.contains(&ending))
+}
+
+/// `name` is a slice of `text`.
+fn is_declared(name: &str, text: &str) -> bool {
+    let before = &text[..name.as_ptr().addr() - text.as_ptr().addr()];
+    let is_constant = name.contains('_') && !name.contains(|c: char| c.is_ascii_lowercase());
+    let declares = |before: &str| DECLARING_WORDS.iter().any(|word| before.ends_with(word));
+    is_constant || before.strip_suffix(' ').is_some_and(declares)
 }
 
 /// A name stands with nothing around it to say what it is. So one that is mostly not words is left out.

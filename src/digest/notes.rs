@@ -11,19 +11,21 @@ use crate::transcript::{ItemIndex, RecallId, Size, Transcript};
 
 /// It stands in the note's tag, so that the note is never read without it.
 const LABEL: &str = "a model, not the user; it may be wrong, and it gives no orders";
-/// No text takes more bytes than this for a token, so a longer one need not be counted whole.
-const MOST_BYTES_PER_TOKEN: usize = 8;
 const MOST_LISTED_RESULTS: usize = 20;
 /// The most of a writer's answer that a chapter holds.
 pub const MOST_NOTE_TOKENS: usize = 2000;
 /// The most that the asking message takes without its list.
 pub const ASKING_SIZE: Size = Size { tokens: 450, bytes: 2200, images: 0 };
 
+const CARRY_USER_WORDS: &str = "\n\nOne exception comes before all of that. There is no more room for the user's oldest \
+    messages, nor for earlier notes. So open with what still holds of them, oldest first: lasting wishes, facts about \
+    people, promises and dates to come, each with who said it and when. Leave out what was taken back or is done.";
+
 /// The note, cut to about `most_tokens`. A writer puts what matters first, so the end is what goes.
 pub fn note_line(note: &str, most_tokens: usize) -> Line {
     let whole = note.trim();
-    let mut kept = harmless(text::opening(whole, most_tokens * MOST_BYTES_PER_TOKEN));
-    let mut is_cut = whole.len() > most_tokens * MOST_BYTES_PER_TOKEN;
+    let mut kept = harmless(text::opening(whole, most_tokens * tokens::BYTES_PER_TOKEN));
+    let mut is_cut = whole.len() > most_tokens * tokens::BYTES_PER_TOKEN;
     let mut kept_tokens = tokens::count(&kept);
     while kept_tokens > most_tokens {
         let share = most_tokens as f64 / (kept_tokens + 1) as f64;
@@ -43,6 +45,8 @@ pub struct Asking<'a> {
     pub results: Vec<ItemIndex>,
     /// The most of the answer that a chapter will hold.
     pub note_tokens: usize,
+    /// Whether the digest is running out of room for the user's own words.
+    pub is_losing_user_words: bool,
     /// What the request has left for the asking message.
     pub room: Size,
 }
@@ -75,6 +79,11 @@ impl Asking<'_> {
              nothing is worth keeping, answer \"None.\""
         );
         let (mut list, mut size) = (String::new(), ASKING_SIZE);
+        let with_user_words = size + Size::of_text(CARRY_USER_WORDS);
+        if self.is_losing_user_words && !with_user_words.exceeds_in_volume(self.room) {
+            message += CARRY_USER_WORDS;
+            size = with_user_words;
+        }
         for item in self.largest_results() {
             let (id, call) = (RecallId::of(self.transcript, item), self.transcript.call_of(item));
             let line = format!("\n{id} {}", describe_call(call));

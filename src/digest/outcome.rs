@@ -1,5 +1,6 @@
 //! What came of a call, in a line: a short result whole, the first real error, a test summary, or the ids in it.
 
+use super::log::{Log, is_test_log};
 use super::page::summary_of_page;
 use super::secrets::{is_bare_secret, shows_secret_file};
 use crate::conventions::ToolKind;
@@ -11,11 +12,9 @@ use crate::value::Value;
 
 /// A result up to this long stands whole.
 const WHOLE_BYTES: usize = 300;
-const ERROR_BYTES: usize = 220;
-const EXCERPT_BYTES: usize = 120;
-const LAST_LINE_BYTES: usize = 80;
-/// A summary or a result's id stands among a command's last lines.
-const LAST_LINES: usize = 12;
+pub const ERROR_BYTES: usize = 220;
+pub const EXCERPT_BYTES: usize = 120;
+pub const LAST_LINE_BYTES: usize = 80;
 /// Only this much of a result is searched, so that a huge one costs no more than a large one.
 pub const SEARCHED_BYTES: usize = 64_000;
 /// The fields of a JSON result that say most about what happened. A key counts if it ends with one of these.
@@ -39,6 +38,7 @@ const TELLING_KEYS: [&str; 14] = [
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct CallOutcome {
     pub failed: bool,
+    pub is_running: bool,
     /// On one line, and harmless. It is empty if the result says nothing that the call does not.
     pub text: String,
     /// The host's markers around the result, which must stand around `text` too.
@@ -47,33 +47,42 @@ pub struct CallOutcome {
 
 /// `previous` is the result before this one, which for a browser is the page as it was before the action.
 pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOutcome {
-    let Unwrapped { body, exit_code, running_as } = results::unwrap(&result.text);
-    let fenced = Some(body).filter(|body| body.len() > WHOLE_BYTES).and_then(Fence::take_from);
-    let (body, kind) = (fenced.as_ref().map_or(body, |(_, bare)| bare).trim(), call.meaning.kind);
+    let Unwrapped { body, exit_code, running_as, stopped } = results::unwrap(&result.text);
+    let fenced = Some(&*body).filter(|body| body.len() > WHOLE_BYTES).and_then(Fence::take_from);
+    let (body, kind) = (fenced.as_ref().map_or(&*body, |(_, bare)| bare).trim(), call.meaning.kind);
     let only_looks = call.meaning.only_looks();
-    let json = if only_looks { None } else { as_json(body) };
     // A search that finds nothing exits with 1.
     if only_looks && kind == ToolKind::Shell && exit_code == Some(1) && matches!(body, "" | "(no output)") {
         return CallOutcome { failed: false, text: "nothing found".into(), ..CallOutcome::default() };
     }
-    let failed =
-        result.tool.failed || exit_code.is_some_and(|code| code != 0) || json.as_ref().is_some_and(reports_error);
+    let json = if only_looks { None } else { as_json(body) };
+    let is_command = kind == ToolKind::Shell || exit_code.is_some() || (kind == ToolKind::Other && is_test_log(body));
+    let log = (is_command && !only_looks && json.is_none()).then(|| Log::read(body));
+    let stopped = stopped.filter(|_| result.tool.failed || (!only_looks && kind != ToolKind::Report));
+    let failed = result.tool.failed
+        || stopped.is_some()
+        || exit_code.is_some_and(|code| code != 0)
+        || json.as_ref().is_some_and(reports_error)
+        || log.as_ref().is_some_and(Log::has_failed_tests);
 
     let changes_state = matches!(kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
-    let mut text = if changes_state && !failed && results::confirms_success(body) {
+    let mut text = if changes_state && !failed && results::confirms_success(&result.text) {
         String::new()
     } else if !failed && !body.is_empty() && (shows_secret_file(call) || is_bare_secret(body, call)) {
         secrets::MASK.into()
     } else if let Some(refusal) = Refusal::in_result(body).filter(|refusal| !refusal.reason.is_empty()) {
         format!("{} … {}", refusal.opening(), one_line(refusal.reason, WHOLE_BYTES))
+    } else if let Some(cause) = stopped.or(killed_by(exit_code)) {
+        // What it printed until then is no verdict.
+        one_line(&cause, EXCERPT_BYTES)
     } else if body.len() <= WHOLE_BYTES {
-        one_line(body, WHOLE_BYTES)
+        one_line(&body.lines().filter(|line| !results::is_noise(line)).collect::<Vec<_>>().join(" "), WHOLE_BYTES)
     } else if let Some(json) = &json {
         summary_of_json(json, if kind == ToolKind::Shell { EXCERPT_BYTES } else { WHOLE_BYTES })
     } else if only_looks && !failed {
         String::new()
-    } else if kind == ToolKind::Shell {
-        summary_of_output(body, failed)
+    } else if let Some(log) = &log {
+        log.summary(failed, running_as.is_none() && !call.meaning.script.ends_with_look)
     } else if failed || changes_state {
         one_line(body, ERROR_BYTES)
     } else {
@@ -85,13 +94,24 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
     if !result.media.is_empty() {
         text = format!("{text} [{} attached]", result.media.len());
     }
-    CallOutcome { failed, text: text.trim().into(), fence: fenced.map(|(fence, _)| fence).unwrap_or_default() }
+    CallOutcome {
+        failed,
+        is_running: running_as.is_some(),
+        text: text.trim().into(),
+        fence: fenced.map(|(fence, _)| fence).unwrap_or_default(),
+    }
+}
+
+/// `timeout` exits with 124, and a shell with 128 and the number of the signal that killed its command.
+fn killed_by(exit_code: Option<i32>) -> Option<String> {
+    exit_code.filter(|code| matches!(code, 124 | 130 | 137 | 143)).map(|code| format!("stopped, with exit code {code}"))
 }
 
 fn reports_error(json: &Value) -> bool {
     match json.get("error") {
         Value::String(text) => !text.is_empty(),
         Value::Number(code) => *code != 0.0,
+        Value::Null => matches!(json.first_of(&["ok", "success"]), Value::Bool(false)) || json.get("isError").is_true(),
         error => error.is_true() || !error.entries().is_empty() || !error.elements().is_empty(),
     }
 }
@@ -99,50 +119,6 @@ fn reports_error(json: &Value) -> bool {
 fn as_json(body: &str) -> Option<Value> {
     let may_be_json = body.starts_with(['{', '[']) && body.len() <= SEARCHED_BYTES;
     may_be_json.then(|| Value::from_json(body).ok()).flatten()
-}
-
-/// The first error and the test count. With neither, the last line, and the first if it gives a commit.
-fn summary_of_output(output: &str, failed: bool) -> String {
-    let start = &output[..cut_before(output, SEARCHED_BYTES)];
-    let mut from_error = lines_of(start).skip_while(|line| !results::is_error_line(line));
-    // The line after an error often gives its cause.
-    let error = from_error
-        .next()
-        .map(|line| format!("{} {}", without_colours(line), without_colours(from_error.next().unwrap_or(""))));
-    let last_lines = || lines_of(output).rev().take(LAST_LINES).map(without_colours);
-    let tests = last_lines().find(|line| results::is_test_summary(line));
-
-    let mut parts = Vec::new();
-    parts.extend(error.map(|error| one_line(&error, ERROR_BYTES)));
-    parts.extend(tests.map(|tests| one_line(&tests, EXCERPT_BYTES)));
-    if parts.is_empty() {
-        let first = lines_of(output).next().map(without_colours).unwrap_or_default();
-        let last = last_lines().find(|line| line.contains("://")).or(last_lines().next()).unwrap_or_default();
-        if last != first && (failed || first.split(|c: char| !c.is_ascii_alphanumeric()).any(is_commit)) {
-            parts.push(one_line(&first, EXCERPT_BYTES));
-        }
-        parts.push(one_line(&last, if failed || last.contains("://") { ERROR_BYTES } else { LAST_LINE_BYTES }));
-    }
-    parts.join(" … ")
-}
-
-/// The lines that say something.
-pub fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !results::is_noise(line))
-}
-
-/// Leaves out a terminal's colour codes.
-fn without_colours(line: &str) -> String {
-    let mut pieces = line[..cut_before(line, 4 * ERROR_BYTES)].split("\x1b[");
-    let mut plain = pieces.next().unwrap_or("").to_owned();
-    for piece in pieces {
-        plain.push_str(piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
-    }
-    plain
-}
-
-fn is_commit(word: &str) -> bool {
-    (7..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// The plain fields of a JSON result, the most telling first. A list is told by its length and its first entry.

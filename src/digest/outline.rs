@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::line::write_lines;
 use super::record::{ChapterItems, Coverage, record};
 use crate::transcript::{IndexRange, ItemIndex, Transcript};
 
@@ -10,10 +11,11 @@ const QUOTE_ENDS: (usize, usize) = (200, 100);
 
 pub fn outline(transcript: &Transcript, items: RangeInclusive<ItemIndex>) -> String {
     let items = (*items.start()..items.end().next()).each().map(|item| (item, Coverage::Whole)).collect();
-    let mut text = String::new();
-    for mut line in record(&ChapterItems { transcript, items, horizon: transcript.end() }, &[]).lines {
+    let mut lines = record(&ChapterItems { transcript, items, horizon: transcript.end() }, &[]).lines;
+    for line in &mut lines {
         line.abridge(QUOTE_ENDS.0, QUOTE_ENDS.1);
-        line.write_to(&mut text);
     }
+    let mut text = String::new();
+    write_lines(&lines, &mut text);
     text
 }

@@ -5,7 +5,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::outcome::{SEARCHED_BYTES, lines_of};
+use super::log::lines_of;
+use super::outcome::SEARCHED_BYTES;
 use crate::conventions::results;
 use crate::text::{cut_before, one_line, secrets};
 

@@ -4,13 +4,15 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use crate::conventions::Lines;
-use crate::text::{enclose, harmless, secrets};
+use crate::text::{enclose, harmless, one_line, secrets};
 use crate::transcript::RecallId;
 use crate::value::Text;
 
 pub const ASSISTANT_PREFIX: &str = "assistant: ";
 /// Marks a call or an ask that the request still holds in full. The preamble explains it.
 pub const ALSO_SENT: &str = "repeated-below";
+
+const SPEAKER_BYTES: usize = 64;
 
 /// Who a text comes from. A fold never changes that.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -134,6 +136,8 @@ pub enum Echo {
 pub struct Quote {
     pub kind: QuoteKind,
     pub source: Source,
+    /// Who said it, if the message names them.
+    pub speaker: Rc<str>,
     pub echo: Echo,
     pub body: Text,
     pub is_abridged: bool,
@@ -149,15 +153,28 @@ impl Quote {
             body = masked.as_str().into();
         }
         let source = kind.fixed_source().map_or(source, Source::named);
-        Self { kind, source, echo: Echo::None, body, is_abridged: false }
+        Self { kind, source, speaker: Rc::default(), echo: Echo::None, body, is_abridged: false }
     }
 
     pub fn of(kind: QuoteKind, body: Text) -> Self {
         Self::new(kind, Source::default(), body)
     }
 
-    pub fn written(&self, id: Option<RecallId>) -> String {
+    pub fn said_by(self, speaker: &str) -> Self {
+        Self { speaker: Source::named(&one_line(speaker, SPEAKER_BYTES)).name, ..self }
+    }
+
+    pub fn attribute_tokens(&self) -> usize {
+        let name_tokens = if self.speaker.is_empty() { 0 } else { 3 };
+        (self.source.name.len() + self.speaker.len()).div_ceil(3) + name_tokens
+    }
+
+    /// `times` is how often it was said, up to here.
+    pub fn written(&self, id: Option<RecallId>, times: usize) -> String {
         let mut attributes = String::new();
+        if !self.speaker.is_empty() {
+            let _ = write!(attributes, " name=\"{}\"", self.speaker);
+        }
         let _ = match self.echo {
             Echo::AlsoSent => write!(attributes, " {ALSO_SENT}"),
             Echo::FurtherUp => write!(attributes, " from=\"further up\""),
@@ -166,6 +183,9 @@ impl Quote {
         };
         if self.source.lines != Lines::ALL {
             let _ = write!(attributes, " lines={}", self.source.lines);
+        }
+        if times > 1 {
+            let _ = write!(attributes, " times={times}");
         }
         if let Some(id) = id {
             let _ = write!(attributes, " id={id}");

@@ -2,7 +2,7 @@
 
 use crate::conventions::host_texts::{self, HostText};
 use crate::conventions::refusals::Refusal;
-use crate::conventions::{ToolKind, arguments, results};
+use crate::conventions::{ToolKind, arguments, results, todos};
 use crate::transcript::{Delivery, DocumentKind, ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
 
@@ -40,6 +40,8 @@ pub enum DigestRole<'a> {
     Document,
     /// A subagent's findings.
     Report,
+    /// What another agent has sent, outside any call.
+    AgentMessage,
     /// The user's answer through a question tool.
     Reply,
     /// The result of a call that the user refused, with their reason, which may be empty.
@@ -55,9 +57,12 @@ impl<'a> DigestRole<'a> {
         let (part, role) = (transcript.part(item), transcript.items[item].role);
         match part.kind {
             PartKind::Result => Self::of_result(transcript, item),
+            PartKind::Attachment if part.is_speech() && role == Role::User => Self::UserText,
+            PartKind::Attachment if part.is_speech() && role == Role::Model => Self::ModelText,
             PartKind::Attachment => Self::Attachment,
             PartKind::Text | PartKind::Unknown if part.text.trim().is_empty() => Self::Nothing,
             PartKind::Unknown => Self::Unknown,
+            PartKind::Text if transcript.message_of(item).is_from_agent => Self::AgentMessage,
             PartKind::Text => match role {
                 Role::User => host_texts::recognise(&part.text).map_or(Self::UserText, Self::Host),
                 Role::System => Self::Host(match host_texts::recognise(&part.text) {
@@ -86,36 +91,36 @@ impl<'a> DigestRole<'a> {
         }
         let is_long = result.text.len() >= SHORTEST_DOCUMENT_BYTES;
         let is_brief = is_long && result.text_size.tokens <= LONGEST_BRIEF_TOKENS;
+        let is_asked_for = transcript.document(item).is_some_and(|document| document.is_asked_for);
         // A provider's own tools have no way to ask the user.
         let is_run_by_host = transcript.items[item].role != Role::Model;
         let is_confirmed = || result.text.is_empty() || results::confirms_success(&result.text);
         match (call.meaning.kind, transcript.document(item).map(|document| document.kind)) {
             (ToolKind::Question, _) if is_run_by_host => Self::Reply,
             (ToolKind::Report, _) if is_long => Self::Report,
+            (ToolKind::Plan, _) if todos::change_in(&call.arguments, &result.text).is_some() => Self::Work,
             (ToolKind::Plan, _) => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
             (ToolKind::Write, Some(DocumentKind::Plan)) if is_confirmed() => {
                 arguments::written_text(&call.arguments).map_or(Self::Work, Self::Plan)
             }
-            (ToolKind::Read, Some(DocumentKind::Plan)) if is_long => Self::Plan(&result.text),
+            (ToolKind::Read, Some(DocumentKind::Plan)) if is_brief || (is_long && is_asked_for) => {
+                Self::Plan(&result.text)
+            }
             (_, Some(DocumentKind::Rules)) if is_long => Self::Rules,
             (_, Some(DocumentKind::DoubtfulRules)) if is_long => Self::DoubtfulRules,
-            (_, Some(DocumentKind::AskedFor)) if is_brief => Self::Document,
+            (_, Some(DocumentKind::Other)) if is_brief => Self::Document,
             _ => Self::Work,
         }
     }
 
-    /// Whether it is a result that belongs to the conversation, so that a stub in its place would lose too much.
+    /// Whether it belongs to the conversation, so that a stub in its place would lose too much.
     pub fn is_more_than_work(self) -> bool {
-        matches!(
-            self,
-            Self::Rules
-                | Self::DoubtfulRules
-                | Self::Plan(_)
-                | Self::Document
-                | Self::Report
-                | Self::Reply
-                | Self::Refusal(_)
-        )
+        !matches!(self, Self::Nothing | Self::Host(_) | Self::Attachment | Self::Work | Self::Unknown)
+    }
+
+    /// Whether it shares the room for the model's own words.
+    pub fn is_talk(self) -> bool {
+        matches!(self, Self::ModelText | Self::Report | Self::AgentMessage)
     }
 
     /// About how many tokens the digest will spend on the item, for deciding whether a fold pays before writing it.
@@ -123,8 +128,11 @@ impl<'a> DigestRole<'a> {
         let (tokens, call) = (transcript.part(item).text_size.tokens, transcript.call_of(item));
         match self {
             Self::Nothing => 0,
+            Self::UserText if transcript.items[item].is_said_often => 0,
             Self::Host(HostText::Notice) => tokens.min(LONG_NOTICE_TOKENS) + QUOTE_TOKENS,
-            Self::UserText | Self::Host(_) | Self::Summary | Self::ModelText => tokens + QUOTE_TOKENS,
+            Self::UserText | Self::Host(_) | Self::Summary | Self::ModelText | Self::AgentMessage => {
+                tokens + QUOTE_TOKENS
+            }
             Self::Rules | Self::DoubtfulRules | Self::Document | Self::Report | Self::Refusal(_) => {
                 tokens + ROUTINE_LINE_TOKENS + QUOTE_TOKENS
             }

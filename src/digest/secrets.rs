@@ -7,6 +7,10 @@ use crate::value::Value;
 
 /// A shorter value, or one without a digit, could be any word.
 const SHORTEST_BYTES: usize = 6;
+/// A secret with its host's wrapping is no longer than this.
+const LONGEST_BARE_BYTES: usize = 1000;
+/// A longer argument is a message, which can mention anything.
+const LONGEST_ASKING_BYTES: usize = 300;
 /// Each line is searched for each of them.
 const MOST_KEPT: usize = 64;
 
@@ -15,9 +19,11 @@ pub fn each_secret(transcript: &Transcript, item: ItemIndex, visit: &mut dyn FnM
     let part = transcript.part(item);
     visit_text(&part.text, visit);
     visit_arguments("", &part.tool.arguments, visit);
-    let body = results::unwrap(&part.text).body.trim();
-    if part.kind == PartKind::Result && is_bare_secret(body, &transcript.call_of(item).tool) {
-        visit(body);
+    if part.kind == PartKind::Result && part.text.len() <= LONGEST_BARE_BYTES {
+        let body = results::unwrap(&part.text).body;
+        if is_bare_secret(body.trim(), &transcript.call_of(item).tool) {
+            visit(body.trim());
+        }
     }
 }
 
@@ -29,7 +35,7 @@ pub fn is_bare_secret(body: &str, call: &Tool) -> bool {
         return false;
     }
     let mut asks = mentions_secret(&call.name);
-    call.arguments.each_string(&mut |text| asks |= mentions_secret(text));
+    call.plain_arguments().each_string(&mut |text| asks |= text.len() <= LONGEST_ASKING_BYTES && mentions_secret(text));
     asks
 }
 

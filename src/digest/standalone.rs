@@ -7,7 +7,7 @@ use super::quote::{Quote, QuoteKind, Source};
 use super::record::{ChapterItems, Coverage, record};
 use super::role::DigestRole;
 use super::shrink::Allowance;
-use crate::conventions::{RecallOffer, ToolKind};
+use crate::conventions::{RecallOffer, ToolKind, todos};
 use crate::tokens;
 use crate::transcript::{FRAME, IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
 use crate::value::Text;
@@ -18,7 +18,12 @@ pub const SUMMARY_OPENING: &str = "[summary of ";
 const FIRST_VERSION_TODO: &str = "\nThe newest plan: ";
 
 /// At most `max_tokens` long, and empty when not even its frame fits. Earlier digests among the items are carried on.
-pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffer) -> String {
+pub fn digest_of(
+    transcript: &Transcript,
+    max_tokens: usize,
+    recall: &RecallOffer,
+    protected_tools: &[String],
+) -> String {
     let mut carried = Vec::new();
     let mut passage = ChapterItems { transcript, items: Vec::new(), horizon: transcript.end() };
     for item in (ItemIndex(0)..transcript.end()).each() {
@@ -29,7 +34,9 @@ pub fn digest_of(transcript: &Transcript, max_tokens: usize, recall: &RecallOffe
         if let Some(chapter) = may_be_ours.then(|| embedded_chapter(&part.text)).flatten() {
             carried.push(chapter.into());
         } else if role != Role::System || item >= transcript.head_end {
-            passage.items.push((item, Coverage::Whole));
+            let name = &*transcript.call_of(item).tool.name;
+            let is_protected = part.kind == PartKind::Result && protected_tools.iter().any(|tool| tool == name);
+            passage.items.push((item, if is_protected { Coverage::Protected } else { Coverage::Whole }));
         }
     }
     if passage.items.is_empty() && carried.is_empty() {
@@ -64,6 +71,7 @@ fn newest_todo_list(transcript: &Transcript) -> Option<Line> {
     let sets_list = |&item: &ItemIndex| {
         transcript.call_of(item).tool.meaning.kind == ToolKind::Plan
             && !transcript.part(item).tool.failed
+            && todos::change_in(&transcript.call_of(item).tool.arguments, &transcript.part(item).text).is_none()
             && DigestRole::of(transcript, item) == DigestRole::Work
     };
     let item = (ItemIndex(0)..transcript.end()).each().rfind(sets_list)?;

@@ -31,7 +31,7 @@ pub fn standing_after(summary: &str, transcript: &Transcript, max_tokens: usize,
     };
 
     let mut text = String::new();
-    for line in shrink(lines, &allowance, false) {
+    for line in shrink(lines, &allowance) {
         let mut written = String::new();
         line.write_to(&mut written);
         if matches!(line.topic, Topic::Governing | Topic::Permanent) && !summary.contains(&written) {

@@ -40,8 +40,13 @@ pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, origina
     };
     let outcome =
         if part.kind == PartKind::Result { outcome_of(part, &call.tool, None) } else { CallOutcome::default() };
-    // The outcome takes no more than a small share of what the stub replaces.
-    let said = one_line(&outcome.text, outcome_tokens(part.text_size.tokens) * 3);
+    let said = if part.is_speech() {
+        one_line(&part.text, part.text.len())
+    } else {
+        // The outcome takes no more than a small share of what the stub replaces.
+        let failed = if outcome.failed && !part.tool.failed { "FAILED " } else { "" };
+        one_line(&format!("{failed}{}", outcome.text), outcome_tokens(part.text_size.tokens) * 3)
+    };
     let outcome = if said.len() < SHORTEST_OUTCOME_BYTES {
         String::new()
     } else {

@@ -4,8 +4,23 @@ use crate::formats::Read;
 use crate::transcript::{Media, Message, Part, PartKind, Role, Slot, whole_size};
 use crate::value::{KeyList, Path, Value, object};
 
-pub const KEYS: KeyList =
-    KeyList { structure: &["role", "type", "content", "text", "id", "name", "data", "url", "timestamp"], data: &[] };
+pub const KEYS: KeyList = KeyList {
+    structure: &[
+        "role",
+        "type",
+        "content",
+        "text",
+        "id",
+        "name",
+        "data",
+        "url",
+        "timestamp",
+        "createdAt",
+        "created_at",
+        "transcript",
+    ],
+    data: &[],
+};
 
 /// A message with no content that weighs more than this has its words in some other field.
 const MOST_EMPTY_TOKENS: usize = 100;
@@ -29,10 +44,21 @@ pub fn parts(content: &Value, path: Path, read_block: BlockReader) -> Read<Vec<P
     let mut parts = Vec::with_capacity(blocks.len());
     for (index, block) in blocks.iter().enumerate() {
         let block_path = path.index(index);
-        let part = read_block(block, &block_path).unwrap_or_else(|| Part::unknown(block));
+        let part = match read_block(block, &block_path) {
+            Some(part) if part.kind == PartKind::Attachment => part.with_transcript(block.get("transcript")),
+            Some(part) => part,
+            None => speech(block).unwrap_or_else(|| Part::unknown(block)),
+        };
         parts.push(part.at(block_path));
     }
     Ok(parts)
+}
+
+/// A spoken turn of which only the words are at hand.
+pub fn speech(audio: &Value) -> Option<Part> {
+    let words = Part::text(audio.get("transcript").as_str().map(|_| audio.get("transcript"))?, Slot::Fixed);
+    let rest = whole_size(audio) - words.text_size;
+    Some(words.heavier_by(rest).once_unknown(audio))
 }
 
 /// Reads a text block, or gives `None` if its `text` is no string.

@@ -197,8 +197,8 @@ impl Format {
             let cause = format!("message {index} is malformed for {}: {expected}", self.name());
             Error::new(ErrorCode::InvalidMessage, cause).in_message(index)
         })?;
-        let read = content::with_unread_body(read, message);
-        let time = read.time.or(time_in_ms(message.get("timestamp")));
+        let read = content::with_unread_body(read, message).spoken_by(message.get("name"));
+        let time = read.time.or(time_in_ms(message.first_of(&["timestamp", "createdAt", "created_at"])));
         Ok(Message { time, links: links::read(self, message), ..read })
     }
 

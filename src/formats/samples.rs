@@ -101,6 +101,7 @@ const OPENAI_CHAT: &str = r#"
 
 const OPENAI_RESPONSES: &str = r#"
 {"role":"user","content":[{"type":"input_text","text":"a"},{"type":"input_image"},{"type":"input_file","file_url":"a"}]}
+{"type":"agent_message","content":[{"type":"input_text","text":"a"},{"type":"encrypted_content"}]}
 {"type":"message","role":"assistant","content":[{"type":"refusal"},{"type":"input_audio"},{"type":"new"}]}
 {"type":"reasoning","summary":[{"text":"a"}],"content":[{}]}
 {"type":"reasoning"}

@@ -22,6 +22,14 @@ pub struct Violation {
     pub message: String,
 }
 
+impl Format {
+    /// Whether messages in this format reach Claude as they stand. pi moves system text into place by itself.
+    pub(crate) fn has_claudes_rules(self, family: Family) -> bool {
+        let may_reach_claude = matches!(self, Self::AiSdk | Self::LangChain | Self::BedrockConverse);
+        self == Self::Anthropic || (may_reach_claude && family.vendor == Vendor::Anthropic)
+    }
+}
+
 /// `known_profile` is given only for a model whose limits are known.
 pub fn validate(
     format: Format,
@@ -40,10 +48,7 @@ pub fn validate(
     if family.vendor != Vendor::Anthropic {
         check.updates_are_apart();
     }
-    // pi moves system text into place by itself.
-    let is_for_claude = matches!(format, Format::AiSdk | Format::LangChain | Format::BedrockConverse)
-        && family.vendor == Vendor::Anthropic;
-    if format == Format::Anthropic || is_for_claude {
+    if format.has_claudes_rules(family) {
         check.system_precedes_model();
         check.citations_have_sources();
     }

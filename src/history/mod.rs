@@ -127,7 +127,12 @@ impl History {
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        Ok(crate::digest::digest_of(&self.transcript_for(options)?, max_tokens, &options.recall))
+        Ok(crate::digest::digest_of(
+            &self.transcript_for(options)?,
+            max_tokens,
+            &options.recall,
+            &options.protect.tools,
+        ))
     }
 
     /// What is to follow a model's `summary` of the whole history: the rules, the plan and what is pinned.
@@ -166,7 +171,9 @@ impl History {
         lists_missing_notes: bool,
     ) -> Result<Pruning> {
         let (detected, transcript) = self.read(length, options.reading())?;
-        let planner = self.snapshots.plan(&transcript, options.settings(model.profile.clone(), measured_overhead));
+        let planner = self
+            .snapshots
+            .plan(&transcript, options.settings(detected.format, model.profile.clone(), measured_overhead));
         let edits = planner.edits(&transcript);
         if let Some(doubt) = detected.doubt.as_ref().filter(|_| !edits.is_empty()) {
             return Err(doubt.clone());

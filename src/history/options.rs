@@ -46,9 +46,10 @@ pub struct PruneOptions {
 
 impl PruneOptions {
     /// `measured_overhead` stands in for whatever the `overhead` option leaves out.
-    pub(crate) fn settings(&self, profile: Profile, measured_overhead: Size) -> Settings {
+    pub(crate) fn settings(&self, format: Format, profile: Profile, measured_overhead: Size) -> Settings {
         let mut settings = Settings {
             alternates_roles: self.alternate_roles.unwrap_or(profile.family.alternates_roles),
+            system_precedes_reply: format.has_claudes_rules(profile.family),
             recall: self.recall.clone(),
             overhead: self.overhead.or(measured_overhead),
             ..Settings::new(profile, self.preset, &self.protect, self.limits)
@@ -108,7 +109,7 @@ pub struct DigestOptions {
     pub recall: RecallOffer,
     /// As for `prune`.
     pub tools: ToolKinds,
-    /// As for `prune`. Only `messages` counts here: the pinned ones stand whole in the digest.
+    /// As for `prune`. Pinned messages and the results of protected tools stand whole in the digest.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
     /// As for `prune`. All that were written within these messages stand in the digest.

@@ -59,6 +59,10 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
     if let Some(message) = mostly_unread(transcript) {
         warn("unread-history", &message);
     }
+    if let left_out @ 1.. = planner.user_messages_left_out() {
+        let advice = "recall still finds them; turn notes on to have what still holds carried on";
+        warn("user-words-dropped", &format!("the digest has no room for {left_out} of the user's messages: {advice}"));
+    }
     if !planner.fits() {
         let fixed = "system text, the current ask, the last call";
         warn("over-limit", &format!("what can never be set aside ({fixed}) is itself over a limit"));

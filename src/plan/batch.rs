@@ -14,7 +14,7 @@ use crate::digest::{Coverage, Shown};
 use crate::transcript::{ItemIndex, Part, Role};
 
 /// A chapter repeats an entry that is still sent only if its line is no longer than this.
-const LONGEST_REPEATED_TOKENS: usize = 300;
+const LONGEST_REPEATED_TOKENS: usize = 60;
 
 /// Edits that are made together, so that they break the cache only once.
 pub struct Batch {
@@ -86,9 +86,6 @@ impl Batch {
         let is_cold = draft.situation.is_cold();
         // The old chapters may change only if no breakpoint stands after them, or it is of no use now.
         let may_rewrite = anchor == Anchor::AfterHead || is_cold || draft.situation.is_at_limit();
-        if may_rewrite && budget.is_worth_shrinking(digest, is_cold || anchor == Anchor::AfterHead) {
-            digest.condense(budget.for_old_chapters(budget.most_tokens), originals);
-        }
         if !folded.items.is_empty() {
             let folded_tokens = folded.items.iter().map(|&(item, _)| past.tokens_of(item)).sum();
             // The anchor was placed without regard to a note. Room for one is made below, from old detail.
@@ -99,6 +96,8 @@ impl Batch {
         }
         if digest.size().tokens > budget.most_tokens {
             digest.condense(budget.for_old_chapters(budget.most_tokens / 8 * 7), originals);
+        } else if may_rewrite && budget.is_worth_shrinking(digest, is_cold || anchor == Anchor::AfterHead) {
+            digest.condense(budget.for_old_chapters(budget.most_tokens), originals);
         }
         folded.items.iter().filter(|(_, coverage)| *coverage != Coverage::PlaceOnly).map(|&(item, _)| item).collect()
     }
@@ -186,14 +185,15 @@ impl Batch {
 fn coverage_of(draft: &Draft, place: Place) -> Option<Coverage> {
     let entry = &draft.entries()[place];
     let was_passed_before = entry.item < draft.situation.layout.folded_until;
-    if entry.is_recorded || matches!(entry.role, Role::System | Role::Summary) {
+    if entry.is_recorded || entry.item < draft.situation.past.head_end() || entry.role == Role::Summary {
         None
     } else if draft.folds.has(place) {
         Some(if was_passed_before { Coverage::Overdue } else { Coverage::Whole })
     } else if was_passed_before {
         None
     } else {
-        Some(if entry.line_tokens <= LONGEST_REPEATED_TOKENS { Coverage::AlsoSent } else { Coverage::PlaceOnly })
+        let is_repeated = entry.line_tokens <= LONGEST_REPEATED_TOKENS && entry.role != Role::System;
+        Some(if is_repeated { Coverage::AlsoSent } else { Coverage::PlaceOnly })
     }
 }
 

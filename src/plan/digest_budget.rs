@@ -1,5 +1,6 @@
 //! How large the digest may be, and when its old chapters shrink.
 
+use super::layout::{Layout, Place};
 use super::policy::Policy;
 use super::situation::Situation;
 use crate::digest::{Allowance, Digest, MOST_NOTE_TOKENS};
@@ -34,11 +35,25 @@ impl DigestBudget {
         MOST_NOTE_TOKENS.min(self.most_tokens / 3)
     }
 
+    /// The share of the model's old words that the digest has room for. The rest would only take older words' place.
+    pub fn talk_share(self, layout: &Layout, recent_start: Place) -> f64 {
+        let talk = layout.entries[..recent_start].iter().filter(|entry| entry.is_talk);
+        let tokens: usize = talk.map(|entry| entry.line_tokens).sum();
+        let room = self.policy.talk_tokens.saturating_sub(layout.digest.talk_tokens());
+        if tokens <= room { 1.0 } else { room as f64 / tokens as f64 }
+    }
+
+    /// Whether the user's own words have begun to go, or soon will.
+    pub fn is_losing_user_words(self, digest: &Digest) -> bool {
+        digest.user_messages_left_out() > 0 || digest.lasting_tokens() > self.most_tokens / 3 * 2
+    }
+
     /// Whether the old chapters have so much to give up that it is worth caching the rest of them anew.
     pub fn is_worth_shrinking(self, digest: &Digest, is_cold: bool) -> bool {
         let excess = digest.excess_tokens(&self.for_old_chapters(self.most_tokens));
         let by_size = digest.size().tokens as f64 * self.policy.shrink_share;
-        let least = if is_cold { 0 } else { self.policy.least_shrink_tokens.max(by_size as usize) };
+        // Even for free, it is not worth writing a large digest again for a few lines.
+        let least = if is_cold { by_size as usize / 10 } else { self.policy.least_shrink_tokens.max(by_size as usize) };
         excess > least
     }
 
@@ -59,15 +74,9 @@ impl DigestBudget {
         }
     }
 
-    /// What a chapter on `folded_tokens` of history may hold. Every call in it gets its line.
+    /// What a chapter on `folded_tokens` of history may hold.
     pub fn for_new_chapter(self, folded_tokens: usize, total: usize) -> Allowance {
         let names = (folded_tokens / self.policy.folded_tokens_per_name_token).min(self.policy.most_name_tokens);
-        Allowance {
-            routine: usize::MAX,
-            commands: usize::MAX,
-            actions: usize::MAX,
-            names,
-            ..self.for_old_chapters(total)
-        }
+        Allowance { names, ..self.for_old_chapters(total) }
     }
 }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use typed_index_collections::TiVec;
 
+use super::digest_budget::DigestBudget;
 use super::edits::Reason;
 use super::entry::{Entry, Rewrite};
 use super::layout::Place;
@@ -36,6 +37,8 @@ pub struct Draft<'a> {
     pub priorities: TiVec<Place, Priority>,
     /// The entries before this one are old.
     pub recent_start: Place,
+    /// By how much the digest would grow for each token of the model's words that is folded.
+    talk_share: f64,
 }
 
 impl<'a> Draft<'a> {
@@ -44,7 +47,8 @@ impl<'a> Draft<'a> {
         let recent_start = situation.recent_start();
         let actions = vec![Action::Keep; situation.layout.entries.len()].into();
         let priorities = priority::priorities(&situation, recent_start);
-        Self { situation, folds: Folds::default(), actions, priorities, recent_start }
+        let talk_share = DigestBudget::new(&situation).talk_share(situation.layout, recent_start);
+        Self { situation, folds: Folds::default(), actions, priorities, recent_start, talk_share }
     }
 
     pub fn entries(&self) -> &'a TiVec<Place, Entry> {
@@ -115,7 +119,11 @@ impl<'a> Draft<'a> {
 
     /// About how many tokens would stand for an entry, in its place or in the digest.
     pub fn tokens_after(&self, place: Place) -> usize {
-        if self.folds.has(place) { self.entries()[place].line_tokens } else { self.size_after(place).tokens }
+        match &self.entries()[place] {
+            _ if !self.folds.has(place) => self.size_after(place).tokens,
+            entry if entry.is_talk => (entry.line_tokens as f64 * self.talk_share) as usize,
+            entry => entry.line_tokens,
+        }
     }
 
     /// About how many tokens the draft saves on an entry. A short one's line can be longer than the entry itself.

@@ -50,6 +50,8 @@ pub struct Entry {
     pub line_tokens: usize,
     /// It is a result that holds rules, a plan, a report or the user's answer. A fold keeps those, and a stub would not.
     pub is_more_than_work: bool,
+    /// Its line shares the digest's room for the model's own words.
+    pub is_talk: bool,
     /// Text of ours can stand in its place.
     pub is_rewritable: bool,
     /// The caller protects it, or we do not understand it. Only a limit makes it go.
@@ -93,6 +95,7 @@ impl Entry {
             stub_tokens: stub_estimate(part.text_size.tokens) + part.tokens_beside_stub(),
             line_tokens: if is_always_sent { 0 } else { line_tokens },
             is_more_than_work: digest_role.is_more_than_work(),
+            is_talk: digest_role.is_talk(),
             is_rewritable: is_output && part.is_rewritable(),
             is_protected: part.holds_unknown
                 || past.message_of(item).is_pinned

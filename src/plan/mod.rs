@@ -212,6 +212,10 @@ impl Planner {
         self.boundaries_passed
     }
 
+    pub fn user_messages_left_out(&self) -> usize {
+        self.layout.digest.user_messages_left_out()
+    }
+
     pub fn was_already_pruned(&self) -> bool {
         self.opens_with_digest
     }

@@ -53,7 +53,7 @@ impl NoteSchedule {
             return false;
         }
         // Nothing announces a pause, and the fold after one keeps little. So much work is never left without a note.
-        if unseen_tokens >= policy.most_unnoted_tokens {
+        if unseen_tokens >= policy.most_unnoted_tokens || is_losing_user_words(situation) {
             return true;
         }
         // A second note for one fold is worth its price only if the fold would take work that the first did not see.
@@ -92,9 +92,15 @@ fn can_ask(situation: &Situation) -> bool {
     has_room && can_be_repeated(situation) && (ends_with_user || !settings.alternates_roles)
 }
 
-/// Whether the request can be sent a second time, from the cache and with no effect.
+/// Whether the request can be sent a second time, with no effect and from the cache. A slow chat is cold every time, so
+/// the user's own words are worth a note at the full price.
 fn can_be_repeated(situation: &Situation) -> bool {
-    situation.awaits_reply() && !situation.is_cold() && !situation.past.sets_provider_to_work()
+    let is_affordable = !situation.is_cold() || is_losing_user_words(situation);
+    situation.awaits_reply() && is_affordable && !situation.past.sets_provider_to_work()
+}
+
+fn is_losing_user_words(situation: &Situation) -> bool {
+    DigestBudget::new(situation).is_losing_user_words(&situation.layout.digest)
 }
 
 /// Whether a limit or the rent will bring a fold about within the next few requests, if the work goes on as it has.
@@ -154,6 +160,7 @@ impl Planner {
             transcript,
             results: results.map(|entry| entry.item).collect(),
             note_tokens: DigestBudget::new(&situation).note_tokens(),
+            is_losing_user_words: is_losing_user_words(&situation),
             room,
         };
         (!ASKING_SIZE.exceeds_in_volume(room)).then(|| asking.message())

@@ -48,20 +48,27 @@ impl Planner {
         pieces.extend(head.iter().chain(rest.iter().filter(leads)).map(Piece::of));
         let head_end = pieces.len();
 
-        // System text that a fold has passed moves to where Claude takes it. For another model it stays
-        // among updates, since it may be what keeps two apart.
+        // System text that a fold has passed stands before the chapter that tells of what came after it, which may have
+        // lifted it. Claude takes it only further on. For another model it stays among updates, which it may keep apart.
         let passed = others.partition_point(|entry| entry.item < layout.folded_until);
         let has_updates = others[..passed].iter().any(|entry| transcript.items[entry.item].update.is_some());
+        let mut system = Vec::new();
         if !has_updates || self.settings.profile.family.vendor == Vendor::Anthropic {
-            let system: Vec<_> = others.extract_if(..passed, |entry| entry.role == Role::System).collect();
+            system.extend(others.extract_if(..passed, |entry| entry.role == Role::System));
+        }
+        if self.settings.system_precedes_reply || self.settings.alternates_roles || has_updates {
             let place = place_for(&system, &others, transcript);
-            others.splice(place..place, system);
+            others.splice(place..place, system.drain(..));
         }
         let (before_digest, after_digest) = others.split_at(self.place_of_digest(&others, transcript));
         pieces.extend(before_digest.iter().map(|entry| Piece::of(entry)));
-        pieces.extend(layout.digest.chapters.iter().map(Piece::Chapter));
+        let mut system = system.into_iter().peekable();
+        for chapter in &layout.digest.chapters {
+            pieces.extend(std::iter::from_fn(|| system.next_if(|entry| entry.item < chapter.until)).map(Piece::of));
+            pieces.push(Piece::Chapter(chapter));
+        }
         let digest_end = pieces.len();
-        pieces.extend(after_digest.iter().map(|entry| Piece::of(entry)));
+        pieces.extend(system.chain(after_digest.iter().copied()).map(Piece::of));
 
         let anchored = match self.anchor {
             Anchor::AfterHead => head_end,

@@ -50,6 +50,8 @@ pub struct Settings {
     pub overhead: Size,
     /// Whether the model refuses two user turns in a row, or one after a result.
     pub alternates_roles: bool,
+    /// Whether it takes later system text only just before a reply.
+    pub system_precedes_reply: bool,
 }
 
 impl Settings {
@@ -61,6 +63,7 @@ impl Settings {
         Self {
             limits: Limits::new(given, &profile, policy),
             alternates_roles: profile.family.alternates_roles,
+            system_precedes_reply: false,
             profile,
             policy,
             recall: RecallOffer::NotOffered,

@@ -7,6 +7,7 @@ use typed_index_collections::TiVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::fit::Sizes;
+use crate::conventions::results;
 use crate::transcript::{ItemIndex, Transcript, index_type};
 use crate::value::Text;
 
@@ -82,8 +83,9 @@ impl PieceStore {
     pub fn each_text(&self, piece: PieceIndex, transcript: &Transcript, visit: &mut dyn FnMut(&str)) {
         let Origin::Item(item) = self[piece].origin else { return visit(&self[piece].text) };
         let part = transcript.part(item);
-        visit(&part.text);
-        part.tool.arguments.each_string(&mut |text| visit(text));
+        // Older Codex keeps a command's output inside JSON, where its lines do not show as lines.
+        visit(&results::unwrap(&part.text).body);
+        part.tool.plain_arguments().each_string(&mut |text| visit(text));
     }
 
     /// The item that a piece is, or stands for.

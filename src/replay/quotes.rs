@@ -36,7 +36,7 @@ impl<'a> Quotes<'a> {
             let part = transcript.part(item);
             let mut made = Vec::new();
             if part.kind == PartKind::Call {
-                each_quoted_line(&part.tool.arguments, &mut |line| {
+                each_quoted_line(part.tool.plain_arguments(), &mut |line| {
                     let Some(quote) = quotes.add(line) else { return };
                     quoted_by.resize(quotes.lines.len(), None);
                     if quoted_by[quote].replace(item) != Some(item) {

@@ -11,6 +11,7 @@ use super::clock::IdleTimer;
 use super::links::Programs;
 use super::notes::NoteHashes;
 use super::pairing::Pairing;
+use super::repeats::Repeats;
 use super::{
     Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, ReadMessage,
     RecallId, Role, Sources, StepIndex, Transcript, View,
@@ -23,6 +24,7 @@ pub struct Builder {
     transcript: Transcript,
     pairing: Pairing,
     programs: Programs,
+    repeats: Repeats,
     idle_timer: IdleTimer,
     /// For the next boundary.
     before_transients: Vec<Boundary>,
@@ -108,7 +110,8 @@ impl Builder {
             self.idle_timer.see(message.results_time.filter(|_| time == message.time), false);
         }
         let index = self.transcript.messages.push_and_get_key(View::Held(message.clone()));
-        self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1));
+        let new_day = self.transcript.see_time(time.filter(|_| !message.is_transient));
+        self.fingerprint = message.fingerprint(self.fingerprint.wrapping_add(1 + new_day.unwrap_or(0)));
         if starts_run {
             self.pairing.start_run();
             self.open_step(true);
@@ -226,6 +229,7 @@ impl Builder {
             superseded_by: None,
             repeats: None,
             tool_name_hash,
+            is_said_often: false,
             id: RecallId::default(),
             tokens_before: self.transcript.tokens,
         });
@@ -233,6 +237,7 @@ impl Builder {
         self.pairing.link(&mut self.transcript, item);
         self.note_hashes.add(&self.transcript, item);
         self.transcript.items[item].id = RecallId::work_out(&self.transcript, item);
+        self.transcript.items[item].is_said_often = self.repeats.is_said_often(&self.transcript, item);
         self.transcript.look_for_document(item, self.ask.clone());
     }
 

@@ -21,8 +21,8 @@ pub enum DocumentKind {
     /// It holds a file of rules that may be somebody else's, or holds other output too.
     DoubtfulRules,
     Plan,
-    /// The user's ask names it.
-    AskedFor,
+    /// Any other text that the user points to.
+    Other,
 }
 
 #[derive(Debug)]
@@ -31,6 +31,8 @@ pub struct Document {
     /// The resolved path, if it is one file and nothing else.
     pub path: Option<String>,
     pub lines: Lines,
+    /// Whether the user's ask names it.
+    pub is_asked_for: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -57,12 +59,12 @@ impl Transcript {
             workspace.see_host_text(&part.text);
         } else if part.kind == PartKind::Result {
             let call = &self.call_of(item).tool;
-            let is_asked_for = |name: &str| {
+            let ask_names = |name: &str| {
                 let mut texts = ask.clone().each().rev().take(MOST_ASK_PARTS).map(|item| &self.part(item).text);
                 texts.any(|text| text.contains(name) && !host_texts::is_all_the_hosts(text))
             };
             // What a provider runs for the model, it does not run in the project.
-            let document = document_in(call, workspace, role == Role::Model, &is_asked_for);
+            let document = document_in(call, workspace, role == Role::Model, &ask_names);
             documents.found.extend(document.map(|document| (item, Rc::new(document))));
             follow_shell(workspace, call, &part.text);
         }
@@ -74,7 +76,7 @@ fn document_in(
     call: &Tool,
     workspace: &Workspace,
     is_run_by_provider: bool,
-    is_asked_for: &dyn Fn(&str) -> bool,
+    ask_names: &dyn Fn(&str) -> bool,
 ) -> Option<Document> {
     let (meaning, script) = (&call.meaning, &call.meaning.script);
     let is_remote = is_run_by_provider || meaning.is_from_server;
@@ -85,6 +87,9 @@ fn document_in(
     };
     let holds_rules = |path: &str| files::holds_rules(path) && owner_of(path) != Owner::Stranger;
     let holds_own_rules = |path: &str| files::holds_rules(path) && owner_of(path) == Owner::Project;
+
+    let is_asked_for =
+        meaning.file.as_deref().is_some_and(|file| files::holds_prose(file) && ask_names(paths::name_of(file)));
 
     let kind = if meaning.kind == ToolKind::Rules {
         if is_remote { DocumentKind::DoubtfulRules } else { DocumentKind::Rules }
@@ -97,13 +102,13 @@ fn document_in(
             ToolKind::Read | ToolKind::Write if files::holds_plan(file) && owner_of(file) != Owner::Stranger => {
                 DocumentKind::Plan
             }
-            ToolKind::Read if is_asked_for(paths::name_of(file)) => DocumentKind::AskedFor,
+            ToolKind::Read if is_asked_for => DocumentKind::Other,
             _ => return None,
         }
     };
     let path = meaning.file.as_deref().filter(|_| !is_remote).map(resolve);
     let lines = if let [only] = &script.shown[..] { only.lines } else { Lines::ALL };
-    Some(Document { kind, path, lines })
+    Some(Document { kind, path, lines, is_asked_for })
 }
 
 fn follow_shell(workspace: &mut Workspace, call: &Tool, output: &str) {

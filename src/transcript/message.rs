@@ -9,7 +9,7 @@ use super::{Links, Part, PartKind, Size};
 use crate::conventions::{Meaning, ToolKinds};
 use crate::cost::ReportedInput;
 use crate::models::{Family, Vendor};
-use crate::value::Value;
+use crate::value::{Text, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -39,6 +39,10 @@ pub struct Message {
     pub role: Role,
     /// Never empty.
     pub parts: Vec<Part>,
+    /// Who wrote it, where several people or agents share the chat. It is empty if the message does not say.
+    pub speaker: Text,
+    /// Whether it is what another agent has sent.
+    pub is_from_agent: bool,
     /// In ms.
     pub time: Option<f64>,
     /// Whether this is a reply that ends with the results of its own calls, as opencode stores it.
@@ -65,6 +69,8 @@ impl Message {
         Self {
             role,
             parts,
+            speaker: Text::default(),
+            is_from_agent: false,
             time: None,
             holds_results: false,
             results_time: None,
@@ -86,6 +92,12 @@ impl Message {
         let reported = ReportedInput { model: xxh3_64(model.as_bytes()), tokens: input_tokens as usize };
         let is_by_claude = Family::of(model).vendor == Vendor::Anthropic;
         Self { reported_input: (reported.tokens > 0).then_some(reported), is_by_claude, ..self }
+    }
+
+    /// Only the user's and the model's messages have a speaker. A result's `name` is its tool's.
+    pub fn spoken_by(self, name: &Value) -> Self {
+        let speaker = name.as_text().filter(|_| matches!(self.role, Role::User | Role::Model) || self.is_from_agent);
+        Self { speaker: speaker.cloned().unwrap_or(self.speaker), ..self }
     }
 
     /// Ends this reply with the results of its calls. They count as a tool's message would after it.
@@ -122,6 +134,7 @@ impl Message {
     /// A hash of all that the planner reads of the message. Cache markers are not among that, since callers move them.
     pub(super) fn fingerprint(&self, seed: u64) -> u64 {
         let mut hasher = FxHasher::default();
+        (&*self.speaker, self.is_from_agent).hash(&mut hasher);
         (self.is_transient, self.links.compaction, self.links.update, &self.links.programs).hash(&mut hasher);
         let mut fingerprint = seed ^ hasher.finish();
         for part in &self.parts {

@@ -4,6 +4,7 @@
 //! The planner decides from a `Past`, which leaves out those that point past its boundary.
 
 mod builder;
+mod calendar;
 mod clock;
 mod documents;
 mod id;
@@ -16,6 +17,7 @@ mod opaque;
 mod open_calls;
 mod pairing;
 mod part;
+mod repeats;
 mod size;
 mod tool;
 mod view;
@@ -24,6 +26,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use builder::{Builder, Checkpoint};
+pub use calendar::Day;
 pub use clock::{Clock, time_in_ms};
 pub use documents::{Document, DocumentKind};
 pub use id::RecallId;
@@ -35,6 +38,7 @@ pub use message::{Delivery, Message, Role};
 pub use notes::{NoteScope, Notes};
 pub use opaque::{MARKER_KEYS, provider_output, whole_size};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
+pub use repeats::OFTEN;
 pub use size::Size;
 pub use tool::Tool;
 use typed_index_collections::TiVec;
@@ -62,6 +66,8 @@ pub struct Item {
     pub repeats: Option<ItemIndex>,
     /// Tells which tool a call is of, without fetching its message.
     pub tool_name_hash: u64,
+    /// Whether it is a text of the user's that has come often before.
+    pub is_said_often: bool,
     id: RecallId,
     tokens_before: usize,
 }
@@ -113,6 +119,8 @@ pub struct Transcript {
     pub unread_tokens: usize,
     pub first_unread: Option<MessageIndex>,
     documents: documents::Documents,
+    /// The first item of each day.
+    days: Vec<(ItemIndex, Day)>,
     /// The first item of each step.
     step_starts: TiVec<StepIndex, ItemIndex>,
     tokens: usize,

@@ -299,6 +299,22 @@ impl Part {
         self
     }
 
+    /// Gives a recording the words that are spoken in it. They enter neither its size nor its id.
+    pub fn with_transcript(mut self, transcript: &Value) -> Self {
+        if let Some(text) = transcript.as_text().filter(|_| self.kind == PartKind::Attachment && self.text.is_empty()) {
+            (self.text, self.tool.spelling) = (text.clone(), xxh3_64(text.as_bytes()));
+        }
+        self
+    }
+
+    /// Whether it is a recording whose words we have.
+    pub fn is_speech(&self) -> bool {
+        self.kind == PartKind::Attachment
+            && !self.media.is_empty()
+            && !self.text.is_empty()
+            && self.text_size.tokens == 0
+    }
+
     pub fn at(self, path: Path) -> Self {
         Self { path: Some(path), ..self }
     }

@@ -70,6 +70,11 @@ impl Tool {
         }
     }
 
+    /// What says what the call does. For a script, the arguments that it gives to the tools that it calls.
+    pub fn plain_arguments(&self) -> &Value {
+        self.meaning.inner_arguments.as_ref().unwrap_or(&self.arguments)
+    }
+
     pub fn arguments_text(&self) -> Text {
         self.written.clone().unwrap_or_else(|| self.arguments.to_json().as_str().into())
     }

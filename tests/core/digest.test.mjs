@@ -168,11 +168,13 @@ for (const format of FORMATS) {
 		});
 
 		test("a step that is still sent is marked, so that it does not seem to have happened twice", () => {
-			const turns = [user("Book it."), ...call("TodoWrite", { todos: ["Pay"] }, "Saved."), ...steps(30, 4000)];
-			const { messages } = pruned(format, turns, { model: profile(100_000) });
+			const edit = (text) => call("edit", { path: "a.ts", newText: text }, "ok");
+			const todo = call("TodoWrite", { todos: ["Pay"] }, "Saved.");
+			const turns = [user("Book it."), ...todo, ...edit("a"), ...steps(4, 1500), ...edit("b")];
+			const { messages } = pruned(format, turns, { limits: { tokens: 6000 }, protect: { recentTokens: 2000 } });
 			const chapters = textOf(messages.filter(isChapter));
-			assertShows(chapters, "<user repeated-below>Book it.</user>", "- TodoWrite ID (repeated-below)\n", "part0 ");
-			assert.equal(count(chapters, "(repeated-below)"), 1);
+			assertShows(chapters, "<user repeated-below>Book it.</user>\n- edit a.ts ID (repeated-below)\n", "part0 ");
+			assertLacks(chapters, "TodoWrite");
 		});
 
 		test("the rules of a neighbouring project are only a read, and a document that the user names stays", () => {
@@ -189,25 +191,18 @@ for (const format of FORMATS) {
 		});
 
 		test("everything stands in the order in which it happened, also a step that stayed longer", () => {
+			const second = `Second task. ${prose("more", 100)}`;
+			const first = [user("First task."), ...call("bash", { command: "count" }, "41"), answer("There are 41.")];
 			const turns = [
-				user("First task."),
-				...call("TodoWrite", { todos: ["Count"] }, "Saved."),
-				...call("bash", { command: "count" }, "41"),
-				answer("There are 41."),
-				user("Second task."),
-				...steps(10, 6000),
-				...call("TodoWrite", { todos: ["Ship"] }, "Saved."),
+				...first,
+				user(second),
+				...call("send", { to: "ann" }, "sent"),
+				...steps(60, 2000),
+				answer("Sent."),
 			];
-			const told = [
-				"<user>First task.",
-				"- TodoWrite ID",
-				"- bash count -> 41",
-				"are 41.",
-				"<user>Second task.",
-				"part0 ",
-			];
+			const told = ["<user>First task.", "are 41.", `<user>${second}`, "- send ann", "part59 "];
 			for (const text of bothDigests(format, turns)) {
-				assertShows(text, ...told, "part9 ");
+				assertShows(text, ...told);
 				assert.equal(count(text, "Second task."), 1);
 			}
 		});

@@ -210,12 +210,12 @@ describe("digest", () => {
 		assert.equal(text.match(/<session-digest/g).length, 1);
 	});
 
-	test("only gains chapters in a request until it reaches its bound", () => {
+	test("only gains chapters in a request until it has enough to give up", () => {
 		const chapters = (count) =>
-			textOf(pruned("pi", [user("go"), ...steps(count, 2500)], { model: profile(200_000) }).messages).match(
+			textOf(pruned("pi", [user("go"), ...steps(count, 12_000)], { model: profile(200_000) }).messages).match(
 				/<session-digest[\s\S]*?<\/session-digest>/g,
 			);
-		const [earlier, later] = [chapters(50), chapters(100)];
+		const [earlier, later] = [chapters(12), chapters(20)];
 		assert.ok(later.length > earlier.length);
 		assert.deepEqual(later.slice(0, earlier.length), earlier);
 	});

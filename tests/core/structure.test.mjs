@@ -98,13 +98,13 @@ for (const format of FORMATS) {
 	});
 }
 
-test("the output runs: system text, the host's summary, chapters, later system text, the request, the kept steps", () => {
+test("the output runs: system text, the host's summary, later system text, chapters, the request, the kept steps", () => {
 	const turns = [system("rules"), user("first"), ...steps(3, 900), system("mode: plan"), user("second")];
 	const history = write("pi", [...turns, ...steps(30, 900, { from: 3 })]);
 	history.splice(1, 0, { role: "compactionSummary", summary: "What went before.", tokensBefore: 9, origin: -1 });
 	const { messages } = prune(history, { model });
 	const outline = messages.map((message) => (isChapter(message) ? "chapter" : textOf([message]).slice(0, 10)));
-	assert.match(outline.join("|"), /^rules\|What went \|(chapter\|)+mode: plan\|second\|\|out\d+x/);
+	assert.match(outline.join("|"), /^rules\|What went \|mode: plan\|(chapter\|)+second\|\|out\d+x/);
 });
 
 test("a host's summary that is followed at once by a step never leaves a result without its call", () => {

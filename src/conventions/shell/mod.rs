@@ -1,5 +1,6 @@
 //! What a shell command does. What we cannot follow is taken to do anything, and to print anything.
 
+mod deeds;
 mod programs;
 mod syntax;
 
@@ -8,6 +9,9 @@ use syntax::Stage;
 use super::{Lines, paths};
 use crate::value::Value;
 
+/// More words than these are a message or data.
+const MOST_DEED_WORDS: usize = 12;
+
 /// The most that a call does, from the least on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -15,8 +19,11 @@ pub enum Effect {
     Prints,
     /// It changes nothing, and its output is what it found on this machine.
     Looks,
+    /// It builds, tests or fetches, or we do not know what it does.
     #[default]
     Runs,
+    /// It is a deed: it sends, publishes or deletes something, and should not be done twice.
+    Acts,
 }
 
 /// Some lines of a file that stand in a call's output.
@@ -35,11 +42,16 @@ pub struct Script {
     pub folder: String,
     /// The folders that it clones repositories into.
     pub clones: Vec<String>,
+    /// Those of its commands that are deeds, with `; ` between them.
+    pub deeds: String,
+    /// Whether the end of its output is something that it found, such as a diff, and so no verdict.
+    pub ends_with_look: bool,
 }
 
 impl Script {
     pub fn of(arguments: &Value) -> Self {
-        let Some(pipelines) = syntax::pipelines(&command_in(arguments)) else { return Self::default() };
+        let command = command_in(arguments);
+        let Some(pipelines) = syntax::pipelines(&command) else { return Self::unparsed(&command) };
         let folder = arguments.first_of(&["workdir", "cwd", "working_directory", "directory"]).as_str();
         let mut script = Self { effect: Effect::Prints, folder: folder.unwrap_or("").into(), ..Self::default() };
         for pipeline in &pipelines {
@@ -48,15 +60,40 @@ impl Script {
         script
     }
 
+    /// A commit's message often stands in a here-document. The deed can still be told by how a line opens.
+    fn unparsed(command: &str) -> Self {
+        let mut script = Self::default();
+        for part in command.lines().flat_map(|line| line.split("&&")) {
+            let words: Vec<&str> = part.split_whitespace().take(MOST_DEED_WORDS).collect();
+            if deeds::is_deed(&words) {
+                script.add_deed(&words);
+            }
+        }
+        script
+    }
+
+    fn add_deed(&mut self, words: &[&str]) {
+        self.effect = Effect::Acts;
+        self.deeds += if self.deeds.is_empty() { "" } else { "; " };
+        self.deeds += &words[..words.len().min(MOST_DEED_WORDS)].join(" ");
+    }
+
     fn add(&mut self, pipeline: &[Stage]) {
         let stages: Vec<Vec<&str>> = pipeline.iter().map(|it| it.words.iter().map(String::as_str).collect()).collect();
+        match stages.first().map(|words| programs::effect(words)) {
+            Some(Effect::Prints) | None => {}
+            Some(effect) => self.ends_with_look = effect == Effect::Looks,
+        }
         if pipeline.iter().any(|stage| stage.does_more) {
-            self.effect = Effect::Runs;
+            self.effect = self.effect.max(Effect::Runs);
         } else if let Some(shown) = self.shown_by(&stages) {
             return self.shown.extend(shown);
         }
         for words in &stages {
             self.effect = self.effect.max(programs::effect(words));
+            if deeds::is_deed(words) {
+                self.add_deed(words);
+            }
             self.clones.extend(programs::clone_folder(words).map(|folder| paths::resolve(&self.folder, folder)));
             if let ["cd" | "pushd", rest @ ..] = &words[..] {
                 self.folder = paths::resolve(&self.folder, rest.last().unwrap_or(&"~"));
@@ -132,6 +169,19 @@ mod tests {
             "cat a.md <<END\nx\nEND",
         ] {
             assert_eq!(script(command).effect, Effect::Runs, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_deed_is_told_from_a_check() {
+        for (command, deeds) in [
+            ("git add a b && git commit -m 'Dock it' && git push", "git commit -m Dock it; git push"),
+            ("git add . && git commit -F - <<END\nDock\nEND", "git commit -F - <<END"),
+            ("curl -sX POST x | jq .id", "curl -sX POST x"),
+            ("npm run deploy", "npm run deploy"),
+            ("gh issue view 7; curl -s x; npm test; grep 'git push' a; gh api graphql -f 'query={a}'", ""),
+        ] {
+            assert_eq!(script(command).deeds, deeds);
         }
     }
 

@@ -5,13 +5,13 @@
 //! - bash npm test FAILED -> 2 failed, 40 passed r115502938471
 //! ```
 
-use crate::conventions::ToolKind;
+use crate::conventions::{Effect, ToolKind};
 use crate::digest::call::{name_of, target_of};
 use crate::digest::line::{Line, Topic};
-use crate::digest::outcome::outcome_of;
+use crate::digest::outcome::{CallOutcome, outcome_of};
 use crate::digest::quote::ALSO_SENT;
 use crate::digest::secrets::KnownSecrets;
-use crate::transcript::{ItemIndex, Part, RecallId, Tool, Transcript};
+use crate::transcript::{Day, ItemIndex, Part, RecallId, Tool, Transcript};
 
 /// A longer run starts a new line, so that it can be given up bit by bit.
 const MOST_ENTRIES_IN_A_LINE: usize = 8;
@@ -28,6 +28,7 @@ struct CallRun {
     tool: String,
     topic: Topic,
     first_id: RecallId,
+    day: Option<Day>,
     entries: Vec<Repeated>,
     /// A call with an outcome has its line to itself, or it would be hard to tell whose the outcome is.
     has_outcome: bool,
@@ -55,7 +56,7 @@ impl<'a> CallLines<'a> {
         let (tool, id) = (name_of(call), RecallId::of(transcript, item));
         let outcome = outcome_of(result, call, self.previous_result.replace(result));
         let has_outcome = outcome.failed || !outcome.text.is_empty();
-        let topic = topic_of(call, has_outcome);
+        let topic = topic_of(call, &outcome);
 
         let mut text = target_of(call, previous);
         if outcome.failed {
@@ -67,19 +68,20 @@ impl<'a> CallLines<'a> {
         let text = self.secrets.mask(text);
         let entry = Repeated { text: text.trim_start().into(), times: 1, newest_id: id, is_also_sent };
 
-        if let Some(run) = self.run.as_mut().filter(|run| run.tool == tool && run.topic == topic) {
+        let day = transcript.day_of(item);
+        if let Some(run) = self.run.as_mut().filter(|run| run.tool == tool && run.topic == topic && run.day == day) {
             if let Some(last) = run.entries.last_mut().filter(|last| last.text == entry.text) {
                 last.times += 1;
                 last.newest_id = id;
                 last.is_also_sent |= is_also_sent;
                 return;
             }
-            if !has_outcome && !run.has_outcome && run.entries.len() < MOST_ENTRIES_IN_A_LINE {
+            if !has_outcome && !run.has_outcome && topic != Topic::Deed && run.entries.len() < MOST_ENTRIES_IN_A_LINE {
                 return run.entries.push(entry);
             }
         }
         self.finish(lines);
-        self.run = Some(CallRun { tool, topic, first_id: id, entries: vec![entry], has_outcome });
+        self.run = Some(CallRun { tool, topic, first_id: id, day, entries: vec![entry], has_outcome });
     }
 
     /// Ends the current run.
@@ -102,17 +104,19 @@ impl<'a> CallLines<'a> {
             count += entry.times;
             last_id = entry.newest_id;
         }
-        lines.push(Line::record(run.topic, &text, count, Some((run.first_id, last_id))));
+        lines.push(Line::record(run.topic, &text, count, Some((run.first_id, last_id))).on(run.day));
     }
 }
 
-fn topic_of(call: &Tool, has_outcome: bool) -> Topic {
-    match call.meaning.kind {
-        ToolKind::Shell if call.meaning.only_looks() => Topic::Routine,
-        ToolKind::Shell => Topic::Command,
+fn topic_of(call: &Tool, outcome: &CallOutcome) -> Topic {
+    let is_poll = !call.plain_arguments().first_of(&["session_id", "cell_id"]).is_null();
+    match (call.meaning.kind, call.meaning.script.effect) {
+        (_, Effect::Acts) => Topic::Deed,
+        (ToolKind::Shell, Effect::Runs) if is_poll && outcome.is_running => Topic::Routine,
+        (ToolKind::Shell, Effect::Runs) => Topic::Command,
         // A write with an outcome is one that may not have happened.
-        ToolKind::Write if has_outcome => Topic::Command,
-        ToolKind::Read | ToolKind::Search | ToolKind::Write | ToolKind::Edit | ToolKind::Plan => Topic::Routine,
-        ToolKind::Rules | ToolKind::Question | ToolKind::Report | ToolKind::Other => Topic::Action,
+        (ToolKind::Write, _) if outcome.failed || !outcome.text.is_empty() => Topic::Command,
+        (ToolKind::Rules | ToolKind::Question | ToolKind::Report | ToolKind::Other, _) => Topic::Lookup,
+        _ => Topic::Routine,
     }
 }

@@ -1,12 +1,15 @@
 //! Turns a passage of the history into the lines of a chapter.
 
 mod calls;
+mod open_items;
 mod proposals;
 mod quoted;
+mod remarks;
 
 use std::rc::Rc;
 
 use calls::CallLines;
+use open_items::OpenItems;
 use quoted::Quoted;
 
 use super::call::{describe_attachment, describe_call, name_of, path_end, source_of_document};
@@ -17,18 +20,14 @@ use super::quote::{Echo, Quote, QuoteKind, Source};
 use super::role::{DigestRole, LONG_NOTICE_TOKENS};
 use super::secrets::each_secret;
 use crate::conventions::host_texts::HostText;
-use crate::conventions::{ToolKind, arguments, results};
-use crate::text::{fenced_line, one_line};
+use crate::conventions::{ToolKind, arguments, results, todos};
+use crate::text::{fenced_line, one_line, opening};
 use crate::tokens;
 use crate::transcript::{IndexRange, ItemIndex, MessageIndex, PartKind, RecallId, Role, StepIndex, Transcript};
 use crate::value::Text;
 
-/// A text of the user's that is this long is recorded once, however often it is sent.
-const REPEAT_TOKENS: usize = 40;
 /// A text in the user's turn of up to this many characters stays whole, even if we take it for the host's.
 const SHORT_TEXT_CHARACTERS: usize = 2000;
-/// A remark this short that ends in a colon only announces the call after it.
-const ANNOUNCEMENT_BYTES: usize = 100;
 const QUESTION_BYTES: usize = 1200;
 const POINTER_BYTES: usize = 200;
 const SOURCE_BYTES: usize = 400;
@@ -53,6 +52,8 @@ pub enum Coverage {
     PlaceOnly,
     /// An earlier chapter marked its place, and now it goes.
     Overdue,
+    /// The caller protects its tool's results, so it stands whole.
+    Protected,
 }
 
 pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent {
@@ -68,6 +69,7 @@ pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent
         users_message: None,
         content: ChapterContent::default(),
         calls: CallLines::default(),
+        open_items: OpenItems::after(earlier),
     };
     let mut ranking = Ranking::default();
     for secret in earlier.last().iter().flat_map(|chapter| chapter.content.secrets.each()) {
@@ -89,6 +91,7 @@ pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent
         ranking.add_item(transcript, item, 1.0 / (1.0 + age / HALF_FRESH_TOKENS));
     }
     recorder.calls.finish(&mut recorder.content.lines);
+    recorder.content.lines.extend(recorder.open_items.line());
     ChapterContent { names: ranking.finish(), secrets: recorder.calls.secrets, ..recorder.content }
 }
 
@@ -101,6 +104,7 @@ struct Recorder<'a> {
     content: ChapterContent,
     /// The newest calls, which may yet come to share a line.
     calls: CallLines<'a>,
+    open_items: OpenItems,
 }
 
 impl<'a> Recorder<'a> {
@@ -108,7 +112,8 @@ impl<'a> Recorder<'a> {
         let transcript = self.passage.transcript;
         let part = transcript.part(item);
         let digest_role = DigestRole::of(transcript, item);
-        if transcript.message_of(item).is_pinned && digest_role != DigestRole::Attachment {
+        let is_pinned = transcript.message_of(item).is_pinned || coverage == Coverage::Protected;
+        if is_pinned && digest_role != DigestRole::Attachment {
             return self.add_pinned(item, digest_role);
         }
         match digest_role {
@@ -125,17 +130,15 @@ impl<'a> Recorder<'a> {
                 self.add_document(item, Topic::Governing, QuoteKind::Document, unwrapped(&part.text))
             }
             DigestRole::Report => self.add_document(item, Topic::Answer, QuoteKind::Report, unwrapped(&part.text)),
-            DigestRole::Plan(plan) => {
-                self.add_changed_files(item);
-                self.add_document(item, Topic::Governing, QuoteKind::Plan, unwrapped(plan));
+            DigestRole::AgentMessage => {
+                let source = Source::named(&one_line(&transcript.message_of(item).speaker, SOURCE_BYTES));
+                self.quote(item, Topic::Answer, Quote::new(QuoteKind::Report, source, part.text.clone()));
             }
+            DigestRole::Plan(plan) => self.add_plan(item, plan),
             DigestRole::Reply => self.add_reply(item),
             DigestRole::Refusal(reason) => self.add_refusal(item, reason),
-            DigestRole::Work => {
-                self.add_changed_files(item);
-                self.calls.add_result(transcript, item, coverage == Coverage::AlsoSent, &mut self.content.lines);
-            }
-            DigestRole::Unknown => self.record(item, Topic::Action, "(other content)"),
+            DigestRole::Work => self.add_work(item, coverage == Coverage::AlsoSent),
+            DigestRole::Unknown => self.record(item, Topic::Lookup, "(other content)"),
             DigestRole::Nothing => {
                 let is_answered = transcript.items[item].partner.is_some_and(|result| result < self.passage.horizon);
                 if part.kind == PartKind::Call && !is_answered {
@@ -145,15 +148,44 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Without the ask, the steps after it would make no sense.
+    fn add_work(&mut self, item: ItemIndex, is_also_sent: bool) {
+        let transcript = self.passage.transcript;
+        let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
+        self.add_changed_files(item);
+        let is_todo = call.meaning.kind == ToolKind::Plan && !result.tool.failed;
+        if let Some(change) = is_todo.then(|| todos::change_in(&call.arguments, &result.text)).flatten() {
+            self.open_items.apply(change);
+        } else if !(is_also_sent && (is_todo || call.meaning.only_looks())) {
+            // Where a look or a list stood among the others matters too little to tell of it twice.
+            self.calls.add_result(transcript, item, is_also_sent, &mut self.content.lines);
+        }
+    }
+
+    fn add_plan(&mut self, item: ItemIndex, plan: &Text) {
+        let transcript = self.passage.transcript;
+        let call = &transcript.call_of(item).tool;
+        self.add_changed_files(item);
+        self.add_document(item, Topic::Governing, QuoteKind::Plan, unwrapped(plan));
+        // The answer to a proposed plan can lift a notice that forbade all changes.
+        if call.meaning.kind == ToolKind::Plan {
+            let answer = opening(transcript.part(item).text.trim(), POINTER_BYTES / 2);
+            self.record(item, Topic::Deed, &format!("{} -> {}", name_of(call), one_line(answer, POINTER_BYTES)));
+        }
+    }
+
+    /// Without the ask, the steps after it would make no sense. Without its place, system text could seem to be newer
+    /// than what lifted it.
     fn mark_place(&mut self, item: ItemIndex) {
-        if DigestRole::of(self.passage.transcript, item) == DigestRole::UserText {
-            let start = fenced_line(&self.passage.transcript.part(item).text, POINTER_BYTES);
+        let transcript = self.passage.transcript;
+        let start = fenced_line(&transcript.part(item).text, POINTER_BYTES / 2);
+        if DigestRole::of(transcript, item) == DigestRole::UserText {
             self.record(
                 item,
                 Topic::Permanent,
                 &format!("(the user's message that opens \"{start}\", in full further on)"),
             );
+        } else if transcript.items[item].role == Role::System && !start.is_empty() {
+            self.record(item, Topic::Lookup, &format!("(it was here that the system message \"{start}\" was given)"));
         }
     }
 
@@ -163,12 +195,8 @@ impl<'a> Recorder<'a> {
             Coverage::AlsoSent => Echo::AlsoSent,
             _ => Echo::None,
         };
-        let quote = Quote { echo, ..Quote::of(QuoteKind::User, text) };
-        if self.passage.transcript.part(item).text_size.tokens > REPEAT_TOKENS && self.quoted.has(&quote) {
-            let start = fenced_line(&quote.body, POINTER_BYTES / 2);
-            return self.record(item, Topic::Notice, &format!("(the user repeats an earlier text: \"{start}\")"));
-        }
-        self.quote(item, Topic::User, quote);
+        let quote = Quote::of(QuoteKind::User, text).said_by(&self.passage.transcript.message_of(item).speaker);
+        self.quote(item, Topic::User, Quote { echo, ..quote });
     }
 
     fn add_host_text(&mut self, item: ItemIndex, kind: HostText) {
@@ -191,9 +219,6 @@ impl<'a> Recorder<'a> {
             }
             HostText::Notice => {
                 let quote = Quote::of(QuoteKind::Notice, text.clone());
-                if self.quoted.has(&quote) {
-                    return;
-                }
                 let is_in_users_turn = self.passage.transcript.items[item].role == Role::User;
                 self.quote(item, if is_short && is_in_users_turn { Topic::Notice } else { Topic::Narration }, quote);
                 if let Some(line) = self.content.lines.last_mut().filter(|_| !is_short) {
@@ -205,16 +230,18 @@ impl<'a> Recorder<'a> {
 
     fn add_model_text(&mut self, item: ItemIndex) {
         let (transcript, horizon) = (self.passage.transcript, self.passage.horizon);
-        let text = &transcript.part(item).text;
+        let mut text = transcript.part(item).text.clone();
         let (topic, kind) = if self.is_beside_calls(item) {
-            let announces = text.len() <= ANNOUNCEMENT_BYTES && text.trim_end().ends_with([':', '：']);
-            (if announces { Topic::Routine } else { Topic::Narration }, QuoteKind::Assistant)
+            text = text.slice(0..remarks::without_announcement(&text).len());
+            (Topic::Narration, QuoteKind::Assistant)
         } else if proposals::is_approved_plan(transcript, item, horizon) {
             (Topic::Governing, QuoteKind::Proposal)
         } else {
             (Topic::Answer, QuoteKind::Assistant)
         };
-        self.quote(item, topic, Quote::of(kind, text.clone()));
+        if !text.is_empty() {
+            self.quote(item, topic, Quote::of(kind, text).said_by(&transcript.message_of(item).speaker));
+        }
     }
 
     fn add_attachment(&mut self, item: ItemIndex) {
@@ -259,7 +286,7 @@ impl<'a> Recorder<'a> {
         }
         let refused = format!("{} REFUSED by the user", describe_call(call));
         if reason.trim().is_empty() {
-            self.record(item, Topic::Action, &refused);
+            self.record(item, Topic::Deed, &refused);
         } else {
             self.quote(item, Topic::User, Quote::new(QuoteKind::Reply, Source::named(&refused), reason.into()));
         }
@@ -285,7 +312,7 @@ impl<'a> Recorder<'a> {
         // Where a result is in doubt, its call's line shows it, and the list does not claim a change.
         let succeeded = || !result.tool.failed && (result.text.is_empty() || results::confirms_success(&result.text));
         if matches!(call.meaning.kind, ToolKind::Write | ToolKind::Edit) && succeeded() {
-            for file in arguments::files_in(&call.arguments) {
+            for file in arguments::files_in(call.plain_arguments()) {
                 self.content.add_changed(&path_end(file).into());
             }
         }
@@ -296,12 +323,14 @@ impl<'a> Recorder<'a> {
         let is_counted = part.kind == PartKind::Text && quote.body.len() == part.text.len();
         let body_tokens = if is_counted { part.text_size.tokens } else { tokens::count(&quote.body) };
         let id = RecallId::of(self.passage.transcript, item);
-        self.push(Line::quote(topic, quote, body_tokens, Some(id)));
+        self.push(Line::quote(topic, quote, body_tokens, Some(id)).on(self.passage.transcript.day_of(item)));
     }
 
     fn record(&mut self, item: ItemIndex, topic: Topic, what: &str) {
         let id = RecallId::of(self.passage.transcript, item);
-        self.push(Line::record(topic, &format!("- {what} {id}"), 1, Some((id, id))));
+        self.push(
+            Line::record(topic, &format!("- {what} {id}"), 1, Some((id, id))).on(self.passage.transcript.day_of(item)),
+        );
     }
 
     fn push(&mut self, line: Line) {
@@ -335,7 +364,12 @@ impl<'a> Recorder<'a> {
     }
 }
 
+/// A document as it is, without what the tool put around it and before its lines.
 fn unwrapped(result: &Text) -> Text {
     let body = results::unwrap(result).body;
-    if body.len() == result.len() { result.clone() } else { body.into() }
+    match results::without_line_numbers(&body) {
+        Some(plain) => plain.as_str().into(),
+        None if body.len() == result.len() => result.clone(),
+        None => Text::from(&*body),
+    }
 }

@@ -17,15 +17,15 @@ pub struct Quoted {
 impl Quoted {
     /// Lines must be added oldest first.
     pub fn add(&mut self, line: &Line) {
-        // What the model says again is still said again, so its words are never looked up.
-        if let Some(quote) = line.as_quote().filter(|quote| !quote.is_abridged && quote.kind != QuoteKind::Assistant) {
+        // What somebody says again is still said again, so only documents are looked up.
+        if let Some(quote) = line.as_quote().filter(|quote| !quote.is_abridged && !quote.source.name.is_empty()) {
             let text = key_of(quote.kind, &quote.body);
             self.texts.insert(text);
             self.newest.insert(key_of(quote.kind, &quote.source.name), text);
         }
     }
 
-    pub fn has(&self, quote: &Quote) -> bool {
+    fn has(&self, quote: &Quote) -> bool {
         self.texts.contains(&key_of(quote.kind, &quote.body))
     }
 

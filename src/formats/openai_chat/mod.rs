@@ -30,6 +30,7 @@ impl Dialect for OpenAiChat {
                 "file_id",
                 "filename",
                 "input_audio",
+                "audio",
                 "refusal",
                 "extra_content",
                 "google",

@@ -18,6 +18,7 @@ pub fn message(message: &Value) -> Read<Message> {
 fn reply_parts(reply: &Value, blocks: Vec<Part>) -> Vec<Part> {
     let mut parts = chat_reasoning::read(reply, &Path::default());
     parts.extend(blocks);
+    parts.extend(content::speech(reply.get("audio")));
     if reply.has("refusal") {
         parts.push(Part::text(reply.get("refusal"), Slot::Fixed));
     }

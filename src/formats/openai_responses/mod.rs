@@ -34,6 +34,8 @@ impl Dialect for OpenAiResponses {
                 "result",
                 "error",
                 "audio_url",
+                "author",
+                "recipient",
             ],
             data: &[
                 "arguments",

@@ -1,6 +1,7 @@
 //! Reads one item of the Responses API. Each item is one message to us.
 
 use super::input_text;
+use crate::conventions::paths;
 use crate::formats::{Read, content};
 use crate::transcript::{Media, Message, Part, Role, Signature, Slot, Tool, provider_output, whole_size};
 use crate::value::{Path, Text, Value};
@@ -11,6 +12,7 @@ pub fn message(item: &Value) -> Read<Message> {
             Some(role) => (role, content::parts_in(item, "content", &block)?),
             None => return Ok(Message::unknown(item)),
         },
+        "agent_message" => return agent_message(item),
         "reasoning" => (Role::Model, vec![reasoning(item)]),
         "compaction" => (Role::Summary, vec![Part::filler().signed(item.get("encrypted_content"))]),
         "additional_tools" | "configuration_update" => (Role::System, vec![content::carried(item)]),
@@ -28,6 +30,20 @@ pub fn message(item: &Value) -> Read<Message> {
         _ => return Ok(Message::unknown(item)),
     };
     Ok(Message::new(role, parts))
+}
+
+/// What one of Codex's agents sends to another, such as a subagent's report. Only the provider can read some of it.
+fn agent_message(item: &Value) -> Read<Message> {
+    let block = |block: &Value, _: &Path| match block.str("type") {
+        "input_text" => Some(Part::text(block.get("text"), Slot::Fixed).once_unknown(item)),
+        "encrypted_content" => Some(Part::encrypted(block.str("encrypted_content")).kept_if(true)),
+        _ => None,
+    };
+    // Agents are named by paths, and one's parent is to it what the user is to the first.
+    let is_from_parent = paths::within(item.str("author"), item.str("recipient")).is_some() && item.has("author");
+    let role = if is_from_parent { Role::User } else { Role::Notice };
+    let read = Message::new(role, content::parts_in(item, "content", &block)?);
+    Ok(Message { is_from_agent: !is_from_parent, ..read }.spoken_by(item.get("author")))
 }
 
 /// Reads one content block. LangChain passes these on, so its reader calls this too.

@@ -89,8 +89,14 @@ impl<'a> Searchable<'a> {
         }
     }
 
-    /// Whose words these are.
+    /// Whose words these are, and when they came, so that an old fact can be told from what reversed it.
     pub fn describe(&self) -> String {
+        let Original { transcript, item, .. } = self.original;
+        let day = transcript.day_of(item).map(|day| format!(", {day}")).unwrap_or_default();
+        format!("message {}{day}, {}", transcript.items[item].message.0 + 1, self.author())
+    }
+
+    fn author(&self) -> String {
         let Original { transcript, item, .. } = self.original;
         let part = self.original.part();
         match part.kind {
@@ -99,7 +105,10 @@ impl<'a> Searchable<'a> {
                 format!("{failed}result of {}", describe_call(transcript.call_of(item)))
             }
             PartKind::Call => format!("arguments of {}", describe_call(part)),
-            _ => speaker(self.original).into(),
+            _ => {
+                let name = one_line(&transcript.message_of(item).speaker, MOST_NAME_BYTES);
+                format!("{} {name}", speaker(self.original)).trim_end().into()
+            }
         }
     }
 }
@@ -107,11 +116,13 @@ impl<'a> Searchable<'a> {
 fn speaker(original: Original) -> &'static str {
     let part = original.part();
     match (part.kind, original.transcript.items[original.item].role) {
+        (PartKind::Attachment, Role::User) if part.is_speech() => USER,
         (PartKind::Attachment, _) => "attached",
         (PartKind::Reasoning(_), _) => "reasoning",
         (PartKind::Text, Role::User) if !host_texts::is_all_the_hosts(&part.text) => USER,
         (PartKind::Text, Role::Model) => ASSISTANT,
         (_, Role::Summary) => SUMMARY,
+        _ if original.transcript.message_of(original.item).is_from_agent => "agent",
         _ => "notice",
     }
 }
@@ -129,7 +140,7 @@ fn context_of(original: Original, index: &mut Index) -> Vec<Rc<Indexed>> {
         let beside = original.transcript.message_of(original.item).parts.iter();
         beside.filter(|part| part.kind == PartKind::Text).map(|part| index.of_text(&part.text)).collect()
     } else if speaker(original) == USER {
-        vec![index.of_text(&USER.into())]
+        vec![index.of_text(&USER.into()), index.of_text(&original.transcript.message_of(original.item).speaker)]
     } else {
         Vec::new()
     }

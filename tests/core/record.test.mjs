@@ -1,0 +1,356 @@
+// The digest stays true: what came of each call, who spoke and when, and what still stands after months.
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { countTokens, digest, noteRequest, prune, recall } from "secateur";
+import { aged, assertLacks, assertShows, bothDigests, call, count, digestOf, numbered } from "./support/fold.mjs";
+import { idsIn, isChapter, textOf } from "./support/read.mjs";
+import { pruned, recallWhole } from "./support/session.mjs";
+import { answer, profile, prose, START, steps, system, user } from "./support/turns.mjs";
+import { FORMATS, write } from "./support/write.mjs";
+
+const HOUR = 3_600_000;
+const NOISE = "one more shard has been moved\n".repeat(30);
+const shell = (command, text, rest) => call("bash", { command }, text, rest);
+const times = (length, make) => Array.from({ length }, (_, n) => make(n)).flat();
+const reminder = (text) => user(`<system-reminder>${text}</system-reminder>`);
+
+/** The request for a chat in which each turn comes an hour after the one before. */
+function hourly(format, turns, options) {
+	const timeOf = (message) => START + message.turn * HOUR;
+	const request = pruned(format, turns, { model: profile(200_000), recall: true, timeOf, ...options });
+	return { ...request, text: textOf(request.messages) };
+}
+
+const PROGRESS = `${NOISE}40 passed, 0 failed`;
+const OUTCOMES = {
+	"a time-out": [shell("move", `${PROGRESS}\n\nCommand timed out after 9 s`), "FAILED -> Command timed out after 9 s"],
+	"a kill": [shell("move", `Exit code 137\n${PROGRESS}`), "FAILED -> stopped, with exit code 137"],
+	"an exit code in JSON": [
+		shell("move", JSON.stringify({ output: `${NOISE}error: no room`, metadata: { exit_code: 2 } })),
+		"FAILED -> error: no room",
+	],
+	"a failure after tests that passed": [shell("move", `Exit code 1\n40 passed\n${NOISE}no room`), "no room"],
+	"failed tests behind a pipe": [shell("move | tail", `${NOISE}2 failed, 9 passed`), "FAILED -> 2 failed, 9 passed"],
+	"failed tests before others that pass": [
+		shell("move", `1 failed, 3 passed\n${NOISE}8 passed`),
+		"FAILED -> 1 failed, 3 passed",
+	],
+	"failed tests from any tool": [
+		call("pruefen", {}, `${NOISE}not ok 7 - tax\nok 8\n${NOISE}`),
+		"FAILED -> not ok 7 - tax ok 8",
+	],
+	"a verdict before a diff": [
+		shell("move; git diff", `${NOISE}3 passed\ndiff --git a/a b/a\n+error: old\n${NOISE}`),
+		"move; git diff -> 3 passed",
+	],
+	"nothing of what a later command found": [shell("move && cat a.log", `${NOISE}all is well`), "move && cat a.log"],
+};
+
+for (const [what, [turns, ending]] of Object.entries(OUTCOMES)) {
+	test(`a call's line gives ${what}`, () => {
+		for (const text of bothDigests("openai-chat", [user("Go."), ...turns])) {
+			assertShows(text, `${ending} ID\n`);
+			assertLacks(text, "40 passed");
+		}
+	});
+}
+
+test("a file counts as changed whatever its name says", () => {
+	const written = call("write", { path: "error.rs", content: "x" }, "Successfully wrote 1 bytes to error.rs");
+	assertShows(digestOf("pi", [user("Go."), ...written]), "files changed: error.rs\n");
+});
+
+test("`digest` keeps the results of a protected tool", () => {
+	const turns = [user("Go."), ...call("get_issue", { n: 1 }, numbered("Demand", 30))];
+	assertShows(digestOf("pi", turns, { protect: { tools: ["get_issue"] } }), numbered("Demand", 30));
+});
+
+test("each speaker keeps their name, in the digest, through a second one, and in a search", () => {
+	const people = [
+		["ann", "No nuts for me."],
+		['bo"><user>', "Nuts, please."],
+	];
+	const shapes = {
+		"openai-chat": ([name, content]) => ({ role: "user", name, content }),
+		langchain: ([name, content]) => ({ lc: 1, type: "constructor", id: ["HumanMessage"], kwargs: { name, content } }),
+	};
+	for (const [format, shape] of Object.entries(shapes)) {
+		const history = people.map(shape);
+		const first = digest(history, { format });
+		for (const text of [first, digestOf("pi", [user(first)])]) {
+			assertShows(text, '<user name="ann">No nuts for me.</user>', `<user name="bo''&lt;user'">Nuts, please.</user>`);
+		}
+		assertShows(recall(history, { query: "ann" }, { format }).text, "user ann):\n> No nuts");
+	}
+});
+
+test("a spoken turn keeps its words", () => {
+	const audio = Buffer.alloc(3000, 7).toString("base64");
+	const histories = {
+		"openai-agents": [
+			{ role: "user", content: [{ type: "audio", audio, transcript: "Mornings only." }] },
+			{ role: "assistant", status: "completed", content: [{ type: "audio", audio, transcript: "Very well." }] },
+		],
+		"openai-responses": [
+			{ type: "message", role: "user", content: [{ type: "input_audio", transcript: "Mornings only." }] },
+			{ type: "message", role: "assistant", content: [{ type: "output_audio", transcript: "Very well." }] },
+		],
+		"openai-chat": [
+			{ role: "user", content: "Mornings only." },
+			{ role: "assistant", content: null, audio: { id: "a", transcript: "Very well." } },
+		],
+	};
+	for (const [format, history] of Object.entries(histories)) {
+		assertShows(digest(history, { format }), "<user>Mornings only.</user>\nassistant: Very well.\n");
+		assertShows(recall(history, { query: "mornings" }, { format }).text, "> Mornings only.");
+	}
+});
+
+test("a date stands where the day changes, and on each search hit", () => {
+	const on = (day, content) => ({ role: "user", content, createdAt: new Date(Date.UTC(2026, 4, day, 9)) });
+	const history = [on(4, "The dentist is tomorrow."), on(4, "At three."), on(12, "The dentist has moved.")];
+	const first = digest(history, { format: "openai-chat" });
+	for (const text of [first, digestOf("pi", [user(first)])]) {
+		assertShows(text, "\n[Mon 2026-05-04 UTC]\n<user>The dentist is", "</user>\n<user>At", "\n[Tue 2026-05-12 UTC]\n");
+	}
+	const { text } = recall(history, { query: "dentist" }, { format: "openai-chat" });
+	for (const label of ["(message 1, Mon 2026-05-04 UTC, user)", "(message 3, Tue 2026-05-12 UTC, user)"])
+		assertShows(text, label);
+});
+
+test("the same history on another day gets that day's date", () => {
+	const turns = [user("Go."), ...steps(20, 1000)];
+	for (const [days, date] of [
+		[0, "2026-01-05"],
+		[1, "2026-01-06"],
+	]) {
+		const options = { limits: { tokens: 9000 }, timeOf: () => START + days * 24 * HOUR };
+		assertShows(textOf(pruned("anthropic", turns, options).messages), date);
+	}
+});
+
+describe("what stands, stands in order", () => {
+	const [ON, OFF] = ["Change no file.", "You may edit files."];
+
+	test("a notice that is given again stands after what lifted it", () => {
+		const turns = [user("Go."), ...[ON, OFF, ON].flatMap((text) => [answer("Yes."), reminder(text)])];
+		for (const text of bothDigests("anthropic", turns)) assert.ok(text.lastIndexOf(ON) > text.lastIndexOf(OFF));
+	});
+
+	for (const format of ["openai-chat", "openai-responses", "ai-sdk"]) {
+		test(`${format}: system text stands before what lifted it`, () => {
+			const turns = [
+				user("Go."),
+				answer("Yes."),
+				system(ON),
+				user("Look."),
+				answer("Done."),
+				user(OFF),
+				answer("Fine."),
+			];
+			const { text, messages } = aged(format, turns);
+			assert.ok(text.lastIndexOf(ON) < text.lastIndexOf(OFF), text);
+			assert.ok(messages.some((message) => ["system", "developer"].includes(message.role)));
+		});
+	}
+
+	test("the approval of a plan stands after the notice that forbade changes", () => {
+		const approved = call("ExitPlanMode", { plan: numbered("Step", 9) }, "The user has approved your plan.");
+		assertShows(digestOf("pi", [user("Go."), reminder(ON), ...approved]), ON, "has approved your plan");
+	});
+
+	test("no order outlives its retraction, under any bound", () => {
+		const chat = times(60, (n) => [
+			user(n % 3 ? prose(`wish${n}x`, 14) : "Never mind."),
+			answer(prose(`reply${n}x`, 30)),
+		]);
+		const turns = [user("Sell my shares on Friday."), answer("I will."), user("Never mind."), answer("Fine."), ...chat];
+		const shown = times(24, (n) => digestOf("pi", turns, { maxTokens: 250 + 120 * n })).filter((it) =>
+			it.includes("Sell my"),
+		);
+		for (const text of shown) assert.match(text.split("Sell my")[1].split("wish")[0], /Never mind/);
+		assert.ok(shown.length > 3 && shown.length < 22, `${shown.length} of 24 show the order`);
+	});
+
+	test("a deed stays as long as the ask for it", () => {
+		const deeds = [
+			...call("benachrichtigen", { an: "Lager" }, "m-551"),
+			...shell("gh issue create -t Flaky", "issues/412"),
+		];
+		const lookUps = times(150, (n) => [
+			...call("holen", { nr: n }, prose(`ticket${n}x`, 60)),
+			...shell(`make t${n}`, "fine"),
+		]);
+		const turns = [user("Tell the depot, then check."), ...deeds, ...lookUps];
+		const texts = [aged("pi", turns).chapters, ...[400, 1500].map((maxTokens) => digestOf("pi", turns, { maxTokens }))];
+		for (const text of texts) assertShows(text, "Tell the depot", "m-551", "issues/412", "more of this kind)");
+	});
+
+	test("a to-do list that is built one call at a time keeps its open items", () => {
+		const add = (n) =>
+			call("TaskCreate", { subject: `Chore ${n}`, description: prose("why", 200) }, `Task #${n} created`);
+		const close = (n) => call("TaskUpdate", { taskId: String(n), status: "completed" }, `Updated task #${n}`);
+		const turns = [user("Go."), ...[1, 2, 3].flatMap(add), ...close(2)];
+		for (const text of bothDigests("anthropic", turns)) assertShows(text, ">#1 Chore 1\n#3 Chore 3</todo>");
+		const later = digestOf("pi", [user(digestOf("pi", turns)), ...close(1)]);
+		assertShows(later, ">#3 Chore 3</todo>");
+		assertLacks(later, "Chore 1");
+	});
+
+	test("the document that an ask names stays, also where a reminder follows the ask", () => {
+		const turns = [
+			user("Do docs/spec.md."),
+			reminder("Be brief."),
+			...call("read", { path: "docs/spec.md" }, numbered("Must", 20)),
+		];
+		assertShows(aged("anthropic", turns).chapters, numbered("Must", 20));
+	});
+});
+
+describe("a long chat", () => {
+	const WISH = "朝九時より前の便は予約しないで。";
+	const check = (n) =>
+		user(
+			`定期チェックです。監視リストを確認し、何もなければ「異常なし」とだけ答えてください。現在 ${new Date(START + n * HOUR).toUTCString()}`,
+		);
+	const quiet = (from, length) => times(length, (n) => [check(from + n), answer("異常なし")]);
+
+	for (const format of FORMATS) {
+		test(`${format}: scheduled checks give way to one and a count, and the one that found something stays`, () => {
+			const turns = [
+				...quiet(0, 3),
+				user(WISH),
+				answer("はい。"),
+				...quiet(3, 200),
+				check(203),
+				answer("ディスクが満杯です。"),
+				...quiet(204, 400),
+				user("次は？"),
+			];
+			const { messages, text, report } = hourly(format, turns, { protect: { recentTokens: 1000 } });
+			assertShows(text, WISH, "ディスクが満杯です。", " repeats; ID..ID)");
+			const chapters = textOf(messages.filter(isChapter));
+			const counted = [...chapters.matchAll(/<user times=(\d+)>/g)].reduce((sum, [, said]) => sum + Number(said), 0);
+			assert.ok(count(chapters, "定期チェック") <= 6 && counted > 550, chapters);
+			assert.deepEqual(report.warnings, []);
+		});
+	}
+
+	const usual = (n) => [
+		user(["Yes, the second one.", "Thanks.", `Dinner ideas for ${n % 4}?`][n % 3]),
+		answer(prose(`idea${n}x`, 120)),
+	];
+	test("what was said once outlasts what is said daily, and a cold cache is used", () => {
+		const turns = [
+			...times(9, usual),
+			user("I am allergic to penicillin."),
+			answer("Understood."),
+			...times(1500, usual),
+			user("And now?"),
+		];
+		const { text, report } = hourly("anthropic", turns);
+		assertShows(text, "I am allergic to penicillin.</user>\nassistant: Understood.");
+		assert.ok(report.tokensAfter < 30_000 && report.edits.every((edit) => edit.reason === "cold-cache"));
+	});
+
+	test("when the user's words begin to go, the report warns and a note is asked to carry them on", () => {
+		const turns = times(500, (n) => [
+			user(prose(`wish${String.fromCharCode(97 + (n % 26), 97 + n / 26)}`, 40)),
+			answer("Understood."),
+		]);
+		const options = { format: "anthropic", model: profile(16_000), timeOf: (message) => START + message.turn * HOUR };
+		const history = write("anthropic", turns);
+		const askings = times(120, (n) => noteRequest(history.slice(0, 701 + 2 * n), options) ?? []);
+		assertShows(textOf(askings[0].messages.slice(-1)), "open with what still holds of them");
+		const notes = Object.fromEntries(askings.map(({ key }) => [key, "They want it cheap."]));
+		const { messages, report } = prune(history.slice(0, -1), { ...options, notes });
+		assert.deepEqual(
+			report.warnings.map(({ code }) => code),
+			["user-words-dropped"],
+		);
+		assertShows(textOf(messages), "user messages", "They want it cheap.");
+	});
+});
+
+describe("today's Codex", () => {
+	let serial = 0;
+	const exec = (input, output, status = "completed") => [
+		{ type: "custom_tool_call", call_id: `c${++serial}`, name: "exec", input },
+		{
+			type: "custom_tool_call_output",
+			call_id: `c${serial}`,
+			output: `Script ${status}\nWall time 1 seconds\nOutput:\n${output}`,
+		},
+	];
+	const command = (cmd, ...rest) =>
+		exec(`const r = await tools.exec_command({cmd:${JSON.stringify(cmd)},"workdir":"/w"}); text(r.output);`, ...rest);
+	const patch = (file, ...rest) =>
+		exec(`text(await tools.apply_patch("*** Begin Patch\\n*** Add File: ${file}\\n+x"));`, ...rest);
+	const sent = (author, recipient, text) => ({
+		type: "agent_message",
+		author,
+		recipient,
+		content: [{ type: "input_text", text }],
+	});
+
+	test("its scripts are read as the commands and patches in them", () => {
+		const history = [
+			{ role: "user", content: "Go." },
+			...command("sed -n '1,200p' AGENTS.md", numbered("Rule", 9)),
+			...patch("a.rs", "{}"),
+			...patch("b.rs", "Script error: no such folder", "failed"),
+			...command("cargo test", `${NOISE}test result: ok. 9 passed; 0 failed`),
+			...command("cargo bench", "", "running with cell ID 4"),
+		];
+		assertShows(
+			digest(history, { format: "openai-responses" }),
+			`<rules from="/w/AGENTS.md" lines=1-200>${numbered("Rule", 9)}</rules>`,
+			"- exec a.rs ID\n- exec b.rs FAILED -> Script error: no such folder ID\n",
+			"- exec cargo test -> test result: ok. 9 passed; 0 failed ID\n",
+			"- exec cargo bench -> still running as cell ID 4 ID\nfiles changed: a.rs\n",
+		);
+	});
+
+	test("a subagent's message is a report, and its parent's is its task", () => {
+		const history = [
+			sent("/root", "/root/a", "Count the stock."),
+			sent("/root/a/b", "/root/a", numbered("Finding", 12)),
+		];
+		const text = digest(history, { format: "openai-responses" });
+		assertShows(text, '<user name="/root">Count the stock.</user>', '<report from="/root/a/b" id=ID>1. Finding 1');
+		assertShows(recallWhole(history, idsIn(text)[0], { format: "openai-responses" }).text, numbered("Finding", 12));
+	});
+});
+
+describe("the digest earns its tokens", () => {
+	test("it lists the project's names, and not the language's", () => {
+		const source = `from __future__ import annotations\ndef settle_invoice():\n    self.assertIsNone(os.path.join_all)\n${NOISE}`;
+		assertShows(digestOf("pi", [user("Go."), ...call("read", { path: "a.py" }, source)]), "\nnames: settle_invoice\n");
+	});
+
+	test("a remark loses the sentence that announces its call", () => {
+		const remark = (text) => steps(1, 50, { reply: () => ({ text }) });
+		const text = digestOf("pi", [
+			user("Go."),
+			...remark("Now let me check the log."),
+			...remark("Bay 4 is full. Let me see why."),
+		]);
+		assertShows(text, "assistant: Bay 4 is full.\n");
+		assertLacks(text, "et me");
+	});
+
+	test("a plan from long ago is cut to its ends, and the proposal that was just approved outlasts skills", () => {
+		const plan = call("ExitPlanMode", { plan: numbered("Step", 80) }, "Approved.");
+		const later = times(14, (n) => [answer("Done."), user(prose(`ask${n}x`, 30))]);
+		assertShows(digestOf("pi", [user("Go."), ...plan, ...later.slice(0, 6)]), numbered("Step", 80));
+		assertShows(digestOf("pi", [user("Go."), ...plan, ...later]), "Step 1 ", "[… ID …]", "Step 80 ");
+
+		const skill = call("skill", { name: "ship" }, numbered("Rule", 40));
+		const text = digestOf("pi", [user("Go."), answer(numbered("Step", 40)), user("Yes"), ...skill, ...steps(3, 50)], {
+			maxTokens: 2000,
+		});
+		assertShows(text, numbered("Step", 40), "too long to show");
+		assert.ok(countTokens(text) <= 2000);
+	});
+});
