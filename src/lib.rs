@@ -88,8 +88,8 @@ pub use models::{
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
 pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
-    Landmark, MarkCacheOptions, MarkerOptions, MessagePatch, NoteTerms, NoteToolChoice, Observed, PayloadOptions,
-    Prepared, Provider, Request, Ttl, Unreadable, WriterSettings, file_copies, mark_cache, mark_payload,
+    Landmark, MarkCacheOptions, MarkerOptions, NoteTerms, NoteToolChoice, Observed, PayloadOptions, Prepared, Provider,
+    Request, Ttl, Unreadable, WriterSettings, file_copies, mark_cache, mark_payload,
 };
 pub use tokens::count as count_tokens;
 pub use transcript::{NoteScope, Notes};

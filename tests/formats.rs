@@ -326,9 +326,8 @@ proptest! {
             let mut messages = written_in(format, &steps);
             let options = MarkCacheOptions { model: Some(MODEL.into()), used, ..Default::default() };
             for anchor in 0..messages.len() {
-                for marked in mark_cache(&History::new(&messages), Some(anchor), &options).unwrap() {
-                    messages[marked.index] = marked.patch.apply(&messages[marked.index]);
-                }
+                let outputs = mark_cache(&History::new(&messages), Some(anchor), &options).unwrap();
+                messages = outputs.iter().map(|output| output.to_message(&messages).into_owned()).collect();
             }
             // opencode takes a marker only on the text of a reply, and these replies have none.
             let takes_markers = !matches!(format, Format::Pi | Format::Gemini | Format::Items | Format::OpenCode);

@@ -6,9 +6,9 @@ mod common;
 
 use common::*;
 use secateur::{
-    Answered, Body, Effect, ErrorCode, HISTORY_FIELDS, History, Landmark, MarkerOptions, MessagePatch, Model, Observed,
-    Output, PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, count_tokens, mark_payload,
-    model_profile, prune, savings,
+    Answered, Body, Effect, ErrorCode, HISTORY_FIELDS, History, Landmark, MarkerOptions, Model, Observed, Output,
+    PayloadOptions, Prepared, PruneOptions, Request, Result, Usage, Value, count_tokens, mark_payload, model_profile,
+    prune, savings,
 };
 use serde_json::{Value as Json, json};
 
@@ -215,9 +215,9 @@ fn markers_in_the_messages_that_went_unpruned_are_counted() {
 fn a_system_message_for_one_turn_is_not_marked() {
     let reminder = json!({ "role": "system", "content": "Be brief.", "clear_at": "next_user_message" }).into();
     let options = Value::from(json!({ "format": "anthropic" })).to_options().unwrap();
-    let patches =
+    let outputs =
         secateur::mark_cache(&History::new(&[text_message("user", "Hello.", None), reminder]), None, &options).unwrap();
-    assert_eq!(Vec::from_iter(patches.iter().map(|patch| patch.index)), [0]);
+    assert!(matches!(outputs[..], [Output::Edited { index: 0, .. }, Output::Original(1)]));
 }
 
 #[test]
@@ -270,13 +270,12 @@ fn payload(indexes: &[usize], marker: &Json) -> Vec<Value> {
     turns.map(|(index, (role, text))| text_message(role, text, indexes.contains(&index).then_some(marker))).collect()
 }
 
-fn with_payload_marked(system: Json, mut messages: Vec<Value>, options: &PayloadOptions) -> Vec<Value> {
+fn with_payload_marked(system: Json, messages: Vec<Value>, options: &PayloadOptions) -> Vec<Value> {
     let request = Request { system: &system.into(), tools: &Value::Null, messages: &mut History::new(&messages) };
-    for MessagePatch { index, patch } in mark_payload(&request, options) {
-        // A patch adds its key last, and `json!` sorts the keys. Going through serde_json sorts these too.
-        messages[index] = serde_json::from_str::<Json>(&patch.apply(&messages[index]).to_json()).unwrap().into();
-    }
-    messages
+    // A patch adds its key last, and `json!` sorts the keys. Going through serde_json sorts these too.
+    let sorted =
+        |output: &Output| serde_json::from_str::<Json>(&output.to_message(&messages).to_json()).unwrap().into();
+    mark_payload(&request, options).iter().map(sorted).collect()
 }
 
 #[test]

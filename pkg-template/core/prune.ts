@@ -1,7 +1,7 @@
 import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
-import { materialise, withPatches } from "./bridge/patch.ts";
+import { materialise } from "./bridge/patch.ts";
 import type {
 	DigestOptions,
 	MarkCacheOptions,
@@ -31,8 +31,8 @@ export function markCache<M>(
 	const { cacheAnchor, format } = plainOptions({ cacheAnchor: report?.cacheAnchor, format: report?.format });
 	const { transient } = plainOptions({ transient: report?.transient });
 	const plain = plainOptions(options);
-	const patches = withHistory(messages, "mark", (it) => it.markCache(cacheAnchor, format, transient, plain));
-	return withPatches(messages, patches);
+	const outputs = withHistory(messages, "mark", (it) => it.markCache(cacheAnchor, format, transient, plain));
+	return outputs.map((output) => materialise(output, messages));
 }
 
 /** The digest of these messages as text, for a host's own compaction. `maxTokens` defaults to 16,000. */

@@ -4,7 +4,7 @@ import type { Observed, PayloadOptions, Prepared, Unreadable } from "generated:t
 import { optionsWithAnswers } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
-import { materialise, withPatches } from "./bridge/patch.ts";
+import { materialise } from "./bridge/patch.ts";
 import { jsonTape } from "./bridge/tape.ts";
 import { noteRequestBeside } from "./notes.ts";
 import type { DigestOptions, NoteRequest, PruneOptions } from "./types.ts";
@@ -58,8 +58,8 @@ export function markPayload<M>(
 ): M[] {
 	const anchor = withHistory(anchored, "read", (history) => history.landmarkAtEnd());
 	const [tape, plain] = [jsonTape(payload.system, payload.tools), plainOptions({ ...options, anchor })];
-	const patches = withHistory(payload.messages, "mark", (history) => history.markPayload(tape, plain));
-	return withPatches(payload.messages, patches);
+	const outputs = withHistory(payload.messages, "mark", (history) => history.markPayload(tape, plain));
+	return outputs.map((output) => materialise(output, payload.messages));
 }
 
 /** The indexes of the messages that show a file as the model last saw it. `spellings` are the ways to write its path. */

@@ -1,6 +1,6 @@
 //! What a caller can say about cache markers, and the two ways to ask for them: with pruning, and after it.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::Request;
 use super::breakpoints::{Marking, OuterMarkers};
@@ -11,7 +11,7 @@ use crate::formats::Format;
 use crate::formats::markers::markers_on_wire;
 use crate::history::{History, Output, Pruning};
 use crate::models::{self, Model};
-use crate::value::{Patch, Value};
+use crate::value::Value;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -70,23 +70,6 @@ impl From<Ttl> for Value {
     }
 }
 
-/// A patch for the message at `index`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct MessagePatch {
-    pub index: usize,
-    pub patch: Patch,
-}
-
-impl MessagePatch {
-    /// The changes that marking has made to messages that were all sent as they are.
-    pub(super) fn all_in(outputs: Vec<Output>) -> Vec<Self> {
-        let patch_of =
-            |output| if let Output::Edited { index, patch } = output { Some(Self { index, patch }) } else { None };
-        outputs.into_iter().filter_map(patch_of).collect()
-    }
-}
-
 impl Request<'_> {
     /// Marks what `pruning` sends for the first `pruned_length` messages. Any others follow as they are.
     pub(super) fn mark(
@@ -116,16 +99,16 @@ impl Request<'_> {
     }
 }
 
-/// The patches that put breakpoints at the end of the messages and at `anchor`, as far as there are any to spare.
-pub fn mark_cache(messages: &History, anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<MessagePatch>> {
+/// The messages with breakpoints at their end and at `anchor`, as far as there are any to spare.
+pub fn mark_cache(messages: &History, anchor: Option<usize>, options: &MarkCacheOptions) -> Result<Vec<Output>> {
     let MarkCacheOptions { format, model, used, ttl, end, transient } = options.clone();
     let format = messages.format(format)?;
+    let mut outputs = Vec::from_iter((0..messages.len()).map(Output::Original));
     let Some(style) = ModelSupport::assumed(&models::resolve(model.as_ref())).style(None) else {
-        return Ok(Vec::new());
+        return Ok(outputs);
     };
     let options = &MarkerOptions { added_later: used, ttl, is_end_marked: end == Some(false), ..Default::default() };
     let (tools, system, anchor) = (&Value::Null, &Value::Null, anchor.map(Place::after));
-    let mut outputs = Vec::from_iter((0..messages.len()).map(Output::Original));
     Marking { format, style, tools, system, anchor, transient, options }.apply(&mut outputs, messages);
-    Ok(MessagePatch::all_in(outputs))
+    Ok(outputs)
 }

@@ -15,7 +15,7 @@ mod stable_end;
 use breakpoints::OuterMarkers;
 pub use fallback::Unreadable;
 pub use file_copies::file_copies;
-pub use marking::{MarkCacheOptions, MarkerOptions, MessagePatch, Ttl, mark_cache};
+pub use marking::{MarkCacheOptions, MarkerOptions, Ttl, mark_cache};
 pub use note_terms::{NoteTerms, NoteToolChoice, WriterSettings};
 pub use observed::Observed;
 pub use payload::{Landmark, PayloadOptions, mark_payload};
@@ -59,6 +59,7 @@ pub struct Prepared {
     /// For pricing the request once it is answered.
     pub effect: Effect,
     /// The model as it was planned for, with the lifetime and the price of this request's cache.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelProfile"))]
     pub profile: Profile,
     pub missing_notes: Option<MissingNotes>,
 }

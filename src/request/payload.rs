@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::breakpoints::Marking;
 use super::messages::{Place, Sent};
 use super::stable_end::{StableEnd, stable_end};
-use super::{MarkerOptions, MessagePatch, Request, Ttl};
+use super::{MarkerOptions, Request, Ttl};
 use crate::formats::Format;
 use crate::formats::markers::{MarkerStyle, markers_in};
 use crate::history::Output;
@@ -101,24 +101,24 @@ pub struct PayloadOptions {
     pub transient: Option<usize>,
 }
 
-/// The patches that add a breakpoint at the anchor. If the host has placed none, the user has caching off.
-pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessagePatch> {
+/// The messages with a breakpoint at the anchor. If the host has placed none, the user has caching off.
+pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<Output> {
     let PayloadOptions { anchor, on_request, moves_marker_to_end, transient } = options.clone();
     let (history, format) = (&*request.messages, Format::Anthropic);
     let messages = history.values().to_vec();
+    let mut outputs = Vec::from_iter((0..messages.len()).map(Output::Original));
     let in_content = [request.tools, request.system].into_iter().chain(&messages).flat_map(markers_in);
     let Some(hosts_marker) = in_content.last().or(on_request.is_object().then_some(&on_request)) else {
-        return Vec::new();
+        return outputs;
     };
     let ttl = (hosts_marker.str("ttl") == "1h").then_some(Ttl::Hour);
 
     // pi may add an empty system message that sets the effort. It is none of the caller's.
     let is_empty = |message: &&Value| *message.get("content") == Value::Array(Vec::new());
     let count = messages.len() - messages.iter().rev().take_while(is_empty).count();
-    let mut outputs = Vec::from_iter((0..count).map(Output::Original));
 
     // The host marks its last message, which is of no use if that is a transient.
-    let first_misplaced = match stable_end(format, &Sent::new(&outputs, history), transient) {
+    let first_misplaced = match stable_end(format, &Sent::new(&outputs[..count], history), transient) {
         _ if moves_marker_to_end => 0,
         StableEnd::At(place) => place.message,
         StableEnd::Whole | StableEnd::Nothing => count,
@@ -131,8 +131,8 @@ pub fn mark_payload(request: &Request, options: &PayloadOptions) -> Vec<MessageP
     let anchor = anchor.and_then(|landmark| landmark.find_in(&messages));
     let Request { tools, system, .. } = *request;
     Marking { format, style: MarkerStyle::Anthropic, tools, system, anchor, transient, options }
-        .apply(&mut outputs, history);
-    MessagePatch::all_in(outputs)
+        .apply(&mut outputs[..count], history);
+    outputs
 }
 
 fn removing_markers(message: &Value) -> Patch {

@@ -62,7 +62,7 @@ impl JsHistory {
         to_js(&self.0.note_keys(&read_options(options)?, (!given.is_null()).then_some(&scope))?)
     }
 
-    #[wasm_bindgen(js_name = markCache, unchecked_return_type = "MessagePatch[]")]
+    #[wasm_bindgen(js_name = markCache, unchecked_return_type = "Output[]")]
     pub fn mark_cache(
         &self,
         #[wasm_bindgen(unchecked_param_type = "unknown")] anchor: JsValue,
@@ -84,7 +84,7 @@ impl JsHistory {
     }
 
     /// The tape holds the payload's system prompt and its tools.
-    #[wasm_bindgen(js_name = markPayload, unchecked_return_type = "MessagePatch[]")]
+    #[wasm_bindgen(js_name = markPayload, unchecked_return_type = "Output[]")]
     pub fn mark_payload(
         &mut self,
         tape: &[u8],

@@ -2,7 +2,7 @@ import { type BaseMessage, coerceMessageLikeToMessage } from "@langchain/core/me
 import { isLangChainTool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { type AgentMiddleware, createMiddleware, type ModelRequest } from "langchain";
-import { withPatches } from "../../core/bridge/patch.ts";
+import { patched } from "../../core/bridge/patch.ts";
 import type { PreparedRequest } from "../../core/request.ts";
 import type { Context } from "../../host/events.ts";
 import type { Exchange } from "../../host/exchange.ts";
@@ -90,10 +90,7 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 function withSettings<R extends ModelRequest>(request: R, pruned: PreparedRequest<BaseMessage>, model: ModelInUse): R {
 	const { requestMarker, systemPatch, boundReasoning } = pruned;
 	const marked = { ...request };
-	if (systemPatch) {
-		const [systemMessage] = withPatches([request.systemMessage], [{ index: 0, patch: systemPatch }]);
-		Object.assign(marked, { systemMessage });
-	}
+	if (systemPatch) Object.assign(marked, { systemMessage: patched([request.systemMessage], 0, systemPatch) });
 	if (requestMarker) marked.modelSettings = { ...request.modelSettings, cache_control: requestMarker };
 	return boundReasoning ? withMismatchesDropped(marked, model) : marked;
 }

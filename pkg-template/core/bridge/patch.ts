@@ -1,6 +1,6 @@
 // Applies the wasm's edits to copies of the caller's own objects.
 
-import type { MessagePatch, Output, Patch, PatchStep } from "generated:types";
+import type { Output, Patch, PatchStep } from "generated:types";
 import { SecateurError } from "../error.ts";
 import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
 
@@ -23,14 +23,8 @@ function joined<M>(outputs: Output[], history: readonly M[]): M {
 	return Object.assign({}, ...messages.reverse(), { content });
 }
 
-/** A copy of the array, with edited copies of the messages that the patches are for. */
-export function withPatches<M>(messages: readonly M[], patches: MessagePatch[]): M[] {
-	const copy = messages.slice();
-	for (const { index, patch } of patches) copy[index] = patched(copy, index, patch);
-	return copy;
-}
-
-function patched<M>(history: readonly M[], index: number, patch: Patch): M {
+/** An edited copy of the message at `index`. */
+export function patched<M>(history: readonly M[], index: number, patch: Patch): M {
 	try {
 		const copies = new Set<unknown>();
 		const message = patch.reduce<unknown>((value, step) => withStep(value, step, 0, copies), history[index]);

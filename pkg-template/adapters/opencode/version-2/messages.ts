@@ -1,6 +1,6 @@
 // Joins a request's messages to their stored records, which makes the core's `opencode-2` format.
 
-import { withPatches } from "../../../core/bridge/patch.ts";
+import { patched } from "../../../core/bridge/patch.ts";
 import type { PreparedRequest } from "../../../core/request.ts";
 import type { PruneOptions } from "../../../core/types.ts";
 import type { Message } from "../host.ts";
@@ -36,7 +36,7 @@ export function joined(messages: RequestMessage[], records: StoredMessage[]): Jo
 
 /** What was not edited is opencode's own object. */
 export function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessage>, { system }: Prompt): Prompt {
-	const [marked] = withPatches([{ content: system }], systemPatch ? [{ index: 0, patch: systemPatch }] : []);
+	const marked = systemPatch && patched([{ content: system }], 0, systemPatch);
 	const withoutRecord = ({ stored, ...edited }: JoinedMessage) => edited;
 	return { system: marked?.content ?? system, messages: messages.map((it) => originals.get(it) ?? withoutRecord(it)) };
 }
