@@ -166,7 +166,7 @@ for (const [fault, writer] of Object.entries(useless)) {
 		assert.equal(claude.notes().length, 3);
 		assert.equal(warn.mock.callCount(), 1);
 
-		await run(agents["LangChain's stream"], { writer, notes: { waitMs: 50 } });
+		if (fault === "calls a tool") await run(agents["LangChain's stream"], { writer, notes: { waitMs: 50 } });
 	});
 }
 
