@@ -10,6 +10,7 @@ mod counted;
 mod detail;
 mod fit;
 mod misses;
+mod options;
 mod outcome;
 mod pieces;
 mod presets;
@@ -23,17 +24,16 @@ mod walk;
 use baselines::{Baseline, Rule};
 pub use bill::BillParts;
 pub use counted::Counted;
+pub use options::ReplaySettings;
 pub use outcome::{BillCheck, Explanation, Outcome, SessionReplay};
 use presets::Pruner;
 use pricing::Pricing;
 use recording::Recording;
-use serde::Deserialize;
 use tariff::Tariff;
 use walk::{Run, Walker};
 
 use crate::error::Result;
-use crate::formats::Format;
-use crate::models::{Model, Profile};
+use crate::models::Profile;
 use crate::plan::Preset;
 use crate::sessions::unknown_log;
 pub use crate::sessions::{Session, SessionReader, Source};
@@ -54,18 +54,6 @@ const SMALLEST_HOST_LIMIT: f64 = 100_000.0;
 const FAR_OFF_SHARE: f64 = 0.25;
 const REQUESTS_PER_PROGRESS_CALL: usize = 256;
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
-pub struct ReplaySettings {
-    /// By default the model that the file recorded.
-    pub model: Option<Model>,
-    /// For bare messages. By default it is detected.
-    pub format: Option<Format>,
-    /// Whether to keep what `reportHtml` draws. By default `true`.
-    pub detail: Option<bool>,
-}
-
 /// Replays the session under every policy. Gives `None` if it has no reply to replay.
 pub fn replay(
     session: Session,
@@ -73,6 +61,7 @@ pub fn replay(
     counted: &mut dyn Counted,
     on_progress: &mut dyn FnMut(f64),
 ) -> Result<Option<SessionReplay>> {
+    options.check()?;
     let in_detail = options.detail.unwrap_or(true);
     let mut session = session.into_sent()?;
     if session.entries.is_empty() {
@@ -80,7 +69,7 @@ pub fn replay(
     }
     let pricing = Pricing::new(&session, options.model.as_ref());
     session.warnings.extend(pricing.warning.clone());
-    let mut recording = Recording::new(&mut session, options.format)?;
+    let mut recording = Recording::new(&mut session, options)?;
     if recording.requests.is_empty() {
         return Ok(None);
     }
@@ -90,7 +79,7 @@ pub fn replay(
     counted::mark_shared(&mut recording, &session, counted);
 
     let profile = &pricing.profile;
-    let limit = request_limit(&recording, profile, pricing.is_as_recorded() && !session.was_pruned);
+    let limit = request_limit(&recording, profile, pricing.is_as_recorded() && session.usage_fits_messages());
     let mut walker = Walker::new(&recording, profile, &session.warmed_at);
     let total = recording.requests.len() * (BASELINES.len() + PRESETS.len());
     let mut done = 0;
@@ -108,7 +97,7 @@ pub fn replay(
     }
     let mut warned_of = Vec::new();
     for (name, preset) in PRESETS {
-        let mut pruner = Pruner::new(&recording, profile, preset, limit);
+        let mut pruner = Pruner::new(&recording, profile, &options.for_preset(preset, profile, limit), limit);
         runs.push((name, walker.walk(&mut pruner, in_detail, &mut on_request)));
         for warning in pruner.warnings() {
             if !warned_of.contains(&warning.code) {
@@ -183,7 +172,7 @@ fn check_bill(recording: &Recording, session: &Session, pricing: &Pricing, unpru
         return None;
     }
     if !pricing.is_as_recorded() {
-        let mut host = Baseline::new(recording, None, request_limit(recording, profile, !session.was_pruned));
+        let mut host = Baseline::new(recording, None, request_limit(recording, profile, session.usage_fits_messages()));
         let mut walker = Walker::new(recording, profile, &session.warmed_at);
         check.replayed = walker.walk(&mut host, false, &mut || {}).checked_input;
     }

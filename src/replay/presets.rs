@@ -10,10 +10,9 @@ use super::fit::ProviderView;
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording};
 use super::walk::{SimulatedRequest, Strategy};
-use crate::conventions::RecallOffer;
-use crate::history::{self, Warning};
+use crate::history::{self, PruneOptions, Warning};
 use crate::models::{Family, Profile, Resolved};
-use crate::plan::{Piece, Planner, Preset, Settings};
+use crate::plan::{Piece, Planner, Settings};
 use crate::transcript::{IndexRange, Size};
 
 pub struct Pruner<'a> {
@@ -26,18 +25,19 @@ pub struct Pruner<'a> {
 }
 
 impl<'a> Pruner<'a> {
-    pub fn new(recording: &'a Recording, profile: &Profile, preset: Preset, limit: f64) -> Self {
+    pub fn new(recording: &'a Recording, profile: &Profile, options: &PruneOptions, limit: f64) -> Self {
         // The planner takes its usual margin off the window, so it is given a window that leaves `limit`.
         let context_window = (limit + REPLY_TOKENS.min(limit / 3.0)).round() as usize;
         // The profile only prices the session. The messages themselves say which family wrote their reasoning.
         let profile = Profile { context_window, family: Family::default(), ..profile.clone() };
         let settings = Settings {
-            recall: RecallOffer::Offered,
+            recall: options.recall.clone(),
+            alternates_roles: options.alternate_roles.unwrap_or(false),
             overhead: Size {
                 tokens: (recording.sizes.overhead / recording.sizes.scale.max(1.0)) as usize,
                 ..Size::default()
             },
-            ..Settings::new(profile, preset, &Default::default(), Default::default())
+            ..Settings::new(profile, options.preset, &options.protect, options.limits)
         };
         Self {
             recording,

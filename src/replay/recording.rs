@@ -5,12 +5,16 @@ use std::rc::Rc;
 
 use typed_index_collections::TiVec;
 
+use super::ReplaySettings;
 use super::fit::{Sizes, mark_side_requests};
+use crate::conventions::RecallOffer;
 use crate::error::{Error, Result};
 use crate::formats::{self, Format};
 use crate::request::size_of;
 use crate::sessions::{RecordedMessage, RecordedUsage, Session, Source};
-use crate::transcript::{Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, Role, Transcript};
+use crate::transcript::{
+    Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, PartKind, Role, Transcript,
+};
 use crate::value::{Text, Value};
 
 pub struct RecordedRequest {
@@ -51,30 +55,35 @@ pub struct Recording {
 
 impl Recording {
     /// Takes the messages out of the session's entries.
-    pub fn new(session: &mut Session, format: Option<Format>) -> Result<Self> {
+    pub fn new(session: &mut Session, options: &ReplaySettings) -> Result<Self> {
         let values: Vec<Value> = session.entries.iter_mut().map(|entry| std::mem::take(&mut entry.message)).collect();
-        let format = match session.source.format().or(format) {
+        let format = match session.source.format().or(options.format) {
             Some(format) => format,
             None => formats::detect(&values, None)?.format,
         };
-        let messages = read_messages(values, format, session)?;
+        let messages = read_messages(values, format, session, options)?;
+        // Most hosts keep no record of pruning. A call of the recall tool gives it away.
+        let recall = options.recall.as_ref().unwrap_or(&RecallOffer::Offered);
+        let mut parts = messages.iter().flat_map(|message| &message.parts);
+        session.was_pruned |= parts.any(|part| part.kind == PartKind::Call && recall.names(&part.tool.name));
         warn_of_unknown_messages(&messages, &mut session.warnings);
 
         let clock = Clock { times: Vec::new(), warmed_at: session.warmed_at.clone() };
         let transcript = Transcript::new(&messages, &clock);
         let is_sent =
             transcript.items.keys().map(|item| transcript.message_of(item).delivery == Delivery::Sent).collect();
-        let overhead = (size_of(&session.system) + size_of(&session.tools)).tokens as f64;
+        let overhead = options.overhead.or(size_of(&session.system) + size_of(&session.tools)).tokens as f64;
         // A file that begins with a summary went on from another. Every policy sends that summary.
         let opening = session.compactions.iter().filter(|compaction| compaction.at == 0);
         let overhead = overhead + opening.map(|it| crate::tokens::count(&it.summary)).sum::<usize>() as f64;
         let mut recording = Self { format, transcript, requests: Vec::new(), is_sent, sizes: Sizes::default() };
         let mut requests = recording.find_requests(session);
-        if !session.was_pruned {
+        let fits = session.usage_fits_messages();
+        if fits {
             mark_side_requests(&mut requests);
         }
         mark_model_changes(&mut requests);
-        let sizes = Sizes::fit(&mut requests, &recording.transcript, &recording.is_sent, overhead, session.was_pruned);
+        let sizes = Sizes::fit(&mut requests, &recording.transcript, &recording.is_sent, overhead, fits);
         (recording.requests, recording.sizes) = (requests, sizes);
         Ok(recording)
     }
@@ -200,7 +209,12 @@ fn mark_model_changes(requests: &mut [RecordedRequest]) {
     }
 }
 
-fn read_messages(values: Vec<Value>, format: Format, session: &Session) -> Result<Vec<Rc<Message>>> {
+fn read_messages(
+    values: Vec<Value>,
+    format: Format,
+    session: &Session,
+    options: &ReplaySettings,
+) -> Result<Vec<Rc<Message>>> {
     let mut messages = Vec::with_capacity(values.len());
     for (index, value) in values.into_iter().enumerate() {
         let entry = &session.entries[index];
@@ -208,9 +222,10 @@ fn read_messages(values: Vec<Value>, format: Format, session: &Session) -> Resul
             Source::Messages => error,
             _ => Error { message: format!("line {}: {error}", entry.line), ..error },
         })?;
+        message = message.with_tool_kinds(&options.tools);
         message.time = entry.time.or(message.time);
         let context = match entry.usage {
-            Some(usage) if !session.was_pruned => usage.context(),
+            Some(usage) if session.usage_fits_messages() => usage.context(),
             _ => 0.0,
         };
         messages.push(Rc::new(message.written_by(entry.model.as_deref().unwrap_or(""), context)));

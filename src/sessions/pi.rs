@@ -23,8 +23,8 @@ enum NodeContent {
         summary: Value,
     },
     CacheWarmed(f64),
-    /// Our own digest, stored in place of messages that are still in the file.
-    Commit,
+    /// Our own record of a batch, or our digest in place of messages that are still in the file.
+    Pruned,
     /// Changes to the messages at earlier nodes.
     Edits(Vec<(usize, Edit)>),
     /// oh-my-pi's `/clear`.
@@ -96,7 +96,8 @@ impl PiReader {
                 "role": "custom", "customType": copy("customType"), "content": copy("content"), "timestamp": timestamp,
             },
             "branch_summary" => object! { "role": "branchSummary", "summary": copy("summary"), "timestamp": timestamp },
-            "compaction" if record.str("summary").contains("<session-digest") => return NodeContent::Commit,
+            "compaction" if record.str("summary").contains("<session-digest") => return NodeContent::Pruned,
+            "custom" if record.str("customType") == "secateur_batch" => return NodeContent::Pruned,
             "compaction" => {
                 let by_index = record.get("firstKeptEntryIndex").as_number().map(|index| index as usize);
                 let kept_from = self.by_id.get(record.str("firstKeptEntryId")).copied().or(by_index);
@@ -164,7 +165,7 @@ impl PiReader {
         let mut session = Session::new(Source::Pi);
         // A compaction names a node, and this turns the node into a position among the entries.
         let mut entries_before = Vec::with_capacity(self.nodes.len());
-        let (mut abandoned, mut has_commit) = (0, false);
+        let mut abandoned = 0;
         for (index, node) in self.nodes.into_iter().enumerate() {
             let at = session.entries.len();
             entries_before.push(at);
@@ -182,7 +183,7 @@ impl PiReader {
                     summary: summary.as_text().cloned().unwrap_or_default(),
                 }),
                 NodeContent::CacheWarmed(time) => session.warmed_at.push(time),
-                NodeContent::Commit => has_commit = true,
+                NodeContent::Pruned => session.was_pruned = true,
                 NodeContent::Reset => {
                     session.hidden += at;
                     session.entries.clear();
@@ -195,8 +196,7 @@ impl PiReader {
         session.is_other_log =
             !self.is_surely_pi && session.entries.iter().any(|it| it.message.str("role") == "assistant");
         session.warn_of_abandoned(abandoned);
-        if has_commit {
-            session.was_pruned = true;
+        if session.was_pruned {
             session.warnings.push("recorded with pruning on; the originals are replayed".into());
         }
         session
@@ -214,7 +214,7 @@ fn add_as_sent(mut entry: RecordedMessage, edit: Option<Edit>, session: &mut Ses
     // pi omits each failed reply that it retries. No request held one, so the recorded usage still fits.
     if stored.str("stopReason") != "error" {
         session.hidden += 1;
-        session.was_pruned = true;
+        session.was_edited = true;
     }
     let edited = match edit {
         Edit::Omit => return,

@@ -109,8 +109,10 @@ pub struct Session {
     pub tools: Value,
     /// The field that held the messages, where the file is one object.
     pub history_field: Option<String>,
-    /// An extension edited the requests, so the recorded usage is not that of these messages.
+    /// Secateur pruned the requests as they were sent.
     pub was_pruned: bool,
+    /// An extension changed messages that may have been sent before.
+    pub was_edited: bool,
     /// How many messages the host or an extension has replaced or left out.
     pub hidden: usize,
     /// Much of the file is a conversation in a shape that we do not read.
@@ -121,6 +123,11 @@ pub struct Session {
 impl Session {
     pub fn new(source: Source) -> Self {
         Self { source, ..Self::default() }
+    }
+
+    /// Whether the recorded usage is that of these very messages.
+    pub fn usage_fits_messages(&self) -> bool {
+        !self.was_pruned && !self.was_edited
     }
 
     /// Goes back to when there were `len` entries.

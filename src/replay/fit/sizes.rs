@@ -56,16 +56,16 @@ pub struct Sizes {
 
 impl Sizes {
     /// Also gives each recorded summary its size. `overhead` is what the file itself holds of the system prompt and tools.
-    /// The usage of a session that `was_pruned` is that of other requests, so its rises and falls are not followed.
+    /// Unless the usage `fits_messages`, it is that of other requests, and its rises and falls are not followed.
     pub fn fit(
         requests: &mut [RecordedRequest],
         transcript: &Transcript,
         is_sent: &TiVec<ItemIndex, bool>,
         overhead: f64,
-        was_pruned: bool,
+        fits_messages: bool,
     ) -> Self {
         let fitted = fit_scale(requests, transcript);
-        let follows_usage = fitted.is_some() && !was_pruned;
+        let follows_usage = fitted.is_some() && fits_messages;
         let scale = fitted.unwrap_or(1.0);
         let weights = transcript.items.keys().map(|it| Weight::new(transcript.part(it).size.tokens as f64 * scale));
         let sizes = Self { scale, overhead, weights: weights.collect(), ..Self::default() };
