@@ -20,6 +20,7 @@ export type {
 	RecalledImage,
 	RecallOptions,
 	RecallResult,
+	ReportedUsage,
 	ToolKind,
 	ValidateOptions,
 	Violation,

@@ -61,6 +61,8 @@ pub struct ReportedInput {
     pub model: u64,
     /// All input tokens, cached or not.
     pub tokens: usize,
+    /// The tokens of the reply, its reasoning included, or 0 if they were not reported.
+    pub output: usize,
 }
 
 /// Learns the scale as a session goes on.

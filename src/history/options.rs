@@ -8,7 +8,7 @@ use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
 use crate::recall::MaxTokens;
-use crate::transcript::{Clock, Notes, Size, time_in_ms};
+use crate::transcript::{Clock, Notes, ReportedUsage, Size, time_in_ms};
 use crate::value::Value;
 
 /// How to prune. Keep these the same from request to request: a change costs one cache miss.
@@ -34,6 +34,9 @@ pub struct PruneOptions {
     #[serde(deserialize_with = "times")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => number | undefined)"))]
     pub time_of: Vec<Option<f64>>,
+    /// What the provider reported for the request that a reply answered. It wins over the usage in the message itself.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => ReportedUsage | undefined)"))]
+    pub usage_of: Vec<Option<ReportedUsage>>,
     /// When the host refreshed the cache, in ms.
     pub warmed_at: Vec<f64>,
     /// How many of the last messages are added to this request only, and will be gone from the next.
@@ -67,6 +70,7 @@ impl PruneOptions {
             tools: self.tools.clone(),
             pinned: &self.protect.messages,
             transient: self.transient.unwrap_or(0),
+            usage: &self.usage_of,
             clock,
             notes: Some(&self.notes),
         }

@@ -13,7 +13,7 @@ use crate::formats::{self, Format};
 use crate::request::size_of;
 use crate::sessions::{RecordedMessage, RecordedUsage, Session, Source};
 use crate::transcript::{
-    Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, PartKind, Role, Transcript,
+    Clock, Delivery, FRAME, IndexRange, ItemIndex, Message, MessageIndex, PartKind, ReportedUsage, Role, Transcript,
 };
 use crate::value::{Text, Value};
 
@@ -224,11 +224,13 @@ fn read_messages(
         })?;
         message = message.with_tool_kinds(&options.tools);
         message.time = entry.time.or(message.time);
-        let context = match entry.usage {
-            Some(usage) if session.usage_fits_messages() => usage.context(),
-            _ => 0.0,
+        let usage = match entry.usage {
+            Some(usage) if session.usage_fits_messages() => {
+                ReportedUsage { input: usage.context(), output: usage.output }
+            }
+            _ => ReportedUsage::default(),
         };
-        messages.push(Rc::new(message.written_by(entry.model.as_deref().unwrap_or(""), context)));
+        messages.push(Rc::new(message.written_by(entry.model.as_deref().unwrap_or(""), usage)));
     }
     Ok(messages)
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Links, Part, PartKind, Size};
+use super::{Links, Part, PartKind, ReportedUsage, Size};
 use crate::conventions::{Meaning, ToolKinds};
 use crate::cost::ReportedInput;
 use crate::models::{Family, Vendor};
@@ -51,6 +51,8 @@ pub struct Message {
     pub results_time: Option<f64>,
     /// On a reply, the size that the provider reported for the request that it answered.
     pub reported_input: Option<ReportedInput>,
+    /// A hash of the name of the model that wrote it, or 0 if its format has no place for one.
+    pub model: u64,
     pub delivery: Delivery,
     /// Whether the message itself says that Claude wrote it.
     pub is_by_claude: bool,
@@ -75,6 +77,7 @@ impl Message {
             holds_results: false,
             results_time: None,
             reported_input: None,
+            model: 0,
             delivery: Delivery::Sent,
             is_by_claude: false,
             is_pinned: false,
@@ -87,11 +90,18 @@ impl Message {
         Self::new(Role::Unknown, vec![Part::unknown(value)])
     }
 
-    /// Adds the model that wrote this reply, and the size that it reported for the request, or 0 if it reported none.
-    pub fn written_by(self, model: &str, input_tokens: f64) -> Self {
-        let reported = ReportedInput { model: xxh3_64(model.as_bytes()), tokens: input_tokens as usize };
-        let is_by_claude = Family::of(model).vendor == Vendor::Anthropic;
-        Self { reported_input: (reported.tokens > 0).then_some(reported), is_by_claude, ..self }
+    /// Adds the model that wrote this reply, and the usage that it reported.
+    pub fn written_by(mut self, model: &str, usage: ReportedUsage) -> Self {
+        self.model = xxh3_64(model.as_bytes());
+        self.is_by_claude = Family::of(model).vendor == Vendor::Anthropic;
+        self.set_usage(usage);
+        self
+    }
+
+    /// Only a reply has usage, so any other message stays as it is.
+    pub fn set_usage(&mut self, ReportedUsage { input, output }: ReportedUsage) {
+        let reported = ReportedInput { model: self.model, tokens: input as usize, output: output as usize };
+        self.reported_input = (self.role == Role::Model && reported.tokens > 0).then_some(reported);
     }
 
     /// Only the user's and the model's messages have a speaker. A result's `name` is its tool's.

@@ -20,6 +20,7 @@ mod part;
 mod repeats;
 mod size;
 mod tool;
+mod usage;
 mod view;
 
 use std::ops::Range;
@@ -42,6 +43,7 @@ pub use repeats::OFTEN;
 pub use size::Size;
 pub use tool::Tool;
 use typed_index_collections::TiVec;
+pub use usage::ReportedUsage;
 pub use view::{ReadMessage, View};
 
 use crate::value::Text;

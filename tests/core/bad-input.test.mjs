@@ -123,6 +123,7 @@ const BAD_OPTIONS = {
 	limits: [5000],
 	overhead: [5000],
 	timeOf: [5, "timestamp"],
+	usageOf: [5, { input: 5, output: 5 }],
 	warmedAt: [5, [Number.NaN], [-1], ["noon"]],
 	"protect.tool": [["read"]],
 	"protect.tools": ["read", [1]],

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { prune } from "secateur";
+import { noteRequest, prune } from "secateur";
 import { profile, steps, user } from "./support/turns.mjs";
 import { write } from "./support/write.mjs";
 
@@ -62,4 +62,40 @@ test("nor does usage that was recorded under a larger limit", () => {
 	const reports = Array.from({ length: 40 }, (_, n) => prune(history.slice(0, history.length - 2 * n), smaller).report);
 	assert.ok(reports.every(({ fits }) => fits));
 	assert.ok(Math.max(...reports.map(({ tokensAfter }) => tokensAfter)) > (LIMIT / 4) * 0.8);
+});
+
+const history = write("anthropic", [user("go"), ...steps(30, 1000)]);
+/** A provider that counts this many tokens for each of ours. Each reply and its result are about 1,050 of ours. */
+const counting = (ratio) => (_, index) => ({ input: ratio * 525 * index, output: 20 });
+const sizeWith = (usageOf, messages = history) => prune(messages, { ...options, usageOf }).report.tokensAfter;
+
+test("usageOf gives the usage in a format that has none, and a changed answer is planned anew", () => {
+	const [whole, dense] = [sizeWith(counting(1)), sizeWith(counting(2))];
+	assert.ok(dense < whole * 0.7, `${dense} of ${whole}`);
+	// Only answers for old messages differ here, so a plan that was kept would hide the change.
+	const oldOnly = (ratio) => (message, index) => (index < 30 ? counting(ratio)(message, index) : undefined);
+	const [before, after, again] = [1, 2, 1].map((ratio) => sizeWith(oldOnly(ratio)));
+	assert.notEqual(after, before);
+	assert.equal(again, before);
+});
+
+test("usageOf wins over a message's own usage, unless it has no answer", () => {
+	const own = write("pi", [user("go"), ...steps(30, 1000, { reply: (n) => ({ inputTokens: 1050 + n * 2100 }) })]);
+	const [dense, unanswered, overruled] = [undefined, () => undefined, counting(1)].map((it) => sizeWith(it, own));
+	assert.equal(unanswered, dense);
+	assert.ok(dense < overruled * 0.7, `${dense} of ${overruled}`);
+});
+
+test("a bad answer of usageOf is refused, with the message's index", () => {
+	for (const bad of [
+		5,
+		{ input_tokens: 5 },
+		{ input: -1, output: 0 },
+		{ input: 5, output: Number.NaN },
+		{ input: "5" },
+	]) {
+		const usageOf = (_, index) => (index === 3 ? bad : undefined);
+		const refusal = { code: "invalid-option", message: /`usageOf` for message 3 gave .*must give \{ input, output \}/ };
+		for (const call of [prune, noteRequest]) assert.throws(() => call(history, { usageOf }), refusal);
+	}
 });

@@ -33,6 +33,7 @@ impl Dialect for LangChain {
                 "model_name",
                 "usage_metadata",
                 "input_tokens",
+                "output_tokens",
                 "mimeType",
                 "mime_type",
                 "fileId",

@@ -2,7 +2,7 @@
 
 use super::responses;
 use crate::formats::{Read, anthropic, chat_reasoning, content, openai_chat, openai_responses};
-use crate::transcript::{Media, Message, Part, Role, Signature, Tool, provider_output, time_in_ms};
+use crate::transcript::{Media, Message, Part, ReportedUsage, Role, Signature, Tool, provider_output, time_in_ms};
 use crate::value::{Path, Value};
 
 /// Each kind of message: its `type`, its class and its role.
@@ -31,10 +31,11 @@ pub fn message(message: &Value) -> Read<Message> {
     };
 
     let model = fields.get("response_metadata").first_of(&["model", "model_name"]).as_str().unwrap_or("");
-    let input_tokens = fields.get("usage_metadata").get("input_tokens").as_number().unwrap_or(0.0);
+    let count = |key| fields.get("usage_metadata").get(key).as_number().unwrap_or(0.0);
+    let usage = ReportedUsage { input: count("input_tokens"), output: count("output_tokens") };
     let times = ["additional_kwargs", "response_metadata"]
         .map(|key| fields.get(key).first_of(&["timestamp", "createdAt", "created_at"]));
-    let read = Message::new(role, parts).written_by(model, input_tokens).spoken_by(fields.get("name"));
+    let read = Message::new(role, parts).written_by(model, usage).spoken_by(fields.get("name"));
     Ok(Message { time: times.into_iter().find_map(time_in_ms), ..read })
 }
 

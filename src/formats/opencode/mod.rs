@@ -2,7 +2,7 @@
 
 mod read;
 
-pub use read::input_tokens;
+pub use read::usage;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::formats::detect::Clue;
@@ -29,6 +29,8 @@ impl Dialect for OpenCode {
                 "created",
                 "end",
                 "tokens",
+                "total",
+                "reasoning",
                 "cache",
                 "read",
                 "write",

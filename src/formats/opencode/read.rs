@@ -2,7 +2,7 @@
 
 use crate::conventions::host_texts;
 use crate::formats::{Read, ai_sdk, content};
-use crate::transcript::{Delivery, Media, Message, Part, Role, Slot, Tool, time_in_ms};
+use crate::transcript::{Delivery, Media, Message, Part, ReportedUsage, Role, Slot, Tool, time_in_ms};
 use crate::value::{Path, Value};
 
 /// Parts that opencode stores for itself and never sends.
@@ -117,13 +117,17 @@ fn reply(message: &Value) -> Message {
     if info.get("summary").is_true() && !info.has("error") {
         return Message::new(Role::Summary, parts);
     }
-    let reply = Message::new(Role::Model, parts).written_by(info.str("modelID"), input_tokens(info.get("tokens")));
+    let reply = Message::new(Role::Model, parts).written_by(info.str("modelID"), usage(info.get("tokens")));
     Message { delivery, ..reply.with_results(results, results_time) }
 }
 
-pub fn input_tokens(tokens: &Value) -> f64 {
-    let counts = [tokens.get("input"), tokens.get("cache").get("read"), tokens.get("cache").get("write")];
-    counts.into_iter().filter_map(Value::as_number).sum()
+pub fn usage(tokens: &Value) -> ReportedUsage {
+    let count = |counts: &Value, key| counts.get(key).as_number().unwrap_or(0.0);
+    let input = count(tokens, "input") + count(tokens.get("cache"), "read") + count(tokens.get("cache"), "write");
+    let output = count(tokens, "output");
+    // Some versions count the reasoning among the output as well, which the total reveals.
+    let holds_reasoning = count(tokens, "total") == input + output;
+    ReportedUsage { input, output: if holds_reasoning { output } else { output + count(tokens, "reasoning") } }
 }
 
 /// A result that opencode's own pruning has cleared is read whole, since it is still stored and keeps its recall id.

@@ -21,6 +21,8 @@ impl Dialect for OpenCode2 {
                 "completed",
                 "model",
                 "tokens",
+                "total",
+                "reasoning",
                 "cache",
                 "read",
                 "write",
@@ -33,7 +35,7 @@ impl Dialect for OpenCode2 {
                 "filename",
                 "providerExecuted",
             ],
-            data: &["input", "result", "providerMetadata"],
+            data: &["input", "output", "result", "providerMetadata"],
         }
     }
 

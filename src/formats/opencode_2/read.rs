@@ -16,7 +16,7 @@ pub fn message(message: &Value) -> Read<Message> {
     };
     let mut read = Message::new(role, content::parts_in(message, "content", &part)?);
     if role == Role::Model {
-        read = read.written_by(stored.get("model").str("id"), opencode::input_tokens(stored.get("tokens")));
+        read = read.written_by(stored.get("model").str("id"), opencode::usage(stored.get("tokens")));
     }
     // A result has the record of the reply that made its call.
     let time = time_in_ms(stored.get("time").get(if role == Role::Tool { "completed" } else { "created" }));

@@ -2,7 +2,7 @@
 
 use super::is_failed_turn;
 use crate::formats::{Read, content};
-use crate::transcript::{Delivery, Media, Message, Part, Role, Signature, Slot, Tool};
+use crate::transcript::{Delivery, Media, Message, Part, ReportedUsage, Role, Signature, Slot, Tool};
 use crate::value::{Path, Value};
 
 pub fn message(message: &Value) -> Read<Message> {
@@ -23,8 +23,9 @@ pub fn message(message: &Value) -> Read<Message> {
 
 fn reply(reply: &Value) -> Read<Message> {
     let count = |key| reply.get("usage").get(key).as_number().unwrap_or(0.0);
-    let input_tokens = count("input") + count("cacheRead") + count("cacheWrite");
-    let message = Message::new(Role::Model, blocks_of(reply)?).written_by(reply.str("model"), input_tokens);
+    let usage =
+        ReportedUsage { input: count("input") + count("cacheRead") + count("cacheWrite"), output: count("output") };
+    let message = Message::new(Role::Model, blocks_of(reply)?).written_by(reply.str("model"), usage);
     Ok(Message { delivery: delivery_of(reply), ..message })
 }
 

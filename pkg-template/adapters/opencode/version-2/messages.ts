@@ -43,12 +43,12 @@ export function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessa
 
 /** One plugin serves both versions, so the user's functions get messages in the shape of version 1. */
 export function withVersion1Messages(
-	{ protect, timeOf }: PruneOptions<Message>,
+	{ protect, timeOf, usageOf }: Pick<PruneOptions<Message>, "protect" | "timeOf" | "usageOf">,
 	history: JoinedMessage[],
 	{ sessionID, agent }: HostRequest,
 ): PruneOptions<JoinedMessage> {
 	const views: Message[] = [];
-	for (const { id = "", role, content, stored } of protect?.messages || timeOf ? history : []) {
+	for (const { id = "", role, content, stored } of protect?.messages || timeOf || usageOf ? history : []) {
 		const info = { id, sessionID, agent, role, time: stored.time ?? { created: 0 }, tokens: stored.tokens };
 		const view = (role === "tool" && views.at(-1)) || ({ info, parts: [] } as Message);
 		for (const part of content) addPart(view.parts, part);
@@ -59,6 +59,7 @@ export function withVersion1Messages(
 	return {
 		protect: { ...protect, messages: asking(protect?.messages) },
 		timeOf: asking(timeOf),
+		usageOf: asking(usageOf),
 	} as PruneOptions<JoinedMessage>;
 }
 

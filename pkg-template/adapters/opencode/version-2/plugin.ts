@@ -11,7 +11,8 @@ import { OpenRequests } from "./open-requests.ts";
 import { type Prompts, writerOf } from "./writer.ts";
 
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */
-export async function setUp(host: Host, { protect, timeOf, ...options }: PruningOptions): Promise<() => Promise<void>> {
+export async function setUp(host: Host, given: PruningOptions): Promise<() => Promise<void>> {
+	const { protect, timeOf, usageOf, ...options } = given;
 	const pruner = new Pruner<JoinedMessage, PruningContext, string>("opencode-2", options);
 	const [open, ending] = [new OpenRequests(), new AbortController()];
 	const notePrompts: Prompts = new Orders();
@@ -39,7 +40,7 @@ export async function setUp(host: Host, { protect, timeOf, ...options }: Pruning
 				agent,
 			},
 			observed: { toolNames: Object.keys(tools), markers: markersFor(model) },
-			overrides: { ...figuresFor(model, options), ...withVersion1Messages({ protect, timeOf }, messages, request) },
+			overrides: { ...figuresFor(model, options), ...withVersion1Messages(given, messages, request) },
 		});
 		if (kind !== "generate") open.add(sessionID, kind, exchange);
 		if (kind === "context")
