@@ -5,6 +5,13 @@ const FORMAT = `--format NAME    pi, ai-sdk, anthropic, openai-chat, openai-resp
                    openai-agents, gemini, bedrock-converse, langchain, opencode
                    or items (default: detected)`;
 
+const OWN_OPTIONS = `--protect TOOL   keep this tool's results whole (may be repeated)
+  --max-tokens N   the most that a request may hold
+                   (default: the model's window less room for the reply)
+  --max-bytes N    likewise (default: the provider's limit, where it is known)
+  --max-images N   likewise
+  --options JSON   prune's options as one object; the flags above win`;
+
 export const HELP = {
 	secateur: `Secateur prunes an agent's history only when it pays.
 
@@ -19,8 +26,8 @@ Each command has its own --help. To look around: secateur replay --sample`,
 	replay: `Usage: secateur replay [PATH...] [options]
 
 Shows the bill and the peak context of recorded sessions without pruning, under
-three simple policies, and under each preset. It calls no model and never writes
-to a session.
+three simple policies, and under each preset, and says which preset to use. It
+calls no model and never writes to a session.
 
 A PATH is a session of pi, Claude Code or Codex, opencode's export or its store,
 a stored UIMessage[], a JSON array of messages, a request body, a folder of those,
@@ -30,6 +37,8 @@ and ~/.local/share/opencode, or where those programs' own variables say.
 Options:
   ${MODEL}
   ${FORMAT}
+  --preset NAME    the one to list sessions by, and the only one on the page
+  ${OWN_OPTIONS}
   --html FILE      also write a report with charts; it holds session text, so
                    only you may read it
   --json           print JSON in place of the table
@@ -50,11 +59,7 @@ Options:
   --preset NAME    careful, balanced (default) or lean
   --recall         you offer the tool recall_history; see secateur recall --help
   --recall-name N  the same, under another name
-  --protect TOOL   keep this tool's results whole (may be repeated)
-  --max-tokens N   the most that the request may hold
-                   (default: the model's window less room for the reply)
-  --max-bytes N    likewise (default: the provider's limit, where it is known)
-  --max-images N   likewise
+  ${OWN_OPTIONS}
   --mark           add cache markers, if the model takes them
   --report         print the report to standard error, as one line of JSON
 

@@ -3,39 +3,21 @@
 import { parseArgs } from "node:util";
 import { plainOptions } from "../core/bridge/options.ts";
 import { type Bindings, run } from "../core/engine.ts";
-import { type Preset, SecateurError } from "../core/index.ts";
+import { type Format, SecateurError } from "../core/index.ts";
 import { wholeUtf8Of } from "../report/bytes.ts";
 import { read } from "./files.ts";
-import { HISTORY_FLAGS, historyOptions, wholeNumber } from "./flags.ts";
+import { OPTION_FLAGS, optionsOf, SWITCH, TEXT, wholeNumber } from "./flags.ts";
 import { complain, EXIT, reasonOf, UsageError } from "./terminal.ts";
-
-const text = { type: "string" } as const;
 
 export async function pruneCommand(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({
 		args,
 		allowPositionals: true,
-		options: {
-			...HISTORY_FLAGS,
-			preset: text,
-			recall: { type: "boolean" },
-			"recall-name": text,
-			protect: { type: "string", multiple: true },
-			"max-tokens": text,
-			"max-bytes": text,
-			"max-images": text,
-			mark: { type: "boolean" },
-			report: { type: "boolean" },
-		},
+		options: { ...OPTION_FLAGS, recall: SWITCH, "recall-name": TEXT, mark: SWITCH, report: SWITCH },
 	});
-	const limit = (flag: "max-tokens" | "max-bytes" | "max-images") => wholeNumber(flag, values[flag]);
-	const options = plainOptions({
-		...historyOptions(values),
-		preset: values.preset as Preset,
-		recall: values["recall-name"] ?? values.recall,
-		protect: { tools: values.protect },
-		limits: { tokens: limit("max-tokens"), bytes: limit("max-bytes"), images: limit("max-images") },
-	});
+	const given = optionsOf(values);
+	const recall = values["recall-name"] ?? values.recall ?? given.recall;
+	const options = plainOptions({ ...given, recall });
 	const { json, report, fileWarnings } = await withFile(positionals, (wasm, bytes) =>
 		wasm.pruneFile(bytes, options, values.mark === true),
 	);
@@ -55,14 +37,14 @@ export async function recallCommand(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({
 		args,
 		allowPositionals: true,
-		options: { format: text, id: text, query: text, lines: text, page: text, "max-tokens": text },
+		options: { format: TEXT, id: TEXT, query: TEXT, lines: TEXT, page: TEXT, "max-tokens": TEXT },
 	});
 	const { id, query, lines } = values;
 	if (id === undefined && query === undefined) throw new UsageError("expected --id or --query");
 	if (id === undefined && lines !== undefined) throw new UsageError("--lines needs --id");
 	const maxTokens = wholeNumber("max-tokens", values["max-tokens"]);
 	const page = wholeNumber("page", values.page);
-	const options = plainOptions({ format: historyOptions(values).format, maxTokens });
+	const options = plainOptions({ format: values.format as Format, maxTokens });
 	const { result, fileWarnings } = await withFile(positionals, (wasm, bytes) =>
 		wasm.recallFromFile(bytes, { id, query, lines, page }, options),
 	);

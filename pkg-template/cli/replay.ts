@@ -1,20 +1,13 @@
 import { parseArgs } from "node:util";
-import { prune } from "../core/index.ts";
-import { count, totalOf } from "../report/figures.ts";
-import {
-	limitDetail,
-	type ReplayOptions,
-	replay,
-	replayAll,
-	reportHtml,
-	type SessionReplay,
-	type Skipped,
-	sampleSession,
-} from "../report/index.ts";
-import { isUnused } from "../report/replay.ts";
-import { SAMPLE_NAME } from "../report/sample.ts";
+import { type Preset, prune, SecateurError } from "../core/index.ts";
+import { limitDetail } from "../report/budget.ts";
+import { count } from "../report/figures.ts";
+import { reportHtml } from "../report/html.ts";
+import { isUnused, overviewOf, replay, replayAll } from "../report/replay.ts";
+import { SAMPLE_NAME, sampleSession } from "../report/sample.ts";
+import type { ReplayOptions, SessionReplay, Skipped } from "../report/types.ts";
 import { findFiles, isFreeForPage, usualFolders, writePrivately } from "./files.ts";
-import { HISTORY_FLAGS, historyOptions } from "./flags.ts";
+import { OPTION_FLAGS, optionsOf, SWITCH, TEXT } from "./flags.ts";
 import { table } from "./table.ts";
 import { complain, EXIT, Progress, reasonOf, UsageError } from "./terminal.ts";
 
@@ -25,17 +18,17 @@ export async function replayCommand(args: string[]): Promise<number> {
 	const { values, positionals } = parseArgs({
 		args,
 		allowPositionals: true,
-		options: { ...HISTORY_FLAGS, html: { type: "string" }, json: { type: "boolean" }, sample: { type: "boolean" } },
+		options: { ...OPTION_FLAGS, html: TEXT, json: SWITCH, sample: SWITCH },
 	});
 	if (values.sample && positionals.length > 0) throw new UsageError("--sample takes no PATH");
 	if (values.html !== undefined && !isFreeForPage(values.html)) {
 		throw new UsageError(`--html would overwrite ${values.html}, which is not a page`);
 	}
-	const options = historyOptions(values);
+	const options = optionsOf(values);
 	// A bad flag is one usage error, not a failure of every file.
 	const { warnings } = prune([], options).report;
 	if (warnings.some(({ code }) => code === "unknown-model")) {
-		throw new UsageError(`unknown model "${values.model}"; give its prices as a profile in JSON`);
+		throw new UsageError(`unknown model "${options.model}"; give its prices as a profile in JSON`);
 	}
 
 	const settings = { ...options, detail: values.html !== undefined };
@@ -45,15 +38,16 @@ export async function replayCommand(args: string[]): Promise<number> {
 
 	if (values.json) {
 		const summaries = sessions.map((session) => ({ ...session, detail: undefined }));
-		console.log(JSON.stringify({ version: 1, sessions: summaries, total: totalOf(sessions), skipped }, null, 2));
+		const { total, advice, notices } = overviewOf(sessions);
+		console.log(JSON.stringify({ version: 1, sessions: summaries, total, advice, notices, skipped }, null, 2));
 	} else if (sessions.length > 0) {
-		console.log(table(sessions, skipped, process.stdout.columns));
+		console.log(table(sessions, skipped, options.preset ?? "balanced", process.stdout.columns));
 	}
 	if (sessions.length === 0 && skipped.length === 0) {
 		const places = positionals.length > 0 ? positionals : usualFolders();
 		complain(`no sessions in ${places.join(", ")}. Name a file, or try --sample.`);
 	}
-	if (sessions.length > 0 && values.html !== undefined) writeReport(values.html, sessions, skipped);
+	if (sessions.length > 0 && values.html !== undefined) writeReport(values.html, sessions, skipped, options.preset);
 	return sessions.length > 0 && skipped.length === 0 ? EXIT.ok : EXIT.failed;
 }
 
@@ -86,6 +80,7 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 			}
 			limitDetail(sessions);
 		} catch (error) {
+			if (error instanceof SecateurError && error.code === "invalid-option") throw error;
 			// Hosts leave a file for every session that was opened, used or not.
 			if (!isNamed && isUnused(error)) withoutReply++;
 			else skip(name, error);
@@ -97,9 +92,9 @@ async function replayFiles(paths: string[], options: ReplayOptions) {
 	return { sessions, skipped };
 }
 
-function writeReport(path: string, sessions: SessionReplay[], skipped: Skipped[]): void {
+function writeReport(path: string, sessions: SessionReplay[], skipped: Skipped[], preset?: Preset): void {
 	try {
-		writePrivately(path, reportHtml(sessions, { skipped }));
+		writePrivately(path, reportHtml(sessions, { skipped, preset }));
 	} catch (cause) {
 		throw new Error(`cannot write ${path}: ${reasonOf(cause)}`, { cause });
 	}

@@ -1,7 +1,7 @@
-// The names, sums and number formats that the terminal and the page share.
+// The names, terms and number formats that the terminal and the page share.
 
 import type { Preset } from "../core/types.ts";
-import type { BillParts, Outcome, Policy, SessionReplay } from "./types.ts";
+import type { BillParts, KeptShares, Policy, ReplayTotal, SessionReplay, Skipped } from "./types.ts";
 
 export const PRESETS: readonly Preset[] = ["careful", "balanced", "lean"];
 export const POLICIES: readonly Policy[] = ["none", "last-10", "clear-100k", "drop-100k", ...PRESETS];
@@ -26,46 +26,39 @@ export const PART_NAMES: Record<keyof BillParts, string> = {
 };
 const PARTS = Object.keys(PART_NAMES) as (keyof BillParts)[];
 
-export type Total = Pick<SessionReplay, "requests" | "outcomes" | "explanations" | "check">;
+export const KEPT_KINDS: readonly (keyof KeptShares)[] = ["prompts", "replies", "calls", "results"];
 
-/** The parts to show. The host's summaries are one only where there were any. */
-export function partsOf({ explanations }: Total): (keyof BillParts)[] {
+export const CAVEAT = "A replay prices the recorded replies. It does not show whether the task would still succeed.";
+export const BATCH = "Old steps set aside together, for one rewrite of the cache";
+export const MISSED_QUOTE = "An edit that quotes a line which the model could no longer see";
+export const KEPT = "The share in view: prompts and replies word for word, calls sent or listed, and results whole";
+
+export const RIVALS: Partial<Record<Policy, string>> = {
+	"last-10": "All but the newest 10 tool results are masked on every request",
+	"clear-100k": "Past 100k tokens, all but the newest 3 results are cleared",
+	"drop-100k": "Past 100k tokens, reasoning and all but the newest calls go",
+};
+
+export function titleOf({ title, name }: SessionReplay): string {
+	return title ?? name;
+}
+
+export function skippedSentence({ length }: readonly Skipped[]): string | undefined {
+	if (length === 0) return undefined;
+	return `${count(length, "file")} could not be replayed, and ${length === 1 ? "is" : "are"} in none of these figures.`;
+}
+
+/** The parts to show. Summaries are one only where there were any. */
+export function partsOf({ explanations }: ReplayTotal): (keyof BillParts)[] {
 	const hasSummaries = Object.values(explanations).some(({ parts }) => parts.summaries > 0);
 	return PARTS.filter((part) => part !== "summaries" || hasSummaries);
 }
 
-export function costOf({ explanations }: Total, policy: Policy, part: keyof BillParts): number {
+export function costOf({ explanations }: ReplayTotal, policy: Policy, part: keyof BillParts): number {
 	return explanations[policy].parts[part];
 }
 
-export function totalOf(sessions: readonly Total[]): Total {
-	const sum = (of: (session: Total) => number) => sessions.reduce((total, session) => total + of(session), 0);
-	const outcome = (policy: Policy): Outcome => ({
-		bill: sum(({ outcomes }) => outcomes[policy].bill),
-		peakTokens: sessions.reduce((peak, { outcomes }) => Math.max(peak, outcomes[policy].peakTokens), 0),
-		batches: sum(({ outcomes }) => outcomes[policy].batches),
-		summaries: sum(({ outcomes }) => outcomes[policy].summaries),
-		missedQuotes: sum(({ outcomes }) => outcomes[policy].missedQuotes),
-	});
-	const explanation = (policy: Policy) => ({
-		parts: Object.fromEntries(PARTS.map((part) => [part, sum((session) => costOf(session, policy, part))])),
-	});
-	const byPolicy = (make: (policy: Policy) => unknown) =>
-		Object.fromEntries(POLICIES.map((policy) => [policy, make(policy)]));
-	const check = {
-		requests: sum(({ check }) => check?.requests ?? 0),
-		recorded: sum(({ check }) => check?.recorded ?? 0),
-		replayed: sum(({ check }) => check?.replayed ?? 0),
-	};
-	return {
-		requests: sum(({ requests }) => requests),
-		outcomes: byPolicy(outcome) as Total["outcomes"],
-		explanations: byPolicy(explanation) as Total["explanations"],
-		check: check.requests > 0 ? check : null,
-	};
-}
-
-export function dollarsOf(total: Total, policy: Policy, part: keyof BillParts): string {
+export function dollarsOf(total: ReplayTotal, policy: Policy, part: keyof BillParts): string {
 	return dollars(costOf(total, policy, part), total.outcomes.none.bill);
 }
 
@@ -95,6 +88,11 @@ export function tokens(number: number): string {
 	return number < 999_500
 		? `${Number((number / 1e3).toFixed(number < 9950 ? 1 : 0))}k`
 		: `${Number((number / 1e6).toFixed(2))}M`;
+}
+
+/** Only what is all there is shown as 100%. */
+export function percent(share: number): string {
+	return `${Math.min(Math.round(share * 100), share < 1 ? 99 : 100)}%`;
 }
 
 /** How far `value` is from `base`, such as "-41%". Under 1% it has a decimal, so that a small rise shows. */

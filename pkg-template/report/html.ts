@@ -2,6 +2,7 @@ import { script, style } from "generated:page";
 import { SecateurError } from "../core/error.ts";
 import type { Preset } from "../core/types.ts";
 import { PRESETS } from "./figures.ts";
+import { overviewOf } from "./replay.ts";
 import type { SessionReplay, Skipped } from "./types.ts";
 
 /**
@@ -13,9 +14,8 @@ export function reportHtml(
 	options?: { preset?: Preset | undefined; skipped?: readonly Skipped[] | undefined },
 ): string {
 	const { preset, skipped = [] } = options ?? {};
-	if (!Array.isArray(sessions) || sessions.length === 0 || !sessions.every((session) => session?.outcomes)) {
-		throw new SecateurError("invalid-option", "`sessions` must be an array of one or more results of `replay`");
-	}
+	const overview = overviewOf(sessions);
+	if (sessions.length === 0) throw new SecateurError("invalid-option", "`sessions` must hold one or more sessions");
 	if (preset !== undefined && !PRESETS.includes(preset)) {
 		throw new SecateurError("invalid-option", `option \`preset\` must be one of ${PRESETS.join(", ")}`);
 	}
@@ -25,8 +25,12 @@ export function reportHtml(
 	) {
 		throw new SecateurError("invalid-option", "option `skipped` must be an array of `{ path, reason }`");
 	}
+	const described = sessions.map((session) => {
+		const { facts, notices, checkSentence } = overviewOf([session]);
+		return { ...session, facts, notices, checkSentence };
+	});
 	// With no "<" in it, no text can end the element that holds it.
-	const data = JSON.stringify({ sessions, skipped, preset }).replaceAll("<", "\\u003c");
+	const data = JSON.stringify({ sessions: described, overview, skipped, preset }).replaceAll("<", "\\u003c");
 	return `<!doctype html>
 <html lang="en">
 <head>

@@ -3,6 +3,15 @@
 export { limitDetail } from "./budget.ts";
 export type { SessionFile } from "./bytes.ts";
 export { reportHtml } from "./html.ts";
-export { isUnused, replay, replayAll } from "./replay.ts";
+export { isUnused, overviewOf, replay, replayAll } from "./replay.ts";
 export { sampleSession } from "./sample.ts";
-export type { BillParts, Explanation, Outcome, Policy, ReplayOptions, SessionReplay, Skipped } from "./types.ts";
+export type {
+	BillParts,
+	Explanation,
+	Outcome,
+	Overview,
+	Policy,
+	ReplayOptions,
+	SessionReplay,
+	Skipped,
+} from "./types.ts";

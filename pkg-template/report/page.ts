@@ -6,23 +6,22 @@ import "./page/styles/figures.css";
 import "./page/styles/charts.css";
 import "./page/styles/texts.css";
 import type { Preset } from "../core/types.ts";
-import type { PageData, PageSession } from "./detail.ts";
-import { count, PRESETS, totalOf } from "./figures.ts";
+import { count, PRESETS, titleOf } from "./figures.ts";
 import { billSplit, policyTable, prices } from "./page/bills.ts";
 import { billChart, contextChart } from "./page/charts.ts";
 import { contents } from "./page/contents.ts";
 import { badge, button, type Child, element, muted } from "./page/dom.ts";
-import { farOffBadge, heading, sessionNotices, skippedNotice, tiles, totalNotices } from "./page/headline.ts";
+import { adviceNotice, heading, sessionNotices, skippedNotice, tiles, totalNotices } from "./page/headline.ts";
 import { inspectedRequest, inspector } from "./page/inspector.ts";
 import { missList } from "./page/misses.ts";
 import { keepingScroll, type Place, readPlace, scrollToLinked, tellHost, writePlace } from "./page/place.ts";
 import { marksOf, sessionList } from "./page/sessions.ts";
 import type { PageView } from "./page/view.ts";
 import { printable } from "./printable.ts";
-import { checkSentence, factsOf, pricedAs, titleOf } from "./wording.ts";
+import type { PageData, PageSession } from "./types.ts";
 
 const data: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const { sessions, skipped } = data;
+const { sessions, overview, skipped } = data;
 const isAlone = sessions.length === 1;
 const [header, main] = [element("header"), element("main")];
 
@@ -46,36 +45,37 @@ function draw(): void {
 }
 
 function totalPage(preset: Preset): Child[] {
-	const total = totalOf(sessions);
+	const { total, advice, facts, notices, checkSentence } = overview;
 	const farOff = sessions.filter(({ isFarOff }) => isFarOff).length;
 	const mark = () => farOff > 0 && badge(`${count(farOff, "session")} far off`, "caution");
-	const isRepriced = sessions.some((session) => session.isRepriced);
 	return [
-		heading(`All ${count(sessions.length, "session")}`, [count(total.requests, "request"), ...pricedAs(sessions)]),
+		heading(`All ${count(sessions.length, "session")}`, facts),
 		tiles(total, preset, [mark()]),
-		...totalNotices(sessions, preset),
+		adviceNotice(advice),
+		...totalNotices(sessions, notices, preset),
 		skippedNotice(skipped),
-		policyTable(total, preset, mark(), checkSentence(total, isRepriced)),
+		policyTable(total, preset, mark(), checkSentence),
 		sessionList(sessions, preset, (session) => goToSession(session)),
 		billSplit(total, preset, mark()),
 	];
 }
 
 function sessionPage(session: PageSession, preset: Preset): Child[] {
-	const top = heading(titleOf(session), [...(session.title === undefined ? [] : [session.name]), ...factsOf(session)]);
+	const top = heading(titleOf(session), [...(session.title === undefined ? [] : [session.name]), ...session.facts]);
 	if (session.requests === 0) return [top, ...sessionNotices(session, preset)];
 	const { detail } = session;
 	view = detail && { detail, preset, place, remember, showRequest, showMiss, signal: drawn.signal };
-	const mark = () => session.isFarOff && farOffBadge();
+	const mark = () => session.isFarOff && badge("far off", "caution");
 	return [
 		top,
 		tiles(session, preset, marksOf(session)),
+		isAlone && adviceNotice(overview.advice),
 		...sessionNotices(session, preset),
 		isAlone && skippedNotice(skipped),
 		view && view.detail.times.length > 1 && element("div", "pair", contextChart(view), billChart(view)),
 		view && missList(view),
 		element("div", "pair", billSplit(session, preset, mark()), view && contents(view)),
-		policyTable(session, preset, mark(), checkSentence(session, session.isRepriced), prices(session.profile)),
+		policyTable(session, preset, mark(), session.checkSentence, prices(session.profile)),
 		view ? inspector(view) : muted("This page does not hold this session's requests. Replay it alone to see them."),
 	];
 }

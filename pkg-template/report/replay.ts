@@ -2,7 +2,7 @@ import { plainOptions } from "../core/bridge/options.ts";
 import { run } from "../core/engine.ts";
 import { SecateurError } from "../core/error.ts";
 import { type SessionFile, wholeUtf8Of } from "./bytes.ts";
-import type { ReplayOptions, SessionReplay } from "./types.ts";
+import type { Overview, ReplayOptions, SessionReplay } from "./types.ts";
 
 const NO_REPLY = "holds no reply from a model";
 export const WHAT_WE_READ =
@@ -24,6 +24,15 @@ export async function replay(file: SessionFile, options: ReplayOptions = {}): Pr
 /** Like `replay`, but also takes a `stream-json` log of several runs. They are named `NAME#1`, `NAME#2` and so on. */
 export function replayAll(file: SessionFile, options: ReplayOptions = {}): Promise<SessionReplay[]> {
 	return replayFile(file, options, true);
+}
+
+/** The total of some sessions, which preset to use for them, and what to know before relying on either. */
+export function overviewOf(sessions: readonly SessionReplay[]): Overview {
+	if (!Array.isArray(sessions) || !sessions.every((session) => session?.outcomes)) {
+		throw new SecateurError("invalid-option", "`sessions` must be an array of results of `replay`");
+	}
+	const figures = plainOptions(sessions.map((session) => ({ ...session, detail: undefined })));
+	return run((wasm) => wasm.overviewOf(figures));
 }
 
 /** Gives at least one session. */

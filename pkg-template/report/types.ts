@@ -1,20 +1,13 @@
-import type { SessionReplay as UnnamedReplay } from "generated:types";
-import type { Format, Model } from "../core/types.ts";
+import type { Detail, Overview, Preset, ReplaySettings, SessionReplay as UnnamedReplay } from "generated:types";
 
-export type { BillParts, Explanation, Outcome } from "generated:types";
+export type { Advice, BillParts, Explanation, KeptShares, Outcome, Overview, ReplayTotal } from "generated:types";
 
 /** No pruning, three simple policies in common use, and our presets. */
 export type Policy = keyof UnnamedReplay["outcomes"];
 
-export interface ReplayOptions {
+export interface ReplayOptions extends ReplaySettings {
 	/** What the report calls the session. */
 	name?: string | undefined;
-	/** Default: the model that the file recorded. */
-	model?: Model | undefined;
-	/** For bare messages. Default: detected. */
-	format?: Format | undefined;
-	/** Whether to keep what `reportHtml` draws. Default `true`. */
-	detail?: boolean | undefined;
 	/**
 	 * For several files: pass one empty set to them all. A request that an earlier file held, as a fork holds its
 	 * parent's, is then not billed again.
@@ -33,4 +26,14 @@ export interface SessionReplay extends UnnamedReplay {
 export interface Skipped {
 	path: string;
 	reason: string;
+}
+
+/** What the page is handed of a session. */
+export type PageSession = SessionReplay & Omit<Overview, "total" | "advice"> & { detail?: Detail };
+
+export interface PageData {
+	sessions: PageSession[];
+	overview: Overview;
+	skipped: Skipped[];
+	preset: Preset | undefined;
 }

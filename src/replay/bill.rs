@@ -1,16 +1,18 @@
 //! What a bill was spent on, and why a policy's came to more than that without pruning.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::outcome::Explanation;
+use super::figures::{counted, dollars};
 use super::tariff::Tariff;
 use super::walk::Run;
 
 /// A bill counts as dearer from this share above the other. Less would be shown as no change.
 const DEARER_BY: f64 = 0.0005;
+/// What a model read again after each fold, in live runs.
+const REREAD_TOKENS: f64 = 6000.0;
 
 /// A bill in dollars, by what it was spent on. The parts add up to the bill.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct BillParts {
@@ -23,7 +25,7 @@ pub struct BillParts {
     pub output: f64,
     /// The extra requests for missed quotes.
     pub refetches: f64,
-    /// The requests in which the host had a model summarise the history.
+    /// The requests in which a model summarised the history.
     pub summaries: f64,
 }
 
@@ -47,12 +49,21 @@ impl BillParts {
     }
 }
 
-pub fn explain(run: &Run, unpruned: &Run) -> Explanation {
-    Explanation { parts: run.bill, why_dearer: why_dearer(run, unpruned) }
+/// What no recording shows: after each of these requests the model asks for some text again, which takes one more
+/// request, and which every request then carries until the next of them.
+pub fn rereading(run: &Run, cuts: &[usize], tariff: &Tariff) -> f64 {
+    let mut dollars = 0.0;
+    for (place, &cut) in cuts.iter().enumerate() {
+        let size = run.cached[cut] + run.written[cut];
+        let carried_by = cuts.get(place + 1).unwrap_or(&run.cached.len()) - cut - 1;
+        dollars += tariff.input(size, REREAD_TOKENS) + carried_by as f64 * REREAD_TOKENS * tariff.rates_at(size).read;
+    }
+    dollars
 }
 
 /// One sentence that names the extra costs, the largest first, if the run cost more than the unpruned one.
-fn why_dearer(run: &Run, unpruned: &Run) -> Option<String> {
+/// `compactions` are those that the file records. One that the replay only simulated is never given as a cause.
+pub fn why_dearer(run: &Run, unpruned: &Run, compactions: usize) -> Option<String> {
     let extra = run.bill.total() - unpruned.bill.total();
     if extra <= unpruned.bill.total() * DEARER_BY {
         return None;
@@ -61,7 +72,7 @@ fn why_dearer(run: &Run, unpruned: &Run) -> Option<String> {
     // The rest of the difference comes from the size of the requests, and from the summaries that their size led to.
     let sizes = extra - edits - refetches;
     if sizes > edits.max(refetches) {
-        return Some(why_larger(run, unpruned, sizes));
+        return Some(why_larger(run, unpruned, compactions, sizes));
     }
 
     let batches = counted(run.batches.len(), "batch", "batches");
@@ -74,13 +85,13 @@ fn why_dearer(run: &Run, unpruned: &Run) -> Option<String> {
         sentence += &format!(" and {second}");
     }
     let rest = if sizes > 0.0 { "and the requests themselves cost another" } else { "while pruning saved only" };
-    Some(format!("{sentence}, {rest} {} {}.", dollars(sizes.abs()), why_so_little(run, unpruned)))
+    Some(format!("{sentence}, {rest} {} {}.", dollars(sizes.abs()), why_so_little(run, compactions)))
 }
 
 /// A saving is small where the host already kept the requests short, or where too few requests followed.
-fn why_so_little(run: &Run, unpruned: &Run) -> String {
-    if !unpruned.summaries.is_empty() {
-        return format!("against {}", compacting_host(unpruned));
+fn why_so_little(run: &Run, compactions: usize) -> String {
+    if compactions > 0 {
+        return format!("against {}", compacting_host(compactions));
     }
     match run.batches.first() {
         Some(first) => format!("in the {} that it shortened", counted(run.cached.len() - first, "request", "requests")),
@@ -88,20 +99,24 @@ fn why_so_little(run: &Run, unpruned: &Run) -> String {
     }
 }
 
-fn why_larger(run: &Run, unpruned: &Run, cost: f64) -> String {
+fn why_larger(run: &Run, unpruned: &Run, compactions: usize, cost: f64) -> String {
     let (ours, theirs) = (mean_thousands(run), mean_thousands(unpruned));
     if ours <= theirs {
         let has_more_summaries = run.bill.summaries - unpruned.bill.summaries > cost / 2.0;
-        let cause = if has_more_summaries { "The host summarised more" } else { "Less was read from the cache" };
+        let cause =
+            if has_more_summaries { "It went over the limit more often" } else { "Less was read from the cache" };
         return format!("{cause}, which cost {} more.", dollars(cost));
     }
     let cost = dollars(cost);
-    let rival = if unpruned.summaries.is_empty() { "the host".into() } else { compacting_host(unpruned) };
+    if compactions == 0 {
+        return format!("The mean request was {ours}k tokens against {theirs}k, for {cost} more.");
+    }
+    let rival = compacting_host(compactions);
     format!("It kept more than {rival}, so the mean request was {ours}k tokens against {theirs}k, for {cost} more.")
 }
 
-fn compacting_host(unpruned: &Run) -> String {
-    match unpruned.summaries.len() {
+fn compacting_host(compactions: usize) -> String {
+    match compactions {
         1 => "a host that compacted the history once".into(),
         2 => "a host that compacted the history twice".into(),
         count => format!("a host that compacted the history {count} times"),
@@ -112,16 +127,4 @@ fn compacting_host(unpruned: &Run) -> String {
 fn mean_thousands(run: &Run) -> usize {
     let tokens: f64 = run.cached.iter().chain(&run.written).sum();
     (tokens / run.cached.len() as f64 / 1000.0).round() as usize
-}
-
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
-/// With as many decimals as the report gives. Whole numbers keep the code that rounds floats out of the wasm.
-fn dollars(amount: f64) -> String {
-    let digits = if amount < 0.1 { 4 } else { 2 };
-    let unit = 10_u64.pow(digits as u32);
-    let units = (amount * unit as f64).round() as u64;
-    format!("${}.{:0digits$}", units / unit, units % unit)
 }

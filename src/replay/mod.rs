@@ -1,17 +1,21 @@
 //! Replays a recorded session under each policy, and bills it. `docs/replay.md` gives the method.
 //!
 //! `sessions` reads the file, `recording` finds its requests, and `fit` sizes them. `walk` sends them once for each
-//! policy. The figures go into an `outcome`, and what the report draws into its `detail`.
+//! policy. The figures go into an `outcome`, and what the report draws into its `detail`. An `overview` sums
+//! the outcomes of several sessions, and advises a preset.
 
 mod baselines;
 mod bill;
 mod cache;
 mod counted;
 mod detail;
+mod figures;
 mod fit;
+mod kept;
 mod misses;
 mod options;
 mod outcome;
+mod overview;
 mod pieces;
 mod presets;
 mod pricing;
@@ -24,27 +28,31 @@ mod walk;
 use baselines::{Baseline, Rule};
 pub use bill::BillParts;
 pub use counted::Counted;
+use kept::KeptMeter;
+pub use kept::KeptShares;
 pub use options::ReplaySettings;
 pub use outcome::{BillCheck, Explanation, Outcome, SessionReplay};
+pub use overview::{Overview, SessionFigures, overview};
 use presets::Pruner;
 use pricing::Pricing;
 use recording::Recording;
 use tariff::Tariff;
-use walk::{Run, Walker};
+use walk::{Run, Strategy, Walker};
 
 use crate::error::Result;
 use crate::models::Profile;
 use crate::plan::Preset;
 use crate::sessions::unknown_log;
 pub use crate::sessions::{Session, SessionReader, Source};
-use crate::value::Value;
 
+const UNPRUNED: &str = "none";
 const BASELINES: [(&str, Option<Rule>); 4] = [
-    ("none", None),
+    (UNPRUNED, None),
     ("last-10", Some(Rule::MaskResults { above: 0.0, keep: 10 })),
     ("clear-100k", Some(Rule::MaskResults { above: 100_000.0, keep: 3 })),
     ("drop-100k", Some(Rule::DropWork { above: 100_000.0, keep: 3 })),
 ];
+/// From the one that keeps the most to the one that keeps the least.
 const PRESETS: [(&str, Preset); 3] =
     [("careful", Preset::Careful), ("balanced", Preset::Balanced), ("lean", Preset::Lean)];
 const REPLY_TOKENS: f64 = crate::plan::REPLY_TOKENS as f64;
@@ -89,16 +97,21 @@ pub fn replay(
             on_progress(done as f64 / total as f64);
         }
     };
-    let mut runs = Vec::new();
+    let (mut runs, mut outcomes) = (Vec::new(), Vec::new());
+    let source = session.source;
+    let mut walk = |name, policy: &mut dyn Strategy, keeps_views| {
+        let mut meter = KeptMeter::new(policy, &recording, source);
+        let run = walker.walk(&mut meter, keeps_views, &mut on_request);
+        outcomes.push((name, outcome_of(&run, simulated_summaries(name, &run, &recording).len(), meter.shares())));
+        runs.push((name, run));
+    };
     for (name, rule) in BASELINES {
-        let mut host = Baseline::new(&recording, rule, limit);
-        let keeps_views = in_detail && rule.is_none();
-        runs.push((name, walker.walk(&mut host, keeps_views, &mut on_request)));
+        walk(name, &mut Baseline::new(&recording, rule, limit), in_detail && rule.is_none());
     }
     let mut warned_of = Vec::new();
     for (name, preset) in PRESETS {
         let mut pruner = Pruner::new(&recording, profile, &options.for_preset(preset, profile, limit), limit);
-        runs.push((name, walker.walk(&mut pruner, in_detail, &mut on_request)));
+        walk(name, &mut pruner, in_detail);
         for warning in pruner.warnings() {
             if !warned_of.contains(&warning.code) {
                 warned_of.push(warning.code);
@@ -110,22 +123,29 @@ pub fn replay(
     let (_, unpruned) = &runs[0];
     let check = check_bill(&recording, &session, &pricing, unpruned);
     let shared_requests = recording.requests.iter().filter(|request| request.is_shared).count();
-    let detail = if in_detail { detail::detail(&recording, &walker, &runs) } else { Value::Null };
+    let explanations =
+        runs.iter().map(|(name, run)| (*name, explain(name, run, unpruned, &recording, profile))).collect();
+    let detail = in_detail.then(|| detail::detail(&recording, &walker, &runs));
+    let is_far_off = check.is_some_and(|it| (it.replayed - it.recorded).abs() > it.recorded * FAR_OFF_SHARE);
     Ok(Some(SessionReplay {
         title: title::title(&recording.transcript),
-        source: session.source,
+        source,
         format: recording.format,
         model: pricing.model,
+        other_models: recording.models_beside(pricing.recorded_model.as_deref()),
+        was_pruned: session.was_pruned,
+        cleared_tokens: recording.cleared_tokens().round(),
         recorded_model: pricing.recorded_model,
         is_repriced: options.model.is_some(),
         has_default_prices: pricing.warning.is_some(),
         profile: pricing.profile,
         requests: recording.requests.len() - shared_requests,
         shared_requests,
-        outcomes: runs.iter().map(|(name, run)| (*name, outcome_of(run))).collect(),
-        explanations: runs.iter().map(|(name, run)| (*name, bill::explain(run, unpruned))).collect(),
+        outcomes,
+        explanations,
         check,
-        is_far_off: check.is_some_and(|it| (it.replayed - it.recorded).abs() > it.recorded * FAR_OFF_SHARE),
+        // The usage of pruned requests is meant to be far from the bill without pruning.
+        is_far_off: is_far_off && !session.was_pruned,
         warnings: session.warnings,
         detail,
     }))
@@ -149,13 +169,35 @@ fn request_limit(recording: &Recording, profile: &Profile, is_as_recorded: bool)
     limit
 }
 
-fn outcome_of(run: &Run) -> Outcome {
+/// The requests before which a policy got a summary that the file does not hold. Only "no pruning" gets those that it does.
+fn simulated_summaries(policy: &str, run: &Run, recording: &Recording) -> Vec<usize> {
+    let is_recorded = |request: usize| policy == UNPRUNED && recording.requests[request].summary.is_some();
+    run.summaries.iter().copied().filter(|&request| !is_recorded(request)).collect()
+}
+
+fn explain(policy: &str, run: &Run, unpruned: &Run, recording: &Recording, profile: &Profile) -> Explanation {
+    let simulated = simulated_summaries(UNPRUNED, unpruned, recording);
+    // What the model read again after a recorded compaction is in the file already.
+    let cuts = match policy {
+        UNPRUNED => Some(&simulated),
+        _ => PRESETS.iter().any(|(name, _)| *name == policy).then_some(&run.batches),
+    };
+    Explanation {
+        parts: run.bill,
+        rereading: cuts.map(|cuts| bill::rereading(run, cuts, &Tariff { profile })),
+        why_dearer: bill::why_dearer(run, unpruned, unpruned.summaries.len() - simulated.len()),
+    }
+}
+
+fn outcome_of(run: &Run, simulated_summaries: usize, kept: KeptShares) -> Outcome {
     Outcome {
         bill: run.bill.total(),
         peak_tokens: run.peak.round(),
         batches: run.batches.len(),
         summaries: run.summaries.len(),
+        simulated_summaries,
         missed_quotes: run.misses.len(),
+        kept,
     }
 }
 

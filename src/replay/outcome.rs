@@ -1,8 +1,10 @@
 //! What a replay gives back.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::bill::BillParts;
+use super::detail::Detail;
+use super::kept::KeptShares;
 use crate::formats::Format;
 use crate::models::Profile;
 use crate::sessions::Source;
@@ -26,6 +28,12 @@ pub struct SessionReplay {
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "string | null"))]
     pub recorded_model: Option<String>,
+    /// The other models that answered. Their requests are priced as the rest are.
+    pub other_models: Vec<String>,
+    /// It was recorded with pruning on, so "no pruning" is what its originals would have cost.
+    pub was_pruned: bool,
+    /// The results that the usage shows to have been taken out without a record. No policy sends them from then on.
+    pub cleared_tokens: f64,
     /// The caller chose the model that the session is priced as.
     pub is_repriced: bool,
     /// The model is unknown or unnamed, so its prices are a guess.
@@ -56,12 +64,13 @@ pub struct SessionReplay {
     /// What was skipped or guessed, and what `prune` would have warned of.
     pub warnings: Vec<String>,
     /// For `reportHtml` alone. Its shape may change in any release.
-    #[cfg_attr(target_arch = "wasm32", tsify(optional))]
-    pub detail: Value,
+    #[cfg_attr(target_arch = "wasm32", tsify(optional, type = "unknown"))]
+    #[serde(serialize_with = "none_as_null")]
+    pub detail: Option<Detail>,
 }
 
 /// How the session went under one policy.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Outcome {
@@ -70,18 +79,25 @@ pub struct Outcome {
     pub peak_tokens: f64,
     /// Requests for which the policy edited the history.
     pub batches: usize,
-    /// Times that the host had a model summarise the history.
+    /// Times that a model summarised the history.
     pub summaries: usize,
+    /// How many of those are not in the file. The replay simulates one wherever a request passes the limit.
+    pub simulated_summaries: usize,
     /// Replies with an edit that quoted lines which the policy had set aside.
     pub missed_quotes: usize,
+    pub kept: KeptShares,
 }
 
 /// What one policy's bill was spent on.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Explanation {
     pub parts: BillParts,
+    /// About how many dollars the model would spend on reading again what was set aside. They are not in the bill.
+    /// The simple policies have no estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rereading: Option<f64>,
     /// One sentence, if the bill is higher than that without pruning.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why_dearer: Option<String>,
@@ -89,7 +105,7 @@ pub struct Explanation {
 
 /// Shows how close the simulated cache comes to the provider's, over the requests with recorded usage.
 /// It is always at the recorded model's prices.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct BillCheck {
     pub requests: usize,
@@ -100,13 +116,16 @@ pub struct BillCheck {
 }
 
 /// A plain `None` reaches JS as `undefined`, which `JSON.stringify` would leave out.
-fn none_as_null<T: Serialize, S: Serializer>(option: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn none_as_null<T: Serialize, S: Serializer>(option: &Option<T>, serializer: S) -> Result<S::Ok, S::Error> {
     match option {
         Some(value) => value.serialize(serializer),
         None => Value::Null.serialize(serializer),
     }
 }
 
-fn pairs_as_object<T: Serialize, S: Serializer>(pairs: &[(&str, T)], serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn pairs_as_object<T: Serialize, S: Serializer>(
+    pairs: &[(&str, T)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }

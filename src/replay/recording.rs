@@ -181,6 +181,24 @@ impl Recording {
         replies
     }
 
+    /// The models that answered beside `main`, in the order of their first replies.
+    pub fn models_beside(&self, main: Option<&str>) -> Vec<String> {
+        let mut others: Vec<String> = Vec::new();
+        for model in self.requests.iter().filter(|it| !it.is_shared).filter_map(|it| it.model.as_deref()) {
+            if Some(model) != main && !others.iter().any(|known| known == model) {
+                others.push(model.into());
+            }
+        }
+        others
+    }
+
+    /// The tokens of the results that a fall in the usage was put down to.
+    pub fn cleared_tokens(&self) -> f64 {
+        let weights = self.transcript.items.keys().zip(&self.sizes.weights);
+        let results = weights.filter(|(item, _)| self.transcript.part(*item).kind == PartKind::Result);
+        results.filter(|(_, weight)| weight.dropped_at < usize::MAX).fold(0.0, |sum, (_, weight)| sum + weight.tokens)
+    }
+
     pub fn entry_of<'a>(&self, item: ItemIndex, session: &'a Session) -> &'a RecordedMessage {
         &session.entries[usize::from(self.transcript.items[item].message)]
     }

@@ -196,9 +196,6 @@ impl PiReader {
         session.is_other_log =
             !self.is_surely_pi && session.entries.iter().any(|it| it.message.str("role") == "assistant");
         session.warn_of_abandoned(abandoned);
-        if session.was_pruned {
-            session.warnings.push("recorded with pruning on; the originals are replayed".into());
-        }
         session
     }
 }

@@ -2,9 +2,9 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::convert::{JsResult, read_options, read_value, to_js};
+use super::convert::{JsResult, read_option, read_options, read_value, to_js};
 use crate::command;
-use crate::replay::{Counted, Session, SessionReader, replay};
+use crate::replay::{Counted, Session, SessionFigures, SessionReader, overview, replay};
 
 /// The caller keeps the keys from one file to the next.
 impl Counted for js_sys::Set {
@@ -57,6 +57,11 @@ impl JsSessionReader {
         };
         to_js(&replay(session, &read_options(options)?, &mut counted, &mut on_progress)?)
     }
+}
+
+#[wasm_bindgen(js_name = overviewOf, unchecked_return_type = "Overview")]
+pub fn overview_of(#[wasm_bindgen(unchecked_param_type = "SessionReplay[]")] sessions: JsValue) -> JsResult {
+    to_js(&overview(&read_option::<Vec<SessionFigures>>(sessions, "sessions")?))
 }
 
 #[wasm_bindgen(js_name = pruneFile, unchecked_return_type = "PrunedFile")]

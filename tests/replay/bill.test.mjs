@@ -101,7 +101,7 @@ test("a session recorded with the extension on replays as its originals do", asy
 	const commit = { type: "compaction", summary: digest(messages.slice(0, 9)), firstKeptEntryId: "e9" };
 	const [plain, pruned] = [await replayPi(messages), await replayPi(messages.toSpliced(13, 0, commit))];
 	assert.deepEqual(pruned.outcomes, plain.outcomes);
-	assert.match(pruned.warnings.join(), /recorded with pruning on/);
+	assert.deepEqual([plain.wasPruned, pruned.wasPruned], [false, true]);
 });
 
 test("a reply with a misspelt role is not dropped in silence", async () => {

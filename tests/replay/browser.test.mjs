@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { replay, reportHtml, sampleSession } from "secateur/replay";
+import { overviewOf, replay, reportHtml, sampleSession } from "secateur/replay";
 import { billOf, chartIsPainted, eventually, inChromium, isOnScreen, pixelsOf, showsBill } from "./browsers.mjs";
 import * as made from "./fixtures.mjs";
 
@@ -153,6 +153,27 @@ inChromium((open) => {
 		await page.getByRole("button", { name: "Never cached." }).click();
 		await isOnScreen(page.getByText("do not rely on its saving"));
 		await flagged(".tiles", "#policies", "#split");
+	});
+
+	test("the advice is on the first screen, and each policy's row says what it keeps", async (t) => {
+		for (const sessions of [[sample], [sample, missing]]) {
+			const { page } = await openReport(t, sessions);
+			const { advice, total } = overviewOf(sessions);
+			await isOnScreen(page.locator(".notice", { hasText: `${advice.verdict} ${advice.reason}` }));
+			const cells = await page.locator("#policies tr.chosen:not(.reason) td").allTextContents();
+			for (const [at, share] of Object.values(total.outcomes.balanced.kept).entries()) {
+				assert.ok(Math.abs(Number.parseInt(cells[3 + at], 10) - share * 100) <= 1, cells.join());
+			}
+		}
+	});
+
+	test("a simulated compaction is not put down to the host", async (t) => {
+		const model = { ...made.PROFILE, contextWindow: 100_000 };
+		const session = await replay(made.piSession("Too long.", made.missedQuoteMessages()), { model });
+		const { page } = await openReport(t, [session]);
+		await isOnScreen(page.locator(".notice", { hasText: "that the host did not record" }));
+		await page.getByRole("button", { name: "the replay simulates a compaction" }).first().click();
+		await isOnScreen(page.locator("#inspector").getByText("simulated compaction"));
 	});
 
 	test("a copy of another session shows no saving, and a side request shows no loss", async (t) => {

@@ -48,7 +48,7 @@ test("a session that ends just after a batch is dearer, and the sentence gives t
 	const { balanced, none } = explanations;
 	const saved = none.parts.cacheReads - balanced.parts.cacheReads;
 	assert.equal(
-		balanced.whyDearer,
+		balanced.whyDearer.replace(/,(?=\d)/g, ""),
 		`Rewriting the cache after 1 batch cost $${balanced.parts.rewrites.toFixed(2)}, ` +
 			`while pruning saved only $${saved.toFixed(2)} in the 1 request that it shortened.`,
 	);
@@ -70,7 +70,10 @@ test("where a batch and larger requests both cost more, the sentence's amounts a
 	const { outcomes, explanations } = await replayPi(long.slice(0, 2 * first + 2).toSpliced(9, 0, compaction));
 	const { whyDearer } = explanations.balanced;
 	assert.match(whyDearer, /^Rewriting .* themselves cost another .* compacted the history once\.$/);
-	const amounts = whyDearer.match(/(?<=\$)\d+\.\d+/g).map(Number);
+	const amounts = whyDearer
+		.replaceAll(",", "")
+		.match(/(?<=\$)\d+\.\d+/g)
+		.map(Number);
 	assert.ok(Math.abs(sum(amounts) - (outcomes.balanced.bill - outcomes.none.bill)) < 0.02);
 });
 

@@ -275,7 +275,7 @@ test("no mutation of a session traps, hangs or gives a figure that is not a numb
 		const model = pick([undefined, { contextWindow: 1 + below(3000) }]);
 		try {
 			const { outcomes } = await replay(below(4) ? bytes : bytes.subarray(below(99), below(bytes.length)), { model });
-			for (const figure of Object.values(outcomes).flatMap(Object.values))
+			for (const figure of Object.values(outcomes).flatMap(({ kept, ...rest }) => Object.values({ ...kept, ...rest })))
 				assert.ok(Number.isFinite(figure) && figure >= 0);
 			replayed++;
 		} catch (error) {

@@ -7,16 +7,18 @@ import {
 	count,
 	dollars,
 	dollarsOf,
+	KEPT,
+	KEPT_KINDS,
 	PART_NAMES,
 	POLICIES,
 	POLICY_NAMES,
 	partsOf,
+	percent,
+	RIVALS,
 	roundedDollars,
-	type Total,
 	tokens,
 } from "../figures.ts";
-import type { BillParts, Policy } from "../types.ts";
-import { RIVALS, whyDearer } from "../wording.ts";
+import type { BillParts, Policy, ReplayTotal } from "../types.ts";
 import { badge, type Child, cell, element, key, muted, reasonRow, section, table } from "./dom.ts";
 
 const PART_MEANINGS: Record<keyof BillParts, string> = {
@@ -25,11 +27,11 @@ const PART_MEANINGS: Record<keyof BillParts, string> = {
 	newInput: "Prompts and results, sent for the first time",
 	output: "The recorded replies",
 	refetches: "One more request for each missed quote",
-	summaries: "The host's own compactions",
+	summaries: "Compactions, recorded or simulated",
 };
 
 /** The preset's bill beside that without pruning, part by part. */
-export function billSplit(total: Total, preset: Preset, mark: Child): Child {
+export function billSplit(total: ReplayTotal, preset: Preset, mark: Child): Child {
 	const whole = total.outcomes.none.bill;
 	const shown = (amount: number) => dollars(amount, whole);
 	// Taken between the figures as they are shown, so that a reader's own subtraction agrees.
@@ -50,8 +52,11 @@ export function billSplit(total: Total, preset: Preset, mark: Child): Child {
 	return section("split", "Where the money goes", table([[""], ["No pruning"], [preset], ["Difference"]], rows));
 }
 
+/** A phone has room for one of the shares. */
+const keptClass = (kind: string) => (kind === "results" ? "" : "roomy-only");
+
 /** `captions` stand under the table. */
-export function policyTable(total: Total, preset: Preset, mark: Child, ...captions: string[]): HTMLElement {
+export function policyTable(total: ReplayTotal, preset: Preset, mark: Child, ...captions: string[]): HTMLElement {
 	const parts = partsOf(total);
 	const { none, [preset]: ours } = total.outcomes;
 	// A policy that costs many times as much runs off the end, so that the others stay apart.
@@ -67,12 +72,12 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...captio
 		return element("div", total.outcomes[policy].bill > scale ? "stack overflows" : "stack", ...segments);
 	};
 	const rows = POLICIES.map((policy) => {
-		const { bill, peakTokens, summaries, missedQuotes } = total.outcomes[policy];
+		const { bill, peakTokens, summaries, missedQuotes, kept } = total.outcomes[policy];
 		const saving = policy === "none" ? "" : change(bill, none.bill);
 		const name = Object.assign(element("span", "", POLICY_NAMES[policy], " "), { title: RIVALS[policy] ?? "" });
 		const isDearer = saving.startsWith("+");
 		const chosen = policy === preset ? "chosen" : "";
-		const why = whyDearer(total, policy);
+		const why = total.explanations[policy].whyDearer;
 		return [
 			element(
 				"tr",
@@ -80,8 +85,8 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...captio
 				cell("policy", name, isDearer && badge("dearer", "bad"), bar(policy)),
 				cell("", dollars(bill)),
 				cell(isDearer ? "bad" : "", saving),
-				...parts.map((part) => cell("wide-only muted", dollarsOf(total, policy, part))),
-				cell("", tokens(peakTokens)),
+				...KEPT_KINDS.map((kind) => cell(keptClass(kind), percent(kept[kind]))),
+				cell("roomy-only", tokens(peakTokens)),
 				cell("roomy-only", count(summaries)),
 				cell("", count(missedQuotes)),
 			),
@@ -92,9 +97,9 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...captio
 		["Policy"],
 		["Bill"],
 		["Change"],
-		...parts.map((part): [string, string] => [PART_NAMES[part], "wide-only"]),
-		["Peak"],
-		["Host's compactions", "roomy-only"],
+		...KEPT_KINDS.map((kind): [string, string] => [`${kind} kept`, keptClass(kind)]),
+		["Peak", "roomy-only"],
+		["Compactions", "roomy-only"],
 		["Missed quotes"],
 	];
 	const made = section(
@@ -102,6 +107,7 @@ export function policyTable(total: Total, preset: Preset, mark: Child, ...captio
 		"Every policy ",
 		key(parts.map((part) => [part, PART_NAMES[part]])),
 		table(heads, rows.flat()),
+		muted(`${KEPT}.`),
 		...captions.map((caption) => muted(caption)),
 	);
 	if (mark) made.firstElementChild?.append(mark);

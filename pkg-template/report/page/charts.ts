@@ -1,8 +1,7 @@
+import type { PolicyRun } from "generated:types";
 import uPlot from "uplot";
-import type { PolicyRun } from "../detail.ts";
-import { count, dollars, POLICY_NAMES, tokens } from "../figures.ts";
+import { count, dollars, POLICY_NAMES, RIVALS, tokens } from "../figures.ts";
 import type { Policy } from "../types.ts";
-import { RIVALS } from "../wording.ts";
 import { key, section } from "./dom.ts";
 import { colour, type Mark, type Plot, plot } from "./plot.ts";
 import { sizeAt } from "./requests.ts";
@@ -52,7 +51,7 @@ export function contextChart(view: PageView): HTMLElement {
 		["batch", "batch"],
 	];
 	if (misses.length > 0) entries.push(["miss", "missed quote"]);
-	if (none.summaries.length > 0) entries.push(["compaction", "host's compaction"]);
+	if (none.summaries.length > 0) entries.push(["compaction", "compaction"]);
 	const chart = plot({ series, format: tokens, describe, marks: [...compactions(view), ...misses] }, view);
 	return section("context", "Tokens in each request", chart, key(entries));
 }
@@ -77,13 +76,15 @@ export function billChart(view: PageView): HTMLElement {
 	return section("bill", "Running bill", plot(chart, view), key(entries));
 }
 
-/** Where the host compacted the history that was not pruned. */
+/** Where the history was compacted without pruning. */
 function compactions(view: PageView): Mark[] {
 	const { summaries } = view.detail.runs.none;
+	const cause = (request: number) =>
+		view.detail.recordedSummaries.includes(request) ? "the host compacts" : "the replay simulates a compaction";
 	return summaries.map((request) => ({
 		request,
 		className: summaries.length > MOST_FULL_LINES ? "compaction short" : "compaction",
-		label: `Without pruning, the host compacts at request ${count(request + 1)}`,
+		label: `Without pruning, ${cause(request)} at request ${count(request + 1)}`,
 		onClick: () => view.showRequest(request),
 	}));
 }

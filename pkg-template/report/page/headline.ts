@@ -1,20 +1,17 @@
 // The first screen: the four figures, what they mean, and every reason to doubt them.
 
 import type { Preset } from "../../core/types.ts";
-import { change, count, dollars, type Total, tokens } from "../figures.ts";
-import type { SessionReplay, Skipped } from "../types.ts";
-import * as wording from "../wording.ts";
+import { BATCH, CAVEAT, change, count, dollars, MISSED_QUOTE, skippedSentence, tokens } from "../figures.ts";
+import type { Advice, Overview, PageSession, ReplayTotal, Skipped } from "../types.ts";
 import { badge, type Child, disclosure, element, muted } from "./dom.ts";
-
-export const farOffBadge = () => badge("far off its recorded bill", "caution");
 
 export function heading(title: string, facts: string[]): HTMLElement {
 	const line = facts.flatMap((fact, index) => [index > 0 && " · ", element("bdi", "", fact)]);
-	return element("div", "heading", element("h1", "", title), muted(...line), element("p", "caveat", wording.CAVEAT));
+	return element("div", "heading", element("h1", "", title), muted(...line), element("p", "caveat", CAVEAT));
 }
 
 /** `marks` stand beside the saving. */
-export function tiles({ outcomes, requests }: Total, preset: Preset, marks: Child[]): HTMLElement {
+export function tiles({ outcomes, requests }: ReplayTotal, preset: Preset, marks: Child[]): HTMLElement {
 	const { none, [preset]: ours } = outcomes;
 	const tile = (className: string, label: string, figure: string, beside: string, ...captions: Child[]) =>
 		element(
@@ -40,38 +37,45 @@ export function tiles({ outcomes, requests }: Total, preset: Preset, marks: Chil
 			...marks,
 		),
 		tile("", "Peak context", tokens(ours.peakTokens), "tokens", `No pruning: ${tokens(none.peakTokens)}`),
-		tile("", "Batches", count(ours.batches), `in ${count(requests, "request")}`, `${wording.BATCH}.`),
-		tile(ours.missedQuotes > 0 ? "bad" : "", "Missed quotes", count(ours.missedQuotes), "", `${wording.MISSED_QUOTE}.`),
+		tile("", "Batches", count(ours.batches), `in ${count(requests, "request")}`, `${BATCH}.`),
+		tile(ours.missedQuotes > 0 ? "bad" : "", "Missed quotes", count(ours.missedQuotes), "", `${MISSED_QUOTE}.`),
 	);
 }
 
-export function sessionNotices(session: SessionReplay, preset: Preset): Child[] {
-	const [why, farOff] = [wording.whyDearer(session, preset), wording.farOffSentence(session)];
-	const shared = wording.sharedSentence(session);
+export function adviceNotice({ preset, verdict, reason }: Advice): HTMLElement {
+	return notice(preset ? "good" : "", element("b", "", `${verdict} `), reason);
+}
+
+export function sessionNotices(session: PageSession, preset: Preset): Child[] {
+	const why = session.explanations[preset].whyDearer;
 	const { none, [preset]: ours } = session.outcomes;
-	const isUntouched = session.requests > 0 && !shared && ours.batches + none.summaries === 0;
+	const isUntouched = session.requests > 0 && session.sharedRequests + ours.batches + none.summaries === 0;
+	// The warnings stand here in full, and one of them tells of the prices.
+	const notices = session.notices.filter(({ code }) => code !== "warnings" && code !== "default-prices");
 	return [
 		why && notice("bad", element("b", "", `Dearer with ${preset}. `), why),
-		farOff && notice("caution", farOff),
-		shared && notice("", shared),
+		cautions(notices),
 		isUntouched &&
 			notice("", `With ${preset}, Secateur saw no batch that would pay, so every request is sent as it was recorded.`),
 		...session.warnings.map((warning) => notice("caution", element("b", "", "Warning: "), warning)),
 	];
 }
 
-export function totalNotices(sessions: readonly SessionReplay[], preset: Preset): Child[] {
-	const dearer = sessions.filter((session) => wording.whyDearer(session, preset)).length;
+export function totalNotices(sessions: readonly PageSession[], notices: Overview["notices"], preset: Preset): Child[] {
+	const dearer = sessions.filter(({ explanations }) => explanations[preset].whyDearer).length;
 	const share = `${count(dearer)} of ${count(sessions.length, "session")} ${dearer === 1 ? "is" : "are"}`;
-	const cautions = wording.totalCautions(sessions, preset);
 	return [
 		dearer > 0 && notice("bad", element("b", "", `${share} dearer with ${preset}. `), "The list below says why."),
-		cautions.length > 0 && notice("caution", cautions.join(" ")),
+		cautions(notices),
 	];
 }
 
+function cautions(notices: Overview["notices"]): Child {
+	return notices.length > 0 && notice("caution", notices.map(({ message }) => message).join(" "));
+}
+
 export function skippedNotice(skipped: readonly Skipped[]): Child {
-	const sentence = wording.skippedSentence(skipped);
+	const sentence = skippedSentence(skipped);
 	const files = () => skipped.map(({ path, reason }) => element("p", "", element("b", "", path), `: ${reason}`));
 	return sentence && disclosure("notice caution", [sentence], files, skipped.length <= 3);
 }

@@ -1,6 +1,6 @@
 // One request as the model would get it, with the originals beside whatever stands in their place.
 
-import type { Chapter, Detail, PolicyRun } from "../detail.ts";
+import type { Detail, PolicyRun, ShownChapter } from "generated:types";
 import { count, tokens } from "../figures.ts";
 import { badge, button, type Child, disclosure, element, muted, section } from "./dom.ts";
 import { foldedList, pieceRow, pieceText, tokensIn } from "./pieces.ts";
@@ -57,7 +57,8 @@ function requestParts(view: PageView, run: PolicyRun, request: number): Child[] 
 	if (detail.sideRequests.includes(request)) return [...caption(view, run, request), muted(SIDE_REQUEST), ...replyRows];
 	const chapters = chaptersAt(run, request);
 	const hasNewChapter = chapters.some((chapter) => chapter.request === request);
-	const isOpen = (chapter: Chapter) => chapter === chapters.at(-1) && (hasNewChapter || !run.batches.includes(request));
+	const isOpen = (chapter: ShownChapter) =>
+		chapter === chapters.at(-1) && (hasNewChapter || !run.batches.includes(request));
 	const summary = sentAt(detail.runs.none, request).find((it) => detail.pieces[it]?.label === "host's summary");
 	const isHostsOwn = summary !== undefined && detail.pieces[summary]?.id === undefined;
 	return [
@@ -70,7 +71,7 @@ function requestParts(view: PageView, run: PolicyRun, request: number): Child[] 
 		element("h3", "", chapters.length > 0 ? "The rest of the request" : "The request"),
 		entryList(detail, entriesAt(detail, run, request)),
 		...replyRows,
-		isHostsOwn && element("h3", "", "Without pruning, the host has compacted the older history to this"),
+		isHostsOwn && element("h3", "", "Without pruning, the older history is compacted to this"),
 		isHostsOwn && element("div", "rows", pieceRow(detail, summary, detail.runs.none.summaries.includes(request))),
 	];
 }
@@ -79,6 +80,7 @@ function caption({ detail, preset, showMiss }: PageView, run: PolicyRun, request
 	const [cached, rewritten] = [run.cached[request] ?? 0, run.rewritten[request] ?? 0];
 	const fresh = (run.written[request] ?? 0) - rewritten;
 	const time = detail.times[request];
+	const compaction = detail.recordedSummaries.includes(request) ? "host's" : "simulated";
 	const isMiss = run.misses.some((miss) => miss.request === request);
 	return [
 		element(
@@ -86,7 +88,7 @@ function caption({ detail, preset, showMiss }: PageView, run: PolicyRun, request
 			"caption",
 			element("b", "", `Request ${count(request + 1)} of ${count(detail.times.length)} `),
 			run.batches.includes(request) && badge("batch", "good"),
-			detail.runs.none.summaries.includes(request) && badge("host's compaction", "caution"),
+			detail.runs.none.summaries.includes(request) && badge(`${compaction} compaction`, "caution"),
 			isMiss && button("missed quote", () => showMiss(request), "badge bad"),
 			time ? element("span", "muted", new Date(time).toLocaleString()) : undefined,
 		),
@@ -109,8 +111,8 @@ function unseenCaption({ pieces }: Detail, run: PolicyRun, request: number): Chi
 
 function chapterBlock(
 	detail: Detail,
-	chapter: Chapter,
-	earlier: Chapter[],
+	chapter: ShownChapter,
+	earlier: ShownChapter[],
 	request: number,
 	isOpen: boolean,
 ): HTMLElement {
@@ -138,7 +140,7 @@ function chapterBlock(
 }
 
 /** A step that is still needed, such as the read of a file that is being edited, outlasts the chapter that tells of it. */
-function replacedList(detail: Detail, replaced: number[], earlier: Chapter[]): HTMLElement {
+function replacedList(detail: Detail, replaced: number[], earlier: ShownChapter[]): HTMLElement {
 	const toldUntil = Math.max(0, ...earlier.flatMap(({ replaces }) => replaces.map(([, end]) => end)));
 	const list = (originals: number[]) =>
 		foldedList(

@@ -1,6 +1,6 @@
 // Each missed quote: the reply, the line that it needed, and where that was set aside.
 
-import type { Miss, MissedLine } from "../detail.ts";
+import type { MissedLine, MissedQuote } from "generated:types";
 import { count } from "../figures.ts";
 import { gist } from "./calls.ts";
 import { button, type Child, disclosure, element, muted, section } from "./dom.ts";
@@ -26,7 +26,7 @@ export function missList(view: PageView): HTMLElement {
 	return section("misses", "Missed quotes", caption, misses.length > 0 && rows);
 }
 
-function missRow(view: PageView, miss: Miss): HTMLElement {
+function missRow(view: PageView, miss: MissedQuote): HTMLElement {
 	const summary = [
 		element("b", "", `Request ${count(miss.request + 1)}`),
 		element("code", "preview", miss.lines[0]?.text),
@@ -43,7 +43,7 @@ function missRow(view: PageView, miss: Miss): HTMLElement {
 	return row;
 }
 
-function story(view: PageView, miss: Miss): HTMLElement {
+function story(view: PageView, miss: MissedQuote): HTMLElement {
 	const { detail } = view;
 	const marked = miss.lines.map(({ text }) => text);
 	const reply = piecesIn(detail.replies.slice(miss.request, miss.request + 1)).flatMap((index) => {
@@ -75,7 +75,7 @@ function story(view: PageView, miss: Miss): HTMLElement {
 	);
 }
 
-function whereSetAside(view: PageView, miss: Miss, line: MissedLine, marked: string[]): Child[] {
+function whereSetAside(view: PageView, miss: MissedQuote, line: MissedLine, marked: string[]): Child[] {
 	const { detail } = view;
 	const source = detail.pieces[line.source];
 	const call = callOf(detail, source);

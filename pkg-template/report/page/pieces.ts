@@ -1,6 +1,6 @@
 // Shows the pieces of a session. An id in a chapter or a stub opens its original.
 
-import type { Detail, Piece } from "../detail.ts";
+import type { Detail, ShownPiece } from "generated:types";
 import { count, tokens } from "../figures.ts";
 import { gist, readable } from "./calls.ts";
 import { button, type Child, disclosure, element, muted } from "./dom.ts";
@@ -11,7 +11,7 @@ const ROWS_AT_A_TIME = 200;
 const FEWEST_HIDDEN = 3;
 const RECALL_ID = /(\br\d{12}\b)/;
 
-export function callOf({ pieces }: Detail, result: Piece | undefined): Piece | undefined {
+export function callOf({ pieces }: Detail, result: ShownPiece | undefined): ShownPiece | undefined {
 	return result?.call === undefined ? undefined : pieces[result.call];
 }
 
@@ -27,7 +27,7 @@ export function pieceRow(detail: Detail, index: number, isOpen = false): HTMLEle
 }
 
 /** The lines that hold one of `marked` stand out. */
-export function pieceText(detail: Detail, piece: Piece, marked: string[] = []): HTMLElement {
+export function pieceText(detail: Detail, piece: ShownPiece, marked: string[] = []): HTMLElement {
 	const isOurs = piece.id === undefined;
 	const text = isOurs ? withIdLinks(detail, piece.text) : markedText(readable(piece), marked);
 	const cut = piece.cut !== undefined && muted(`The page had no room for ${count(piece.cut, "more character")}.`);
@@ -62,7 +62,7 @@ function showOriginal(detail: Detail, index: number): void {
 	if (!piece) return;
 	const call = callOf(detail, piece);
 	const firstSent = detail.replies.findIndex(([start]) => start > index);
-	const part = (shown: Piece) => [element("h3", "", shown.label), pieceText(detail, shown)];
+	const part = (shown: ShownPiece) => [element("h3", "", shown.label), pieceText(detail, shown)];
 	const dialog = element(
 		"dialog",
 		"",

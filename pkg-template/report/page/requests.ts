@@ -1,6 +1,6 @@
 // Reads one request out of a run.
 
-import type { Chapter, Detail, PolicyRun, Range } from "../detail.ts";
+import type { Detail, PolicyRun, ShownChapter } from "generated:types";
 
 /** One part of the history, and what is sent for it: itself, a stub, or nothing. */
 export interface SentPart {
@@ -25,11 +25,11 @@ export function sentAt({ views }: PolicyRun, request: number): number[] {
 	return sent;
 }
 
-export function piecesIn(ranges: Range[]): number[] {
+export function piecesIn(ranges: [start: number, end: number][]): number[] {
 	return ranges.flatMap(([start, end]) => Array.from({ length: end - start }, (_, index) => start + index));
 }
 
-export function chaptersAt(run: PolicyRun, request: number): Chapter[] {
+export function chaptersAt(run: PolicyRun, request: number): ShownChapter[] {
 	const written = new Map(run.chapters.filter((it) => it.request <= request).map((it) => [it.piece, it]));
 	return sentAt(run, request).flatMap((piece) => written.get(piece) ?? []);
 }

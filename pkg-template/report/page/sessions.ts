@@ -1,32 +1,38 @@
 import type { Preset } from "../../core/types.ts";
-import { change, count, dollars, tokens } from "../figures.ts";
-import type { SessionReplay } from "../types.ts";
-import { sharedSentence, titleOf, whyDearer } from "../wording.ts";
+import { change, count, dollars, titleOf, tokens } from "../figures.ts";
+import type { PageSession } from "../types.ts";
 import { badge, button, type Child, cell, element, reasonRow, section, table } from "./dom.ts";
-import { farOffBadge } from "./headline.ts";
+
+const BADGES: Record<string, string> = {
+	"far-off": "far off its recorded bill",
+	"default-prices": "default prices",
+	"was-pruned": "recorded with pruning on",
+	"was-cleared": "already cut down",
+	"several-models": "several models",
+	warnings: "warning",
+};
 
 /** What stands beside a session's saving. */
-export function marksOf({ isFarOff, hasDefaultPrices }: SessionReplay): Child[] {
-	return [isFarOff && farOffBadge(), hasDefaultPrices && badge("default prices", "caution")];
+export function marksOf({ notices }: PageSession): Child[] {
+	return notices.map(({ code }) => BADGES[code] && badge(BADGES[code], "caution"));
 }
 
 /** A row for each session, the largest bill first. */
 export function sessionList(
-	sessions: readonly SessionReplay[],
+	sessions: readonly PageSession[],
 	preset: Preset,
 	onChoose: (index: number) => void,
 ): HTMLElement {
 	const largestFirst = [...sessions.entries()].sort(([, a], [, b]) => b.outcomes.none.bill - a.outcomes.none.bill);
 	const rows = largestFirst.flatMap(([index, session]) => {
 		const { none, [preset]: ours } = session.outcomes;
-		const [why, shared] = [whyDearer(session, preset), sharedSentence(session)];
-		const hasWarnings = session.warnings.length > (session.hasDefaultPrices ? 1 : 0);
+		const why = session.explanations[preset].whyDearer;
+		const shared = session.notices.find(({ code }) => code === "shared-requests")?.message;
 		const name = cell(
 			"session",
 			button(titleOf(session), () => onChoose(index), "link"),
 			session.title !== undefined && element("small", "file", element("bdi", "", session.name)),
 			...marksOf(session),
-			hasWarnings && badge("warning", "caution"),
 		);
 		const figures = [
 			cell("roomy-only", count(session.requests)),

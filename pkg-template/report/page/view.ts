@@ -1,5 +1,5 @@
+import type { Detail } from "generated:types";
 import type { Preset } from "../../core/types.ts";
-import type { Detail } from "../detail.ts";
 import type { Place } from "./place.ts";
 
 /** One session under one preset, and how its sections lead to each other. */

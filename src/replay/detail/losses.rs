@@ -4,14 +4,13 @@
 
 use typed_index_collections::TiVec;
 
-use super::whole_numbers;
+use super::shape::{MissedLine, MissedQuote, ShownChapter};
 use crate::replay::misses::{Miss, NeededLine};
 use crate::replay::pieces::{Origin, PieceIndex};
 use crate::replay::recording::Recording;
 use crate::replay::walk::{Run, Walker};
 use crate::text::cut_before;
 use crate::transcript::{IndexRange, ItemIndex, StepIndex};
-use crate::value::{Value, object};
 
 /// Of one reply's missed lines, the report tells of this many.
 const MOST_LINES: usize = 12;
@@ -21,8 +20,8 @@ const LINES_AROUND: usize = 2;
 
 #[derive(Default)]
 pub struct Losses {
-    pub chapters: Vec<Value>,
-    pub misses: Vec<Value>,
+    pub chapters: Vec<ShownChapter>,
+    pub misses: Vec<MissedQuote>,
 }
 
 /// A chapter that is being sent, with the steps that it stands for.
@@ -66,7 +65,7 @@ pub fn find(run: &Run, recording: &Recording, walker: &Walker) -> Losses {
 
 impl Tracker<'_> {
     /// Describes each chapter that is sent for the first time with this request.
-    fn follow_chapters(&mut self, request: usize, sent: &[PieceIndex], described: &mut Vec<Value>) {
+    fn follow_chapters(&mut self, request: usize, sent: &[PieceIndex], described: &mut Vec<ShownChapter>) {
         let is_chapter = |piece: &PieceIndex| self.walker.pieces[*piece].origin == Origin::Chapter;
         let now: Vec<PieceIndex> = sent.iter().copied().filter(is_chapter).collect();
         let kept = now.iter().zip(&self.chapters).take_while(|(piece, chapter)| **piece == chapter.piece).count();
@@ -83,12 +82,8 @@ impl Tracker<'_> {
             }
             // An ask is folded later than its work. Out of order, the ranges would not join.
             steps.sort_unstable();
-            described.push(object! {
-                "piece": usize::from(piece),
-                "request": request,
-                "mergesChapters": merges_chapters,
-                "replaces": self.item_ranges(&steps),
-            });
+            let replaces = self.item_ranges(&steps);
+            described.push(ShownChapter { piece: piece.into(), request, merges_chapters, replaces });
             self.chapters.push(SentChapter { piece, steps });
         }
     }
@@ -110,24 +105,24 @@ impl Tracker<'_> {
     }
 
     /// The items of these steps, as pairs of a start and an end.
-    fn item_ranges(&self, steps: &[StepIndex]) -> Vec<Value> {
-        let mut ranges: Vec<[usize; 2]> = Vec::new();
+    fn item_ranges(&self, steps: &[StepIndex]) -> Vec<(usize, usize)> {
+        let mut ranges = Vec::new();
         for &step in steps {
             let items = self.recording.transcript.step_items(step);
             match ranges.last_mut() {
-                Some([_, end]) if *end == usize::from(items.start) => *end = items.end.into(),
-                _ => ranges.push([items.start.into(), items.end.into()]),
+                Some((_, end)) if *end == usize::from(items.start) => *end = items.end.into(),
+                _ => ranges.push((items.start.into(), items.end.into())),
             }
         }
-        ranges.iter().map(|range| whole_numbers(range)).collect()
+        ranges
     }
 
-    fn describe_miss(&self, miss: &Miss) -> Value {
-        let lines: Vec<Value> = miss.lines.iter().take(MOST_LINES).map(|line| self.describe_line(line)).collect();
-        object! { "request": miss.request, "count": miss.lines.len(), "lines": lines }
+    fn describe_miss(&self, miss: &Miss) -> MissedQuote {
+        let lines = miss.lines.iter().take(MOST_LINES).map(|line| self.describe_line(line)).collect();
+        MissedQuote { request: miss.request, count: miss.lines.len(), lines }
     }
 
-    fn describe_line(&self, line: &NeededLine) -> Value {
+    fn describe_line(&self, line: &NeededLine) -> MissedLine {
         let finder = &self.walker.miss_finder;
         // Several pieces may have shown the line. It was lost with the one that stayed the longest.
         let holders = finder.shown.iter_enumerated().filter(|(_, shown)| shown.contains(&line.quote));
@@ -137,13 +132,8 @@ impl Tracker<'_> {
             None => (self.first_request_after(line.source), line.source),
         };
         let text = finder.quotes.lines[line.quote];
-        object! {
-            "text": shortened(text),
-            "call": usize::from(line.call),
-            "source": usize::from(source),
-            "around": self.lines_around(text, source),
-            "setAsideAt": set_aside_at,
-        }
+        let around = self.lines_around(text, source);
+        MissedLine { text: shortened(text).into(), call: line.call.into(), source: source.into(), around, set_aside_at }
     }
 
     /// The request with which a piece would first have been sent, had it not been clipped.
