@@ -27,11 +27,7 @@ const shadow = process.env.SECATEUR_SHADOW === "1";
 const model = wrapLanguageModel({
 	// `wrapLanguageModel` takes no string, so `gateway` makes a model of it.
 	model: gateway("anthropic/claude-sonnet-4.5"),
-	middleware: pruningMiddleware({
-		stampTimes: true, // The times go into the stored messages, so a pause counts as a cold cache.
-		shadow,
-		...telemetry,
-	}),
+	middleware: pruningMiddleware({ shadow, ...telemetry }),
 });
 
 const tools = {

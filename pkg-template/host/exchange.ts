@@ -7,6 +7,7 @@ import type { Context, Usage, UsageEvent } from "./events.ts";
 import type { Listeners } from "./listeners.ts";
 import type { HostRequest } from "./pruner.ts";
 import { NO_HISTORY } from "./recalled.ts";
+import type { Stamp } from "./stamps.ts";
 
 type Bill = Pick<UsageEvent, "cost" | "saved">;
 
@@ -23,12 +24,14 @@ export class Exchange<M, C extends Context = Context> {
 	readonly #listeners: Listeners<C>;
 	readonly #profile: PreparedRequest<M>["profile"];
 	readonly #writeNote: WriteNote<M> | undefined;
+	readonly #stamp: Stamp | undefined;
 
 	constructor(
 		{ isShadow, listeners }: { isShadow: boolean; listeners: Listeners<C> },
 		request: HostRequest<M, C>,
 		prepared: PreparedRequest<M>,
 		writeNote: WriteNote<M> | undefined,
+		stamp?: Stamp,
 	) {
 		this.pruned = isShadow || request.observed.providerHoldsHistory ? undefined : prepared;
 		this.report = prepared.report;
@@ -38,6 +41,17 @@ export class Exchange<M, C extends Context = Context> {
 		this.#listeners = listeners;
 		this.#profile = prepared.profile;
 		this.#writeNote = writeNote;
+		this.#stamp = stamp;
+	}
+
+	/**
+	 * What to store with the reply. Leave out `usage` until it is known, and where the provider ran tools of its own,
+	 * since it then adds up several requests.
+	 */
+	stamp(usage?: Usage): Stamp | undefined {
+		// In shadow, the planned request is the one that is sent only until the first edit.
+		if (!this.#stamp || !usage || (!this.pruned && this.report.edits.length > 0)) return this.#stamp;
+		return { ...this.#stamp, input: usage.input + usage.cacheRead + usage.cacheWrite, output: usage.output };
 	}
 
 	/** If a note is wanted, has it written in the background. */

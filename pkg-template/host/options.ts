@@ -14,6 +14,8 @@ export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneO
 	recall?: boolean | string | undefined;
 	/** Sends each request exactly as it came, and reports what would have been done. No note is written. */
 	shadow?: boolean | undefined;
+	/** `false` keeps an SDK's replies from being stamped with their time and usage, which later requests plan by. */
+	stampTimes?: boolean | undefined;
 	/** Has a model write a note for each fold. Off by default, since each is one more request. */
 	notes?: boolean | NotesOptions<W> | undefined;
 	/** Called before each request. What a callback throws is logged, and the request goes on. */
@@ -31,15 +33,15 @@ export interface NotesOptions<W = unknown> extends KeeperOptions {
 
 /** The options that go on to the core. */
 export function pruneOptionsIn<M, C, W>(options: AdapterOptions<M, C, W>): PruneOptions<M> {
-	const { shadow, notes, onReport, onUsage, onRecall, ...pruneOptions } = options;
+	const { shadow, stampTimes, notes, onReport, onUsage, onRecall, ...pruneOptions } = options;
 	return pruneOptions;
 }
 
 /** Throws now what would otherwise go wrong on every request. */
 export function checkOptions<M, C, W>(format: Format, options: AdapterOptions<M, C, W>): void {
-	expectObject(options);
+	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
 	for (const name of ["onReport", "onUsage", "onRecall"] as const) expectType(name, options[name], "function");
-	expectType("shadow", options.shadow, "boolean");
+	for (const name of ["shadow", "stampTimes"] as const) expectType(name, options[name], "boolean");
 	if (options.notes !== undefined && typeof options.notes !== "boolean") checkNotes(options.notes);
 	if ("format" in options && options.format !== undefined && options.format !== format) {
 		refuse("format", `must be left out: this adapter reads "${format}"`);
@@ -58,12 +60,7 @@ function checkNotes(notes: NotesOptions): void {
 	expectType("notes.waitUntil", waitUntil, "function");
 }
 
-export function expectObject<T>(options: T): T {
-	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
-	return options;
-}
-
-export function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
+function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
 	if (value !== undefined && typeof value !== type) refuse(name, `must be a ${type}`);
 }
 

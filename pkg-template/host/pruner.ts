@@ -5,6 +5,7 @@ import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
 import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
+import { newStamp, optionsFromStamps, type Stamp, type StampsFound } from "./stamps.ts";
 
 /** One request, as a host hands it over. */
 export interface HostRequest<M, C = Context> extends Request<M> {
@@ -15,6 +16,8 @@ export interface HostRequest<M, C = Context> extends Request<M> {
 	defaults?: PruneOptions<M> | undefined;
 	/** What the host's own user has chosen. These win over the caller's options. */
 	overrides?: PruneOptions<M> | undefined;
+	/** For a host whose messages have no time or usage of their own. With `stampsReply` it stores `exchange.stamp`. */
+	stamps?: { found: StampsFound; stampsReply: boolean } | undefined;
 	/** Other conversations may have the same `conversationId`, so it alone does not say whose a note is. */
 	isIdShared?: boolean | undefined;
 	/** Ends the wait for a note. */
@@ -36,6 +39,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	readonly listeners: Listeners<C>;
 	readonly #options: PruneOptions<M>;
 	readonly #wasRecallAskedFor: boolean;
+	readonly #usesStamps: boolean;
 	readonly #notes: Notes | undefined;
 
 	/** `warn` is for a host in which the console is no place for a warning. */
@@ -49,6 +53,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		this.listeners = new Listeners(options, warn);
 		this.#options = { ...withoutUndefined(pruneOptionsIn(options)), format, recall: this.recallName ?? false };
 		this.#wasRecallAskedFor = options.recall !== undefined;
+		this.#usesStamps = options.stampTimes ?? true;
 		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
 		this.#notes = notes && !shadow ? new Notes(notesOptions, log) : undefined;
 	}
@@ -73,7 +78,10 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	}
 
 	async begin(request: HostRequest<M, C>): Promise<Exchange<M, C>> {
-		const options = this.#optionsFor(request);
+		const { stamps, observed, context } = request;
+		const isStamped = this.#usesStamps && stamps?.stampsReply && !observed.providerHoldsHistory;
+		const stamp = isStamped ? newStamp(stamps.found, context.model) : undefined;
+		const options = this.#optionsFor(request, stamp);
 		const prepareWith = (notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M> => {
 			const observed = { ...this.#observedIn(request), listsMissingNotes: this.#notes !== undefined };
 			if (!withMarkers) observed.markers = undefined;
@@ -82,7 +90,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		const noted = await this.#notes?.prepare({ ...request, options, prepare: prepareWith });
 		const prepared = noted?.prepared ?? prepareWith(undefined, true);
 		this.listeners.report(prepared.report, request.context);
-		return new Exchange(this, request, prepared, noted?.writeNote);
+		return new Exchange(this, request, prepared, noted?.writeNote, stamp);
 	}
 
 	/** What `begin` would send, but with no event and no wait, and with only the notes that the request itself brings. */
@@ -90,8 +98,10 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		return prepare(request, this.#optionsFor(request), this.#observedIn(request));
 	}
 
-	#optionsFor({ defaults, overrides }: HostRequest<M, C>): PruneOptions<M> {
-		return { ...defaults, ...this.#options, tools: { ...defaults?.tools, ...this.#options.tools }, ...overrides };
+	#optionsFor({ defaults, overrides, stamps, context }: HostRequest<M, C>, next?: Stamp): PruneOptions<M> {
+		const stamped = this.#usesStamps && stamps && optionsFromStamps(stamps.found, next, context.model, defaults);
+		const tools = { ...defaults?.tools, ...this.#options.tools };
+		return { ...defaults, ...stamped, ...this.#options, tools, ...overrides };
 	}
 
 	#observedIn({ observed, context }: HostRequest<M, C>): Observed {

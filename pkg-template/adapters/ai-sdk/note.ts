@@ -1,7 +1,11 @@
+import type { PreparedRequest } from "../../core/request.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import type { HostWriter, NoteAnswer } from "../../notes/writer.ts";
 import type { Params, PromptMessage, ProviderModel } from "./prompt.ts";
-import { type ParamsFor, usageOf } from "./request.ts";
+import { usageOf } from "./usage.ts";
+
+/** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
+export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
 
 /** Asks for a note as the agent's own request is made, streamed or not, since some providers take only one way. */
 export function writerOf(

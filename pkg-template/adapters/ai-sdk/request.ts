@@ -1,69 +1,66 @@
 // One call of an AI SDK model, from the params to the reply. Hosts that are built on the AI SDK come here too.
 
-import type { PreparedRequest } from "../../core/request.ts";
-import { type Context, plainUsage, type Usage, usageFromTotal } from "../../host/events.ts";
+import type { Context } from "../../host/events.ts";
 import type { Exchange } from "../../host/exchange.ts";
-import { type Fields, fieldsOf } from "../../host/fields.ts";
+import { fieldsOf } from "../../host/fields.ts";
 import type { HostRequest, Pruner } from "../../host/pruner.ts";
-import type { FindWriter } from "../../notes/index.ts";
 import { withImagesShown } from "./images.ts";
-import type { Params, PromptMessage, StreamPart } from "./prompt.ts";
+import { type ParamsFor, writerOf } from "./note.ts";
+import type { Params, PromptMessage, ProviderModel, StreamPart } from "./prompt.ts";
 import { observe, withMismatchesDropped } from "./providers.ts";
-
-/** The params that send a request of the exchange's: the pruned one, or the one that asks for a note. */
-export type ParamsFor = (request: PreparedRequest<PromptMessage>) => Params;
-
-export type WriterFor = (paramsFor: ParamsFor) => ReturnType<FindWriter<PromptMessage>>;
+import { StreamStamper, stampsIn, withoutOurOwn } from "./stamps.ts";
+import { usageOf } from "./usage.ts";
 
 interface Call<C> extends Pick<HostRequest<PromptMessage, C>, "context" | "defaults"> {
-	params: Params;
-	model: { provider: string };
-	/** Left out, no note is asked for. */
-	writerFor?: WriterFor | undefined;
+	provider: string;
+	/** Gives the model that writes a note. Without it, the host does not show us the reply either. */
+	writer?: (() => ProviderModel | Promise<ProviderModel>) | undefined;
+	streams?: boolean;
 }
 
-export async function beginCall<C extends Context>(
+/** There is no exchange if pruning failed. What is sent has no stamps even then. */
+type Begun<C extends Context> = { sent: Params; exchange?: Exchange<PromptMessage, C> };
+
+export function beginCall<C extends Context>(
 	pruner: Pruner<PromptMessage, C>,
-	{ params, model, writerFor, ...known }: Call<C>,
-): Promise<{ sent: Params; exchange: Exchange<PromptMessage, C> }> {
-	const { prompt: messages, tools = [], abortSignal: signal } = params;
-	const exchange = await pruner.begin({ ...known, tools, messages, signal, observed: observe(params, model) });
-	const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
-		const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
-		return boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
-	};
-	if (writerFor) exchange.writeNote(() => writerFor(paramsFor));
-	return { sent: exchange.pruned ? paramsFor(exchange.pruned) : params, exchange };
+	given: Params,
+	describe: () => Call<C>,
+): Promise<Begun<C>> {
+	const params = withoutOurOwn(given);
+	return pruner.guard<Begun<C>>({ sent: params }, async () => {
+		const { provider, writer, streams = false, ...known } = describe();
+		const { prompt: messages, tools = [], abortSignal: signal } = params;
+		const stamps = { found: stampsIn(given.prompt), stampsReply: writer !== undefined };
+		const observed = observe(params, { provider });
+		const exchange = await pruner.begin({ ...known, tools, messages, signal, stamps, observed });
+		const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
+			const pruned = { ...params, prompt: withImagesShown(messages, provider, pruner.recallName) };
+			return boundReasoning ? withMismatchesDropped(pruned, provider) : pruned;
+		};
+		if (writer) exchange.writeNote(async () => writerOf(await writer(), { params, paramsFor, streams }));
+		return { sent: exchange.pruned ? paramsFor(exchange.pruned) : params, exchange };
+	});
 }
 
-/** Passes on a streamed reply part by part, and tells the exchange of its end. */
+/** Passes on a streamed reply with its stamps, and tells the exchange of its end. */
 export function watcher<C extends Context>(
 	exchange: Exchange<PromptMessage, C>,
 	change = (part: StreamPart): StreamPart => part,
 ): TransformStream<StreamPart, StreamPart> {
+	const stamper = new StreamStamper();
+	let hasProviderRunTool = false;
 	return new TransformStream({
 		transform(part, controller) {
-			if (part.type === "finish") exchange.replied(usageOf(part.usage, part.providerMetadata));
-			controller.enqueue(change(part));
+			hasProviderRunTool ||= isRunByProvider(part);
+			const usage = part.type === "finish" ? usageOf(part.usage, part.providerMetadata) : undefined;
+			if (usage) exchange.replied(usage);
+			const stamp = exchange.stamp(hasProviderRunTool ? undefined : usage);
+			for (const ready of stamper.take(change(part), stamp)) controller.enqueue(ready);
+		},
+		flush(controller) {
+			for (const ready of stamper.release(exchange.stamp())) controller.enqueue(ready);
 		},
 	});
 }
 
-export function usageOf(usage: unknown, providerMetadata?: unknown): Usage {
-	const { inputTokens, outputTokens } = fieldsOf(usage);
-	if (typeof inputTokens === "number") return usageOfVersion5(fieldsOf(usage), fieldsOf(providerMetadata));
-	const { total, noCache, cacheRead, cacheWrite } = fieldsOf(inputTokens);
-	const counted = usageFromTotal({ input: total, output: fieldsOf(outputTokens).total, cacheRead, cacheWrite });
-	return total === undefined && typeof noCache === "number" ? { ...counted, input: noCache } : counted;
-}
-
-/** Mastra still runs the models of AI SDK 5. There Claude's input leaves the cached tokens out, and that of others does not. */
-function usageOfVersion5(
-	{ inputTokens, outputTokens, cachedInputTokens }: Fields,
-	{ anthropic, bedrock }: Fields,
-): Usage {
-	const cacheWrite =
-		fieldsOf(anthropic).cacheCreationInputTokens ?? fieldsOf(fieldsOf(bedrock).usage).cacheWriteInputTokens;
-	const counts = { input: inputTokens, output: outputTokens, cacheRead: cachedInputTokens, cacheWrite };
-	return anthropic || bedrock ? plainUsage(counts) : usageFromTotal(counts);
-}
+export const isRunByProvider = (part: unknown): boolean => fieldsOf(part).providerExecuted === true;

@@ -41,7 +41,7 @@ export function recallTools<Name extends string = "recall_history">(
 }
 
 /** A part of the reply, with its answer if it is a call of our tool. */
-export function answered<P>(part: P, { tools }: Params, answer: (args: unknown) => RecallResult): P {
+export function answered<P>(part: P, { tools }: Params, exchange: { recall(args: unknown): RecallResult }): P {
 	const { type, toolName, input } = fieldsOf(part);
 	const tool = type === "tool-call" ? tools?.find(({ name }) => name === toolName) : undefined;
 	if (!(TAKES_ANSWER in fieldsOf(fieldsOf(tool).inputSchema))) return part;
@@ -52,7 +52,7 @@ export function answered<P>(part: P, { tools }: Params, answer: (args: unknown) 
 		// The SDK tells the model of an input that is no JSON.
 		return part;
 	}
-	return { ...part, input: JSON.stringify({ ...args, secateur: packed(answer(args)) }) };
+	return { ...part, input: JSON.stringify({ ...args, secateur: packed(exchange.recall(args)) }) };
 }
 
 /** In base64, since earlier middleware that puts masked values back into a call's input must not find any here. */

@@ -13,7 +13,7 @@ import { checkNoteModel, type NoteModel, writerOf } from "./note.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { type ModelInUse, modelInUse, observe, withMismatchesDropped } from "./providers.ts";
 import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
-import { usageOf } from "./usage.ts";
+import { stampReply, stampsIn, usageOf } from "./usage.ts";
 
 /** `conversationId` is the run's `thread_id`. */
 export interface PruningContext extends Context {
@@ -46,6 +46,7 @@ export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware
 			const reply = await handler(sent);
 			if (exchange && !isShadow) answerRecalls(reply, recallName, (args) => exchange.recall(args));
 			exchange?.replied(usageOf(reply));
+			if (exchange) pruner.listeners.attempt("stamping a reply", () => stampReply(reply, exchange));
 			return reply;
 		},
 	});
@@ -71,6 +72,7 @@ async function begin<R extends ModelRequest>(pruner: LangChainPruner, request: R
 		context,
 		isIdShared: context.subagentId !== undefined,
 		observed: observe(request, model),
+		stamps: { found: request.messages.map(stampsIn), stampsReply: true },
 		signal: request.runtime?.signal,
 	});
 	const { pruned } = exchange;

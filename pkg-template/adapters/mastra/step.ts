@@ -3,9 +3,8 @@ import { fieldsOf } from "../../host/fields.ts";
 import { asReports } from "../../host/options.ts";
 import type { Pruner } from "../../host/pruner.ts";
 import { NO_HISTORY } from "../../host/recalled.ts";
-import { writerOf } from "../ai-sdk/note.ts";
 import type { Params, PromptMessage, ProviderModel, Streamed } from "../ai-sdk/prompt.ts";
-import { beginCall, type WriterFor, watcher } from "../ai-sdk/request.ts";
+import { beginCall, watcher } from "../ai-sdk/request.ts";
 import { overriding } from "../overriding.ts";
 import type { MastraModel, ModelRequest, PruningContext, Step, StepChanges } from "./host.ts";
 import { createRecallTool } from "./recall.ts";
@@ -70,31 +69,28 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 	async #call(model: MastraModel & Calls, method: keyof Calls, params: Params): Promise<Streamed> {
 		// A model that took the place of ours may wrap it. The prompt has then been pruned already.
 		if (this.#isModelReplaced) return model[method](params);
-		const writerFor: WriterFor = async (paramsFor) => {
-			const writer = await noteModelOf(this.#step, this.#pruner.noteModel);
-			return writerOf(writer as ProviderModel, { params, paramsFor, streams: method === "doStream" });
-		};
-		const result = await model[method](await this.#pruner.guard(params, () => this.#begin(params, model, writerFor)));
+		const result = await model[method](await this.#begin(params, model, method));
 		if (!this.#exchange) return result;
 		// Mastra keeps the connection in a hidden field of the result, which a spread would lose.
 		const copy: Streamed = Object.create(Object.getPrototypeOf(result), Object.getOwnPropertyDescriptors(result));
 		return Object.assign(copy, { stream: result.stream.pipeThrough(watcher(this.#exchange)) });
 	}
 
-	async #begin(params: Params, { modelId }: MastraModel, writerFor?: WriterFor): Promise<Params> {
+	/** There is no `method` where the call does not go through our model. */
+	async #begin(params: Params, { modelId }: MastraModel, method?: keyof Calls): Promise<Params> {
 		const [{ agent, requestContext, tools = {} }, provider] = [this.#step, this.#provider];
-		const memory = fieldsOf(requestContext?.get("MastraMemory"));
-		const [conversationId, resourceId] = [fieldsOf(memory.thread).id, memory.resourceId] as (string | undefined)[];
-		const context = { model: modelId, provider, conversationId, resourceId, agentId: agent?.id, requestContext };
-		// Mastra names the tool for each subagent in this way.
-		const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));
-		const defaults = { ...asReports(subagents), ...(conversationId && { timeOf: storedTimeOf }) };
-		const { sent, exchange } = await beginCall(this.#pruner, {
-			params,
-			model: { provider },
-			context,
-			defaults,
-			writerFor,
+		const { sent, exchange } = await beginCall(this.#pruner, params, () => {
+			const memory = fieldsOf(requestContext?.get("MastraMemory"));
+			const [conversationId, resourceId] = [fieldsOf(memory.thread).id, memory.resourceId] as (string | undefined)[];
+			// Mastra names the tool for each subagent in this way.
+			const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));
+			return {
+				provider,
+				context: { model: modelId, provider, conversationId, resourceId, agentId: agent?.id, requestContext },
+				defaults: { ...asReports(subagents), ...(conversationId && { timeOf: storedTimeOf }) },
+				writer: method && (() => noteModelOf(this.#step, this.#pruner.noteModel) as Promise<ProviderModel>),
+				streams: method === "doStream",
+			};
 		});
 		this.#exchange = exchange;
 		return sent;

@@ -13,6 +13,7 @@ import { overriding } from "../overriding.ts";
 import { writerOf } from "./note.ts";
 import { expectRecalls, withImagesShown, withoutNeedlessRecall } from "./recall.ts";
 import { type Run, runIn } from "./run.ts";
+import { stampReply, stampsIn, withoutStamp } from "./stamps.ts";
 import { usageOf } from "./usage.ts";
 
 interface Call {
@@ -59,10 +60,12 @@ async function begin(
 	run: Run | undefined,
 	{ model, modelId: named, streams }: { model: Model; modelId: string | undefined; streams: boolean },
 ): Promise<Call> {
-	if (!run) return { request: original };
+	const given = original.input;
+	const bare = Array.isArray(given) ? { ...original, input: given.map(withoutStamp) } : original;
+	if (!run) return { request: bare };
 	const { pruner } = run;
-	return pruner.guard<Call>({ request: original }, async () => {
-		const request = withoutNeedlessRecall(original, run);
+	return pruner.guard<Call>({ request: bare }, async () => {
+		const request = withoutNeedlessRecall(bare, run);
 		// A stored prompt names its own model, which we are not told.
 		const isPromptsModel = request.prompt && !request.overridePromptModel && model.supportsPromptModelSelection;
 		const modelId = isPromptsModel ? undefined : named;
@@ -78,6 +81,7 @@ async function begin(
 				replyTokens: request.modelSettings.maxTokens,
 				providerHoldsHistory: Boolean(request.previousResponseId || request.conversationId),
 			},
+			stamps: { found: stampsIn(typeof given === "string" ? history : given), stampsReply: run.keepsStamps },
 			defaults: asReports(run.subagents),
 			signal: request.signal,
 			isIdShared: !run.hasSession,
@@ -95,9 +99,11 @@ async function begin(
 		});
 		return {
 			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,
-			replied({ output, usage }) {
+			replied({ output, usage: counts }) {
+				const [usage, hasProviderRunTool] = [usageOf(counts), output.some(({ type }) => type === "hosted_tool_call")];
 				expectRecalls(run, exchange, output);
-				exchange.replied(usageOf(usage));
+				exchange.replied(usage);
+				stampReply(output, exchange.stamp(hasProviderRunTool ? undefined : usage));
 			},
 		};
 	});

@@ -21,6 +21,8 @@ export interface Run {
 	subagents: string[];
 	/** If not, its `conversationId` is the `groupId` that all the runner's runs have. */
 	hasSession: boolean;
+	/** A session that OpenAI stores gives its items back without stamps, and the plan would change with each run. */
+	keepsStamps: boolean;
 	context(): Promise<Omit<PruningContext, "model">>;
 	/** Finds a model by its name, as the runner does. */
 	getModel(name?: string): Model | Promise<Model>;

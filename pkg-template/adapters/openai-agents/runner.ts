@@ -3,6 +3,7 @@ import {
 	getDefaultModel,
 	type Model,
 	type NonStreamRunOptions,
+	OpenAIConversationsSession,
 	type RunConfig,
 	RunContext,
 	Runner,
@@ -57,6 +58,7 @@ export function pruningRunner(options: PruningOptions = {}, config: Partial<RunC
 			recalls: new Map(),
 			subagents,
 			hasSession: Boolean(runOptions.session),
+			keepsStamps: !(runOptions.session instanceof OpenAIConversationsSession),
 			context,
 			getModel,
 		};
