@@ -1,7 +1,6 @@
-import type { Call, Reply, Seen } from "./model.ts";
+import { type Call, idOf, isSearchResult, type Reply, type Seen } from "./model.ts";
 import { logPaths } from "./task.ts";
 
-const RECALL_ID = /\br\d{12}\b/;
 const LOG = /^\[(\d+)\.0\] worker/;
 /** A log, or a stub or the digest in its place. */
 const NOT_THE_USERS = /^(\[|<session-digest)/;
@@ -9,7 +8,7 @@ const HELP = `Try "Read logs 1 to 30", or "How long did deployment 3 take?". I h
 
 /** A scripted model to chat with. Like the other, it knows only what the request still shows. */
 export function chatReply(seen: Seen): Reply {
-	const ask = seen.texts.findLast((text) => !NOT_THE_USERS.test(text)) ?? "";
+	const ask = seen.texts.findLast((text) => !NOT_THE_USERS.test(text) && !isSearchResult(text)) ?? "";
 	const [first, last] = (ask.match(/\d+/g) ?? []).map(Number);
 	if (!first || !logPaths[first - 1]) return answer(HELP);
 	if (!/\bread\b/i.test(ask)) return tellDuration(first, seen);
@@ -23,10 +22,12 @@ export function chatReply(seen: Seen): Reply {
 function tellDuration(number: number, { texts }: Seen): Reply {
 	const log = texts.find((text) => text.match(LOG)?.[1] === String(number));
 	if (log) return answer(`The log ends: "${log.split("\n").at(-1)}".`);
-	// Several calls can share a line of the digest, and each is followed by its id.
-	const lines = texts.flatMap((text) => text.split("\n"));
-	const [id] = lines.flatMap((line) => line.split(String(logPaths[number - 1]))[1]?.match(RECALL_ID) ?? []);
-	return id ? call({ name: "recall_history", args: { id } }) : read(number);
+	const path = String(logPaths[number - 1]);
+	const id = idOf(path, texts);
+	if (id) return call({ name: "recall_history", args: { id } });
+	// The digest gives up its oldest calls. A search still finds them.
+	const maySearch = texts.some((text) => text.includes("recall_history")) && !isSearchResult(texts.at(-1));
+	return maySearch ? call({ name: "recall_history", args: { query: path } }) : read(number);
 }
 
 const read = (number: number): Reply => call({ name: "read_file", args: { path: logPaths[number - 1] } });

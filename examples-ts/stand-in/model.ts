@@ -44,11 +44,19 @@ export function reply(seen: Seen): Reply {
 	}
 
 	const name = seen.tools.find((tool) => tool !== "read_file");
-	const lines = seen.texts.flatMap((text) => text.split("\n"));
-	// Several calls can share a line of the digest, and each is followed by its id.
-	const [id] = lines.flatMap((line) => line.split(wantedPath)[1]?.match(RECALL_ID) ?? []);
+	const id = idOf(wantedPath, seen.texts);
 	if (!name || !id) return answer("I have no way to recall that log.");
 	return { id: "recall", thought: "That log was set aside.", text: undefined, calls: [{ name, args: { id } }] };
+}
+
+export const isSearchResult = (text = ""): boolean => text.startsWith("Quoted from earlier");
+
+/** The id of a file that was set aside, as the search just made gives it, or else the digest. */
+export function idOf(path: string, texts: string[]): string | undefined {
+	if (isSearchResult(texts.at(-1))) return texts.at(-1)?.match(RECALL_ID)?.[0];
+	const lines = texts.flatMap((text) => text.split("\n"));
+	// Several calls can share a line of the digest, and each is followed by its id.
+	return lines.flatMap((line) => line.split(path)[1]?.match(RECALL_ID) ?? [])[0];
 }
 
 function answer(text: string): Reply {

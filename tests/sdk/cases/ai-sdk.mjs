@@ -172,7 +172,11 @@ test("a recall's input is stored as the model wrote it, also for a tool of the c
 	]) {
 		const result = await generateText(await recalling({ query: "kiwi" }, { tools }));
 		assert.match(result.text, text);
-		assert.deepEqual(valuesOf("input", result.responseMessages), [{ query: "kiwi" }]);
+		const calls = result.responseMessages.flatMap(({ content }) => content).filter(({ type }) => type === "tool-call");
+		assert.deepEqual(
+			calls.map(({ input }) => input),
+			[{ query: "kiwi" }],
+		);
 	}
 });
 

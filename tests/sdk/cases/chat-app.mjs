@@ -24,7 +24,7 @@ test("the example answers two users from their own chats, and its metrics show m
 	const { stdout } = await exec(process.execPath, [join(root, "examples-ts", "chat-app.ts")]);
 	assert.match(stdout, /user-1: How long.*\n.*deployment 3 went live after 122 seconds/);
 	assert.match(stdout, /user-2: How long.*\n.*deployment 22 went live after 825 seconds/);
-	assert.match(stdout, /secateur.recalls: 2\n/);
+	assert.match(stdout, /secateur.recalls: [2-4]\n/);
 	assert.ok(Number(stdout.match(/secateur.saved: (.+)/)[1]) > 0, stdout);
 });
 

@@ -101,7 +101,7 @@ for (const stream of [false, true]) {
 		const callModelInputFilter = ({ modelData }) => ({ ...modelData, input: prune(modelData.input, eager).messages });
 		assert.ok(!holds(await stored(undefined, { callModelInputFilter }), task.WANTED));
 		const plain = await stored();
-		assert.deepEqual(await stored(eager), plain);
+		assert.deepEqual(await stored({ ...eager, stampTimes: false }), plain);
 		assert.ok(holds(plain, task.WANTED) && !holds(exchanges.at(-1).body, task.WANTED));
 	});
 

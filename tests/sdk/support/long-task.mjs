@@ -1,7 +1,7 @@
 // A task in two turns, and what must hold of it in any host: first read many logs, then say how the third ended.
 
 import assert from "node:assert/strict";
-import { NOTE } from "../../../examples-ts/stand-in/model.ts";
+import { idOf, isSearchResult, NOTE } from "../../../examples-ts/stand-in/model.ts";
 import { countRewrites, holds, messagesOf, startServer } from "./wire.mjs";
 
 export { NOTE };
@@ -22,20 +22,20 @@ export function readLog(path) {
 export const WANTED = readLog(pathOf(3));
 export const ANSWER = WANTED.split("\n").at(-1);
 
-/** The model knows only what the request shows, so it can answer only with the id in the digest and a recall. */
+/** The model knows only what the request shows, so it must recall the log, by an id from the digest or a search. */
 export function script({ tools, calls, texts }) {
 	const said = (id, text, calls = []) => ({ id, thought: `Now ${id}.`, text, calls });
 	if (texts.at(-1).includes("request for a handover note")) return said("note", NOTE);
-	const last = calls.at(-1);
-	if (last?.name === "recall_history") return said("answer", texts.at(-1).split("\n").at(-1));
-	if (texts.at(-1) === QUESTION) {
-		const id = texts
-			.join("\n")
-			.split(pathOf(3))[1]
-			?.match(/r\d{12}/)?.[0];
-		const canRecall = id && tools.includes("recall_history");
-		return canRecall ? said("recall", undefined, [{ name: "recall_history", args: { id } }]) : said("none", "No idea.");
+	if (texts.at(-1) === QUESTION || isSearchResult(texts.at(-1))) {
+		if (!tools.includes("recall_history")) return said("none", "No idea.");
+		const id = idOf(pathOf(3), texts);
+		const args = id ? { id } : { query: pathOf(3) };
+		const isFolded = texts.some((text) => text.includes("<session-digest"));
+		return id || isFolded
+			? said(id ? "recall" : "search", undefined, [{ name: "recall_history", args }])
+			: said("none", "No idea.");
 	}
+	if (calls.at(-1)?.name === "recall_history") return said("answer", texts.at(-1).split("\n").at(-1));
 	const next = Math.max(0, ...calls.map(({ args }) => numberOf(args.path))) + 1;
 	const steps = Number(texts.join("\n").match(/Read (\d+) logs\./)[1]);
 	const handoff = tools.find((name) => name.startsWith("transfer_to_"));
