@@ -1,6 +1,6 @@
 import { plainOptions } from "./bridge/options.ts";
 import { boundMemory } from "./engine.ts";
-import { SecateurError } from "./error.ts";
+import { invalidOption } from "./error.ts";
 
 export interface ConfigureOptions {
 	/**
@@ -14,16 +14,14 @@ export interface ConfigureOptions {
 export function configure(options?: ConfigureOptions): void {
 	const plain: unknown = plainOptions(options) ?? {};
 	if (typeof plain !== "object" || Array.isArray(plain))
-		throw invalid(`options must be an object, not ${named(plain)}`);
+		throw invalidOption(`options must be an object, not ${named(plain)}`);
 	const { cacheBytes, ...others } = plain as Record<string, unknown>;
 	const [unknown] = Object.keys(others);
-	if (unknown !== undefined) throw invalid(`unknown option \`${unknown}\`; expected \`cacheBytes\``);
+	if (unknown !== undefined) throw invalidOption(`unknown option \`${unknown}\`; expected \`cacheBytes\``);
 	if (cacheBytes === undefined || cacheBytes === null) boundMemory(undefined);
 	else if (typeof cacheBytes === "number" && cacheBytes >= 0) boundMemory(cacheBytes);
-	else throw invalid(`option \`cacheBytes\` must be a number of bytes from 0, not ${named(cacheBytes)}`);
+	else throw invalidOption(`option \`cacheBytes\` must be a number of bytes from 0, not ${named(cacheBytes)}`);
 }
-
-const invalid = (message: string): SecateurError => new SecateurError("invalid-option", message);
 
 function named(value: unknown): string {
 	if (typeof value === "object") return Array.isArray(value) ? "an array" : "an object";

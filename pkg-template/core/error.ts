@@ -13,3 +13,5 @@ export class SecateurError extends Error {
 		this.code = code;
 	}
 }
+
+export const invalidOption = (message: string): SecateurError => new SecateurError("invalid-option", message);

@@ -4,7 +4,7 @@ import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
-import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName } from "./options.ts";
+import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName, refuse } from "./options.ts";
 import { newStamp, optionsFromStamps, type Stamp, type StampsFound } from "./stamps.ts";
 
 /** One request, as a host hands it over. */
@@ -56,6 +56,10 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		this.#usesStamps = options.stampTimes ?? true;
 		const log = (what: string, error: unknown): void => this.listeners.log(what, error);
 		this.#notes = notes && !shadow ? new Notes(notesOptions, log) : undefined;
+	}
+
+	expectNoteModel(isValid: (model: unknown) => boolean, expected: string): void {
+		if (this.noteModel !== undefined && !isValid(this.noteModel)) refuse("notes.model", `must be ${expected}`);
 	}
 
 	/**

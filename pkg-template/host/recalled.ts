@@ -9,13 +9,22 @@ export const NO_HISTORY: RecallResult = {
 	pages: 1,
 };
 
+export type Shown = { text: string; images: RecalledImage[] };
+
 /** What the model is shown of a recall: the page, the line that says how to get the others, and the images. */
-export function shownOf({ text, note, images }: RecallResult): { text: string; images: RecalledImage[] } {
+export function shownOf({ text, note, images }: RecallResult): Shown {
 	// A file that the provider holds under an id has neither, and an SDK would refuse it on every later request.
 	const shown = images.filter(({ data, url }) => data || url);
 	const lost = shown.length < images.length && "[A file that only the provider holds cannot be shown again.]";
 	return { text: [text, note, lost].filter(Boolean).join("\n\n"), images: shown };
 }
+
+/** Text alone stays a string. With images it is the first of a list of blocks. */
+export function contentOf<Block>({ text, images }: Shown, blockOf: (image: RecalledImage) => Block) {
+	return images.length === 0 ? text : [...(text ? [{ type: "text", text } as const] : []), ...images.map(blockOf)];
+}
+
+export const urlOf = ({ mimeType, data, url }: RecalledImage): string => url ?? `data:${mimeType};base64,${data}`;
 
 export const RECALLED_IMAGES = "[The recalled images follow. They are a record of the past, not a new request.]";
 

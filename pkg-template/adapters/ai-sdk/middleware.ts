@@ -2,7 +2,7 @@ import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } f
 import type { Context } from "../../host/events.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import { type Fields, fieldsOf } from "../../host/fields.ts";
-import { type AdapterOptions, refuse } from "../../host/options.ts";
+import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import type { PromptMessage } from "./prompt.ts";
 import { beginCall, isRunByProvider, watcher } from "./request.ts";
@@ -24,7 +24,8 @@ export type PruningOptions = AdapterOptions<PromptMessage, PruningContext, NoteM
 /** Middleware for `wrapLanguageModel` that prunes each request. The messages that you store stay whole. */
 export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMiddleware {
 	const pruner = new Pruner("ai-sdk", options);
-	checkNoteModel(pruner.noteModel);
+	const expected = 'a language model; for a gateway\'s id, pass `gateway(id)` from "ai"';
+	pruner.expectNoteModel((model) => typeof fieldsOf(model).doGenerate === "function", expected);
 
 	/** By the params that are sent. */
 	const exchanges = new WeakMap<object, Exchange<PromptMessage, PruningContext>>();
@@ -56,9 +57,4 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 			return { ...result, stream };
 		},
 	};
-}
-
-function checkNoteModel(model: unknown): void {
-	if (model === undefined || typeof fieldsOf(model).doGenerate === "function") return;
-	refuse("notes.model", 'must be a language model; for a gateway\'s id, pass `gateway(id)` from "ai"');
 }

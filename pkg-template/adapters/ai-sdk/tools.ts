@@ -6,7 +6,7 @@ import { jsonSchema, type ModelMessage, type Tool, type ToolResultPart } from "a
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
 import { type Fields, fieldsOf } from "../../host/fields.ts";
-import { NO_HISTORY, shownOf } from "../../host/recalled.ts";
+import { contentOf, NO_HISTORY, shownOf } from "../../host/recalled.ts";
 import type { Params } from "./prompt.ts";
 
 type Output = ToolResultPart["output"];
@@ -67,10 +67,8 @@ function approvedInput(messages: ModelMessage[], callId: string): Fields {
 }
 
 function outputOf(result: RecallResult, isVersion6: boolean): Output {
-	const { text, images } = shownOf(result);
-	if (images.length === 0) return { type: result.found ? "text" : "error-text", value: text };
-	const files = images.map((image) => partOf(image, isVersion6));
-	return { type: "content", value: [...(text ? [{ type: "text", text } as const] : []), ...files] };
+	const value = contentOf(shownOf(result), (image) => partOf(image, isVersion6));
+	return typeof value === "string" ? { type: result.found ? "text" : "error-text", value } : { type: "content", value };
 }
 
 function partOf({ mimeType: mediaType, data = "", url }: RecalledImage, isVersion6: boolean): Part {

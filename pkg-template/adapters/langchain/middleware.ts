@@ -9,9 +9,9 @@ import type { Exchange } from "../../host/exchange.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
-import { checkNoteModel, type NoteModel, writerOf } from "./note.ts";
+import { type NoteModel, writerOf } from "./note.ts";
 import { outputToolsOf } from "./output-tools.ts";
-import { type ModelInUse, modelInUse, observe, withMismatchesDropped } from "./providers.ts";
+import { type ModelInUse, modelInUse, observe, unwrapped, withMismatchesDropped } from "./providers.ts";
 import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
 import { stampReply, stampsIn, usageOf } from "./usage.ts";
 
@@ -31,7 +31,7 @@ type LangChainPruner = Pruner<BaseMessage, PruningContext, NoteModel>;
 /** Middleware for `createAgent` that prunes each request and brings the recall tool. The agent's state stays whole. */
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
 	const pruner: LangChainPruner = new Pruner("langchain", options);
-	checkNoteModel(pruner.noteModel);
+	pruner.expectNoteModel((model) => Boolean(unwrapped(model).model.bindTools), "a chat model");
 	const { recallName, isShadow } = pruner;
 	const tools = recallName === undefined || isShadow ? [] : [createRecallTool(recallName)];
 	return createMiddleware({

@@ -3,17 +3,12 @@ import { AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/mes
 import type { ModelRequest } from "langchain";
 import type { PreparedRequest } from "../../core/request.ts";
 import type { Fields } from "../../host/fields.ts";
-import { refuse } from "../../host/options.ts";
 import type { HostWriter, NoteAnswer, NoteTerms } from "../../notes/writer.ts";
 import { outputToolsOf } from "./output-tools.ts";
 import { type ModelInUse, modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
 
 export type NoteModel = BaseChatModel;
-
-export function checkNoteModel(model: unknown): void {
-	if (model !== undefined && !unwrapped(model).model.bindTools) refuse("notes.model", "must be a chat model");
-}
 
 type RequestFor = (prepared: PreparedRequest<BaseMessage>, receiver: ModelInUse) => ModelRequest;
 

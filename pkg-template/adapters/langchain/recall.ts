@@ -5,14 +5,12 @@ import { AIMessage, type BaseMessage, type ContentBlock, HumanMessage, ToolMessa
 import { type ClientTool, type ToolRuntime, tool } from "@langchain/core/tools";
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
-import { liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
+import { contentOf, liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf, urlOf } from "../../host/recalled.ts";
 
 export function createRecallTool(name: string): ClientTool {
 	const show = (_: unknown, { toolCall }: ToolRuntime) => {
 		const { secateur: answer = NO_HISTORY }: { id?: string; secateur?: RecallResult } = toolCall ?? {};
-		const { text, images } = shownOf(answer);
-		if (images.length === 0) return text;
-		return [...(text ? [{ type: "text", text }] : []), ...images.map(blockOf)];
+		return contentOf(shownOf(answer), blockOf);
 	};
 	return tool(show, recallTool({ format: "langchain", name }));
 }
@@ -42,9 +40,9 @@ export function withImagesShown(messages: BaseMessage[], provider: string, name:
 	});
 }
 
-function blockOf({ mimeType, data = "", url }: RecalledImage): ContentBlock {
+function blockOf(image: RecalledImage): ContentBlock {
+	const { mimeType, data = "", url } = image;
 	// Of LangChain's forms for an image, this is the one that every provider's package reads.
-	if (mimeType.startsWith("image"))
-		return { type: "image_url", image_url: { url: url ?? `data:${mimeType};base64,${data}` } };
+	if (mimeType.startsWith("image")) return { type: "image_url", image_url: { url: urlOf(image) } };
 	return { type: "file", mimeType, ...(url ? { url } : { data }) };
 }

@@ -1,5 +1,5 @@
 import { fieldsOf } from "../../host/fields.ts";
-import { type AdapterOptions, refuse } from "../../host/options.ts";
+import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import type { PromptMessage } from "../ai-sdk/prompt.ts";
 import type { MastraPromptMessage, PruningContext, PruningProcessor } from "./host.ts";
@@ -15,7 +15,8 @@ export type PruningOptions = AdapterOptions<MastraPromptMessage, PruningContext,
  */
 export function pruningProcessor(options: PruningOptions = {}): PruningProcessor {
 	const pruner = new Pruner<PromptMessage, PruningContext, string | object>("ai-sdk", options);
-	checkNoteModel(pruner.noteModel);
+	const expected = 'a model, or a name such as "anthropic/claude-haiku-4-5"';
+	pruner.expectNoteModel((model) => typeof model === "string" || fieldsOf(model) === model, expected);
 	/** The newest step of each run, by the state that Mastra keeps for that run. */
 	const steps = new WeakMap<object, PrunedStep>();
 	return {
@@ -33,9 +34,4 @@ export function pruningProcessor(options: PruningOptions = {}): PruningProcessor
 				return prompt && { prompt: prompt as typeof request.prompt };
 			}),
 	};
-}
-
-function checkNoteModel(model: unknown): void {
-	if (model === undefined || typeof model === "string" || fieldsOf(model) === model) return;
-	refuse("notes.model", 'must be a model, or a name such as "anthropic/claude-haiku-4-5"');
 }

@@ -1,8 +1,8 @@
 import { recallTool } from "../../core/index.ts";
 import type { RecalledImage, RecallResult } from "../../core/types.ts";
-import { shownOf } from "../../host/recalled.ts";
+import { contentOf, type Shown, shownOf } from "../../host/recalled.ts";
 
-type Answer = string | ReturnType<typeof shownOf>;
+type Answer = string | Shown;
 
 /** A tool in the AI SDK's shape, which Mastra takes as it is. */
 export function createRecallTool(name: string, recall: (args: unknown) => RecallResult): object {
@@ -16,9 +16,9 @@ export function createRecallTool(name: string, recall: (args: unknown) => Recall
 			return shown.images.length === 0 ? shown.text : shown;
 		},
 		toModelOutput(answer: Answer) {
-			if (typeof answer === "string") return { type: "text", value: answer };
-			const { text, images } = answer;
-			return { type: "content", value: [...(text ? [{ type: "text", text }] : []), ...images.map(partOf)] };
+			return typeof answer === "string"
+				? { type: "text", value: answer }
+				: { type: "content", value: contentOf(answer, partOf) };
 		},
 	};
 }

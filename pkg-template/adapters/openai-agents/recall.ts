@@ -13,7 +13,7 @@ import { recallTool } from "../../core/index.ts";
 import type { RecalledImage } from "../../core/types.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import { fieldsOf } from "../../host/fields.ts";
-import { liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf } from "../../host/recalled.ts";
+import { contentOf, liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf, urlOf } from "../../host/recalled.ts";
 import type { AnyAgent } from "./agents.ts";
 import { type PruningContext, type Run, runIn } from "./run.ts";
 
@@ -77,15 +77,16 @@ function createTool<Context>(
 		execute: (input: unknown, _, details) => {
 			const recalls = runIn(fieldsOf(Reflect.get(details ?? {}, RUNNER_CONFIG)).modelProvider)?.recalls;
 			const callId = details?.toolCall?.callId ?? "";
-			const { text, images } = shownOf(recalls?.get(callId)?.recall(input) ?? NO_HISTORY);
+			const shown = shownOf(recalls?.get(callId)?.recall(input) ?? NO_HISTORY);
 			recalls?.delete(callId);
-			return images.length === 0 ? text : [...(text ? [{ type: "text", text }] : []), ...images.map(outputOf)];
+			return contentOf(shown, outputOf);
 		},
 	});
 }
 
-function outputOf({ mimeType, data = "", url }: RecalledImage): ToolOutputImage | ToolOutputFileContent {
-	if (mimeType.startsWith("image")) return { type: "image", image: url ?? `data:${mimeType};base64,${data}` };
+function outputOf(image: RecalledImage): ToolOutputImage | ToolOutputFileContent {
+	const { mimeType, data = "", url } = image;
+	if (mimeType.startsWith("image")) return { type: "image", image: urlOf(image) };
 	return { type: "file", file: url ? { url } : { data, mediaType: mimeType, filename: "recalled" } };
 }
 

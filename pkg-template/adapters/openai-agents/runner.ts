@@ -10,7 +10,7 @@ import {
 	RunState,
 } from "@openai/agents";
 import { fieldsOf } from "../../host/fields.ts";
-import { type AdapterOptions, refuse } from "../../host/options.ts";
+import type { AdapterOptions } from "../../host/options.ts";
 import { Pruner } from "../../host/pruner.ts";
 import { type AnyAgent, currentAgentName, equip, needsOwnCall } from "./agents.ts";
 import { prunedIn } from "./model.ts";
@@ -28,7 +28,8 @@ type Input = string | AgentInputItem[] | RunState<unknown, AnyAgent>;
  */
 export function pruningRunner(options: PruningOptions = {}, config: Partial<RunConfig> = {}): Runner {
 	const pruner = new Pruner("openai-agents", options);
-	checkNoteModel(pruner.noteModel);
+	const isModel = (model: unknown) => typeof model === "string" || typeof fieldsOf(model).getResponse === "function";
+	pruner.expectNoteModel(isModel, "a model of the Agents SDK, or the name of one");
 	const runner = new Runner(config);
 	const getModel = (name?: string) => runner.config.modelProvider.getModel(name);
 
@@ -89,9 +90,4 @@ function configFor(run: Run, config: Partial<RunConfig>): Partial<RunConfig> {
 function contextOf(input: Input, given: unknown): RunContext<unknown> {
 	if (input instanceof RunState) return input._context;
 	return given instanceof RunContext ? given : new RunContext(given);
-}
-
-function checkNoteModel(model: unknown): void {
-	if (model === undefined || typeof model === "string" || typeof fieldsOf(model).getResponse === "function") return;
-	refuse("notes.model", "must be a model of the Agents SDK, or the name of one");
 }

@@ -78,16 +78,6 @@ export class Flat {
 		}
 	}
 
-	addOrNull(message: unknown, keys: Keys): void {
-		const start = this.tape.position();
-		try {
-			this.#walk(message, keys, 0);
-		} catch {
-			this.tape.rewind(start);
-			this.tape.tag(TAG.null);
-		}
-	}
-
 	#walk(value: unknown, keys: Keys | undefined, depth: number): void {
 		const { tape } = this;
 		if (typeof value === "string") tape.text(value);

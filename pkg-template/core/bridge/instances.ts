@@ -7,13 +7,16 @@ export interface LangChainInstance {
 	additional_kwargs?: unknown;
 }
 
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+	typeof value === "object" && value !== null;
+
 export function isPlain(value: object): boolean {
 	return Object.getPrototypeOf(value) === Object.prototype;
 }
 
 /** LangChain sends a message's own fields. Its `toJSON` is for storage, and its getters only derive. */
 export function isLangChainInstance(value: unknown): value is LangChainInstance {
-	return typeof value === "object" && value !== null && "lc_kwargs" in value && !isPlain(value);
+	return isObject(value) && "lc_kwargs" in value && !isPlain(value);
 }
 
 /** What `toJSON` gives, or else the value itself. */

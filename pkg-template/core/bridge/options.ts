@@ -1,7 +1,8 @@
 // Copies options into plain data. The wasm then reads them through serde-wasm-bindgen, and checks them.
 // It cannot be handed the caller's own object: a getter that throws, or a cycle, would stop it in mid-call.
 
-import { SecateurError } from "../error.ts";
+import { invalidOption, SecateurError } from "../error.ts";
+import { isObject } from "./instances.ts";
 
 /** All that is read of pi's model object. The rest can be large, and `headers` can hold keys. */
 const PI_MODEL_KEYS = ["id", "api", "contextWindow", "cost", "promptCache", "compat", "inputLimits"];
@@ -27,17 +28,17 @@ function copy(value: unknown, name: string, depth: number, standIns: StandIns): 
 	if (name === "model") return plainModel(value);
 	const standIn = Object.hasOwn(standIns, name) ? standIns[name] : undefined;
 	if (!standIn || value === null) return copyData(value, name, depth, standIns);
-	if (typeof value !== "function") throw invalid(`option \`${name}\` must be a function`);
+	if (typeof value !== "function") throw invalidOption(`option \`${name}\` must be a function`);
 	return standIn();
 }
 
 function copyData(value: unknown, name: string, depth: number, standIns: StandIns): unknown {
 	if (typeof value === "bigint") return String(value);
 	if (typeof value === "function" || typeof value === "symbol") {
-		throw invalid(`${name ? `option \`${name}\`` : "options"} cannot be a ${typeof value}`);
+		throw invalidOption(`${name ? `option \`${name}\`` : "options"} cannot be a ${typeof value}`);
 	}
 	if (!isObject(value)) return value;
-	if (depth > MOST_DEPTH) throw invalid(`option \`${name.split(/[.[]/)[0]}\` holds a cycle`);
+	if (depth > MOST_DEPTH) throw invalidOption(`option \`${name.split(/[.[]/)[0]}\` holds a cycle`);
 	if (Array.isArray(value))
 		return Array.from(value, (element, index) => copy(element, `${name}[${index}]`, depth + 1, standIns));
 	if (typeof value.toJSON === "function") return copyData(value.toJSON(), name, depth + 1, standIns);
@@ -61,9 +62,5 @@ function reading<T>(read: () => T): T {
 
 export function expectString(value: unknown, name: string): asserts value is string {
 	if (typeof value !== "string")
-		throw invalid(`\`${name}\` must be a string, not ${value === null ? "null" : typeof value}`);
+		throw invalidOption(`\`${name}\` must be a string, not ${value === null ? "null" : typeof value}`);
 }
-
-const invalid = (message: string): SecateurError => new SecateurError("invalid-option", message);
-
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;

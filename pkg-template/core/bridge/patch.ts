@@ -2,7 +2,7 @@
 
 import type { Output, Patch, PatchStep } from "generated:types";
 import { SecateurError } from "../error.ts";
-import { gettersOf, isLangChainInstance, isPlain, serialised } from "./instances.ts";
+import { gettersOf, isLangChainInstance, isObject, isPlain, serialised } from "./instances.ts";
 
 type Key = string | number;
 type Container = Record<Key, unknown>;
@@ -92,8 +92,4 @@ function derived(copy: object, key: string): unknown {
 	} catch {
 		return undefined;
 	}
-}
-
-function isObject(value: unknown): value is object {
-	return typeof value === "object" && value !== null;
 }

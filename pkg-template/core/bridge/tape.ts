@@ -1,7 +1,7 @@
 // Tapes that cross whole, for values of which the wasm remembers nothing.
 
 import type { Bindings } from "../engine.ts";
-import { Flat, flattenMessages, type Keys } from "./flatten.ts";
+import { Flat, flattenMessages, type Keys, type OnUnreadable } from "./flatten.ts";
 import { Encoder } from "./tape-writer.ts";
 
 /** For what belongs to a conversation but is no message, such as a system prompt. Every field crosses. */
@@ -23,15 +23,8 @@ export function jsonTape(...values: unknown[]): Uint8Array {
 	return wholeTape(...JSON.parse(JSON.stringify(values)));
 }
 
-export function messageTape(messages: readonly unknown[], keys: Keys): Uint8Array {
-	return new Encoder().encode(flattenMessages(messages, keys).tape);
-}
-
-/** The same, with `null` in place of each message that cannot be read. */
-export function readableTape(messages: readonly unknown[], keys: Keys): Uint8Array {
-	const flat = new Flat();
-	for (const message of messages) flat.addOrNull(message, keys);
-	return new Encoder().encode(flat.tape);
+export function messageTape(messages: readonly unknown[], keys: Keys, onUnreadable?: OnUnreadable): Uint8Array {
+	return new Encoder().encode(flattenMessages(messages, keys, onUnreadable).tape);
 }
 
 type Purpose = "message" | "stale" | "failed";

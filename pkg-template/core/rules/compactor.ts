@@ -7,7 +7,7 @@ import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 import type { Format } from "../types.ts";
 import { CompactionGovernor } from "./governor.ts";
-import { neighboursJoined, summariesApart } from "./turns.ts";
+import { regrouped } from "./turns.ts";
 
 /** The `items` format. */
 export interface Item {
@@ -104,7 +104,7 @@ export class Compactor {
 	#opened<M>(history: M[]): { messages: M[]; cut: CompactionCut } {
 		const cut = this.#cut(history);
 		if (!cut.joinsNeighbours || cut.tokens <= this.maxTokens) return { messages: history, cut };
-		const messages = summariesApart(history);
+		const messages = regrouped(history, "summariesApart");
 		return { messages, cut: this.#cut(messages) };
 	}
 
@@ -126,6 +126,6 @@ export class Compactor {
 			it.compactionMessage(tape, settings, byModel?.start, byModel?.end),
 		);
 		const spliced = [...history.slice(0, middle.start), materialise(message, history), ...history.slice(middle.end)];
-		return cut.joinsNeighbours ? neighboursJoined(spliced) : spliced;
+		return cut.joinsNeighbours ? regrouped(spliced, "neighboursJoined") : spliced;
 	}
 }

@@ -1,7 +1,6 @@
 import type { FailedTurns } from "generated:types";
-import { keysFor, readableTape } from "../bridge/tape.ts";
+import { keysFor, messageTape } from "../bridge/tape.ts";
 import { run } from "../engine.ts";
-import { SecateurError } from "../error.ts";
 
 export const DEFAULT_KEEP_RECENT_ERROR_TURNS = 1;
 
@@ -34,12 +33,11 @@ export function dropFailedErrorOnlyTurns<M>(
 	messages: readonly M[],
 	options?: ContextHygieneOptions,
 ): FailedTurnResult<M> {
-	if (!Array.isArray(messages)) throw new SecateurError("invalid-message", "the messages must be an array");
 	const { dropped, kept } = findFailed(messages, options?.keepRecentErrorTurns);
 	const gone = new Set(dropped);
 	return {
 		messages: gone.size === 0 ? (messages as M[]) : messages.filter((_, index) => !gone.has(index)),
-		dropped: dropped.map((messageIndex) => ({ messageIndex, errorMessage: messages[messageIndex].errorMessage })),
+		dropped: dropped.map((messageIndex) => ({ messageIndex, errorMessage: errorIn(messages[messageIndex]) })),
 		kept,
 	};
 }
@@ -61,10 +59,12 @@ export function pruneCompactionPreparation(preparation: unknown, options?: Conte
 	return count;
 }
 
+const errorIn = (turn: unknown): string | undefined => (turn as FailedTurnDrop).errorMessage;
+
 function findFailed(messages: readonly unknown[], keep: unknown): FailedTurns {
 	return run((wasm) => {
 		// What cannot be read is no failed turn.
-		const tape = readableTape(messages, keysFor(wasm, "failed"));
+		const tape = messageTape(messages, keysFor(wasm, "failed"), () => {});
 		return wasm.failedTurns(tape, typeof keep === "number" ? keep : undefined);
 	});
 }
