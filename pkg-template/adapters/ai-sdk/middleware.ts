@@ -33,7 +33,7 @@ export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMi
 		specificationVersion: "v4",
 		async transformParams({ params, model, type }) {
 			const { sent, exchange } = await beginCall(pruner, params, () => ({
-				provider: model.provider,
+				model,
 				context: { ...params.providerOptions?.secateur, model: model.modelId, provider: model.provider },
 				// Wrapping brings a model of an older specification up to date.
 				writer: () => (pruner.noteModel ? wrapLanguageModel({ model: pruner.noteModel, middleware: [] }) : model),

@@ -12,7 +12,7 @@ import { StreamStamper, stampsIn, withoutOurOwn } from "./stamps.ts";
 import { usageOf } from "./usage.ts";
 
 interface Call<C> extends Pick<HostRequest<PromptMessage, C>, "context" | "defaults"> {
-	provider: string;
+	model: { provider: string };
 	/** Gives the model that writes a note. Without it, the host does not show us the reply either. */
 	writer?: (() => ProviderModel | Promise<ProviderModel>) | undefined;
 	streams?: boolean;
@@ -28,14 +28,20 @@ export function beginCall<C extends Context>(
 ): Promise<Begun<C>> {
 	const params = withoutOurOwn(given);
 	return pruner.guard<Begun<C>>({ sent: params }, async () => {
-		const { provider, writer, streams = false, ...known } = describe();
+		const { model, writer, streams = false, ...known } = describe();
 		const { prompt: messages, tools = [], abortSignal: signal } = params;
 		const stamps = { found: stampsIn(given.prompt), stampsReply: writer !== undefined };
-		const observed = observe(params, { provider });
-		const exchange = await pruner.begin({ ...known, tools, messages, signal, stamps, observed });
+		const exchange = await pruner.begin({
+			...known,
+			tools,
+			messages,
+			signal,
+			stamps,
+			observed: observe(params, model),
+		});
 		const paramsFor: ParamsFor = ({ messages, boundReasoning }) => {
-			const pruned = { ...params, prompt: withImagesShown(messages, provider, pruner.recallName) };
-			return boundReasoning ? withMismatchesDropped(pruned, provider) : pruned;
+			const pruned = { ...params, prompt: withImagesShown(messages, model.provider, pruner.recallName) };
+			return boundReasoning ? withMismatchesDropped(pruned, model.provider) : pruned;
 		};
 		if (writer) exchange.writeNote(async () => writerOf(await writer(), { params, paramsFor, streams }));
 		return { sent: exchange.pruned ? paramsFor(exchange.pruned) : params, exchange };

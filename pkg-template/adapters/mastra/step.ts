@@ -85,7 +85,7 @@ export class PrunedStep<Model extends MastraModel = MastraModel> {
 			// Mastra names the tool for each subagent in this way.
 			const subagents = Object.keys(tools).filter((name) => name.startsWith("agent-"));
 			return {
-				provider,
+				model: { provider },
 				context: { model: modelId, provider, conversationId, resourceId, agentId: agent?.id, requestContext },
 				defaults: { ...asReports(subagents), ...(conversationId && { timeOf: storedTimeOf }) },
 				writer: method && (() => noteModelOf(this.#step, this.#pruner.noteModel) as Promise<ProviderModel>),
