@@ -33,6 +33,7 @@ export function reply(seen: Seen): Reply {
 		return answer(`${NOTE} That is up to call ${seen.calls.length} in view.`);
 
 	const last = seen.calls.at(-1);
+	if (last && isSearchResult(seen.texts.at(-1))) return recalling(last.name, seen);
 	if (last && last.name !== "read_file") return answer(`The last line is: ${seen.texts.at(-1)?.split("\n").at(-1)}`);
 
 	const wanted = Number(seen.texts.join("\n").match(/^Read (\d+) deployment logs/m)?.[1] ?? 0);
@@ -44,9 +45,15 @@ export function reply(seen: Seen): Reply {
 	}
 
 	const name = seen.tools.find((tool) => tool !== "read_file");
-	const id = idOf(wantedPath, seen.texts);
-	if (!name || !id) return answer("I have no way to recall that log.");
-	return { id: "recall", thought: "That log was set aside.", text: undefined, calls: [{ name, args: { id } }] };
+	const isSetAside = seen.texts.some((text) => RECALL_ID.test(text));
+	return name && isSetAside ? recalling(name, seen) : answer("I have no way to recall that log.");
+}
+
+/** The digest gives up its oldest calls. A search still finds them. */
+function recalling(name: string, { texts }: Seen): Reply {
+	const id = idOf(wantedPath, texts);
+	const calls = [{ name, args: id ? { id } : { query: wantedPath } }];
+	return { id: id ? "recall" : "search", thought: "That log was set aside.", text: undefined, calls };
 }
 
 export const isSearchResult = (text = ""): boolean => text.startsWith("Quoted from earlier");

@@ -43,16 +43,23 @@ export function countRewrites(exchanges) {
 	return lists.filter((list, n) => n > 0 && lists[n - 1].some((message, index) => message !== list[index])).length;
 }
 
-/** The run ended with the model calling for a folded log by the id in the digest, and getting it back exactly. */
+/** The run ended with the model calling for a folded log by an id that it was shown, and getting it back exactly. */
 export function assertRecalled(exchanges) {
 	const [asking, last] = exchanges.slice(-2).map(messagesOf);
 	const original = readFile(wantedPath);
 	const id = JSON.stringify(exchanges.at(-2).reply).match(/r\d{12}/)?.[0];
 	assert.ok(id, "the model called the recall tool");
+	const showsId = (message) => holds(message, "<session-digest") || holds(message, "Quoted from earlier");
 	assert.ok(
-		asking.some((message) => holds(message, "<session-digest") && holds(message, id)),
-		"the id is in a chapter",
+		asking.some((message) => showsId(message) && holds(message, id)),
+		"the id is in a chapter or a search",
 	);
-	assert.ok(!holds(asking, original.split("\n")[30]), "the log was no longer being sent");
+	assert.ok(
+		!holds(
+			asking.filter((message) => !showsId(message)),
+			original.split("\n")[30],
+		),
+		"the log was no longer being sent",
+	);
 	assert.ok(JSON.stringify(last.at(-1)).includes(JSON.stringify(original)), "the log came back exactly");
 }
