@@ -1,5 +1,9 @@
 //! A command's long output in one line. It says what the output shows, or nothing.
 
+use std::borrow::Cow;
+
+use memchr::memmem;
+
 use super::outcome::{ERROR_BYTES, EXCERPT_BYTES, LAST_LINE_BYTES, SEARCHED_BYTES};
 use crate::conventions::results;
 use crate::text::{cut_before, one_line};
@@ -15,22 +19,20 @@ pub struct Log<'a> {
     has_diff: bool,
     /// The last line that counts failed tests, or else the last that counts any.
     tests: Option<String>,
+    /// A pipe or a later command can hide the exit code of a test run.
+    pub has_failed_tests: bool,
 }
 
 impl<'a> Log<'a> {
     pub fn read(whole: &'a str) -> Self {
-        let output = whole.find("diff --git ").map_or(whole, |at| &whole[..at]);
-        let end = &output[cut_before(output, output.len().saturating_sub(SEARCHED_BYTES))..];
-        let may_count = |line: &&str| ["pass", "fail", "FAIL"].iter().any(|word| line.contains(word));
-        let lines = lines_of(end).rev().filter(may_count).map(without_colours).filter(|line| may_be_summary(line));
-        let failed = lines.clone().find(|line| results::reports_failed_tests(line));
-        let tests = failed.or_else(|| lines.clone().find(|line| results::is_test_summary(line)));
-        Self { output, has_diff: output.len() < whole.len(), tests }
-    }
-
-    /// A pipe or a later command can hide the exit code of a test run.
-    pub fn has_failed_tests(&self) -> bool {
-        self.tests.as_deref().is_some_and(results::reports_failed_tests) || is_test_log(self.output)
+        let output = memmem::find(whole.as_bytes(), b"diff --git ").map_or(whole, |at| &whole[..at]);
+        let lines: Vec<_> = lines_on_tests(output).into_iter().map(without_colours).collect();
+        let summaries = || lines.iter().rev().filter(|line| may_be_summary(line));
+        let failed = summaries().find(|line| results::reports_failed_tests(line));
+        let tests =
+            failed.or_else(|| summaries().find(|line| results::is_test_summary(line))).map(|line| line.to_string());
+        let has_failed_tests = failed.is_some() || lines.iter().any(|line| results::is_failed_test(line));
+        Self { output, has_diff: output.len() < whole.len(), tests, has_failed_tests }
     }
 
     /// The first error and the test count. With neither, the last line, and the first if it gives a commit.
@@ -77,8 +79,21 @@ pub fn is_test_log(text: &str) -> bool {
         results::is_failed_test(line)
             || (may_be_summary(line) && line.contains("pass") && results::reports_failed_tests(line))
     };
+    lines_on_tests(text).into_iter().any(is_report)
+}
+
+/// The lines near the end that have a word for passing or failing in them. Most have none, and are never looked at.
+fn lines_on_tests(text: &str) -> Vec<&str> {
     let end = &text[cut_before(text, text.len().saturating_sub(SEARCHED_BYTES))..];
-    end.lines().any(is_report)
+    let found = ["pass", "fail", "FAIL", "not ok"].iter().flat_map(|word| memmem::find_iter(end.as_bytes(), word));
+    let line_start = |at: usize| {
+        let near = at.saturating_sub(LONGEST_SUMMARY_BYTES);
+        memchr::memrchr(b'\n', &end.as_bytes()[near..at]).map(|before| near + before + 1).or((near == 0).then_some(0))
+    };
+    let mut starts: Vec<usize> = found.filter_map(line_start).collect();
+    starts.sort_unstable();
+    starts.dedup();
+    starts.into_iter().filter_map(|start| Some(end[start..].lines().next()?.trim())).collect()
 }
 
 fn may_be_summary(line: &str) -> bool {
@@ -86,18 +101,22 @@ fn may_be_summary(line: &str) -> bool {
 }
 
 /// The lines that say something.
-pub fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+pub fn lines_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric) && !results::is_noise(line))
 }
 
 /// Leaves out a terminal's colour codes.
-fn without_colours(line: &str) -> String {
-    let mut pieces = line[..cut_before(line, 4 * ERROR_BYTES)].split("\x1b[");
+fn without_colours(line: &str) -> Cow<'_, str> {
+    let line = &line[..cut_before(line, 4 * ERROR_BYTES)];
+    if !line.as_bytes().contains(&0x1b) {
+        return line.into();
+    }
+    let mut pieces = line.split("\x1b[");
     let mut plain = pieces.next().unwrap_or("").to_owned();
     for piece in pieces {
         plain.push_str(piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
     }
-    plain
+    plain.into()
 }
 
 fn is_commit(word: &str) -> bool {

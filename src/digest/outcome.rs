@@ -63,7 +63,7 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
         || stopped.is_some()
         || exit_code.is_some_and(|code| code != 0)
         || json.as_ref().is_some_and(reports_error)
-        || log.as_ref().is_some_and(Log::has_failed_tests);
+        || log.as_ref().is_some_and(|log| log.has_failed_tests);
 
     let changes_state = matches!(kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
     let mut text = if changes_state && !failed && results::confirms_success(&result.text) {

@@ -10,7 +10,7 @@ use super::{defuse, secrets};
 const LONGEST_CLUSTER: usize = 256;
 
 /// How far past the end of a line its text is searched for secrets.
-const LOOKAHEAD_BYTES: usize = 1000;
+const LOOKAHEAD_BYTES: usize = 120;
 
 /// The last place at or before byte `limit` that is not inside a character as a reader sees it.
 pub fn cut_before(text: &str, limit: usize) -> usize {
@@ -39,6 +39,9 @@ pub(super) fn is_unprintable(c: char) -> bool {
 
 /// The start of the text with its secrets masked, enough for a line of `bytes`. Half a secret could not be told.
 pub fn masked_start(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes.saturating_add(LOOKAHEAD_BYTES) {
+        return secrets::masked(text);
+    }
     let mut seen = 0;
     let is_past_line = |c: char| {
         seen += if c.is_whitespace() || is_unprintable(c) { 0 } else { c.len_utf8() };

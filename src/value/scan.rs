@@ -16,6 +16,12 @@ impl Window {
         Self(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
     }
 
+    /// Capitals become small letters. Other bytes change too, so only letters are to be asked about.
+    #[inline(always)]
+    pub fn lowercased(self) -> Self {
+        Self((u128::from_le_bytes(self.0) | u128::from_le_bytes([b' '; WIDTH])).to_le_bytes())
+    }
+
     #[inline(always)]
     pub fn equal_to(self, byte: u8) -> u16 {
         self.within(byte..=byte)

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
+use crate::text::cut_before;
+use crate::value::scan::{self, Window};
 
-/// Every label holds one of these, so only the places where they stand are looked at.
-const STEMS: [&str; 9] = ["pass", "pwd", "secret", "token", "key", "auth", "bearer", "credential", "cookie"];
 /// What follows one of these is a secret even if it is a plain word.
 const PASSWORD_ENDINGS: [&str; 4] = ["password", "passwd", "passphrase", "secret"];
 const TOKEN_ENDINGS: [&str; 7] = ["token", "auth", "authorization", "bearer", "credential", "credentials", "cookie"];
@@ -15,12 +14,13 @@ const KEY_KINDS: [&str; 9] =
 const SCHEMES: [&str; 3] = ["Bearer ", "Basic ", "token "];
 /// Where a program takes a password by a flag of one letter: a word of its command, and the flag.
 const SHORT_FLAGS: [(&str, &str); 5] =
-    [("mysql", " -p"), ("sshpass", " -p"), (" login ", " -p"), ("redis-cli", " -a"), ("curl ", " -u")];
+    [("mysql", " -p"), ("sshpass", " -p"), (" login", " -p"), ("redis-cli", " -a"), ("curl", " -u")];
 const PLACEHOLDERS: [&str; 9] =
     ["null", "none", "undefined", "true", "false", "string", "required", "optional", "await"];
 const SHORTEST_BYTES: usize = 4;
-/// These bound the work at each stem.
+/// These bound the work at each clue.
 const LONGEST_LABEL_BYTES: usize = 80;
+const LONGEST_COMMAND_BYTES: usize = 400;
 const LONGEST_BYTES: usize = 4000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,30 +41,46 @@ pub fn mentions_secret(text: &str) -> bool {
     words.any(|word| word != "pwd" && is_secret_label(word)) || text.contains("openssl rand")
 }
 
-/// In no order.
+/// In the order of the text.
 pub fn labelled_secrets(text: &str) -> Vec<Range<usize>> {
-    let (lower, mut secrets) = (text.to_ascii_lowercase(), Vec::new());
-    let mut find_after = |needle: &str, secret_at: &dyn Fn(usize) -> Option<Range<usize>>| {
-        let mut done = 0;
-        for at in memmem::find_iter(lower.as_bytes(), needle) {
-            if let Some(secret) = (at >= done).then(|| secret_at(at)).flatten() {
+    let (bytes, mut secrets, mut done) = (text.as_bytes(), Vec::new(), 0);
+    // The windows overlap, so that each run of three bytes stands whole in one.
+    for start in (0..bytes.len()).step_by(scan::WIDTH - 2) {
+        let mut clues = clues_in(Window::at(bytes, start));
+        while clues != 0 {
+            let at = start + clues.trailing_zeros() as usize;
+            clues &= clues - 1;
+            let secret = match bytes[at] {
+                _ if at < done => None,
+                b':' => in_url(text, at + "://".len()),
+                b' ' => after_flag(text, at),
+                _ => after_label(text, at),
+            };
+            if let Some(secret) = secret {
                 done = secret.end;
                 secrets.push(secret);
             }
         }
-    };
-    for stem in STEMS {
-        find_after(stem, &|at| after_label(text, at));
-    }
-    find_after("://", &|at| in_url(text, at + "://".len()));
-    for (program, flag) in SHORT_FLAGS {
-        find_after(program, &|at| after_flag(text, at, flag));
     }
     secrets
 }
 
+/// Where three bytes start that every label, URL or short flag has in it. This runs over all the text that is folded.
+#[inline(always)]
+fn clues_in(window: Window) -> u16 {
+    let letters = window.lowercased();
+    let [a, c, d, e, h, i, k, n, p, r, s, t, u, w, y] = b"acdehiknprstuwy".map(|letter| letters.equal_to(letter));
+    let run = |first: u16, second: u16, third: u16| first & second >> 1 & third >> 2;
+    let (key_or_token, secret_or_credential) = (run(k, e, y | n), run(c, r, e));
+    let (pass, pwd, auth, bearer, cookie) = (run(a, s, s), run(p, w, d), run(u, t, h), run(r, e, r), run(k, i, e));
+    let url = run(window.equal_to(b':'), window.equal_to(b'/'), window.equal_to(b'/'));
+    let flag = run(window.equal_to(b' '), window.equal_to(b'-'), a | p | u);
+    key_or_token | secret_or_credential | pass | pwd | auth | bearer | cookie | url | flag
+}
+
 fn label_of(name: &str, is_in_url: bool) -> Option<Label> {
-    let letters: String = name.chars().filter(char::is_ascii_alphabetic).map(|c| c.to_ascii_lowercase()).collect();
+    let mut letters = name.to_ascii_lowercase();
+    letters.retain(|c| c.is_ascii_alphabetic());
     let is_variable = name.contains('_') && !name.contains(|c: char| c.is_ascii_lowercase());
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
     let is_key = letters.rsplit_once("key").is_some_and(|(kind, rest)| {
@@ -79,7 +95,7 @@ fn label_of(name: &str, is_in_url: bool) -> Option<Label> {
     }
 }
 
-/// The value after the name that has a stem at `at`, if that name is a secret's.
+/// The value after the name that stands at `at`, if that name is a secret's.
 fn after_label(text: &str, at: usize) -> Option<Range<usize>> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
     let start = at - text.as_bytes()[..at].iter().rev().take(LONGEST_LABEL_BYTES).take_while(is_in_name).count();
@@ -89,7 +105,10 @@ fn after_label(text: &str, at: usize) -> Option<Range<usize>> {
     let is_element = text[..start].ends_with('<');
     let after_sign = ["=>", ":=", "=", ":"].iter().find_map(|sign| spaced.strip_prefix(sign));
     let rest = after_sign.or(spaced.strip_prefix("is ")).or(spaced.strip_prefix('>').filter(|_| is_element));
-    if rest.is_none() && spaced.len() == after_name.len() {
+    // With only a space between them, a value is a flag's or has a digit in it.
+    let has_digit_soon =
+        || spaced.bytes().take(LONGEST_LABEL_BYTES).take_while(u8::is_ascii_graphic).any(|it| it.is_ascii_digit());
+    if rest.is_none() && (spaced.len() == after_name.len() || !(name.starts_with("--") || has_digit_soon())) {
         return None;
     }
     let is_in_url = text[..start].ends_with(['?', '&']);
@@ -137,16 +156,19 @@ fn value_at(text: &str, start: usize, is_in_url: bool) -> Option<(Range<usize>, 
 
 /// The password in `user:password@host`.
 fn in_url(text: &str, start: usize) -> Option<Range<usize>> {
-    let authority = text[start..].split(|c: char| c.is_whitespace() || matches!(c, '/' | '"' | '\'')).next()?;
+    let authority = text[start..cut_before(text, start + LONGEST_COMMAND_BYTES).max(start)]
+        .split(|c: char| c.is_whitespace() || matches!(c, '/' | '"' | '\''))
+        .next()?;
     let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
     let start = start + user.len() + 1;
     (!password.is_empty() && !password.starts_with(['$', '{', '[', '<'])).then(|| start..start + password.len())
 }
 
-fn after_flag(text: &str, program: usize, flag: &str) -> Option<Range<usize>> {
-    let command = text.as_bytes()[program..].iter().take(LONGEST_BYTES).take_while(|byte| !b"\n;|".contains(byte));
-    let at =
-        program + memmem::find(&text.as_bytes()[program..program + command.count()], flag.as_bytes())? + flag.len();
+fn after_flag(text: &str, start: usize) -> Option<Range<usize>> {
+    let (at, before) =
+        (start + " -p".len(), &text[cut_before(text, start.saturating_sub(LONGEST_COMMAND_BYTES))..start]);
+    let (flag, command) = (&text[start..at], before.rsplit(['\n', ';', '|', '&']).next()?);
+    SHORT_FLAGS.iter().find(|(program, its_flag)| *its_flag == flag && command.contains(program))?;
     let (value, _) = value_at(text, at + usize::from(text[at..].starts_with(' ')), false)?;
     // This flag gives the user's name too.
     let name_bytes = if flag == " -u" { text[value.clone()].find(':')? + 1 } else { 0 };

@@ -20,7 +20,8 @@ pub fn has_secret_shape(word: &str) -> bool {
 }
 
 fn is_issued(word: &str) -> bool {
-    let rest = PREFIXES.iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or("");
+    let mut may_match = PREFIXES.iter().filter(|prefix| prefix.as_bytes().first() == word.as_bytes().first());
+    let rest = may_match.find_map(|prefix| word.strip_prefix(prefix)).unwrap_or("");
     rest.len() >= SHORTEST_AFTER_PREFIX && rest.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
 }
 
@@ -38,11 +39,16 @@ fn is_random(word: &[u8]) -> bool {
 pub fn shaped_secrets(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut start = 0;
-    for run in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"_-+/.".contains(byte)) {
+    for run in
+        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-' | b'+' | b'/' | b'.'))
+    {
         if run.len() >= SHORTEST_BYTES && (is_issued(&text[start..start + run.len()]) || !is_id_label(&text[..start])) {
             add_secrets_in_run(text[start..start + run.len()].trim_end_matches('.'), start, &mut secrets);
         }
         start += run.len() + 1;
+    }
+    if !text.contains("-----") {
+        return secrets;
     }
     for (at, opening) in text.match_indices(KEY_BLOCK.0) {
         let start = at + opening.len();
