@@ -15,6 +15,7 @@ const TAG_TOKENS: usize = 6;
 const ID_TOKENS: usize = 8;
 /// What stands around the number of earlier calls that a line stands for.
 pub const LIKE_IT: (&str, &str) = (" (after ", " more of this kind)");
+pub const SCATTERED: &str = "here and between the lines below";
 pub const GAP_PREFIX: &str = "(left out: ";
 
 /// What a line tells of. Under pressure the topics give way in about this order.
@@ -58,6 +59,8 @@ pub struct Gap {
     pub user_messages: usize,
     /// Exchanges in which the user said what they say again further on.
     pub repeats: usize,
+    /// Whether it also stands for what went between later lines, which then have no gap of their own.
+    pub is_scattered: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -171,6 +174,9 @@ impl Line {
         for (count, name) in counts.into_iter().filter(|(count, _)| *count > 0) {
             let _ = write!(chapter, "{separator}{count} {name}{}", if count == 1 { "" } else { "s" });
             separator = ", ";
+        }
+        if gap.is_scattered {
+            let _ = write!(chapter, ", {SCATTERED}");
         }
         let _ = match self.ids {
             Some((first, last)) if first != last => write!(chapter, "; {first}..{last})"),

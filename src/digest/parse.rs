@@ -3,7 +3,7 @@
 //! The first version has no mark, calls a host's text `<notice>`, and counts what is left out in one line at the top.
 
 use super::chapter::{CHANGED, CLOSING, Chapter, ChapterContent, NAMES, OPENING, PREAMBLE};
-use super::line::{GAP_PREFIX, Gap, LIKE_IT, Line, Topic};
+use super::line::{GAP_PREFIX, Gap, LIKE_IT, Line, SCATTERED, Topic};
 use super::names::{self, Shown};
 use super::quote::{ASSISTANT_PREFIX, Quote, QuoteKind, Source};
 use super::shrink::Totals;
@@ -141,8 +141,8 @@ fn topic_of_stored_call(line: &str) -> Topic {
 
 /// Reads counts such as `3 calls, 1 user message`.
 fn gap_in(counts: &str) -> Gap {
-    let mut gap = Gap::default();
-    for phrase in counts.split(',') {
+    let mut gap = Gap { is_scattered: counts.contains(SCATTERED), ..Gap::default() };
+    for phrase in counts.split(',').filter(|phrase| !phrase.contains(SCATTERED)) {
         let Some((count, what)) = phrase.trim().split_once(' ') else { continue };
         let count = count.parse::<u32>().unwrap_or(0) as usize;
         match what {

@@ -28,6 +28,15 @@ pub enum Likeness {
     Loose,
 }
 
+/// Which of the exchanges that open with a repeated message stay all the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spared {
+    None,
+    /// Those of which something came where mostly nothing does, and those that hold more of the user's words.
+    News,
+    NewsAndDeeds,
+}
+
 /// An exchange whose message a later one repeats.
 struct Repeat {
     lines: Range<usize>,
@@ -116,15 +125,16 @@ impl Shrinker {
         }
     }
 
-    /// Drops exchanges that open with what is often said, oldest first. With `spares_deeds`, only those of words alone.
-    pub(super) fn drop_repeats(&mut self, likeness: Likeness, spares_deeds: bool, goal: Goal) {
+    /// Drops exchanges that open with what is often said, oldest first.
+    pub(super) fn drop_repeats(&mut self, likeness: Likeness, spared: Spared, goal: Goal) {
         if self.is_met(goal) {
             return;
         }
         for repeat in self.repeats(likeness) {
-            let matters =
-                |index: usize| self.stays(index) && matches!(self.lines[index].topic, Topic::Deed | Topic::User);
-            let is_spared = spares_deeds && (repeat.is_news || repeat.lines.clone().skip(1).any(matters));
+            let has =
+                |topic| repeat.lines.clone().skip(1).any(|index| self.stays(index) && self.lines[index].topic == topic);
+            let is_spared = (spared >= Spared::News && (repeat.is_news || has(Topic::User)))
+                || (spared == Spared::NewsAndDeeds && has(Topic::Deed));
             if !self.is_met(goal) && !is_spared {
                 self.drop_repeat(&repeat);
             }

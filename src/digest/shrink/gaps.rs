@@ -27,7 +27,7 @@ pub fn with_gaps(lines: Vec<Line>, fates: &[Fate], total: usize) -> Vec<Line> {
             continue;
         }
         // A note is not in the history, so no gap could lead to it.
-        if line.topic == Topic::Note || (fate == Fate::Replaced && open_gap.is_none()) {
+        if line.topic == Topic::Note || fate == Fate::Replaced {
             continue;
         }
         let gap = *open_gap.get_or_insert_with(|| {
@@ -47,6 +47,9 @@ fn join_oldest_gaps(lines: Vec<Line>, most: usize) -> Vec<Line> {
         match first_gap {
             Some(first) if line.topic == Topic::Gap && surplus > 0 => {
                 absorb(&mut kept[first], &line, Fate::LeftOut);
+                if let Content::Gap(gap) = &mut kept[first].content {
+                    gap.is_scattered = true;
+                }
                 surplus -= 1;
             }
             _ => {
@@ -62,7 +65,6 @@ fn join_oldest_gaps(lines: Vec<Line>, most: usize) -> Vec<Line> {
 fn absorb(gap_line: &mut Line, line: &Line, fate: Fate) {
     let Content::Gap(gap) = &mut gap_line.content else { return };
     let more = match &line.content {
-        _ if fate == Fate::Replaced => Gap::default(),
         _ if fate == Fate::Repeat => Gap { repeats: 1, ..Gap::default() },
         Content::Record { count, .. } => Gap { calls: *count, ..Gap::default() },
         Content::Quote(_) if line.topic == Topic::User => Gap { user_messages: 1, ..Gap::default() },
@@ -72,6 +74,7 @@ fn absorb(gap_line: &mut Line, line: &Line, fate: Fate) {
     gap.calls = gap.calls.saturating_add(more.calls);
     gap.remarks = gap.remarks.saturating_add(more.remarks);
     gap.user_messages = gap.user_messages.saturating_add(more.user_messages);
+    gap.is_scattered |= more.is_scattered;
     gap.repeats = gap.repeats.saturating_add(more.repeats);
     if let Some((first, last)) = line.ids {
         gap_line.ids = Some((gap_line.id().unwrap_or(first), last));

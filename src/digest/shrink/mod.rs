@@ -9,7 +9,7 @@ mod gaps;
 mod governing;
 
 pub use allowance::{Allowance, TALK, Totals};
-use exchanges::Likeness;
+use exchanges::{Likeness, Spared};
 use gaps::Fate;
 
 use super::line::{Line, Topic};
@@ -70,6 +70,12 @@ impl Shrinker {
         for (topic, tokens) in CALLS.into_iter().zip([allowance.routine, allowance.commands, allowance.actions]) {
             self.drop_calls(topic, Goal { topics: &[topic], tokens });
         }
+        // A tool that we take for a deed may only look, and the user may ask for it every day.
+        self.drop_repeats(
+            Likeness::Exact,
+            Spared::News,
+            Goal { topics: &[Topic::Deed], tokens: allowance.actions / 4 },
+        );
         self.thin_calls(Topic::Deed, Goal { topics: &[Topic::Deed], tokens: allowance.actions });
         self.abridge_reports();
         self.shrink_talk(Goal { topics: &TALK, tokens: allowance.talk });
@@ -111,7 +117,7 @@ impl Shrinker {
         self.drop_calls(Topic::Lookup, self.goal(&[Topic::Lookup], total, total / 6));
         self.thin_calls(Topic::Deed, self.goal(&[Topic::Deed], total, total / 6));
         self.shrink_talk(self.goal(&TALK, total, total / 4));
-        self.drop_repeats(Likeness::Exact, false, self.goal(&EXCHANGES, total, 0));
+        self.drop_repeats(Likeness::Exact, Spared::None, self.goal(&EXCHANGES, total, 0));
         self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), self.goal_for_user(total));
         self.shrink_notes(self.goal(&[Topic::Note], total, total / 3));
 
@@ -126,7 +132,7 @@ impl Shrinker {
         let newest_note = self.indexes_of(&[Topic::Note]).last().map_or(0, |&note| self.lines[note].tokens);
         self.shrink_notes(self.goal(&[Topic::Note], total, if loses_user_words { newest_note } else { 0 }));
         self.drop_oldest(Topic::Notice, self.goal(&[Topic::Notice], total, 0));
-        self.drop_repeats(Likeness::Loose, false, self.goal(&EXCHANGES, total, 0));
+        self.drop_repeats(Likeness::Loose, Spared::None, self.goal(&EXCHANGES, total, 0));
         self.drop_questions_of_fuller_replies(total);
         self.abridge_first_message(total / 2, total);
         self.drop_oldest_exchanges(self.goal(&EXCHANGES, total, total / 8));
@@ -212,12 +218,15 @@ impl Shrinker {
             return;
         }
         self.abridge_oldest(&self.indexes_of(&TALK), SHORTENED, goal);
-        self.drop_repeats(Likeness::Exact, true, goal);
+        self.drop_repeats(Likeness::Exact, Spared::NewsAndDeeds, goal);
         self.abridge_oldest(&self.indexes_of(&TALK), BRIEF, goal);
         self.drop_oldest(Topic::Narration, goal);
         let answers = self.indexes_of(&[Topic::Answer]);
         self.abridge_oldest(&answers, GIST, goal);
-        for index in answers {
+        // What is left of a long answer says less than a short one, which is often a promise or a verdict.
+        let (cut, whole): (Vec<_>, Vec<_>) =
+            answers.into_iter().partition(|&index| self.lines[index].as_quote().is_some_and(|quote| quote.is_abridged));
+        for index in cut.into_iter().chain(whole) {
             if !self.is_met(goal) && self.terse_reply_to(index).is_none() {
                 self.settle(index, Fate::LeftOut);
             }
