@@ -168,7 +168,7 @@ impl Line {
             (gap.calls, "call"),
             (gap.remarks, "remark"),
             (gap.user_messages, "user message"),
-            (gap.repeats, "repeat"),
+            (gap.repeats, "repeated exchange"),
         ];
         let mut separator = GAP_PREFIX;
         for (count, name) in counts.into_iter().filter(|(count, _)| *count > 0) {

@@ -82,7 +82,9 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
     } else if only_looks && !failed {
         String::new()
     } else if let Some(log) = &log {
-        log.summary(failed, running_as.is_none() && !call.meaning.script.ends_with_look)
+        // Without an exit code, a poll may have caught its process in the middle.
+        let has_ended = running_as.is_none() && (exit_code.is_some() || call.polled_process().is_none());
+        log.summary(failed, has_ended && !call.meaning.script.ends_with_look)
     } else if failed || changes_state {
         one_line(body, ERROR_BYTES)
     } else {
@@ -158,7 +160,12 @@ fn collect_fields<'a>(key: &'a str, value: &'a Value, depth: usize, fields: &mut
                 fields.push((key, format!("{} entries", elements.len())));
             }
             if let Some(first) = elements.first() {
+                let from = fields.len();
                 collect_fields(key, first, depth, fields);
+                // Unmarked, they would seem to hold for the whole list.
+                for (_, text) in fields[from..].iter_mut().filter(|_| elements.len() > 1) {
+                    *text += " (first entry)";
+                }
             }
         }
         Value::String(_) | Value::Number(_) if secrets::is_secret_label(key) => {}

@@ -88,7 +88,8 @@ fn fenced_quote(text: &str) -> Option<(Line, &str)> {
         ..Quote::new(kind, source, "".into()).said_by(speaker)
     };
     let id = attribute("id").and_then(RecallId::parse).or(marked_id);
-    let like_it = attribute("times").and_then(|times| times.parse::<u32>().ok()?.checked_sub(1)).unwrap_or(0) as usize;
+    let like_it =
+        attribute("last-of").and_then(|times| times.parse::<u32>().ok()?.checked_sub(1)).unwrap_or(0) as usize;
     Some((Line { like_it, ..Line::quote(topic, quote, tokens::count(body), id) }, after))
 }
 

@@ -185,7 +185,7 @@ impl Quote {
             let _ = write!(attributes, " lines={}", self.source.lines);
         }
         if times > 1 {
-            let _ = write!(attributes, " times={times}");
+            let _ = write!(attributes, " last-of={times}");
         }
         if let Some(id) = id {
             let _ = write!(attributes, " id={id}");

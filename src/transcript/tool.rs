@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Size;
-use crate::conventions::Meaning;
+use crate::conventions::{Meaning, shell};
 use crate::value::{MOST_DEPTH, Text, Value};
 
 /// Recall ids were first made when JSON text was decoded only to this depth.
@@ -73,6 +73,13 @@ impl Tool {
     /// What says what the call does. For a script, the arguments that it gives to the tools that it calls.
     pub fn plain_arguments(&self) -> &Value {
         self.meaning.inner_arguments.as_ref().unwrap_or(&self.arguments)
+    }
+
+    /// If the call only asks what a running command has printed since, what that process is known by.
+    pub fn polled_process(&self) -> Option<String> {
+        let id = self.plain_arguments().first_of(&["session_id", "cell_id"]);
+        let is_poll = self.meaning.is_shell && !id.is_null() && shell::command_in(self.plain_arguments()).is_empty();
+        is_poll.then(|| id.as_str().map_or_else(|| id.to_json(), String::from))
     }
 
     pub fn arguments_text(&self) -> Text {

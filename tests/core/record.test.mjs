@@ -229,9 +229,9 @@ describe("a long chat", () => {
 				user("次は？"),
 			];
 			const { messages, text, report } = hourly(format, turns, { protect: { recentTokens: 1000 } });
-			assertShows(text, WISH, "ディスクが満杯です。", " repeats; ID..ID)");
+			assertShows(text, WISH, "ディスクが満杯です。", " repeated exchanges; ID..ID)");
 			const chapters = textOf(messages.filter(isChapter));
-			const counted = [...chapters.matchAll(/<user times=(\d+)>/g)].reduce((sum, [, said]) => sum + Number(said), 0);
+			const counted = [...chapters.matchAll(/<user last-of=(\d+)>/g)].reduce((sum, [, said]) => sum + Number(said), 0);
 			assert.ok(count(chapters, "定期チェック") <= 6 && counted > 550, chapters);
 			assert.deepEqual(report.warnings, []);
 		});
@@ -310,6 +310,21 @@ describe("today's Codex", () => {
 			"- exec cargo test -> test result: ok. 9 passed; 0 failed ID\n",
 			"- exec cargo bench -> still running as cell ID 4 ID\nfiles changed: a.rs\n",
 		);
+	});
+
+	test("a poll's line names the command that it waited for, and a deed's outcome stays", () => {
+		const waited = [
+			{ type: "function_call", call_id: "w", name: "wait", arguments: '{"cell_id":"7"}' },
+			{ type: "function_call_output", call_id: "w", output: "Script completed\nWall time 1 seconds\nOutput:\npull/12" },
+		];
+		const checks = times(90, (n) => command(`make t${n}`, "fine"));
+		const history = [
+			{ role: "user", content: "Go." },
+			...command("gh pr create", "", "running with cell ID 7"),
+			...waited,
+		];
+		const text = digest([...history, ...checks], { format: "openai-responses", maxTokens: 400 });
+		assertShows(text, "- wait gh pr create (continued) -> pull/12 ID\n");
 	});
 
 	test("a subagent's message is a report, and its parent's is its task", () => {

@@ -15,6 +15,8 @@ use crate::transcript::{Day, ItemIndex, Part, RecallId, Tool, Transcript};
 
 /// A longer run starts a new line, so that it can be given up bit by bit.
 const MOST_ENTRIES_IN_A_LINE: usize = 8;
+/// A process is looked for among the results of so many commands before its poll.
+const MOST_RUNNING: usize = 30;
 
 /// One call, or the same call with the same outcome several times in a row.
 struct Repeated {
@@ -40,6 +42,8 @@ pub struct CallLines<'a> {
     run: Option<CallRun>,
     previous_call: Option<&'a Tool>,
     previous_result: Option<&'a Part>,
+    /// The commands so far, each with a result of its own or of a poll for it.
+    commands: Vec<(&'a Tool, &'a Part)>,
 }
 
 impl<'a> CallLines<'a> {
@@ -56,9 +60,18 @@ impl<'a> CallLines<'a> {
         let (tool, id) = (name_of(call), RecallId::of(transcript, item));
         let outcome = outcome_of(result, call, self.previous_result.replace(result));
         let has_outcome = outcome.failed || !outcome.text.is_empty();
-        let topic = topic_of(call, &outcome);
+        let started_by = call.polled_process().and_then(|process| self.command_running_as(&process));
+        let topic = if call.polled_process().is_some() && (outcome.is_running || !has_outcome) {
+            Topic::Routine
+        } else {
+            topic_of(started_by.unwrap_or(call), &outcome)
+        };
+        if call.meaning.is_shell && (started_by.is_some() || call.polled_process().is_none()) {
+            self.commands.push((started_by.unwrap_or(call), result));
+        }
 
-        let mut text = target_of(call, previous);
+        let mut text =
+            started_by.map_or_else(|| target_of(call, previous), |it| format!("{} (continued)", target_of(it, None)));
         if outcome.failed {
             text.push_str(" FAILED");
         }
@@ -82,6 +95,15 @@ impl<'a> CallLines<'a> {
         }
         self.finish(lines);
         self.run = Some(CallRun { tool, topic, first_id: id, day, entries: vec![entry], has_outcome });
+    }
+
+    /// The recent command whose result gave this as the id of its process, in its first or its last lines.
+    fn command_running_as(&self, process: &str) -> Option<&'a Tool> {
+        let gives_id =
+            |line: &str| line.contains("ID") && line.split(|c: char| !c.is_alphanumeric()).any(|word| word == process);
+        let names_it = |text: &str| text.lines().take(3).chain(text.lines().rev().take(2)).any(gives_id);
+        let mut recent = self.commands.iter().rev().take(MOST_RUNNING);
+        recent.find(|(_, result)| names_it(&result.text)).map(|&(command, _)| command)
     }
 
     /// Ends the current run.
@@ -109,10 +131,8 @@ impl<'a> CallLines<'a> {
 }
 
 fn topic_of(call: &Tool, outcome: &CallOutcome) -> Topic {
-    let is_poll = !call.plain_arguments().first_of(&["session_id", "cell_id"]).is_null();
     match (call.meaning.kind, call.meaning.script.effect) {
         (_, Effect::Acts) => Topic::Deed,
-        (ToolKind::Shell, Effect::Runs) if is_poll && outcome.is_running => Topic::Routine,
         (ToolKind::Shell, Effect::Runs) => Topic::Command,
         // A write with an outcome is one that may not have happened.
         (ToolKind::Write, _) if outcome.failed || !outcome.text.is_empty() => Topic::Command,

@@ -13,6 +13,8 @@ use crate::transcript::OFTEN;
 
 /// A message this long, its tags included, does not lean on the one before it. A scheduled prompt is one.
 const STANDALONE_TOKENS: usize = 30;
+/// One as short as this, such as "Yes, the second one.", can only be a reply.
+const STOCK_REPLY_TOKENS: usize = 14;
 /// So many short messages after something new may approve it or take it back, however often they are said.
 const REPLIES_TO_NEW: usize = 2;
 /// Long messages that differ only in numbers come from a program once there are this many.
@@ -83,7 +85,7 @@ impl Shrinker {
             .map(|(&key, _)| key)
             .collect();
 
-        let (mut repeats, mut replies_left) = (Vec::new(), 0);
+        let (mut repeats, mut replies_left) = (Vec::<Repeat>::new(), 0);
         for ((lines, key), course) in exchanges.iter().zip(&keys).zip(&courses) {
             let (message, is_idle) = (&self.lines[lines.start], happened[course] >= OFTEN);
             let is_news = !is_idle && mostly_idle.contains(key);
@@ -97,6 +99,10 @@ impl Shrinker {
                 replies_left = if is_news { REPLIES_TO_NEW } else { replies_left };
             }
         }
+        // The last of a short message stays, and means nothing without the exchange before it.
+        let is_short = |last: &usize| self.lines[*last].tokens <= STOCK_REPLY_TOKENS;
+        let replies: FxHashSet<usize> = repeats.iter().map(|repeat| repeat.last).filter(is_short).collect();
+        repeats.retain(|repeat| !replies.contains(&repeat.lines.end));
         repeats
     }
 
@@ -154,10 +160,7 @@ impl Shrinker {
         for index in repeat.lines.clone().skip(1) {
             let line = &self.lines[index];
             if goes_with_exchange(line) && !matches!(line.topic, Topic::Notice | Topic::User) {
-                self.settle(
-                    index,
-                    if is_said_again && line.topic != Topic::Deed { Fate::Replaced } else { Fate::LeftOut },
-                );
+                self.settle(index, if is_said_again { Fate::Replaced } else { Fate::LeftOut });
             }
         }
     }

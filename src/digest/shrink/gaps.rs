@@ -42,7 +42,7 @@ pub fn with_gaps(lines: Vec<Line>, fates: &[Fate], total: usize) -> Vec<Line> {
 
 fn join_oldest_gaps(lines: Vec<Line>, most: usize) -> Vec<Line> {
     let mut surplus = lines.iter().filter(|line| line.topic == Topic::Gap).count().saturating_sub(most);
-    let (mut kept, mut first_gap) = (Vec::<Line>::new(), None);
+    let (mut kept, mut first_gap) = (Vec::<Line>::new(), None::<usize>);
     for line in lines {
         match first_gap {
             Some(first) if line.topic == Topic::Gap && surplus > 0 => {
