@@ -61,8 +61,8 @@ fn literals_in(script: &str) -> Vec<Literal<'_>> {
         };
         let (text, after) = read_literal(&rest[start..]);
         // What is added to a literal, or put into one, is not known.
-        let is_whole = !after.trim_start().starts_with('+') && !(rest[start..].starts_with('`') && text.contains("${"));
-        literals.push(Literal { code_before, key: if is_whole { key.into() } else { String::new() }, text });
+        let is_partial = after.trim_start().starts_with('+') || (rest[start..].starts_with('`') && text.contains("${"));
+        literals.push(Literal { code_before, key: if is_partial { String::new() } else { key.into() }, text });
         rest = after;
     }
     literals.push(Literal { code_before: rest, key: String::new(), text: String::new() });
