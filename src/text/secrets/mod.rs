@@ -65,6 +65,19 @@ mod tests {
     }
 
     #[test]
+    fn a_labelled_secret_is_found_among_any_other_text() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let pieces =
+            ["key", "Token", " ", "=", ":", "é", "密", "://", "@", " -p", "\\", "<", "curl", "9", "\n", "-----"];
+        let mut noise =
+            || -> String { (0..random.usize(..30)).map(|_| pieces[random.usize(..pieces.len())]).collect() };
+        for _ in 0..3000 {
+            let text = format!("{}\nDB_PASSWORD=walnut\n{}", noise(), noise());
+            assert!(!masked(&text).contains("walnut"), "{text:?}");
+        }
+    }
+
+    #[test]
     fn what_is_no_secret_stays() {
         for text in [
             "--- PASS: TestToken_Exchange (0.01s)",

@@ -52,7 +52,8 @@ pub fn shaped_secrets(text: &str) -> Vec<Range<usize>> {
     }
     for (at, opening) in text.match_indices(KEY_BLOCK.0) {
         let start = at + opening.len();
-        if text[..at].rsplit('-').next().is_some_and(|name| name.starts_with("BEGIN")) {
+        let is_new = secrets.last().is_none_or(|last| last.end <= at || last.start > at);
+        if is_new && text[..at].rsplit('-').next().is_some_and(|name| name.starts_with("BEGIN")) {
             secrets.push(start..text[start..].find(KEY_BLOCK.1).map_or(text.len(), |length| start + length));
         }
     }
