@@ -4,3 +4,7 @@ export type Fields = Record<string, unknown>;
 export function fieldsOf(value: unknown): Fields {
 	return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
+
+export const isRecord = (value: unknown): value is Fields => fieldsOf(value) === value && !Array.isArray(value);
+
+export const causeOf = (error: unknown): string => String(fieldsOf(error).message ?? error);

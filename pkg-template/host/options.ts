@@ -2,7 +2,7 @@ import { prune, SecateurError } from "../core/index.ts";
 import type { Format, Model, PruneOptions, PruneReport } from "../core/types.ts";
 import type { KeeperOptions } from "../notes/keeper.ts";
 import type { Context, RecallEvent, UsageEvent } from "./events.ts";
-import { fieldsOf } from "./fields.ts";
+import { fieldsOf, isRecord } from "./fields.ts";
 
 const DEFAULT_RECALL_NAME = "recall_history";
 
@@ -39,7 +39,7 @@ export function pruneOptionsIn<M, C, W>(options: AdapterOptions<M, C, W>): Prune
 
 /** Throws now what would otherwise go wrong on every request. */
 export function checkOptions<M, C, W>(format: Format, options: AdapterOptions<M, C, W>): void {
-	if (!isRecord(options)) throw new SecateurError("invalid-option", "the options must be an object");
+	if (!isRecord(options as unknown)) throw new SecateurError("invalid-option", "the options must be an object");
 	for (const name of ["onReport", "onUsage", "onRecall"] as const) expectType(name, options[name], "function");
 	for (const name of ["shadow", "stampTimes"] as const) expectType(name, options[name], "boolean");
 	if (options.notes !== undefined && typeof options.notes !== "boolean") checkNotes(options.notes);
@@ -50,7 +50,7 @@ export function checkOptions<M, C, W>(format: Format, options: AdapterOptions<M,
 }
 
 function checkNotes(notes: NotesOptions): void {
-	if (!isRecord(notes)) refuse("notes", "must be a boolean, or an object such as { model, store }");
+	if (!isRecord(notes as unknown)) refuse("notes", "must be a boolean, or an object such as { model, store }");
 	const { model, store, waitMs, waitUntil, ...others } = notes;
 	for (const name of Object.keys(others)) refuse(`notes.${name}`, "is unknown: use model, store, waitMs or waitUntil");
 	if (store !== undefined && [fieldsOf(store).get, fieldsOf(store).set].some((it) => typeof it !== "function")) {
@@ -60,15 +60,13 @@ function checkNotes(notes: NotesOptions): void {
 	expectType("notes.waitUntil", waitUntil, "function");
 }
 
-function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
+export function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
 	if (value !== undefined && typeof value !== type) refuse(name, `must be a ${type}`);
 }
 
 export function refuse(name: string, fault: string): never {
 	throw new SecateurError("invalid-option", `option \`${name}\` ${fault}`);
 }
-
-const isRecord = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
 
 export function recallName(recall: boolean | string | undefined): string | undefined {
 	if (recall === false) return undefined;

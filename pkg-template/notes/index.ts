@@ -1,19 +1,16 @@
 // Gets notes written, stored and into their folds, for any host. The core says which are wanted, and on what terms.
 
 import { type NoteKeys, noteKeys, noteTerms } from "../core/notes.ts";
-import type { PreparedRequest, Request } from "../core/request.ts";
+import type { PreparedRequest } from "../core/request.ts";
 import type { PruneOptions } from "../core/types.ts";
-import type { Context, Usage } from "../host/events.ts";
-import { holderOf, type KeeperOptions, type Log, Memory, NoteKeeper, type NoteStore } from "./keeper.ts";
+import type { Usage } from "../host/events.ts";
+import type { Warn } from "../host/listeners.ts";
+import type { HostRequest } from "../host/pruner.ts";
+import { holderOf, type KeeperOptions, Memory, NoteKeeper, type NoteStore } from "./keeper.ts";
 import { type HostWriter, noteIn } from "./writer.ts";
 
-export interface NotedRequest<M> extends Request<M> {
+export interface NotedRequest<M> extends HostRequest<M> {
 	options: PruneOptions<M>;
-	context: Context;
-	/** The context's `conversationId` may be that of other conversations too. */
-	isIdShared?: boolean | undefined;
-	/** Ends the wait for a note. */
-	signal?: AbortSignal | undefined;
 	/** Prepares the request with these notes, and lists those that it lacks. */
 	prepare(notes: PruneOptions["notes"], withMarkers: boolean): PreparedRequest<M>;
 }
@@ -34,10 +31,10 @@ const coreKeyOf = (key: string): string => key.split("-")[0] ?? key;
 
 export class Notes {
 	readonly #options: KeeperOptions;
-	readonly #log: Log;
+	readonly #log: Warn;
 	readonly #memory: Memory;
 
-	constructor(options: KeeperOptions, log: Log) {
+	constructor(options: KeeperOptions, log: Warn) {
 		const { store } = options;
 		this.#options = options;
 		this.#log = log;

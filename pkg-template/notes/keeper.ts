@@ -1,5 +1,6 @@
 // Finds, writes and waits for the notes of one request. Nothing that a writer or a store does makes it throw or hang.
 
+import type { Warn } from "../host/listeners.ts";
 import { Breaker } from "./breaker.ts";
 import { Recent } from "./recent.ts";
 
@@ -35,8 +36,6 @@ export interface KeeperOptions {
 	waitUntil?: ((writing: Promise<void>) => void) | undefined;
 }
 
-export type Log = (what: string, error: unknown) => void;
-
 /** What lasts from one request to the next. All of it is filed under keys, which only their own conversation has. */
 export class Memory {
 	readonly known = new Recent<string>();
@@ -53,7 +52,7 @@ export class NoteKeeper {
 		private readonly keys: readonly string[],
 		private readonly memory: Memory,
 		private readonly options: KeeperOptions,
-		private readonly log: Log,
+		private readonly log: Warn,
 	) {}
 
 	/** Once a read has failed, this request makes no other, and a note that it did not find may yet exist. */

@@ -1,6 +1,6 @@
 // pi ends a summary with the files that were read and changed. It carries those lists from one of its own summaries to
 // the next, but not past a commit or a cut, so they are gathered again from the originals.
-import { blocksOf, type FileLists, type PiCall, type PiMessage } from "./host.ts";
+import { blocksOf, type FileLists, type PiBlock, type PiMessage } from "./host.ts";
 
 const LIST_OF_TOOL = new Map<unknown, keyof FileLists>([
 	["read", "read"],
@@ -20,5 +20,5 @@ export function filesIn(messages: PiMessage[], pathsChooseLines: boolean): [keyo
 }
 
 /** The calls that a script made are recorded on its result. */
-const callsIn = (message: PiMessage): PiCall[] =>
+const callsIn = (message: PiMessage): PiBlock[] =>
 	message.nestedCalls?.calls ?? blocksOf(message).filter(({ type }) => type === "toolCall");

@@ -1,18 +1,15 @@
 // What the extension uses of its hosts: pi 1.x, pi 0.74 and oh-my-pi. A member is optional where one of them lacks it.
 import type { PiModel } from "../core/index.ts";
 import type { Usage } from "../host/events.ts";
+import type { Fields } from "../host/fields.ts";
 
-export type { Usage };
-
-export interface PiCall {
-	name?: string;
-	arguments?: { path?: unknown };
-}
-
-export interface PiBlock extends PiCall {
+export interface PiBlock {
 	type: string;
 	text?: string;
+	/** On a call. */
 	id?: string;
+	name?: string;
+	arguments?: { path?: unknown };
 }
 
 export interface PiMessage {
@@ -22,7 +19,7 @@ export interface PiMessage {
 	summary?: string;
 	toolName?: string;
 	toolCallId?: string;
-	nestedCalls?: { calls?: PiCall[] };
+	nestedCalls?: { calls?: PiBlock[] };
 	usage?: Usage;
 	stopReason?: string;
 	errorMessage?: string;
@@ -158,10 +155,6 @@ export interface Events {
 	session_compact_failed: { reason: string; aborted: boolean };
 }
 
-type Handler<Name extends keyof Events> = (event: Events[Name], ctx: PiContext) => unknown;
-
-export type RawSettings = Record<string, unknown>;
-
 export interface Theme {
 	fg(colour: "dim", text: string): string;
 }
@@ -174,7 +167,10 @@ export interface Component {
 
 export interface PiHost {
 	/** Returns the way to unsubscribe, where the host has one. */
-	on<Name extends keyof Events>(name: Name, handler: Handler<Name>): (() => void) | undefined;
+	on<Name extends keyof Events>(
+		name: Name,
+		handler: (event: Events[Name], ctx: PiContext) => unknown,
+	): (() => void) | undefined;
 	registerTool(tool: object): void;
 	registerCommand(name: string, command: object): void;
 	registerEntryRenderer?(
@@ -187,10 +183,10 @@ export interface PiHost {
 	getThinkingLevel(): string | undefined;
 	getActiveTools(): string[];
 	getAllTools(): PiTool[];
-	getSettings?(): RawSettings;
+	getSettings?(): Fields;
 	/** oh-my-pi hands over its own module. */
 	pi?: {
-		settings: { get(path: string): unknown; getGlobalSettings(): RawSettings; getProjectSettings(): RawSettings };
+		settings: { get(path: string): unknown; getGlobalSettings(): Fields; getProjectSettings(): Fields };
 	};
 }
 
@@ -225,9 +221,6 @@ export function identityOf(message: PiMessage): string {
 	const callId = message.toolCallId ?? blocksOf(message).find(({ type }) => type === "toolCall")?.id;
 	return JSON.stringify([message.role, message.timestamp, callId]);
 }
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-	typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const blocksOf = ({ content }: Pick<PiMessage, "content">): PiBlock[] =>
 	typeof content === "string" ? [{ type: "text", text: content }] : Array.isArray(content) ? content : [];

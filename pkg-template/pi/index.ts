@@ -1,5 +1,6 @@
 import { type PruneOptions, type PruneReport, prune, SecateurError } from "../core/index.ts";
-import { recallName } from "../host/options.ts";
+import { causeOf } from "../host/fields.ts";
+import { expectType, recallName, refuse } from "../host/options.ts";
 import { registerCommand } from "./command/index.ts";
 import { registerCompaction } from "./compaction.ts";
 import { hasBoundaries, type PiContext, type PiHost, type PiMessage } from "./host.ts";
@@ -7,7 +8,7 @@ import { carryChoices } from "./ledger.ts";
 import { registerNotes } from "./notes/index.ts";
 import { registerRecall } from "./recall.ts";
 import { pruneRequest, withBreakpoints } from "./request.ts";
-import { causeOf, registerLines, showFooter, warn } from "./screen.ts";
+import { registerLines, showFooter, warn } from "./screen.ts";
 import { type Session, type Subscribe, sessionsOf } from "./session.ts";
 import { type NotesSetting, problemWithNotes } from "./settings.ts";
 
@@ -36,12 +37,8 @@ export type Extension = (pi: object) => void;
 /** Makes the extension with options of your own. A bad option throws here; once loaded, nothing throws. */
 export function createExtension<M = unknown>(options: ExtensionOptions<M> = {}): Extension {
 	const { onReport, notes = false, ...pruneOptions } = options;
-	if (onReport !== undefined && typeof onReport !== "function") {
-		throw new SecateurError("invalid-option", "onReport must be a function");
-	}
-	if (options.format !== undefined && options.format !== "pi") {
-		throw new SecateurError("invalid-option", 'format must be "pi" or left out');
-	}
+	expectType("onReport", onReport, "function");
+	if (options.format !== undefined && options.format !== "pi") refuse("format", 'must be "pi" or left out');
 	const problem = problemWithNotes(notes);
 	if (problem) throw new SecateurError("invalid-option", problem);
 	prune([], { ...pruneOptions, format: "pi" });

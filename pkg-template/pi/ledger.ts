@@ -1,8 +1,11 @@
 // The entries that we add to a session. They are the extension's only memory, so a resume, a fork or a move in the
 // tree finds what held at that point. Their shapes are documented in docs/pi.md: change one only with a new version.
+
 import type { Effect } from "../core/cost.ts";
 import { dropFailedErrorOnlyTurns, type PruneReport } from "../core/index.ts";
-import { type Entry, isRecord, type PiHost, type PiMessage, promptTokens, type Usage, usageOf } from "./host.ts";
+import type { Usage } from "../host/events.ts";
+import { isRecord } from "../host/fields.ts";
+import { type Entry, type PiHost, type PiMessage, promptTokens, usageOf } from "./host.ts";
 import type { Session } from "./session.ts";
 import { isMode, type Mode } from "./settings.ts";
 

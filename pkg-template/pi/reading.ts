@@ -1,8 +1,10 @@
 // Other extensions' `context` hooks may mask or remove messages before pruning reads them. They do so anew for each
 // request, and only in the host's working copy. So each request records what they changed, and whatever reads the
 // stored messages later, behind a compaction or after a resume, gets them as pruning last read them.
+
 import { isDeepStrictEqual } from "node:util";
-import { type Entry, identityOf, isRecord, isSystem, type PiMessage, type StoredMessage } from "./host.ts";
+import { isRecord } from "../host/fields.ts";
+import { type Entry, identityOf, isSystem, type PiMessage, type StoredMessage } from "./host.ts";
 import { compactionKind, read } from "./ledger.ts";
 
 /** By entry id. Null stands for a message that pruning was not given. */

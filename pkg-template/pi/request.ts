@@ -1,8 +1,10 @@
 // Hands each of pi's requests to the pruner, and writes what came of it to the ledger and the screen.
+
 import { markPayload } from "../core/request.ts";
 import { Exchange } from "../host/exchange.ts";
+import { isRecord } from "../host/fields.ts";
 import { promptFirst, stored, undoCommit, wasPruned } from "./branch.ts";
-import { isOhMyPi, isRecord, type PiMessage } from "./host.ts";
+import { isOhMyPi, type PiMessage } from "./host.ts";
 import { record, recordBatch, recordDrops } from "./ledger.ts";
 import { changesOn, newChanges } from "./reading.ts";
 import { announce, batchLine, showFooter } from "./screen.ts";

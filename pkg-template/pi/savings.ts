@@ -1,7 +1,9 @@
 // Reads each answered request out of the session, for the cost model to price.
+
 import { type Answered, type Effect, type Savings, savings } from "../core/cost.ts";
 import type { ModelProfile } from "../core/index.ts";
-import { findModel, isRecord, usageOf } from "./host.ts";
+import { isRecord } from "../host/fields.ts";
+import { findModel, usageOf } from "./host.ts";
 import { isSummary, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
 

@@ -5,8 +5,6 @@ import { type Batch, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
 import { amount, counted, percent, printable } from "./words.ts";
 
-export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 export function show(ctx: PiContext, text: string, level: "info" | "warning" = "info"): void {
 	try {
 		if (ctx.hasUI) ctx.ui.notify(text, level);

@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Preset, type PruneOptions, prune } from "../core/index.ts";
-import { type CompactionSettings, isRecord, type PiContext, type PiHost, type RawSettings } from "./host.ts";
-import { causeOf, warn } from "./screen.ts";
+import { causeOf, type Fields, isRecord } from "../host/fields.ts";
+import type { CompactionSettings, PiContext, PiHost } from "./host.ts";
+import { warn } from "./screen.ts";
 
 export type Mode = Preset | "off";
 export const MODES: readonly Mode[] = ["off", "careful", "balanced", "lean"];
@@ -78,7 +79,7 @@ export function blocksImages(host: PiHost, ctx: PiContext): boolean {
 	return isRecord(images) && images.blockImages === true;
 }
 
-function readHostSettings(host: PiHost, ctx: PiContext): RawSettings {
+function readHostSettings(host: PiHost, ctx: PiContext): Fields {
 	if (host.getSettings) return host.getSettings();
 	if (host.pi) return merge(host.pi.settings.getGlobalSettings(), host.pi.settings.getProjectSettings());
 	// An older pi shows extensions no settings, so read the files that it reads.
@@ -87,7 +88,7 @@ function readHostSettings(host: PiHost, ctx: PiContext): RawSettings {
 	return merge(readSettingsIn(agentFolder || join(homedir(), ".pi", "agent")), project);
 }
 
-function readSettingsIn(folder: string): RawSettings {
+function readSettingsIn(folder: string): Fields {
 	try {
 		const settings: unknown = JSON.parse(readFileSync(join(folder, "settings.json"), "utf8"));
 		return isRecord(settings) ? settings : {};
@@ -97,7 +98,7 @@ function readSettingsIn(folder: string): RawSettings {
 	}
 }
 
-function merge(base: RawSettings, over: RawSettings): RawSettings {
+function merge(base: Fields, over: Fields): Fields {
 	const merged = Object.entries(over).map(([name, value]) => {
 		const under = base[name];
 		return [name, isRecord(under) && isRecord(value) ? merge(under, value) : value];

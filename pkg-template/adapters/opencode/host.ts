@@ -120,7 +120,7 @@ export interface HostEvent {
 	properties: { sessionID?: string; part?: Part };
 }
 
-type InSession = { sessionID: string };
+export type InSession = { sessionID: string };
 
 export interface Hooks {
 	config?(config: Config): Promise<void>;

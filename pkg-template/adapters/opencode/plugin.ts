@@ -1,8 +1,8 @@
-import { fieldsOf } from "../../host/fields.ts";
+import { causeOf } from "../../host/fields.ts";
 import { Pruner } from "../../host/pruner.ts";
 import { usageOf } from "./history.ts";
 import type { Client, Hooks, HostEvent, Message } from "./host.ts";
-import { Notices } from "./notices.ts";
+import { announce, warn } from "./notices.ts";
 import { type PruningOptions, settled } from "./options.ts";
 import { isOnlyPlugin, recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
@@ -24,12 +24,11 @@ export function createPlugin(options: PruningOptions = {}): PluginModule {
 		id: "secateur",
 		async server(input, configured) {
 			const client = input.client as Client;
-			const notices = new Notices(client);
 			try {
-				return hooksFor(client, notices, optionsWith(configured));
+				return hooksFor(client, optionsWith(configured));
 			} catch (error) {
 				// opencode would only log a throw, and its UI is not yet there to be told.
-				return { "chat.message": async () => notices.warn(`nothing is pruned: ${causeOf(error)}`) } satisfies Hooks;
+				return { "chat.message": async () => warn(client, `nothing is pruned: ${causeOf(error)}`) } satisfies Hooks;
 			}
 		},
 		async setup(context) {
@@ -45,8 +44,8 @@ export function createPlugin(options: PruningOptions = {}): PluginModule {
 const plugin: PluginModule = createPlugin();
 export default plugin;
 
-function hooksFor(client: Client, notices: Notices, options: PruningOptions): Hooks {
-	const pruner = new Pruner("opencode", options, (what, error) => notices.warn(`${what}: ${causeOf(error)}`));
+function hooksFor(client: Client, options: PruningOptions): Hooks {
+	const pruner = new Pruner("opencode", options, (what, error) => warn(client, `${what}: ${causeOf(error)}`));
 	const requests = new Requests(client, pruner, options);
 	const { orders } = requests;
 	const recallName = pruner.isShadow ? undefined : pruner.recallName;
@@ -57,7 +56,7 @@ function hooksFor(client: Client, notices: Notices, options: PruningOptions): Ho
 		const order = orders.get(sessionId);
 		if (order) return messagesOf(order, client, sessionId);
 		const exchange = await requests.begin(sessionId, messages);
-		notices.batch(exchange.report, pruner.isShadow);
+		announce(client, exchange.report, pruner.isShadow);
 		return exchange.pruned?.messages ?? messages;
 	}
 
@@ -111,5 +110,3 @@ function hooksFor(client: Client, notices: Notices, options: PruningOptions): Ho
 
 const recallAdvice = (tool: string): string =>
 	`Say in the summary that the ${tool} tool can still fetch anything from before it, by a query or by an id. Beside a result that may be needed again, keep its id (r and 12 digits) if it is shown.`;
-
-const causeOf = (error: unknown): string => String(fieldsOf(error).message ?? error);

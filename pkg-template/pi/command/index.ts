@@ -1,7 +1,8 @@
 // `/secateur` and the words that can follow it.
+import { causeOf } from "../../host/fields.ts";
 import type { PiContext, PiHost } from "../host.ts";
 import { record } from "../ledger.ts";
-import { causeOf, show, showFooter, warn } from "../screen.ts";
+import { show, showFooter, warn } from "../screen.ts";
 import type { Session, SessionOf } from "../session.ts";
 import { isMode } from "../settings.ts";
 import { printable } from "../words.ts";

@@ -1,11 +1,10 @@
 // Notes in pi: the ledger is their store, and one of pi's models their writer.
 import type { NotesOptions } from "../../host/options.ts";
 import { HostStore } from "../../notes/keeper.ts";
-import { findModel, hasFailed, isOhMyPi, keyOf, type PiMessage, type Usage } from "../host.ts";
+import { findModel, hasFailed, isOhMyPi, keyOf, type PiMessage } from "../host.ts";
 import { record } from "../ledger.ts";
 import type { Session, Subscribe } from "../session.ts";
 import type { NotesSetting } from "../settings.ts";
-import { withStanding } from "../standing.ts";
 import { writerOf } from "./writer.ts";
 
 /** oh-my-pi gives up on a hook after 30 seconds, and would send the request unpruned. */
@@ -47,7 +46,7 @@ export function registerNotes(on: Subscribe): void {
 }
 
 function writeNote(session: Session, reply: PiMessage): void {
-	const { host, ctx, last, pruner, closing } = session;
+	const { host, ctx, last, pruner } = session;
 	if (!last?.exchange.pruned?.noteRequest) return;
 	if (host.pi?.settings.get("secrets.enabled")) {
 		pruner.listeners.log("notes are off", "oh-my-pi would not hide your secrets in their requests");
@@ -58,12 +57,12 @@ function writeNote(session: Session, reply: PiMessage): void {
 	last.exchange.writeNote(() => {
 		const model = chosen === undefined ? agents : findModel(ctx, chosen);
 		if (!model) throw new Error(`pi has no model "${chosen}". Give notes.model as provider/id.`);
-		const onUsage = (usage: Usage) => record(host, "secateur_note_usage", { model: keyOf(model), usage });
-		const asking = { host, ctx, model, isAgents: keyOf(model) === keyOf(agents), closed: closing.signal, onUsage };
-		const { settings, write } = writerOf({ ...asking, agentsPayload: last.payload });
-		return {
-			settings,
-			write: (request, ...rest) => write({ ...request, messages: withStanding(request.messages, standing) }, ...rest),
-		};
+		return writerOf({
+			session,
+			model,
+			isAgents: keyOf(model) === keyOf(agents),
+			agentsPayload: last.payload,
+			standing,
+		});
 	});
 }

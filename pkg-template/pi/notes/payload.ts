@@ -1,34 +1,32 @@
 // Adds the message that asks for a note to the payload of the agent's own request, in any provider's format.
 import type { NoteTerms, WriterSettings } from "../../core/notes.ts";
-import { isRecord } from "../host.ts";
-
-type Payload = Record<string, unknown>;
+import { type Fields, fieldsOf, isRecord } from "../../host/fields.ts";
 
 /** Where the providers keep the conversation. */
 const CONVERSATION_KEYS = ["messages", "input", "contents"];
 
-const conversationKey = (payload: Payload): string | undefined =>
+const conversationKey = (payload: Fields): string | undefined =>
 	CONVERSATION_KEYS.find((key) => Array.isArray(payload[key]));
 
 /** oh-my-pi may show a WebSocket's frame, or only what is new since a response that the provider holds. */
-const isWholeRequest = (payload: Payload): boolean =>
+const isWholeRequest = (payload: Fields): boolean =>
 	payload.type !== "response.create" && !payload.previous_response_id;
 
-export const canExtend = (payload: unknown): payload is Payload =>
+export const canExtend = (payload: unknown): payload is Fields =>
 	isRecord(payload) && isWholeRequest(payload) && conversationKey(payload) !== undefined;
 
 /** Another extension can have added tools of the provider's own, or forced a call. */
-export function settingsIn(payload: Payload): WriterSettings {
+export function settingsIn(payload: Fields): WriterSettings {
 	const { tools, tool_choice: toolChoice, messages, input, contents, ...providerOptions } = payload;
 	return { tools, toolChoice, providerOptions };
 }
 
-export function withToolChoice(payload: Payload, type: NoteTerms["toolChoice"], api: string | undefined): Payload {
+export function withToolChoice(payload: Fields, type: NoteTerms["toolChoice"], api: string | undefined): Fields {
 	return type ? { ...payload, tool_choice: api === "anthropic-messages" ? { type } : type } : payload;
 }
 
 /** `asking` is the payload of a request that holds nothing but that message. */
-export function extended(agents: Payload, asking: unknown): Payload {
+export function extended(agents: Fields, asking: unknown): Fields {
 	const key = conversationKey(agents) ?? "";
 	const [conversation, alone] = [agents[key], isRecord(asking) ? asking[key] : undefined];
 	const message = Array.isArray(alone) ? alone.findLast((it) => !isSystem(it)) : undefined;
@@ -45,7 +43,7 @@ export function extended(agents: Payload, asking: unknown): Payload {
 	return payload;
 }
 
-const isSystem = (message: unknown): boolean => isRecord(message) && message.role === "system";
+const isSystem = (message: unknown): boolean => fieldsOf(message).role === "system";
 
 /** The agent's request may use all the breakpoints there are, and no later request will read this message. */
 function unmarked(message: unknown): unknown {

@@ -3,32 +3,19 @@ import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import {
-	isOhMyPi,
-	type PiContext,
-	type PiHost,
-	type PiPrompt,
-	type RegisteredModel,
-	type ReplyStream,
-	type StreamSimple,
-} from "../host.ts";
-import { causeOf } from "../screen.ts";
+import { causeOf } from "../../host/fields.ts";
+import { isOhMyPi, type PiHost, type PiPrompt, type RegisteredModel, type StreamSimple } from "../host.ts";
+import type { Session } from "../session.ts";
 
-export async function streamReply(
-	host: PiHost,
-	ctx: PiContext,
-	model: RegisteredModel,
-	prompt: PiPrompt,
-	options: object,
-): Promise<ReplyStream> {
-	const { modelRegistry } = ctx;
+export async function streamReply(session: Session, model: RegisteredModel, prompt: PiPrompt, options: object) {
+	const { modelRegistry } = session.ctx;
 	if (modelRegistry.streamSimple) return modelRegistry.streamSimple(model, prompt, options);
-	const streamSimple = await streamSimpleOf(host);
-	return streamSimple(model, prompt, { ...options, ...(await credentialsFor(model, ctx)) });
+	const streamSimple = await streamSimpleOf(session.host);
+	return streamSimple(model, prompt, { ...options, ...(await credentialsFor(model, session)) });
 }
 
-async function credentialsFor(model: RegisteredModel, { modelRegistry, sessionManager }: PiContext): Promise<object> {
-	if (modelRegistry.resolver) return { apiKey: modelRegistry.resolver(model, sessionManager.getSessionId()) };
+async function credentialsFor(model: RegisteredModel, { ctx: { modelRegistry }, id }: Session): Promise<object> {
+	if (modelRegistry.resolver) return { apiKey: modelRegistry.resolver(model, id) };
 	const { ok, error, apiKey, headers } = await modelRegistry.getApiKeyAndHeaders(model);
 	if (!ok) throw new Error(error);
 	return { apiKey, headers };

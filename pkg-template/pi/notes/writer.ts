@@ -1,6 +1,8 @@
 // Asks one of pi's models for a note.
+
 import { countTokens } from "../../core/index.ts";
 import type { PreparedRequest } from "../../core/request.ts";
+import type { Usage } from "../../host/events.ts";
 import { MOST_NOTE_CHARACTERS } from "../../notes/keeper.ts";
 import type { HostWriter, NoteTerms } from "../../notes/writer.ts";
 import {
@@ -9,45 +11,43 @@ import {
 	hasBoundaries,
 	hasFailed,
 	isOhMyPi,
-	type PiContext,
-	type PiHost,
+	keyOf,
 	type PiMessage,
 	type PiPrompt,
 	promptTokens,
 	type RegisteredModel,
 	textOf,
-	type Usage,
 } from "../host.ts";
+import { record } from "../ledger.ts";
+import type { Session } from "../session.ts";
 import { blocksImages } from "../settings.ts";
+import { withStanding } from "../standing.ts";
 import { canExtend, extended, settingsIn, withToolChoice } from "./payload.ts";
 import { streamReply } from "./stream.ts";
 
 const MODEL_ROLES = ["system", "user", "assistant", "toolResult"];
 
 interface Asking {
-	host: PiHost;
-	ctx: PiContext;
+	session: Session;
 	model: RegisteredModel;
 	/** Whether the model is the one that has the agent's request in its cache. */
 	isAgents: boolean;
 	/** The agent's request as it went to the provider. */
 	agentsPayload: unknown;
-	/** Aborts when the session closes. */
-	closed: AbortSignal;
-	/** Hears of whatever was billed, for a request that then failed too. */
-	onUsage(usage: Usage): void;
+	/** What follows the summary in that request. */
+	standing: string;
 }
 
 export function writerOf(asking: Asking): HostWriter<PiMessage> {
-	const { host, ctx, model, isAgents, closed } = asking;
+	const { session, model, isAgents } = asking;
 	return {
 		settings: { modelId: model.id, isAgents, ...settingsIn(payloadToExtend(asking) ?? {}) },
 		async write(request, terms, signal) {
 			const enough = new AbortController();
 			const { prompt, options } = requestFor(request, terms, asking);
-			const stream = await streamReply(host, ctx, model, prompt, {
+			const stream = await streamReply(session, model, prompt, {
 				...options,
-				signal: AbortSignal.any([signal, closed, enough.signal]),
+				signal: AbortSignal.any([signal, session.closing.signal, enough.signal]),
 				maxRetries: 0,
 			});
 			let characters = 0;
@@ -58,7 +58,8 @@ export function writerOf(asking: Asking): HostWriter<PiMessage> {
 
 			const reply = await stream.result();
 			const usage = billedFor(reply, request.report.tokensAfter + request.overheadTokens, asking);
-			if (usage) asking.onUsage(usage);
+			// A request that then failed has been billed too.
+			if (usage) record(session.host, "secateur_note_usage", { model: keyOf(model), usage });
 			if (hasFailed(reply) && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
 			const calledTool = blocksOf(reply).some(({ type }) => type === "toolCall");
 			return { text: textOf(reply), calledTool, stopReason: reply.stopReason, usage: undefined };
@@ -73,11 +74,12 @@ function payloadToExtend({ model, isAgents, agentsPayload }: Asking) {
 }
 
 function requestFor({ messages, missingNotes }: PreparedRequest<PiMessage>, terms: NoteTerms, asking: Asking) {
-	const { host, ctx, model, isAgents } = asking;
+	const { session, model, isAgents } = asking;
+	const { host, ctx } = session;
 	if (!isAgents) return { prompt: promptOf(messages, asking), options: { cacheRetention: "none" } };
 
 	const level = host.getThinkingLevel();
-	const options = { reasoning: level === "off" ? undefined : level, ...sharingTheCache(asking) };
+	const options = { reasoning: level === "off" ? undefined : level, ...sharingTheCache(session) };
 	const payload = payloadToExtend(asking);
 	if (!payload || missingNotes?.open?.replacesLast) return { prompt: promptOf(messages, asking), options };
 	// pi writes only the asking in the provider's format. The rest is the agent's own payload, so it cannot differ.
@@ -89,18 +91,17 @@ function requestFor({ messages, missingNotes }: PreparedRequest<PiMessage>, term
 }
 
 /** The session's id leads to its cache. What the provider keeps of the conversation must stay the agent's. */
-function sharingTheCache({ host, ctx }: Asking): object {
-	const sessionId = ctx.sessionManager.getSessionId();
+function sharingTheCache({ host, id: sessionId }: Session): object {
 	// These are the options of oh-my-pi's own side requests.
 	if (isOhMyPi(host))
 		return { sessionId: `${sessionId}:side:note`, promptCacheKey: sessionId, preferWebsockets: false };
 	return { sessionId, disableContinuation: true, transport: "sse" };
 }
 
-function promptOf(messages: PiMessage[], { host, ctx }: Asking): PiPrompt {
+function promptOf(messages: PiMessage[], { session: { host, ctx }, standing }: Asking): PiPrompt {
 	const hidesImages = blocksImages(host, ctx);
 	const beside = hasBoundaries(ctx) ? {} : { systemPrompt: ctx.getSystemPrompt(), tools: activeTools(host) };
-	return { ...beside, messages: messages.map((message) => forModel(message, hidesImages)) };
+	return { ...beside, messages: withStanding(messages, standing).map((message) => forModel(message, hidesImages)) };
 }
 
 /** pi has roles of its own, such as a summary or a `!` command, and sends those as the user's text. */

@@ -1,7 +1,7 @@
 // The parts of opencode 2's plugin API that are used here. Its own types would bring its client and Effect with them.
 
 import type { Fields } from "../../../host/fields.ts";
-import type { Prices, Tokens } from "../host.ts";
+import type { InSession, Prices, Tokens } from "../host.ts";
 
 export interface ModelRef {
 	providerID: string;
@@ -75,8 +75,6 @@ export interface HostEvent {
 
 /** `context` is the agent's own. `generate` is any request that leaves no trace in the session. */
 export type RequestKind = "context" | "compaction" | "generate";
-
-type InSession = { sessionID: string };
 
 export interface Host {
 	options: Fields;
