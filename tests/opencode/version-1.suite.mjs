@@ -94,15 +94,16 @@ test("a day's work in one server", async (t) => {
 		assert.ok(context.conversationId === session && usage.cacheRead > 4 * usage.cacheWrite && saved < 0);
 	});
 
+	const shown = [...requests];
 	await t.test("a later process sends the same prefix, and recalls a folded result", async (t) => {
 		assert.equal(wire.resultIn(requests.at(-1), "toolu_step3"), undefined);
-		const input = { id: wire.idFor(requests, sourcePath(3)) };
-		const script = { reply: inOrder({ call: "recall_history", input }, done), note };
+		const script = { reply: inOrder(recallOf(sourcePath(3)), done), note };
 		const later = await setUp(t, { home, limit, script, config: { plugin: [["secateur", options]] } });
 		await later.command("run", "--session", session, "What did module 3 hold?");
-		const [resumed, recalled] = later.server.ofKind("agent");
+		const [resumed, ...recalls] = later.server.ofKind("agent");
+		shown.push(...later.server.requests);
 		assert.ok(wire.extendsPrompt(resumed, requests.at(-1)));
-		assert.deepEqual(wire.resultIn(recalled), [firstSent[3]]);
+		assert.deepEqual(wire.resultIn(recalls.at(-1)), [firstSent[3]]);
 		assert.deepEqual(resumed.body.tools.find(({ name }) => name === "recall_history").input_schema.required ?? [], []);
 	});
 
@@ -113,7 +114,8 @@ test("a day's work in one server", async (t) => {
 		assert.match(wire.textOf(summary), /session-digest.*recall_history tool can still fetch/);
 		assert.equal(plugin.reports().at(-1).context.agent, "compaction");
 
-		const [first, second] = await ask(session, "And module 4?", recallOf(sourcePath(4)), done);
+		const recall = { call: "recall_history", input: { id: wire.idFor(shown, sourcePath(4)) } };
+		const [first, second] = await ask(session, "And module 4?", recall, done);
 		assert.match(wire.textOf(first), /A summary\./);
 		assert.deepEqual(plugin.reports().at(-1).report.edits, []);
 		assert.deepEqual(wire.resultIn(second), [firstSent[4]]);

@@ -106,7 +106,8 @@ test("a day's work in one session", async (t) => {
 	await t.test("a later process sends the same prefix, and recalls a result, an image and a failure", async () => {
 		assert.equal(wire.resultIn(requests.at(-1), "toolu_step3"), undefined);
 		const recalls = [sourcePath(3), "read pixel.png", "missing.txt FAILED"].map(recallOf);
-		const [resumed, result, image, failure] = await opencode.ask("What was there?", recalls, done);
+		const [resumed, ...answered] = await opencode.ask("What was there?", recalls, done);
+		const [result, image, failure] = answered.filter((request) => !/^- /m.test(wire.resultIn(request)[0]));
 		assert.ok(wire.extendsPrompt(resumed, requests.at(-1)));
 		assert.deepEqual(wire.resultIn(result), [firstSent[3]]);
 		assert.match(JSON.stringify(image.body.messages.at(-1)), new RegExp(PIXEL));

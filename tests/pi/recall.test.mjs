@@ -5,15 +5,20 @@ import { test } from "node:test";
 import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
 import { assertRecalled, DONE, recallOf } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
-import { compactions, idFor, resultIn, textOf } from "./support/wire.mjs";
+import { compactions, recalling, resultIn, textOf } from "./support/wire.mjs";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const settings = { secateur: { limits: { tokens: 15_000 } } };
 
 test("an image comes back as an image, and a bad id as advice", async (t) => {
 	const look = { call: "read", input: { path: "shot.png" } };
-	const recallImage = (_request, requests) => ({ call: "recall_history", input: { id: idFor(requests, "shot.png") } });
-	const reply = inOrder(look, steps(0, 20), recallImage, { call: "recall_history", input: { id: "r0" } }, DONE);
+	const reply = inOrder(
+		look,
+		steps(0, 20),
+		recalling("shot.png"),
+		{ call: "recall_history", input: { id: "r0" } },
+		DONE,
+	);
 	const machine = await setUp(t, { settings, model: { input: ["text", "image"] }, reply });
 	writeFileSync(join(machine.cwd, "shot.png"), PIXEL, "base64");
 	const agent = await machine.start();

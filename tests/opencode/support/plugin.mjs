@@ -50,10 +50,7 @@ export const steps = (from, to) =>
 
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 export const holds = (words) => (request) => wire.textOf(request).includes(words);
-export const recallOf = (target) => (_, requests) => ({
-	call: "recall_history",
-	input: { id: wire.idFor(requests, target) },
-});
+export const recallOf = (target) => wire.recalling(target);
 export const TALL = `tall.txt\n${"x\n".repeat(2100)}end`;
 /** Finds `TALL` by a search, and then opens it. */
 export const recallsOfTall = [

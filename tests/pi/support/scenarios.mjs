@@ -11,9 +11,9 @@ import {
 	carries,
 	compactions,
 	extendsPrompt,
-	idFor,
 	ledger,
 	peak,
+	recalling,
 	refusals,
 	resultIn,
 	rewrites,
@@ -23,8 +23,7 @@ import {
 
 export const DONE = { text: "The audit is done." };
 export const SEARCH = { call: "recall_history", input: { query: "vault word" } };
-const open = (path) => (_request, requests) => ({ call: "recall_history", input: { id: idFor(requests, path) } });
-export const recallOf = (index) => open(sourcePath(index));
+export const recallOf = (index) => recalling(sourcePath(index));
 
 /** The last request carries, as the answer to a recall, just what step `index` first returned. */
 export function assertRecalled(requests, index) {
@@ -143,16 +142,18 @@ export function testLongSession(host, { source: toInstall, commits, compaction }
 				status: 400,
 				error: `prompt is too long: ${tokens} tokens > ${tokens - 100} maximum`,
 			});
-			await ask(second, "Read on.", steps(STEPS, STEPS + 8), refuse, open("vault.txt"), recallOf(3));
+			await ask(second, "Read on.", steps(STEPS, STEPS + 8), refuse, recalling("vault.txt"), recallOf(3));
 			assert.deepEqual(compactions(machine.entries()).slice(before.length).at(-1), "commit");
-			const [refused, retry, , recalled] = server.requests.slice(-4);
+			const [refused, retry, ...recalls] = server.requests.slice(
+				server.requests.findLastIndex(({ answer }) => answer.error),
+			);
 			const [{ tokens, ...limit }, ...more] = ledger(machine.entries(), "secateur_limit");
 			assert.deepEqual([limit, ...more], [{ version: 1, model: "scripted/test-model", reason: "overflow" }]);
 			assert.ok(Math.abs(tokens / refused.tokens - 0.8) < 0.08, `${tokens} after ${refused.tokens}`);
 			assert.ok(retry.tokens < tokens);
 			assert.match(second.notices().join(), new RegExp(`stay under ${tokens} tokens`));
-			assert.match(resultIn(server.requests.at(-2)).join(), /The old vault word was \[masked\]/);
-			assert.ok(textOf(recalled).includes(REQUEST));
+			assert.match(recalls.flatMap((request) => resultIn(request)).join(), /The old vault word was \[masked\]/);
+			assert.ok(textOf(last()).includes(REQUEST));
 			assertRecalled(server.requests, 3);
 			await ask(second, "And three more.", steps(STEPS + 10, STEPS + 13));
 		});

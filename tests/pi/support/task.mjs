@@ -34,11 +34,13 @@ export function steps(from, to) {
 	});
 }
 
-/** Gives the answers in order. One that is a function is called as the script itself is. */
+/** Gives the answers in order. One that is a function is called as the script itself is, and may give several. */
 export function inOrder(...answers) {
 	const queue = answers.flat();
 	return (...asked) => {
 		const next = queue.shift() ?? { status: 400, error: "the script has ended" };
-		return typeof next === "function" ? next(...asked) : next;
+		const [answer, ...later] = [typeof next === "function" ? next(...asked) : next].flat();
+		queue.unshift(...later);
+		return answer;
 	};
 }

@@ -33,6 +33,17 @@ export function idFor(requests, target) {
 	return "none was offered";
 }
 
+/** Recalls `target` by its id. If the digest has left its line out, the model first lists what each gap stands for. */
+export function recalling(target, listed = []) {
+	return (request, requests) => {
+		const id = idFor(requests, target);
+		const gaps = [...textOf(request).matchAll(/\(left out: [^;]*; (r[\dr.]+)\)/g)].map(([, range]) => range);
+		const gap = /^r\d/.test(id) ? undefined : gaps.find((range) => !listed.includes(range));
+		const answer = { call: "recall_history", input: { id: gap ?? id } };
+		return gap ? [answer, recalling(target, [...listed, gap])] : answer;
+	};
+}
+
 export const sumOf = (requests, field) => requests.reduce((sum, { usage }) => sum + (usage?.[field] ?? 0), 0);
 
 export const ledger = (entries, type) =>
