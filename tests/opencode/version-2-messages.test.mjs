@@ -92,9 +92,9 @@ test("instructions outlast a fold and an attached file does not, also in a side 
 	const history = [user(text("Audit."), file), ...stepsTo(30), user(text("Thanks."))];
 	history.splice(4, 0, instruction, user(text("Go on.")));
 	const sent = await send(history, "generate");
-	assert.ok(sent.includes(instruction));
+	assert.equal(sent[0], instruction);
 	assert.ok(!JSON.stringify(sent).includes('"a0"'), "the step before it is folded");
-	assert.match(sent[0].content[0].text, /big\.txt.*r\d{12}/);
+	assert.match(sent[1].content[0].text, /big\.txt.*r\d{12}/);
 	assert.ok(sent.every(({ content }) => content.length > 0 && !content.includes(file)));
 	assert.deepEqual(reports[0].warnings, []);
 });
