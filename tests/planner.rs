@@ -25,34 +25,173 @@ fn after_pause(pause_ms: f64, history: &[Value], options: &PruneOptions) -> Prun
     PruneOptions { time_of, ..options.clone() }
 }
 
+/// The numbers of steps after which a session of steps of this size makes a batch.
+fn batches_in(steps: usize, result_tokens: usize, options: &PruneOptions) -> Vec<usize> {
+    let history = session(steps, result_tokens);
+    let is_batch =
+        |&step: &usize| prune(&history[..=2 * step], options).unwrap().report.edits.iter().any(|it| it.is_new);
+    (1..=steps).filter(is_batch).collect()
+}
+
+fn with_new_ask(history: &[Value]) -> Vec<Value> {
+    [history, &[answer("Done."), user("Go on.")]].concat()
+}
+
+/// The model, with reads so cheap that no rent adds up.
+fn model_without_rent() -> serde_json::Value {
+    let mut model = model();
+    model["cost"]["cacheRead"] = json!(0.0001);
+    model
+}
+
 #[test]
 fn a_batch_is_made_once_the_rent_has_come_to_its_price() {
-    // Four steps stay, and three of them are cached: a price of 3 × (3.75 − 0.3) × 1.7 = 17.6 for each token of a step.
-    // Five old steps have been sent 10 times and have 40 ahead, a rent of 50 × 0.3 = 15. Six have 63 × 0.3 = 18.9.
-    let options = options(json!({ "protect": { "recentTokens": 20_000 } }));
-    assert_eq!(edits(&session(9, 5000), &options), []);
-    assert_eq!(edits(&session(10, 5000), &options), [(EditKind::Fold, Reason::RentPaid, 1..13)]);
+    // Reads cost a 75th of writes here, so that the rent is the last condition to be met.
+    let mut model = model();
+    model["cost"]["cacheRead"] = json!(0.05);
+    let options = options(json!({ "model": model }));
+    // Two steps stay, and one is cached. With it, a line of 30 tokens for each old step and 6,000 tokens read again, the
+    // price is about (2,015 + 1,000) × 3.7 + 6,000 × 3.75 = 33,700, and 57,200 with its margin. So many old steps have
+    // been sent n(n − 1)/2 times and have 8n ahead, at 1,985 × 0.05 each. The rent is 56,300 for 27, and 59,800 for 28.
+    assert_eq!(batches_in(60, 2000, &options), [30]);
+}
+
+#[test]
+fn a_batch_waits_until_its_price_is_a_small_share_of_the_bill() {
+    // Twenty steps stay, so the price is about 19 × 5,015 × 3.45 + 6,000 × 3.75 = 355,000. The rent is there at step 41.
+    // After n steps the bill is 5,015 × (3.45n + 0.15n(n + 1)), and 12% of that is the price at step 52.
+    let mut model = model();
+    model["contextWindow"] = json!(1_000_000);
+    assert_eq!(batches_in(55, 5000, &options(json!({ "model": model, "protect": { "recentTokens": 100_000 } }))), [52]);
 }
 
 #[test]
 fn a_batch_is_made_once_the_cache_has_expired() {
-    let (history, options) = (session(12, 1000), options(json!({ "protect": { "recentTokens": 4000 } })));
+    let (history, options) = (session(41, 1000), options(json!({ "model": model_without_rent() })));
     assert_eq!(edits(&history, &after_pause(CACHE_LIFETIME_MS, &history, &options)), []);
     let cold = after_pause(CACHE_LIFETIME_MS + 1.0, &history, &options);
-    assert_eq!(edits(&history, &cold), [(EditKind::Fold, Reason::ColdCache, 1..17)]);
+    assert_eq!(edits(&history, &cold), [(EditKind::Fold, Reason::ColdCache, 1..75)]);
 }
 
 #[test]
-fn a_batch_is_made_a_twentieth_before_a_dearer_tier() {
-    let history = session(10, 1000);
+fn even_a_cold_batch_must_free_twice_what_is_read_again() {
+    let folds_after_pause = |steps: usize| {
+        let history = session(steps, 1000);
+        let options = options(json!({ "model": model_without_rent(), "protect": { "recentTokens": 40_000 } }));
+        !edits(&history, &after_pause(HOUR_MS, &history, &options)).is_empty()
+    };
+    assert_eq!([52, 53].map(folds_after_pause), [false, true]);
+}
+
+#[test]
+fn a_new_ask_brings_a_batch_that_the_middle_of_one_does_not() {
+    let (history, options) = (session(42, 1000), options(json!({ "protect": { "recentTokens": 15_000 } })));
+    assert_eq!(edits(&history, &options), []);
+    assert_eq!(edits(&with_new_ask(&history), &options), [(EditKind::Fold, Reason::RentPaid, 0..55)]);
+}
+
+#[test]
+fn a_session_of_80_000_tokens_has_one_batch_at_most() {
+    let mut uncached = model();
+    uncached["cache"]["kind"] = json!("none");
+    let always_cold: Vec<f64> = (1..=160).map(|message| f64::from(message) * HOUR_MS).collect();
+    for preset in ["careful", "balanced", "lean"] {
+        for model in [model(), uncached.clone()] {
+            let warm = options(json!({ "model": model, "preset": preset }));
+            let cold = PruneOptions { time_of: always_cold.iter().copied().map(Some).collect(), ..warm.clone() };
+            assert!(batches_in(39, 2000, &warm).len() <= 1, "{preset}");
+            assert_eq!(batches_in(39, 2000, &cold).len(), 1, "{preset}");
+        }
+    }
+}
+
+#[test]
+fn a_batch_is_made_a_twentieth_before_any_dearer_tier() {
+    let history = session(30, 1000);
     let with_tier_above = |tokens: usize| {
         let mut model = model();
-        model["cost"]["tiers"] = json!([{ "inputTokensAbove": tokens, "input": 6 }]);
-        options(json!({ "model": model, "protect": { "recentTokens": 4000 } }))
+        // No request can get under the first of them.
+        model["cost"]["tiers"] = json!([
+            { "inputTokensAbove": 500, "input": 3, "cacheRead": 0.31, "cacheWrite": 3.75 },
+            { "inputTokensAbove": tokens, "input": 6, "cacheRead": 0.6, "cacheWrite": 7.5 },
+        ]);
+        options(json!({ "model": model }))
     };
     let tokens = tokens_of(&history);
     assert_eq!(edits(&history, &with_tier_above(tokens * 100 / 94)), []);
-    assert_eq!(edits(&history, &with_tier_above(tokens * 100 / 96)), [(EditKind::Fold, Reason::PriceTier, 1..13)]);
+    assert_eq!(edits(&history, &with_tier_above(tokens * 100 / 96)), [(EditKind::Fold, Reason::PriceTier, 1..53)]);
+}
+
+#[test]
+fn a_limit_is_in_the_tokens_of_the_family_until_there_is_usage() {
+    let history = session(10, 1000);
+    let is_edited = |model: &str, percent: usize| {
+        let limits = json!({ "tokens": tokens_of(&history) * percent / 100 });
+        !edits(&history, &options(json!({ "model": model, "limits": limits, "protect": { "recentTokens": 50_000 } })))
+            .is_empty()
+    };
+    for (model, percent) in [("gpt-5", 100), ("claude-sonnet-4-5", 118), ("claude-opus-4-7", 153)] {
+        assert_eq!([is_edited(model, percent - 1), is_edited(model, percent + 1)], [true, false], "{model}");
+    }
+}
+
+/// Steps of 500 tokens, each with thinking that is stored as a signature alone.
+fn session_with_signatures(steps: usize, signature_bytes: usize) -> Vec<Value> {
+    let mut history = vec![user("Fix the build.")];
+    for serial in 0..steps {
+        let thinking = json!({ "type": "thinking", "thinking": "", "signature": "x".repeat(signature_bytes) });
+        let call =
+            json!({ "type": "tool_use", "id": format!("c{serial}"), "name": "bash", "input": { "command": "make" } });
+        let [_, result] = command(serial, &output(serial, 500));
+        history.extend([json!({ "role": "assistant", "content": [thinking, call] }).into(), result]);
+    }
+    history
+}
+
+#[test]
+fn a_signature_weighs_on_a_limit_and_not_in_the_report() {
+    let options = options(json!({ "limits": { "tokens": 12_000 }, "protect": { "recentTokens": 50_000 } }));
+    let report = |steps, bytes| prune(&session_with_signatures(steps, bytes), &options).unwrap().report;
+    // 6,400 bytes hold 1,000 tokens beside their envelope, so a step weighs about 1,520.
+    assert_eq!([report(7, 6400).edits.len(), report(8, 400).edits.len()], [0, 0]);
+    assert_eq!(report(8, 6400).edits[0].reason, Reason::Limit);
+    assert_eq!(report(7, 6400).tokens_after, report(7, 400).tokens_after);
+}
+
+#[test]
+fn the_usage_says_whether_hidden_thinking_is_read_again() {
+    let history = session_with_signatures(10, 8);
+    let is_edited = |tokens_per_step: f64| {
+        let usage = |message: usize| json!({ "input": 10.0 + (message / 2) as f64 * tokens_per_step, "output": 1010 });
+        let usage: Vec<_> = (0..history.len()).map(usage).collect();
+        let given = json!({ "usageOf": usage, "limits": { "tokens": 12_000 }, "protect": { "recentTokens": 50_000 } });
+        !edits(&history, &options(given)).is_empty()
+    };
+    assert_eq!([520.0, 1520.0].map(is_edited), [false, true]);
+}
+
+#[test]
+fn a_model_that_needs_many_files_at_once_comes_to_see_them_all() {
+    let files: Vec<String> = (0..20).map(|serial| output(serial, 4000)).collect();
+    let (mut history, options) = (vec![user("Compare them.")], options(json!({})));
+    let mut reads = 0;
+    loop {
+        let sent = prune(&history, &options).unwrap().messages;
+        let is_in_view = |file: &String| sent.iter().any(|message| text_of(message) == file);
+        let Some(missing) = files.iter().position(|file| !is_in_view(file)) else { break };
+        history.extend(step(
+            &format!("r{reads}"),
+            "read",
+            json!({ "path": format!("{missing}.txt") }),
+            &files[missing],
+        ));
+        reads += 1;
+        assert!(reads < 40, "it reads in circles");
+    }
+    assert!(reads > 20, "nothing was set aside");
+    // The next ask starts afresh.
+    let after = prune(&with_new_ask(&history), &options).unwrap().report;
+    assert!(after.tokens_after < 30_000, "{}", after.tokens_after);
 }
 
 #[test]
@@ -80,29 +219,28 @@ fn the_reply_gets_the_room_that_is_asked_for() {
 #[test]
 fn a_batch_also_evicts_a_recent_read_of_a_file_that_was_overwritten() {
     let edits_after_writing = |path: &str| {
-        let mut history = session(8, 1000);
-        history.extend(step("read", "read", json!({ "path": "a.rs" }), &output(8, 1000)));
+        let mut history = session(40, 1000);
+        history.extend(step("read", "read", json!({ "path": "a.rs" }), &output(40, 1000)));
         history.extend(step("write", "write", json!({ "path": path, "content": "fn main() {}" }), "ok"));
         history.extend([answer("Done."), user("Go on.")]);
-        let options = options(json!({ "protect": { "recentTokens": 4000 } }));
+        let options = options(json!({ "model": model_without_rent(), "protect": { "recentTokens": 4000 } }));
         edits(&history, &after_pause(HOUR_MS, &history, &options))
     };
-    let fold = (EditKind::Fold, Reason::ColdCache, 0..11);
-    assert_eq!(edits_after_writing("a.rs"), [fold.clone(), (EditKind::Evict, Reason::Superseded, 18..19)]);
+    let fold = (EditKind::Fold, Reason::ColdCache, 0..75);
+    assert_eq!(edits_after_writing("a.rs"), [fold.clone(), (EditKind::Evict, Reason::Superseded, 82..83)]);
     assert_eq!(edits_after_writing("b.rs"), [fold]);
 }
 
 #[test]
 fn each_preset_keeps_its_recent_tokens_and_no_more() {
-    // Reads are so cheap that no rent adds up, and the only batch is the one after the pause.
-    let mut model = model();
-    model["cost"]["cacheRead"] = json!(0.001);
+    // The only batch is the one after the pause.
+    let model = model_without_rent();
     let mid_ask = session(60, 1000);
-    let new_ask = [&mid_ask[..], &[answer("Done."), user("Go on.")]].concat();
+    let new_ask = with_new_ask(&mid_ask);
     let results: Vec<&Value> = mid_ask[2..].iter().step_by(2).collect();
 
     for (preset, kind, kept_mid_ask, kept_at_new_ask) in
-        [("careful", EditKind::Evict, 30, 12), ("balanced", EditKind::Fold, 30, 10), ("lean", EditKind::Fold, 10, 4)]
+        [("careful", EditKind::Evict, 20, 12), ("balanced", EditKind::Fold, 4, 3), ("lean", EditKind::Fold, 2, 2)]
     {
         for (history, kept) in [(&mid_ask, kept_mid_ask), (&new_ask, kept_at_new_ask)] {
             let options = after_pause(HOUR_MS, history, &options(json!({ "model": model, "preset": preset })));

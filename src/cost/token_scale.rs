@@ -8,10 +8,10 @@ use serde::Deserialize;
 const CREDIBLE_RATIOS: RangeInclusive<f64> = 0.5..=3.0;
 /// Less growth than this says too little about a tokenizer.
 const LEAST_EVIDENCE_TOKENS: f64 = 2000.0;
-/// A cautious scale starts as if this many tokens had been counted right.
+/// A cautious scale starts as if this many tokens had been counted at the ratio of the model's family.
 const PRIOR_TOKENS: f64 = 4000.0;
 /// A cautious scale never takes our count to be too high, since a wrong guess that way would cross a limit.
-const CAUTIOUS_RATIOS: RangeInclusive<f64> = 1.0..=2.0;
+const CAUTIOUS_RATIOS: RangeInclusive<f64> = 1.0..=3.0;
 /// What a limit gives up where the provider counts more than we do, since the next step may be denser than the last.
 const SAFETY_SHARE: f64 = 0.02;
 /// How far the ratio for some text may be from the one learned on other text.
@@ -43,9 +43,9 @@ impl TokenScale {
         if self.ours < LEAST_EVIDENCE_TOKENS { 1.0 } else { clamp(self.observed(), CREDIBLE_RATIOS) }
     }
 
-    /// The ratio for keeping within a limit.
-    pub fn cautious(mut self) -> f64 {
-        self.add(Self { theirs: PRIOR_TOKENS, ours: PRIOR_TOKENS });
+    /// The ratio for keeping within a limit. `assumed` is what it is with no evidence.
+    pub fn cautious(mut self, assumed: f64) -> f64 {
+        self.add(Self { theirs: PRIOR_TOKENS * assumed, ours: PRIOR_TOKENS });
         clamp(self.observed(), CAUTIOUS_RATIOS)
     }
 }
@@ -71,6 +71,8 @@ pub struct ReportedInput {
 /// prompt and tools that we may not see.
 #[derive(Debug, Clone, Default)]
 pub struct Calibration {
+    /// The ratio of the model's family.
+    assumed: f64,
     scale: TokenScale,
     last_reported: Option<ReportedInput>,
     /// Our count of that same request, unless the request has been edited since.
@@ -85,8 +87,20 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    pub fn assuming(ratio: f64) -> Self {
+        Self { assumed: ratio, ..Self::default() }
+    }
+
+    /// How much a request has grown since the last reported one, if nothing else has changed.
+    pub fn growth(&self, reported: ReportedInput, counted: usize) -> Option<TokenScale> {
+        let last = self.last_reported.filter(|last| last.model == reported.model)?;
+        let ours = counted as f64 - self.last_counted? as f64;
+        (ours > 0.0).then_some(TokenScale { theirs: reported.tokens as f64 - last.tokens as f64, ours })
+    }
+
     pub fn observe(&mut self, reported: ReportedInput, counted: usize) {
-        let last_counted = self.last_counted.replace(counted);
+        let growth = self.growth(reported, counted);
+        self.last_counted = Some(counted);
         let has_shrunk = counted < std::mem::replace(&mut self.counted_before, counted);
         let Some(last) = self.last_reported.replace(reported) else { return };
         if last.model != reported.model {
@@ -98,19 +112,15 @@ impl Calibration {
         if !self.is_of_other_requests {
             self.last_sent = Some(TokenScale { theirs: reported.tokens as f64, ours: counted as f64 });
         }
-        if let Some(last_counted) = last_counted {
-            let theirs = reported.tokens as f64 - last.tokens as f64;
-            let growth = TokenScale { theirs, ours: counted as f64 - last_counted as f64 };
-            if growth.ours > 0.0 && CREDIBLE_RATIOS.contains(&growth.observed()) {
-                self.scale.add(growth);
-            }
+        if let Some(growth) = growth.filter(|growth| CREDIBLE_RATIOS.contains(&growth.observed())) {
+            self.scale.add(growth);
         }
     }
 
     /// The most that the provider can have reported, if it was sent the request that we count as `counted`.
     fn most_expected(&self, counted: usize) -> f64 {
         let Some(last) = self.last_sent else { return f64::INFINITY };
-        let (counted, ratio) = (counted as f64, self.scale.likeliest().max(self.scale.cautious()));
+        let (counted, ratio) = (counted as f64, self.highest_ratio());
         let unseen = (last.theirs - last.ours * ratio).max(0.0);
         let doubt = LEAST_EVIDENCE_TOKENS + (counted - last.ours).abs() * ratio * RATIO_DOUBT;
         unseen + counted * ratio + doubt
@@ -125,7 +135,7 @@ impl Calibration {
     /// the last reported size, and so allows for all that the provider counts and we do not see.
     pub fn most_beside_unseen(&self, limit: usize) -> Option<usize> {
         let last = self.last_sent.filter(|last| last.theirs > last.ours)?;
-        let (limit, ratio) = (limit as f64, self.scale.likeliest().max(self.scale.cautious()));
+        let (limit, ratio) = (limit as f64, self.highest_ratio());
         let most = last.ours + (limit * (1.0 - SAFETY_SHARE) - last.theirs) / ratio;
         let least = if self.scale.ours > 0.0 { 0.0 } else { limit * (1.0 - MOST_DOUBTFUL_SHARE) };
         Some(most.max(least) as usize)
@@ -133,7 +143,16 @@ impl Calibration {
 
     /// How many tokens the provider may count for each of ours.
     pub fn ratio(&self) -> f64 {
-        self.scale.cautious()
+        self.scale.cautious(self.assumed)
+    }
+
+    fn highest_ratio(&self) -> f64 {
+        self.scale.likeliest().max(self.ratio())
+    }
+
+    /// What the provider counts beside the messages, as far as its usage shows.
+    pub fn unseen_tokens(&self) -> usize {
+        self.last_sent.map_or(0, |last| (last.theirs - last.ours * self.ratio()) as usize)
     }
 
     /// How many of our tokens are sure to fit in this many of the provider's.

@@ -90,11 +90,10 @@ impl Pool {
     pub fn make_room(&mut self) {
         let has_room = || (self.bytes_in_use)() <= self.most_bytes;
         let first_recent = self.kept.len().saturating_sub(RECENT_HISTORIES);
-        let (older, recent) = self.kept.split_at_mut(first_recent);
-        for kept in recent.iter_mut().take_while(|_| !has_room()) {
+        for kept in self.kept[first_recent..].iter_mut().take_while(|_| !has_room()) {
             kept.1.forget_text();
         }
-        for kept in older.iter_mut().filter(|kept| !kept.1.index.is_empty()).take_while(|_| !has_room()) {
+        for kept in self.kept.iter_mut().filter(|kept| !kept.1.index.is_empty()).take_while(|_| !has_room()) {
             kept.1.index = Default::default();
         }
         while (self.bytes_in_use)() > self.most_bytes && !self.kept.is_empty() {

@@ -68,6 +68,16 @@ impl Family {
         Self { alternates_roles, ..Self::default() }
     }
 
+    /// How many tokens its tokenizer gives for each of o200k's, until the usage shows better. Claude's figures are from
+    /// its `count_tokens` on source code. It has had a denser tokenizer since version 4.7.
+    pub(crate) fn token_ratio(&self) -> f64 {
+        match self.vendor {
+            Vendor::Anthropic if self.version.is_some_and(|version| version < (4, 7)) => 1.18,
+            Vendor::Anthropic => 1.53,
+            _ => 1.0,
+        }
+    }
+
     pub(super) fn is_unknown(&self) -> bool {
         *self == Self::default()
     }

@@ -4,22 +4,26 @@ use std::rc::Rc;
 
 use super::Planner;
 use super::anchor::Anchor;
+use super::back_off::BackOff;
 use super::batch::Batch;
 use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
 use super::past::Past;
 use super::ties;
+use crate::cost::ReportedInput;
 use crate::digest::Chapter;
 use crate::transcript::{Delivery, IndexRange, Item, ItemIndex, PartKind, Role, StepIndex};
 
 impl Planner {
-    pub(super) fn admit(&mut self, past: Past) {
+    /// `usage` is that of the last request, which the first new item answers. Returns the tokens that were added.
+    pub(super) fn admit(&mut self, past: Past, usage: Option<ReportedInput>) -> usize {
         let new_items = self.causes.next_key()..past.boundary.item;
-        // The first new item is the reply to the last request, and that request is still in the layout.
-        if !new_items.is_empty()
-            && let Some(reported) = past.message_of(new_items.start).reported_input
-        {
-            self.calibration.observe(reported, (self.layout.size() - self.room.system_text).tokens);
+        if let Some(usage) = usage {
+            self.follow_usage(usage, past);
+        }
+        // What the model needed in view for one ask says little about the next.
+        if past.boundary.ask.start >= new_items.start && !past.boundary.ask.is_empty() {
+            self.back_off = BackOff::default();
         }
         let mut needed = Vec::new();
         for item in new_items.each() {
@@ -27,10 +31,12 @@ impl Planner {
             needed.extend(tied.filter(|&tied| self.is_folded(tied)).map(|tied| past.item(tied).step));
             self.admit_item(past, item);
         }
+        let hidden_tokens = self.weigh_reasoning(new_items.clone(), usage.map_or(0, |usage| usage.output), past);
         self.room = self.settings.limits.room(past.system_text(), self.settings.overhead, &self.calibration);
         if !needed.is_empty() {
             self.restore(needed, past);
         }
+        past.tokens_since(new_items.start) + hidden_tokens
     }
 
     fn admit_item(&mut self, past: Past, item: ItemIndex) {
@@ -51,6 +57,14 @@ impl Planner {
         }
         let was_recalled =
             self.settings.is_answer_of_recall(past, item) || repeats.is_some_and(|it| self.causes[it].is_some());
+        // A file that has changed since would have been read again anyway.
+        let was_just_set_aside = |earlier: ItemIndex| {
+            self.causes[earlier].is_some_and(|cause| self.break_at(cause.request).is_some())
+                && past.part(earlier).hash == past.part(item).hash
+        };
+        if self.settings.is_answer_of_recall(past, item) || repeats.is_some_and(was_just_set_aside) {
+            self.back_off.add_reread(past.tokens_of(item));
+        }
         self.layout.entries.push(Entry { was_recalled, ..Entry::whole(past, item, &self.settings) });
     }
 

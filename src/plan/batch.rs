@@ -123,7 +123,8 @@ impl Batch {
             };
             self.record(item, kind, reason);
             if let Some(rewrite) = rewrite {
-                self.layout.entries.push(Entry { size: rewrite.size, rewrite: Some(rewrite), rent: 0.0, ..entry });
+                let (size, rewrite) = (rewrite.size, Some(rewrite));
+                self.layout.entries.push(Entry { size, hidden_tokens: 0, rewrite, rent: 0.0, ..entry });
             }
         }
     }

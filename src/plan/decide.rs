@@ -4,7 +4,8 @@ use super::batch::Batch;
 use super::draft::Draft;
 use super::edits::Reason;
 use super::situation::Situation;
-use super::{fit, propose, timing};
+use super::timing::{self, Terms};
+use super::{fit, propose};
 use crate::cost::{REGROWTH_FACTOR, Rates, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 use crate::transcript::ItemIndex;
 
@@ -31,23 +32,23 @@ pub fn decide(situation: Situation, first_new: ItemIndex, may_ask_for_note: bool
         fit::fit_within_limits(&mut draft);
         return try_batch(&draft, Reason::Limit);
     }
-    if situation.awaits_reply() && draft.total_saving() >= least_saving(&situation) {
+    let terms = Terms::of(&draft);
+    let is_worth_making = |saving: f64| saving >= least_saving(&situation, terms.leaves_tier);
+    if situation.awaits_reply() && is_worth_making(terms.saving) && (terms.leaves_tier || !is_too_soon(&situation, 0)) {
         if situation.is_cold() {
             return try_batch(&draft, Reason::ColdCache);
         }
-        if situation.is_near_dearer_tier() {
-            return try_batch(&draft, Reason::PriceTier);
-        }
-        let may_pay = situation.has_regrown() && !is_too_short_to_pay_back(&situation, 0);
-        if may_pay && let Some(place) = timing::paid_from(&draft, first_new) {
+        if (terms.leaves_tier || situation.has_regrown())
+            && let Some(place) = timing::paid_from(&draft, terms, first_new)
+            && is_worth_making(draft.places().skip(place.0).map(|place| draft.saving(place)).sum())
+        {
             draft.keep_before(place);
-            return try_batch(&draft, Reason::RentPaid);
+            return try_batch(&draft, if terms.leaves_tier { Reason::PriceTier } else { Reason::RentPaid });
         }
     }
-    let read_price = Rates::for_timing(&situation.settings.profile, situation.request_tokens()).read;
     let requests = situation.pace.requests_unbilled() as f64;
     Decision::Wait {
-        rents: draft.places().map(|place| draft.saving(place) * read_price * requests).collect(),
+        rents: draft.places().map(|place| draft.saving(place) * terms.rent * requests).collect(),
         asks_for_note: may_ask_for_note && situation.note_schedule.wants_note(&draft, first_new),
     }
 }
@@ -62,7 +63,7 @@ fn try_batch(draft: &Draft, reason: Reason) -> Decision {
         || (freed.images > 0 && size.images > room.soft.images)
         || (freed.bytes > 0 && size.bytes > room.soft.bytes);
 
-    let (before, gain) = (situation.request_tokens() as f64, freed.tokens as f64);
+    let (before, gain) = (situation.request_tokens() as f64, freed.tokens as f64 * room.scale);
     let is_poor = gain < before * policy.poor_batch_share && freed.images == 0;
     let floor = is_poor.then(|| RegrowthFloor::after(before, gain.max(SMALLEST_GAIN_TOKENS), REGROWTH_FACTOR));
     let is_crowded =
@@ -70,23 +71,23 @@ fn try_batch(draft: &Draft, reason: Reason) -> Decision {
     Decision::Try { batch: helps.then_some(batch), outcome: LastTry { floor: floor.unwrap_or_default(), is_crowded } }
 }
 
-/// The fewest tokens that a batch must save to be worth making at all.
-pub fn least_saving(situation: &Situation) -> f64 {
-    let Situation { settings, policy, room, .. } = situation;
-    let (smallest, largest) = policy.least_saving_base_tokens;
-    // Under a small limit, the smallest base could be more than any batch can save.
-    let base = settings.recent_tokens.clamp(smallest.min(room.whole.tokens / 8), largest);
-    let share = if situation.is_cold() { policy.least_saving_share_when_cold } else { policy.least_saving_share };
-    (base as f64 * share).max(1.0)
+/// The fewest tokens that a batch must save to be worth making at all. The model will read some of them again.
+pub fn least_saving(situation: &Situation, leaves_tier: bool) -> f64 {
+    let Situation { settings, policy, .. } = situation;
+    let has_no_cache = Rates::for_timing(&settings.profile, situation.request_tokens()).rewrite() == 0.0;
+    let least = if situation.is_cold() || has_no_cache || leaves_tier {
+        policy.least_cheap_saving_tokens
+    } else if situation.begins_ask() {
+        policy.least_saving_tokens_at_ask
+    } else {
+        policy.least_saving_tokens
+    };
+    (situation.in_proportion(least) + situation.usual_reread_tokens()).max(1) as f64
 }
 
-/// Whether the session is likely to end before a batch has earned its price back. With no cache, a batch has no price.
-/// `tokens_ahead` asks this of the session when it is so much longer.
-pub fn is_too_short_to_pay_back(situation: &Situation, tokens_ahead: usize) -> bool {
-    let Situation { past, settings, policy, .. } = situation;
-    // What counts as short shrinks with the window, and with how little the caller wants kept.
-    let scaled_down = settings.recent_tokens.saturating_mul(4).min(settings.profile.context_window / 4);
-    let session_tokens = past.tokens_since(past.head_end()) + tokens_ahead;
-    let is_short = session_tokens < policy.short_session_tokens.min(scaled_down);
-    is_short && Rates::for_timing(&settings.profile, situation.request_tokens()).rewrite() > 0.0
+/// Whether the session is too short for one more batch. `tokens_ahead` asks this of it when it is so much longer.
+pub fn is_too_soon(situation: &Situation, tokens_ahead: usize) -> bool {
+    let Situation { settings, policy, tally, room, .. } = situation;
+    let tokens = tally.tokens + tokens_ahead as f64 * room.scale;
+    tokens <= (tally.batches + 1) as f64 * policy.tokens_per_batch as f64 * settings.proportion
 }

@@ -105,7 +105,7 @@ impl Planner {
                         continue;
                     }
                 };
-                let tokens_after = entry.map_or(0, |entry| entry.size.tokens as isize);
+                let tokens_after = entry.map_or(0, |entry| entry.counted_size().tokens as isize);
                 list.add(cause, index, tokens_before - tokens_after, cause.request == now);
             }
         }

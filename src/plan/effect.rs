@@ -24,12 +24,12 @@ impl Planner {
         let Some((current, earlier)) = transcript.boundaries.split_last() else { return Effect::default() };
         let first_new = earlier.last().map_or(ItemIndex(0), |last| last.item);
         let new_entries = &self.layout.entries[self.layout.place_of(first_new)..];
-        let (sent, overhead) = (self.layout.size().tokens, self.settings.overhead.tokens);
+        let (sent, overhead) = (self.layout.counted_tokens(), self.settings.overhead.tokens);
         let new_break = self.break_at(earlier.len());
         Effect {
             tokens: (sent + overhead) as f64,
             tokens_set_aside: transcript.tokens().saturating_sub(sent) as f64,
-            new_tokens: new_entries.iter().map(|entry| entry.size.tokens).sum::<usize>() as f64,
+            new_tokens: new_entries.iter().map(|entry| entry.counted_size().tokens).sum::<usize>() as f64,
             unchanged_tokens: new_break.map(|it| (it.unchanged_tokens + overhead) as f64),
             is_cold: self.settings.outlasts_cache(current.idle_ms),
             recalls: recalls_in(transcript, self.settings.recall.tool_name().unwrap_or(RECALL_TOOL)),
@@ -45,6 +45,10 @@ impl Batch {
         let entries = &before.entries[..before.place_of(first_change.unwrap_or(past.head_end()))];
         let chapters = before.digest.chapters.iter().zip(&self.layout.digest.chapters);
         let same_chapters = chapters.take_while(|(old, new)| Rc::ptr_eq(old, new));
-        entries.iter().map(|entry| entry.size.tokens).chain(same_chapters.map(|(old, _)| old.size.tokens)).sum()
+        entries
+            .iter()
+            .map(|entry| entry.counted_size().tokens)
+            .chain(same_chapters.map(|(old, _)| old.size.tokens))
+            .sum()
     }
 }

@@ -36,8 +36,10 @@ pub struct Entry {
     pub item: ItemIndex,
     pub step: StepIndex,
     pub role: Role,
-    /// Its size as it is sent now.
+    /// Its size as it is sent now, with its hidden tokens.
     pub size: Size,
+    /// What the provider counts of it beyond what we can, in our tokens: see `weigh`.
+    pub hidden_tokens: usize,
     /// The stub or the clipped text that is sent in its place.
     pub rewrite: Option<Rc<Rewrite>>,
     /// On a result that succeeded, what its call did.
@@ -85,6 +87,7 @@ impl Entry {
             step,
             role,
             size: part.size,
+            hidden_tokens: 0,
             rewrite: None,
             accomplished: if is_result && !part.tool.failed && !matches!(digest_role, DigestRole::Refusal(_)) {
                 call.meaning.kind
@@ -110,6 +113,11 @@ impl Entry {
     /// The same entry, once a chapter records it.
     pub fn recorded(self) -> Self {
         Self { is_recorded: true, line_tokens: 0, ..self }
+    }
+
+    /// Its size as reports give it.
+    pub fn counted_size(&self) -> Size {
+        Size { tokens: self.size.tokens - self.hidden_tokens, ..self.size }
     }
 
     pub fn media_gone(&self) -> usize {

@@ -21,6 +21,7 @@ index_type! {
 pub struct Entries {
     list: TiVec<Place, Entry>,
     size: Size,
+    hidden_tokens: usize,
 }
 
 impl Entries {
@@ -30,12 +31,37 @@ impl Entries {
 
     pub fn insert(&mut self, place: Place, entry: Entry) {
         self.size += entry.size;
+        self.hidden_tokens += entry.hidden_tokens;
         self.list.insert(place, entry);
     }
 
     pub fn retain(&mut self, stays: impl FnMut(&Entry) -> bool) {
         self.list.retain(stays);
         self.size = self.list.iter().map(|entry| entry.size).sum();
+        self.hidden_tokens = self.list.iter().map(|entry| entry.hidden_tokens).sum();
+    }
+
+    pub fn add_hidden(&mut self, place: Place, tokens: usize) {
+        let entry = &mut self.list[place];
+        for sum in [&mut entry.hidden_tokens, &mut entry.size.tokens, &mut self.hidden_tokens, &mut self.size.tokens] {
+            *sum += tokens;
+        }
+    }
+
+    /// Takes off up to so many hidden tokens. The newest go first, since the older have outlasted an earlier fall.
+    pub fn drop_newest_hidden(&mut self, tokens: usize) {
+        let mut left = tokens.min(self.hidden_tokens);
+        self.hidden_tokens -= left;
+        self.size.tokens -= left;
+        for entry in self.list.iter_mut().rev() {
+            if left == 0 {
+                return;
+            }
+            let dropped = left.min(entry.hidden_tokens);
+            for sum in [&mut entry.hidden_tokens, &mut entry.size.tokens, &mut left] {
+                *sum -= dropped;
+            }
+        }
     }
 
     /// `rents` has one figure for each entry.
@@ -65,6 +91,11 @@ pub struct Layout {
 impl Layout {
     pub fn size(&self) -> Size {
         self.digest.size() + self.entries.size
+    }
+
+    /// Its tokens as reports give them, without the hidden ones.
+    pub fn counted_tokens(&self) -> usize {
+        self.size().tokens - self.entries.hidden_tokens
     }
 
     /// About how large a chapter on all the entries would be.

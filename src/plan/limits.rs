@@ -37,8 +37,6 @@ pub struct LimitOptions {
 #[derive(Debug, Clone, Copy, PartialEq)]
 struct Limit {
     most: Size,
-    /// A default has a margin for what we cannot see. The caller's own figure has none, so it is held to the usage.
-    is_held_to_usage: bool,
 }
 
 impl Limit {
@@ -49,7 +47,7 @@ impl Limit {
     /// What it leaves beside `taken`, in our tokens.
     fn room_beside(self, taken: Size, calibration: &Calibration) -> Size {
         let room = self.in_our_tokens(calibration) - taken;
-        let by_usage = calibration.most_beside_unseen(self.most.tokens).filter(|_| self.is_held_to_usage);
+        let by_usage = calibration.most_beside_unseen(self.most.tokens);
         Size { tokens: room.tokens.min(by_usage.unwrap_or(usize::MAX)), ..room }
     }
 }
@@ -59,8 +57,6 @@ pub struct Limits {
     hard: Limit,
     /// Past this a batch is forced.
     soft: Limit,
-    /// Past this the request is about to enter a dearer price tier.
-    tier: Option<Limit>,
 }
 
 impl Limits {
@@ -84,14 +80,8 @@ impl Limits {
                 bytes: given.bytes.unwrap_or(default.bytes),
                 images,
             },
-            is_held_to_usage: tokens.is_some(),
         };
-        // Our count is an estimate, so a tier is avoided from a twentieth before it.
-        let tier = profile.cost.tiers.first().map(|tier| Limit {
-            most: Size { tokens: tier.input_tokens_above / 20 * 19, ..Size::UNLIMITED },
-            is_held_to_usage: false,
-        });
-        Self { hard: given_or(defaults), soft: given_or(defaults.scaled(policy.soft_limit_share)), tier }
+        Self { hard: given_or(defaults), soft: given_or(defaults.scaled(policy.soft_limit_share)) }
     }
 
     /// Makes batches come early enough that a transient still fits. Its own size varies, and so must not steer the plan.
@@ -100,18 +90,26 @@ impl Limits {
         self.soft.most = self.soft.most.zip(beside_transients, usize::min);
     }
 
+    /// The most tokens that a request may hold.
+    pub fn most_tokens(&self) -> usize {
+        self.hard.most.tokens
+    }
+
     pub fn room(&self, system_text: Size, overhead: Size, calibration: &Calibration) -> Room {
         let rounding = self.hard.most.scaled(ROUNDING_SHARE).zip(LARGEST_ROUNDING, usize::min);
         let round_up = |size: usize, step| size.checked_next_multiple_of(step).unwrap_or(size);
+        // Every past decision is taken again on each call. Without the rounding, a date in the system prompt could
+        // change one.
         let fixed_part = (system_text + overhead).zip(rounding, round_up);
+        let scale = calibration.ratio();
         Room {
             system_text,
-            fixed_part,
             whole: self.hard.in_our_tokens(calibration),
             exact: self.hard.room_beside(system_text + overhead, calibration),
             hard: self.hard.room_beside(fixed_part, calibration),
             soft: self.soft.room_beside(fixed_part, calibration),
-            tier: self.tier.map_or(Size::UNLIMITED, |tier| tier.room_beside(fixed_part, calibration)),
+            scale,
+            beside_messages: calibration.unseen_tokens().max((fixed_part.tokens as f64 * scale) as usize),
         }
     }
 }
@@ -121,15 +119,27 @@ impl Limits {
 pub struct Room {
     /// The leading system text, exactly.
     pub system_text: Size,
-    /// The system text and the overhead together, rounded up. Every past decision is taken again on each call, and
-    /// without the rounding a date in the system prompt could change one.
-    pub fixed_part: Size,
     /// The hard limit, with nothing taken off.
     pub whole: Size,
     /// `hard` without the rounding. It is used only as a last resort, and to say whether the request fits.
     pub exact: Size,
-    /// What each limit leaves beside `fixed_part`.
+    /// What each limit leaves beside the system text and the overhead, rounded up.
     pub hard: Size,
     pub soft: Size,
-    pub tier: Size,
+    /// The provider's tokens for each of ours.
+    pub scale: f64,
+    /// The provider's tokens for all but the messages.
+    pub beside_messages: usize,
+}
+
+impl Room {
+    /// What the provider counts for a request whose messages have so many of our tokens.
+    pub fn request_tokens(&self, tokens: usize) -> usize {
+        self.beside_messages.saturating_add((tokens as f64 * self.scale) as usize)
+    }
+
+    /// So many of the provider's tokens, in ours.
+    pub fn in_our_tokens(&self, tokens: usize) -> usize {
+        (tokens as f64 / self.scale) as usize
+    }
 }

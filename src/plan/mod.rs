@@ -5,9 +5,9 @@
 //!
 //! | Stage | File | Job |
 //! |---|---|---|
-//! | 1 | `admit` | Adds the items that came since the last boundary to the layout. |
-//! | 2 | `propose` | Drafts a batch: all that could go. `priority` and `ties` say what may not. |
-//! | 3 | `decide` | Says whether to make the batch now. `timing` weighs its price. |
+//! | 1 | `admit` | Adds the items that came since the last boundary to the layout. `weigh` adds what we cannot count. |
+//! | 2 | `propose` | Drafts a batch: all that could go. `priority` and `ties` say what may not, and `back_off` when more must stay. |
+//! | 3 | `decide` | Says whether to make the batch now. `timing` weighs its price, and `tally` the session so far. |
 //! | 4 | `fit` | Deepens the draft if a limit forced it. `clip` shortens new results. |
 //! | 5 | `batch` | Writes the stubs and the chapter, which gives the next layout. |
 //! | 6 | `anchor` | Says how much of the request the next batch will leave alone. |
@@ -19,6 +19,7 @@
 
 mod admit;
 mod anchor;
+mod back_off;
 mod batch;
 mod clip;
 mod decide;
@@ -39,12 +40,15 @@ mod priority;
 mod propose;
 mod settings;
 mod situation;
+mod tally;
 mod ties;
 mod timing;
+mod weigh;
 
 use std::rc::Rc;
 
 use anchor::Anchor;
+use back_off::BackOff;
 use batch::Batch;
 use decide::{Decision, LastTry};
 use edits::Cause;
@@ -57,15 +61,16 @@ use notes::NoteSchedule;
 pub use outgoing::Piece;
 use pace::Pace;
 use past::Past;
-pub use policy::Preset;
+pub use policy::{Preset, REREAD_TOKENS};
 pub use settings::{OverheadOptions, ProtectOptions, Settings};
 use situation::Situation;
+use tally::Tally;
 use ties::Ties;
 use typed_index_collections::TiVec;
 
-use crate::cost::Calibration;
+use crate::cost::{Calibration, ReportedInput};
 use crate::digest::Originals;
-use crate::transcript::{ItemIndex, Size, Transcript};
+use crate::transcript::{IndexRange, ItemIndex, Size, Transcript};
 
 /// The plan for one history, as of the last boundary that it has passed.
 #[derive(Clone)]
@@ -82,7 +87,11 @@ pub struct Planner {
     /// Also true of a digest that shares one text with the user's words, and so is no chapter of its own.
     opens_with_digest: bool,
     calibration: Calibration,
+    /// The first item that the last reported request did not hold.
+    reported_until: ItemIndex,
     room: Room,
+    tally: Tally,
+    back_off: BackOff,
     anchor: Anchor,
     pace: Pace,
     last_try: LastTry,
@@ -94,6 +103,7 @@ impl Planner {
     pub fn new(settings: Rc<Settings>) -> Self {
         Self {
             anchor: Anchor::at_start(settings.policy),
+            calibration: Calibration::assuming(settings.token_ratio),
             settings,
             boundaries_passed: 0,
             layout: Layout::default(),
@@ -101,7 +111,9 @@ impl Planner {
             ties: Ties::default(),
             stored_chapters: 0,
             opens_with_digest: false,
-            calibration: Calibration::default(),
+            reported_until: ItemIndex(0),
+            tally: Tally::default(),
+            back_off: BackOff::default(),
             room: Room::default(),
             pace: Pace::default(),
             last_try: LastTry::default(),
@@ -114,12 +126,21 @@ impl Planner {
     ///
     /// On average the work is bounded by what is new since the last boundary: see `pace`.
     pub fn advance(&mut self, transcript: &Transcript) -> bool {
+        let (past, first_new) = (Past::at(transcript, self.boundaries_passed), self.causes.next_key());
+        // A reply can be several messages, and its usage may stand on any of them.
+        let usage = (first_new..past.boundary.item).each().find_map(|item| past.message_of(item).reported_input);
+        self.advance_with(transcript, usage)
+    }
+
+    /// Like `advance`, with `usage` for the last request in place of what its reply carries.
+    pub fn advance_with(&mut self, transcript: &Transcript, mut usage: Option<ReportedInput>) -> bool {
         let (mut has_batch, mut was_cold) = (false, false);
         for (transients, past) in Past::at(transcript, self.boundaries_passed).stages().enumerate() {
             let first_new = self.causes.next_key();
-            self.admit(past);
+            let new_tokens = self.admit(past, usage.take());
             if transients == 0 {
-                self.pace.pass_boundary(past.tokens_since(first_new));
+                self.pace.pass_boundary(new_tokens);
+                self.tally = self.tally.with_request(&self.situation(past), new_tokens);
             }
             // The next request may not hold a transient, and would then undo a batch that was made for its sake. So
             // one brings a batch about only where it must, or where a long pause shows that a person wrote it.
@@ -155,6 +176,8 @@ impl Planner {
         // The request that makes a batch must still reach the breakpoint that the last request left.
         let keeps_anchor = batch.as_ref().is_some_and(|batch| self.anchor.survives(batch, &self.layout));
         if let Some(batch) = batch {
+            self.tally.batches += 1;
+            self.back_off = self.back_off.after_batch(self.situation(past).usual_reread_tokens());
             self.commit(batch, past);
         }
         if !keeps_anchor {
@@ -193,6 +216,8 @@ impl Planner {
             ties: &self.ties,
             room: &self.room,
             pace: &self.pace,
+            tally: &self.tally,
+            back_off: self.back_off,
             last_try: &self.last_try,
             note_schedule: &self.note_schedule,
             anchor: self.anchor,

@@ -4,12 +4,12 @@
 //! So a note that arrives before its fold changes nothing that has been sent.
 
 use super::Planner;
-use super::decide::{is_too_short_to_pay_back, least_saving};
+use super::decide::{is_too_soon, least_saving};
 use super::digest_budget::DigestBudget;
 use super::draft::Draft;
 use super::past::Past;
 use super::situation::Situation;
-use super::timing;
+use super::timing::{self, Terms};
 use crate::digest::{self, ASKING_SIZE, Asking, Originals};
 use crate::transcript::{ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
@@ -49,7 +49,7 @@ impl NoteSchedule {
         let seen_until = self.asked_at.last().map_or(past.head_end(), |&last| past.earlier_boundaries()[last].item);
         let unseen_tokens = past.tokens_since(seen_until);
         let least_unseen = settings.least_unnoted_tokens.min(most_kept_by_a_fold(situation));
-        if unseen_tokens < least_unseen || (unseen_tokens as f64) < least_saving(situation) {
+        if unseen_tokens < least_unseen || unseen_tokens < situation.in_proportion(policy.least_cheap_saving_tokens) {
             return false;
         }
         // Nothing announces a pause, and the fold after one keeps little. So much work is never left without a note.
@@ -114,14 +114,14 @@ fn is_fold_near(draft: &Draft, first_new: ItemIndex) -> bool {
     let requests = (kept_tokens / growth.max(1)).clamp(1, policy.note_lead_requests);
     let tokens_ahead = growth * requests;
 
-    let limit = room.soft.tokens.min(room.tier.tokens);
-    if situation.size().tokens + tokens_ahead + growth + ASKING_SIZE.tokens > limit {
+    let reach = tokens_ahead + growth + ASKING_SIZE.tokens;
+    if situation.size().tokens + reach > room.soft.tokens || timing::nears_dearer_tier(situation, reach) {
         return true;
     }
-    let saving = draft.total_saving();
-    saving + tokens_ahead as f64 >= least_saving(situation)
-        && !is_too_short_to_pay_back(situation, tokens_ahead)
-        && timing::will_have_paid(draft, first_new, saving, requests as f64, growth as f64)
+    let terms = Terms::of(draft);
+    terms.saving + tokens_ahead as f64 >= least_saving(situation, terms.leaves_tier)
+        && !is_too_soon(situation, tokens_ahead)
+        && timing::will_have_paid(draft, terms, first_new, requests as f64, growth as f64)
 }
 
 /// About the most recent work that a small limit lets stay.

@@ -19,7 +19,7 @@ pub enum Piece<'a> {
 
 impl<'a> Piece<'a> {
     fn of(entry: &'a Entry) -> Self {
-        Self::Item { item: entry.item, size: entry.size, rewrite: entry.rewrite.as_ref() }
+        Self::Item { item: entry.item, size: entry.counted_size(), rewrite: entry.rewrite.as_ref() }
     }
 
     pub fn size(&self) -> Size {

@@ -1,6 +1,11 @@
 //! The presets, as data: the figures that the planner is tuned by, each with its reason.
+//!
+//! The recent work, the working set and the sizes of a batch are in the provider's tokens. The rest are in ours.
 
 use serde::{Deserialize, Serialize};
+
+/// What a model read again after each fold in live runs of a coding task, whatever the fold kept.
+pub const REREAD_TOKENS: usize = 6000;
 
 /// How much to set aside.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +53,10 @@ pub struct Policy {
     pub working_set_tokens: usize,
     /// A read this short shows a few lines, and does not stand in for an earlier read of the file.
     pub glimpse_tokens: usize,
+    /// A new result larger than this does not count towards the age of the work that led to it.
+    pub huge_tokens: usize,
+    /// What the model fetched again stays until it is this old.
+    pub recalled_tokens: usize,
 
     // When a batch is made.
     /// How many requests' rent is counted in advance. Plain rent-or-buy is late after a burst of large results,
@@ -55,16 +64,20 @@ pub struct Policy {
     pub requests_ahead: f64,
     /// How far the rent must exceed the price. It offsets `requests_ahead`, so that steady growth is not hurried.
     pub price_margin: f64,
-    /// The least that a batch must free, as a share of the recent work that it makes the provider cache anew.
-    /// This is what spaces batches out on a model with no cache, where an edit costs nothing.
-    pub least_saving_share: f64,
-    /// The same when the cache is cold. The rewrite is free then, so a small gain is worth taking.
-    pub least_saving_share_when_cold: f64,
-    /// The bounds on the recent work that those shares are of, so that an extreme `protect.recentTokens` makes
-    /// batches neither constant nor impossible.
-    pub least_saving_base_tokens: (usize, usize),
-    /// A session shorter than this is likely to end before a batch has earned its price back.
-    pub short_session_tokens: usize,
+    /// The same where a new ask begins. The model then needs least of what came before, so a batch is best made there.
+    pub price_margin_at_ask: f64,
+    /// What a model reads again after a batch, whatever that keeps. It is part of the price, on a cold cache too.
+    pub reread_tokens: usize,
+    /// The least that a batch must free beyond that. Each one makes the model find its place again.
+    pub least_saving_tokens: usize,
+    /// The same where a new ask begins,
+    pub least_saving_tokens_at_ask: usize,
+    /// and where the rewrite is cheap: with a cold cache, with none, or on the way to a cheaper tier.
+    pub least_cheap_saving_tokens: usize,
+    /// A session gets no more than one batch for this many of its tokens, unless a limit or a tier calls for it.
+    pub tokens_per_batch: usize,
+    /// The most that a batch may cost, as a share of the bill so far. It bounds the loss if the session then ends.
+    pub most_price_share: f64,
     /// A batch that frees less of the request than this is a poor one, and the next must wait for regrowth.
     pub poor_batch_share: f64,
 
@@ -121,22 +134,27 @@ pub struct Policy {
 
 const BALANCED: Policy = Policy {
     folding: Folding::InEveryBatch,
-    recent_tokens: 10_000,
-    ask_work_tokens: 30_000,
+    recent_tokens: 3000,
+    ask_work_tokens: 4000,
     still_edited_tokens: 20_000,
-    working_set_tokens: 7000,
+    working_set_tokens: 9000,
     glimpse_tokens: 1000,
+    huge_tokens: 10_000,
+    recalled_tokens: 20_000,
 
     requests_ahead: 8.0,
     price_margin: 1.7,
-    least_saving_share: 0.5,
-    least_saving_share_when_cold: 0.1,
-    least_saving_base_tokens: (5000, 20_000),
-    short_session_tokens: 40_000,
+    price_margin_at_ask: 1.0,
+    reread_tokens: REREAD_TOKENS,
+    least_saving_tokens: 24_000,
+    least_saving_tokens_at_ask: 14_000,
+    least_cheap_saving_tokens: 6000,
+    tokens_per_batch: 40_000,
+    most_price_share: 0.12,
     poor_batch_share: 0.2,
 
     soft_limit_share: 0.9,
-    crowded_share: 0.6,
+    crowded_share: 0.45,
     forced_target_share: 0.7,
     clip_share: 0.4,
     digest_reserve_share: 0.1,
@@ -145,8 +163,8 @@ const BALANCED: Policy = Policy {
     governing_share: 0.1,
     most_governing_tokens: 32_000,
     talk_tokens: 8000,
-    old_routine_tokens: 150,
-    old_command_tokens: 500,
+    old_routine_tokens: 200,
+    old_command_tokens: 450,
     old_action_tokens: 4000,
     old_name_tokens: 150,
     abridges_pastes: false,
@@ -161,14 +179,17 @@ const BALANCED: Policy = Policy {
     least_unnoted_tokens: 30_000,
 };
 
-const CAREFUL: Policy = Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ..BALANCED };
+const CAREFUL: Policy =
+    Policy { folding: Folding::WhenCrowded, recent_tokens: 12_000, ask_work_tokens: 20_000, ..BALANCED };
 
 const LEAN: Policy = Policy {
-    recent_tokens: 4000,
-    ask_work_tokens: 10_000,
+    recent_tokens: 2000,
+    ask_work_tokens: 2000,
+    still_edited_tokens: 10_000,
     working_set_tokens: 4000,
+    recalled_tokens: 10_000,
     most_governing_tokens: 9000,
-    talk_tokens: 6000,
+    talk_tokens: 5000,
     old_command_tokens: 400,
     // With so little recent work in view, more of the names that the model needs are in the digest or nowhere.
     old_name_tokens: 300,

@@ -87,14 +87,14 @@ fn rank_running(&Situation { past, layout, ties, .. }: &Situation, priorities: &
 
 /// The priority that an entry has whatever the other entries are.
 fn own_priority(situation: &Situation, entry: &Entry) -> Priority {
-    let (boundary, settings) = (situation.past.boundary, situation.settings);
+    let boundary = situation.past.boundary;
     if matches!(entry.role, Role::System | Role::Summary) || boundary.ask.contains(&entry.item) {
         Priority::Essential
     } else if entry.item >= boundary.fresh {
         Priority::Fresh
     } else if entry.is_protected {
         Priority::Protected
-    } else if entry.was_recalled && situation.age(entry.item) < settings.recent_tokens.saturating_mul(2) {
+    } else if entry.was_recalled && situation.age(entry.item) < situation.recalled_tokens() {
         Priority::Recalled
     } else {
         Priority::Ordinary
@@ -114,7 +114,7 @@ struct EditedFile<'a> {
 /// edits since. The newest are taken first, as far as the budget goes.
 fn working_set(situation: &Situation, recent_start: Place) -> Vec<Place> {
     let Situation { past, settings, policy, layout, .. } = *situation;
-    let mut budget = settings.working_set_tokens;
+    let mut budget = situation.room.in_our_tokens(settings.working_set_tokens);
     let mut edited: Vec<EditedFile> = Vec::new();
     let mut kept = Vec::new();
     for (place, entry) in layout.entries.iter_enumerated().rev() {

@@ -5,6 +5,7 @@ use super::edits::Reason;
 use super::layout::Place;
 use super::priority::Priority;
 use super::situation::Situation;
+use super::timing::{self, Terms};
 use crate::models::Vendor;
 use crate::transcript::{IndexRange, ItemIndex, PartKind, Signature};
 
@@ -22,8 +23,13 @@ pub fn propose(situation: Situation<'_>) -> Draft<'_> {
     remove_useless(&mut draft);
     // A dearer tier raises the price of the whole request, so avoiding it is worth breaking the anchor's promise.
     // At a limit, `fit` does the folding.
-    if situation.is_near_dearer_tier() && situation.awaits_reply() && !situation.is_at_limit() {
+    let may_leave_tier = situation.awaits_reply() && !situation.is_at_limit() && timing::is_in_dearer_tier(&situation);
+    if may_leave_tier && !situation.anchor.allows_folding() {
+        let unfolded = draft.folds.clone();
         draft.fold_old(Priority::Ordinary);
+        if !Terms::of(&draft).leaves_tier {
+            draft.folds = unfolded;
+        }
     }
     draft
 }

@@ -9,6 +9,11 @@ use crate::conventions::RecallOffer;
 use crate::models::Profile;
 use crate::transcript::{ItemIndex, PartKind, Size};
 
+/// The policy's sizes for a batch are meant for a limit of at least this many tokens.
+const FULL_SIZE_TOKENS: f64 = 100_000.0;
+/// However little a caller wants kept, batches are not made all the time.
+const LEAST_PROPORTION: f64 = 0.1;
+
 /// What stays whatever it costs. Only a limit comes first.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
@@ -38,6 +43,13 @@ pub struct Settings {
     pub policy: &'static Policy,
     pub recall: RecallOffer,
     pub protected_tools: Vec<String>,
+    /// The provider's tokens for each of ours, until its usage shows better.
+    pub token_ratio: f64,
+    /// Whether `recent_tokens` is the caller's. That is a promise in our tokens, and the policy's are the provider's.
+    pub has_own_recent_tokens: bool,
+    /// The share of the policy's sizes for a batch that applies. It is below 1 under a small limit, where a batch could
+    /// never be so large, and for a caller who wants less kept than the policy does.
+    pub proportion: f64,
     /// The policy's figure, or the caller's.
     pub recent_tokens: usize,
     /// The policy's figure, or the caller's `recent_tokens`.
@@ -60,8 +72,13 @@ impl Settings {
         let policy = preset.policy();
         // In a small window, the recent work may take no more than a quarter.
         let quarter = profile.context_window / 4;
+        let limits = Limits::new(given, &profile, policy);
+        let of_recent = protect.recent_tokens.map_or(1.0, |tokens| tokens as f64 / policy.recent_tokens as f64);
         Self {
-            limits: Limits::new(given, &profile, policy),
+            limits,
+            token_ratio: profile.family.token_ratio(),
+            has_own_recent_tokens: protect.recent_tokens.is_some(),
+            proportion: of_recent.clamp(LEAST_PROPORTION, 1.0).min(limits.most_tokens() as f64 / FULL_SIZE_TOKENS),
             alternates_roles: profile.family.alternates_roles,
             system_precedes_reply: false,
             profile,

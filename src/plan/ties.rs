@@ -131,7 +131,7 @@ fn is_answer(past: Past, last: Item) -> bool {
 }
 
 /// The entries that a batch folds, up to the last. They are whole steps, and no step that stays needs any of them.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Folds(TiVec<Place, bool>);
 
 impl Folds {

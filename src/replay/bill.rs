@@ -9,7 +9,7 @@ use super::walk::Run;
 /// A bill counts as dearer from this share above the other. Less would be shown as no change.
 const DEARER_BY: f64 = 0.0005;
 /// What a model read again after each fold, in live runs.
-const REREAD_TOKENS: f64 = 6000.0;
+const REREAD_TOKENS: f64 = crate::plan::REREAD_TOKENS as f64;
 
 /// A bill in dollars, by what it was spent on. The parts add up to the bill.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

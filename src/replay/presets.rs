@@ -10,16 +10,19 @@ use super::fit::ProviderView;
 use super::pieces::{Origin, PieceIndex, PieceStore};
 use super::recording::{RecordedRequest, Recording};
 use super::walk::{SimulatedRequest, Strategy};
+use crate::cost::ReportedInput;
 use crate::history::{self, PruneOptions, Warning};
 use crate::models::{Family, Profile, Resolved};
 use crate::plan::{Piece, Planner, Settings};
-use crate::transcript::{IndexRange, Size};
+use crate::transcript::IndexRange;
 
 pub struct Pruner<'a> {
     recording: &'a Recording,
     planner: Planner,
     view: ProviderView<'a>,
     known: KnownTexts,
+    /// What the provider would have reported for the request at the last boundary.
+    usage: Option<ReportedInput>,
     /// The first warning of each kind.
     warnings: Vec<Warning>,
 }
@@ -28,15 +31,14 @@ impl<'a> Pruner<'a> {
     pub fn new(recording: &'a Recording, profile: &Profile, options: &PruneOptions, limit: f64) -> Self {
         // The planner takes its usual margin off the window, so it is given a window that leaves `limit`.
         let context_window = (limit + REPLY_TOKENS.min(limit / 3.0)).round() as usize;
+        let token_ratio = profile.family.token_ratio();
         // The profile only prices the session. The messages themselves say which family wrote their reasoning.
         let profile = Profile { context_window, family: Family::default(), ..profile.clone() };
+        // The planner learns the overhead from the usage, as it does in a host that does not state it.
         let settings = Settings {
             recall: options.recall.clone(),
             alternates_roles: options.alternate_roles.unwrap_or(false),
-            overhead: Size {
-                tokens: (recording.sizes.overhead / recording.sizes.scale.max(1.0)) as usize,
-                ..Size::default()
-            },
+            token_ratio,
             ..Settings::new(profile, options.preset, &options.protect, options.limits)
         };
         Self {
@@ -44,6 +46,7 @@ impl<'a> Pruner<'a> {
             planner: Planner::new(Rc::new(settings)),
             view: ProviderView::new(&recording.sizes),
             known: KnownTexts::default(),
+            usage: None,
             warnings: Vec::new(),
         }
     }
@@ -69,7 +72,7 @@ impl Strategy for Pruner<'_> {
         let Recording { transcript, is_sent, sizes, .. } = self.recording;
         let mut sending = SimulatedRequest::default();
         while self.planner.boundaries_passed() <= request.boundary {
-            sending.is_batch |= self.planner.advance(transcript);
+            sending.is_batch |= self.planner.advance_with(transcript, self.usage.take());
         }
         // A request that is over the limit may be followed by ones that fit.
         if !self.planner.fits() && self.warnings.iter().all(|known| known.code != "over-limit") {
@@ -98,7 +101,11 @@ impl Strategy for Pruner<'_> {
         // The planner stops only before a run of replies, and this request may be a later one of the run.
         let earlier_replies = transcript.boundaries[request.boundary].item..request.reply.start;
         sending.pieces.extend(earlier_replies.each().filter(|&item| is_sent[item]).map(PieceIndex::of_whole));
-        self.view.of(sending, request, pieces)
+        let sending = self.view.of(sending, request, pieces);
+        let tokens = (sizes.overhead + pieces.tokens(&sending.pieces)) as usize;
+        let usage = self.usage.get_or_insert(ReportedInput { model: 0, tokens, output: 0 });
+        usage.output += request.usage.map_or(0, |usage| usage.output as usize);
+        sending
     }
 }
 

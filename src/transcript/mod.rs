@@ -37,7 +37,7 @@ pub use links::{Citations, Compaction, Links, ProgramCall, Sources, Update};
 pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use notes::{NoteScope, Notes};
-pub use opaque::{MARKER_KEYS, provider_output, whole_size};
+pub use opaque::{ENCRYPTED_BYTES_PER_TOKEN, MARKER_KEYS, provider_output, whole_size};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use repeats::OFTEN;
 pub use size::Size;

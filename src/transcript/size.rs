@@ -14,8 +14,6 @@ pub struct Size {
 }
 
 impl Size {
-    pub const UNLIMITED: Self = Self { tokens: usize::MAX, bytes: usize::MAX, images: usize::MAX };
-
     pub fn of_text(text: &str) -> Self {
         Self { tokens: crate::tokens::count_recurring(text), bytes: crate::value::Value::quoted_len(text), images: 0 }
     }

@@ -119,7 +119,7 @@ describe("a long session", () => {
 	});
 
 	test("stays under a dearer price tier", () => {
-		const tiers = [{ inputTokensAbove: 80_000, input: 6, output: 30, cacheRead: 0.006, cacheWrite: 7.5 }];
+		const tiers = [{ inputTokensAbove: 80_000, input: 6, output: 30, cacheRead: 0.6, cacheWrite: 7.5 }];
 		const peak = (requests) => Math.max(...requests.map(({ report }) => report.tokensAfter));
 		assert.ok(peak(under({ model: dear })) > 80_000);
 		assert.ok(peak(under({ model: { ...dear, cost: { ...dear.cost, tiers } } })) <= 80_000);

@@ -28,7 +28,7 @@ export function aged(format, turns, options) {
 		timeOf: (message) => all[message.turn].at,
 		recall: true,
 		...options,
-		protect: { recentTokens: 1000, ...options?.protect },
+		protect: { recentTokens: 300, ...options?.protect },
 	});
 	assert.notDeepEqual(request.report.edits, [], "nothing was set aside");
 	return { ...request, text: textOf(request.messages), chapters: textOf(request.messages.filter(isChapter)) };
