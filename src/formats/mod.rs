@@ -29,6 +29,8 @@ mod placement;
 mod samples;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod usage_tests;
 mod validate;
 mod write;
 

@@ -187,7 +187,7 @@ const ITEMS: &str = r#"
 const OPENCODE: &str = r#"
 {"info":{"role":"user","model":{}},"parts":[{"type":"text","text":"a"},{"type":"text","text":"a","synthetic":true},{"type":"file"}]}
 {"info":{"role":"user"},"parts":[{"type":"compaction"},{"type":"new"}]}
-{"info":{"role":"assistant","time":{},"tokens":{"cache":{}}},"parts":[{"type":"text","text":"a"},{"type":"reasoning","metadata":{"openai":{}}}]}
+{"info":{"role":"assistant","time":{},"tokens":{"output":1,"cache":{}}},"parts":[{"type":"text","text":"a"},{"type":"reasoning","metadata":{"openai":{}}}]}
 {"info":{"role":"assistant","error":{}},"parts":[{"type":"reasoning","metadata":{"amazonBedrock":{}}},{"type":"reasoning","metadata":{}}]}
 {"info":{"role":"assistant"},"parts":[{"type":"tool","metadata":{},"state":{"status":"completed","time":{},"attachments":[{}]}}]}
 {"info":{"role":"assistant"},"parts":[{"type":"tool","state":{"status":"error","metadata":{"interrupted":true}}}]}
@@ -196,6 +196,6 @@ const OPENCODE: &str = r#"
 
 const OPENCODE_2: &str = r#"
 {"role":"user","stored":{"metadata":{}},"content":[{"type":"text","metadata":{"attachment":{}}},{"type":"media","media":{"source":{}}}]}
-{"role":"assistant","stored":{"time":{},"tokens":{"cache":{}}},"content":[{"type":"reasoning"},{"type":"tool-call"}]}
+{"role":"assistant","stored":{"time":{},"tokens":{"output":1,"cache":{}}},"content":[{"type":"reasoning"},{"type":"tool-call"}]}
 {"role":"tool","stored":{"time":{}},"content":[{"type":"tool-result","result":{"type":"content","value":[{"type":"file"}]}}]}
 "#;
