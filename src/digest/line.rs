@@ -21,8 +21,10 @@ pub const GAP_PREFIX: &str = "(left out: ";
 /// What a line tells of. Under pressure the topics give way in about this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    /// A look at files or a change to one, which the files themselves still show. Also a remark that only announces it.
+    /// A look at files, which are still there to look at.
     Routine,
+    /// A change to a file. The file shows what was changed, but not whether that was before or after a test.
+    Change,
     /// A command, with what came of it.
     Command,
     /// A call of another tool that only looks something up. What it found may not be there to find again.

@@ -102,7 +102,7 @@ pub struct Policy {
     pub most_governing_tokens: usize,
     /// The room for the model's own words and subagents' reports. They are short, and state most of what is learnt.
     pub talk_tokens: usize,
-    /// What old chapters keep of reads, searches and edits. It is little, since the files themselves still show them.
+    /// What a chapter keeps of reads and searches, and again of edits. It is little, since the files themselves still show them.
     pub old_routine_tokens: usize,
     /// What they keep of commands. A later run of the same command soon outdates an outcome.
     pub old_command_tokens: usize,

@@ -369,3 +369,11 @@ describe("the digest earns its tokens", () => {
 		assert.ok(countTokens(text) <= 2000);
 	});
 });
+
+test("a change to a file outlasts any number of later looks, and keeps its place before a test", () => {
+	const looks = times(60, (n) => call("read", { path: `src/part-${n}.ts` }, prose(`part ${n}`, 300)));
+	const change = call("write", { path: "tax.ts", content: "export const rate = 7;" }, "ok");
+	const { chapters } = aged("pi", [user("Add the tax."), ...change, ...shell("npm test", "all pass"), ...looks]);
+	assertShows(chapters, "- write tax.ts ID", "- bash npm test");
+	assertLacks(chapters, "read src/part-0.ts");
+});

@@ -136,6 +136,7 @@ fn topic_of(call: &Tool, outcome: &CallOutcome) -> Topic {
         (ToolKind::Shell, Effect::Runs) => Topic::Command,
         // A write with an outcome is one that may not have happened.
         (ToolKind::Write, _) if outcome.failed || !outcome.text.is_empty() => Topic::Command,
+        (ToolKind::Write, _) => Topic::Change,
         (ToolKind::Rules | ToolKind::Question | ToolKind::Report | ToolKind::Other, _) => Topic::Lookup,
         _ => Topic::Routine,
     }

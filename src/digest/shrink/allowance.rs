@@ -7,6 +7,7 @@ pub const TALK: [Topic; 2] = [Topic::Narration, Topic::Answer];
 /// How many tokens a chapter may spend on each thing.
 #[derive(Debug, Clone, Copy)]
 pub struct Allowance {
+    /// For looks at files, and as much again for changes to them.
     pub routine: usize,
     pub commands: usize,
     /// For look-ups by other tools, and as much again for deeds. Past that, like deeds give way to one and a count.
@@ -59,6 +60,7 @@ impl Totals {
     pub fn excess(&self, allowance: &Allowance) -> usize {
         let over = |topics: &[Topic], allowed: usize| self.of_topics(topics).saturating_sub(allowed);
         over(&[Topic::Routine], allowance.routine)
+            + over(&[Topic::Change], allowance.routine)
             + over(&[Topic::Command], allowance.commands)
             + over(&[Topic::Lookup], allowance.actions)
             + over(&TALK, allowance.talk)

@@ -33,7 +33,7 @@ const BARE_TOKENS: usize = 9;
 const SHORTEST_NOTE_TOKENS: usize = 300;
 const NOTE_FRAME_TOKENS: usize = 30;
 
-const CALLS: [Topic; 3] = [Topic::Routine, Topic::Command, Topic::Lookup];
+const CALLS: [Topic; 4] = [Topic::Routine, Topic::Change, Topic::Command, Topic::Lookup];
 /// All that goes when an exchange does, once the calls above have gone.
 const EXCHANGES: [Topic; 5] = [Topic::User, Topic::Notice, Topic::Deed, Topic::Narration, Topic::Answer];
 
@@ -67,7 +67,8 @@ impl Shrinker {
         let pinned: usize = self.lines.iter().filter(|line| governing::is_pinned(line)).map(|line| line.tokens).sum();
         let tokens = allowance.governing.saturating_add(pinned);
         self.name_instead_of_quoting(Goal { topics: &[Topic::Governing], tokens });
-        for (topic, tokens) in CALLS.into_iter().zip([allowance.routine, allowance.commands, allowance.actions]) {
+        let for_calls = [allowance.routine, allowance.routine, allowance.commands, allowance.actions];
+        for (topic, tokens) in CALLS.into_iter().zip(for_calls) {
             self.drop_calls(topic, Goal { topics: &[topic], tokens });
         }
         // A tool that we take for a deed may only look, and the user may ask for it every day.
@@ -112,6 +113,7 @@ impl Shrinker {
     /// Each step is taken only as far as it is needed. The first steps leave each topic a share of the total.
     fn hold_total(&mut self, total: usize) {
         self.drop_calls(Topic::Routine, self.goal(&[Topic::Routine], total, total / 20));
+        self.drop_calls(Topic::Change, self.goal(&[Topic::Change], total, total / 20));
         self.abridge_user_texts(PASTE_TOKENS.min(total / 4), self.goal_for_user(total));
         self.drop_calls(Topic::Command, self.goal(&[Topic::Command], total, total / 12));
         self.drop_calls(Topic::Lookup, self.goal(&[Topic::Lookup], total, total / 6));
