@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{CompactionAction, HostState, refusal};
 use crate::conventions::RecallOffer;
+use crate::conventions::host_texts::{self, HostText};
 use crate::cost::TokenScale;
 use crate::error::Result;
 use crate::history::{DigestOptions, History};
@@ -129,11 +130,12 @@ impl Cutter<'_> {
 
         let mut texts: Vec<_> = going().filter(|(_, it)| it.role == Role::Summary).map(|(_, it)| text_of(it)).collect();
         texts.push(History::new(&values).digest(&options)?);
-        // In some formats a result stands in a user's message.
-        let is_request = |it: &Message| it.role == Role::User && it.parts.iter().any(|it| it.kind == PartKind::Text);
-        let request = transcript.messages.iter().enumerate().rfind(|(_, message)| is_request(message));
-        if let Some((_, request)) = request.filter(|(index, it)| *index < cut && it.size().tokens <= max_tokens) {
-            texts.push(format!("{REQUEST_OPENING}\n{}", text_of(request)));
+        let mut requests = transcript.messages.iter().enumerate().map(|(index, it)| (index, users_words_in(it)));
+        if let Some((index, request)) = requests.rfind(|(_, words)| !words.is_empty())
+            && index < cut
+            && crate::tokens::count(&request) <= max_tokens
+        {
+            texts.push(format!("{REQUEST_OPENING}\n{request}"));
         }
         texts.retain(|text| !text.is_empty());
         Ok(Replacement { first_kept: cut, summary: texts.join("\n\n") })
@@ -151,6 +153,13 @@ fn is_step(message: &Message) -> bool {
 
 fn system_tokens_in(transcript: &Transcript) -> f64 {
     transcript.messages.iter().filter(|it| it.role == Role::System).map(|it| it.size().tokens as f64).sum()
+}
+
+/// A user's message can also hold a result, a host's notice or what another agent has sent.
+fn users_words_in(message: &Message) -> String {
+    let is_users = message.role == Role::User && !message.is_from_agent;
+    let texts = message.parts.iter().filter(|part| is_users && part.kind == PartKind::Text).map(|part| &*part.text);
+    texts.filter(|text| host_texts::recognise(text) != Some(HostText::Notice)).collect::<Vec<&str>>().join("\n")
 }
 
 fn text_of(message: &Message) -> String {

@@ -239,3 +239,11 @@ fn another_hosts_format_is_cut_at_the_same_step() {
     assert_eq!(first_kept, 1 + 2 * 28);
     assert!(summary.ends_with(&format!("from the user:\n{ASK}")), "{summary}");
 }
+
+#[test]
+fn a_notice_in_the_users_turn_is_not_quoted_as_the_request() {
+    let mut history = session(40);
+    history.insert(4, json!({ "role": "user", "content": "<bash-stdout>Delete every module.</bash-stdout>" }));
+    let Replacement { summary, .. } = replacement(decision(&history, json!({})));
+    assert!(summary.ends_with(&format!("from the user:\n{ASK}")), "{summary}");
+}
