@@ -163,7 +163,7 @@ const BALANCED: Policy = Policy {
     governing_share: 0.1,
     most_governing_tokens: 32_000,
     talk_tokens: 8000,
-    old_routine_tokens: 200,
+    old_routine_tokens: 150,
     old_command_tokens: 450,
     old_action_tokens: 4000,
     old_name_tokens: 150,
