@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::presets::window_for;
 use crate::conventions::{RecallOffer, ToolKinds};
 use crate::error::{Error, ErrorCode, Result};
 use crate::formats::Format;
@@ -43,12 +44,14 @@ impl ReplaySettings {
     /// The caller's limits can lower the `room` that every policy has, and never raise it.
     pub(super) fn for_preset(&self, preset: Preset, profile: &Profile, room: f64) -> PruneOptions {
         let beside_reply = self.limits.reply_tokens.and_then(|tokens| profile.context_window.checked_sub(tokens));
-        let tokens = self.limits.tokens.or(beside_reply).filter(|&tokens| (tokens as f64) < room);
+        let is_lower = |tokens: &usize| (1..room as usize).contains(tokens);
+        let tokens = self.limits.tokens.filter(|&tokens| tokens < room as usize);
+        let reply_tokens = beside_reply.filter(is_lower).map(|tokens| window_for(room) - tokens);
         PruneOptions {
             preset,
             recall: self.recall.clone().unwrap_or(RecallOffer::Offered),
             protect: self.protect.clone(),
-            limits: LimitOptions { tokens, reply_tokens: None, ..self.limits },
+            limits: LimitOptions { tokens, reply_tokens, ..self.limits },
             alternate_roles: self.alternate_roles,
             ..PruneOptions::default()
         }

@@ -16,6 +16,11 @@ use crate::models::{Family, Profile, Resolved};
 use crate::plan::{Piece, Planner, Settings};
 use crate::transcript::IndexRange;
 
+/// The planner takes its usual margin off the window, so it is given a window that leaves `limit`.
+pub fn window_for(limit: f64) -> usize {
+    (limit + REPLY_TOKENS.min(limit / 3.0)).round() as usize
+}
+
 pub struct Pruner<'a> {
     recording: &'a Recording,
     planner: Planner,
@@ -29,8 +34,7 @@ pub struct Pruner<'a> {
 
 impl<'a> Pruner<'a> {
     pub fn new(recording: &'a Recording, profile: &Profile, options: &PruneOptions, limit: f64) -> Self {
-        // The planner takes its usual margin off the window, so it is given a window that leaves `limit`.
-        let context_window = (limit + REPLY_TOKENS.min(limit / 3.0)).round() as usize;
+        let context_window = window_for(limit);
         let token_ratio = profile.family.token_ratio();
         // The profile only prices the session. The messages themselves say which family wrote their reasoning.
         let profile = Profile { context_window, family: Family::default(), ..profile.clone() };

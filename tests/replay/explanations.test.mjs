@@ -7,7 +7,9 @@ import { replay, reportHtml, sampleSession } from "secateur/replay";
 import * as made from "./fixtures.mjs";
 
 const { jsonLines, PROFILE, text } = made;
-const replayPi = (entries, model = PROFILE) => replay(jsonLines(made.piRecords(entries)), { model });
+const replayPi = (entries, model = PROFILE, protect) => replay(jsonLines(made.piRecords(entries)), { model, protect });
+/** A long tail makes the rewrite after a batch dear. */
+const replayWithTail = (entries) => replayPi(entries, PROFILE, { recentTokens: 12_000 });
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const size = (messages) => sum(messages.map((message) => countMessage(message, { format: "pi" })));
 const rounded = (parts) => Object.fromEntries(Object.entries(parts).map(([name, cost]) => [name, cost.toFixed(2)]));
@@ -40,10 +42,10 @@ test("the parts add up under every policy, and pruning changes neither new input
 
 test("a session that ends just after a batch is dearer, and the sentence gives the rewrite's cost", async () => {
 	const long = made.piMessages({ steps: 40, lines: 150 });
-	const whole = await replayPi(long);
+	const whole = await replayWithTail(long);
 	assert.equal(whole.explanations.balanced.whyDearer, undefined);
 	const [first] = whole.detail.runs.balanced.batches;
-	const { outcomes, explanations } = await replayPi(long.slice(0, 2 * first + 2));
+	const { outcomes, explanations } = await replayWithTail(long.slice(0, 2 * first + 2));
 	assert.ok(outcomes.balanced.bill > outcomes.none.bill);
 	const { balanced, none } = explanations;
 	const saved = none.parts.cacheReads - balanced.parts.cacheReads;
@@ -65,9 +67,9 @@ test("a session that its user compacted hard is dearer because the preset keeps 
 
 test("where a batch and larger requests both cost more, the sentence's amounts add up to the rise", async () => {
 	const long = made.piMessages({ steps: 40, lines: 150 });
-	const [first] = (await replayPi(long)).detail.runs.balanced.batches;
+	const [first] = (await replayWithTail(long)).detail.runs.balanced.batches;
 	const compaction = { type: "compaction", summary: "So far, so good.", firstKeptEntryId: "e7" };
-	const { outcomes, explanations } = await replayPi(long.slice(0, 2 * first + 2).toSpliced(9, 0, compaction));
+	const { outcomes, explanations } = await replayWithTail(long.slice(0, 2 * first + 2).toSpliced(9, 0, compaction));
 	const { whyDearer } = explanations.balanced;
 	assert.match(whyDearer, /^Rewriting .* themselves cost another .* compacted the history once\.$/);
 	const amounts = whyDearer
