@@ -59,7 +59,9 @@ test("/secateur digest shows what the model is sent, each fold is told of once, 
 	const work = inOrder(steps(0, 90));
 	const ending = inOrder({ call: name }, DONE);
 	const reply = (request) => (textOf(request).includes("<session-digest") ? ending : work)(request);
-	const machine = await setUp(t, { reply });
+	// With writes this dear, the fold has not paid by the end of the run.
+	const model = { cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 15 } };
+	const machine = await setUp(t, { model, reply });
 	const agent = await machine.start({ extensions: [longNamed, await installedExtension()] });
 	assert.match(await agent.command("/secateur digest"), /there is no digest/);
 	await agent.prompt(`Clearing \u001b[2J the screen. ${REQUEST}`);
@@ -85,9 +87,10 @@ test("/secateur digest shows what the model is sent, each fold is told of once, 
 });
 
 test("past the window, a loss is not promised to pay off", async (t) => {
-	// With reads this cheap, the batches that the window forces cost more than they save.
-	const model = { cost: { input: 3, output: 15, cacheRead: 0.03, cacheWrite: 6 } };
-	const machine = await setUp(t, { window: 40_000, model, reply: inOrder(steps(0, 60), DONE) });
+	// With reads this cheap, the batches that the limit forces cost more than they save.
+	const model = { cost: { input: 3, output: 15, cacheRead: 0.03, cacheWrite: 15 } };
+	const settings = { secateur: { limits: { tokens: 12_000 } } };
+	const machine = await setUp(t, { window: 40_000, model, settings, reply: inOrder(steps(0, 60), DONE) });
 	const agent = await machine.start();
 	await agent.prompt(REQUEST);
 	const status = await agent.command("/secateur");

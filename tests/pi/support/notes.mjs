@@ -93,12 +93,19 @@ export function testNotes(host, limit) {
 
 		await t.test("survive a resume and a fork, and are not written again", async () => {
 			const original = machine.sessionFile();
+			const batches = ledger(machine.entries(), "secateur_batch").length;
 			for (const how of ["--session", "--fork"]) {
 				const agent = await machine.start({ ...start, args: [...start.args, how, original] });
 				await agent.prompt("Is that all?");
 				await agent.stop();
 				const request = machine.server.ofKind("agent").at(-1);
-				assert.ok(extendsPrompt(request, agents.at(-1)), how);
+				for (const note of notesIn(agents.at(-1))) assert.ok(notesIn(request).includes(note), `${how}: ${note}`);
+				// The new ask may bring a fold of its own. A batch without a reason would be a plan that has moved.
+				const later = ledger(machine.entries(), "secateur_batch").slice(batches);
+				assert.ok(
+					later.length > 0 ? later.every(({ reasons }) => reasons.length > 0) : extendsPrompt(request, agents.at(-1)),
+					how,
+				);
 			}
 			assert.notEqual(machine.sessionFile(), original);
 			const keys = ledger(machine.entries(), "secateur_note").map(({ key }) => key);
