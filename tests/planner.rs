@@ -46,23 +46,22 @@ fn model_without_rent() -> serde_json::Value {
 
 #[test]
 fn a_batch_is_made_once_the_rent_has_come_to_its_price() {
-    // Reads cost a 75th of writes here, so that the rent is the last condition to be met.
+    // Reads are so cheap here that the rent is the last condition to be met.
     let mut model = model();
-    model["cost"]["cacheRead"] = json!(0.05);
-    let options = options(json!({ "model": model }));
-    // Two steps stay, and one is cached. With it, a line of 30 tokens for each old step and 6,000 tokens read again, the
-    // price is about (2,015 + 1,000) × 3.7 + 6,000 × 3.75 = 33,700, and 57,200 with its margin. So many old steps have
-    // been sent n(n − 1)/2 times and have 8n ahead, at 1,985 × 0.05 each. The rent is 56,300 for 27, and 59,800 for 28.
-    assert_eq!(batches_in(60, 2000, &options), [30]);
+    model["cost"]["cacheRead"] = json!(0.03);
+    // Two steps stay, and one is cached. With a line of 50 tokens for each of n old steps, and 6,000 tokens read again,
+    // the price is 1.7 × ((2,015 + 50n) × 3.72 + 6,000 × 3.75), or about 63,500. The old steps have been sent n(n − 1)/2
+    // times and have 8n ahead, at 1,965 × 0.03 each. That is a rent of 62,100 for 39 of them, and 64,800 for 40.
+    assert_eq!(batches_in(60, 2000, &options(json!({ "model": model }))), [42]);
 }
 
 #[test]
 fn a_batch_waits_until_its_price_is_a_small_share_of_the_bill() {
-    // Twenty steps stay, so the price is about 19 × 5,015 × 3.45 + 6,000 × 3.75 = 355,000. The rent is there at step 41.
-    // After n steps the bill is 5,015 × (3.45n + 0.15n(n + 1)), and 12% of that is the price at step 52.
+    // Twenty steps stay, so the price is about (19 × 5,015 + 1,700) × 3.45 + 6,000 × 3.75 = 357,000. The rent comes sooner.
+    // After n steps the bill is 5,015 × (3.45n + 0.15n(n + 1)), and 12% of that passes the price at step 53.
     let mut model = model();
     model["contextWindow"] = json!(1_000_000);
-    assert_eq!(batches_in(55, 5000, &options(json!({ "model": model, "protect": { "recentTokens": 100_000 } }))), [52]);
+    assert_eq!(batches_in(55, 5000, &options(json!({ "model": model, "protect": { "recentTokens": 100_000 } }))), [53]);
 }
 
 #[test]
@@ -85,9 +84,11 @@ fn even_a_cold_batch_must_free_twice_what_is_read_again() {
 
 #[test]
 fn a_new_ask_brings_a_batch_that_the_middle_of_one_does_not() {
-    let (history, options) = (session(42, 1000), options(json!({ "protect": { "recentTokens": 15_000 } })));
+    let mut model = model();
+    model["cost"]["cacheRead"] = json!(0.02);
+    let (history, options) = (session(48, 2000), options(json!({ "model": model })));
     assert_eq!(edits(&history, &options), []);
-    assert_eq!(edits(&with_new_ask(&history), &options), [(EditKind::Fold, Reason::RentPaid, 0..55)]);
+    assert_eq!(edits(&with_new_ask(&history), &options), [(EditKind::Fold, Reason::RentPaid, 0..93)]);
 }
 
 #[test]
@@ -197,7 +198,8 @@ fn a_model_that_needs_many_files_at_once_comes_to_see_them_all() {
 #[test]
 fn one_token_over_the_limit_forces_a_batch_down_to_seven_tenths() {
     let history = session(10, 1000);
-    let with_limit = |tokens: usize| options(json!({ "limits": { "tokens": tokens } }));
+    let with_limit =
+        |tokens: usize| options(json!({ "limits": { "tokens": tokens }, "protect": { "recentTokens": 50_000 } }));
     assert_eq!(edits(&history, &with_limit(tokens_of(&history))), []);
     // Seven steps would leave the digest no room within seven tenths, so six stay.
     assert_eq!(edits(&history, &with_limit(tokens_of(&history) - 1)), [(EditKind::Fold, Reason::Limit, 1..9)]);

@@ -42,7 +42,8 @@ fn the_system_prompt_and_the_tools_count_against_the_limit() {
     let (system, tools) = (output(0, 700), json!([{ "name": "bash", "description": output(1, 900) }]));
     let overhead = count_tokens(&system) + count_tokens(&Value::from(tools.clone()).to_json());
     let limit = tokens_of(&history) + overhead - 1;
-    let with = |system: Json, tools: Json| prepare(system, tools, &history, &with_limit(limit), json!({})).unwrap();
+    let options = options(json!({ "limits": { "tokens": limit } }));
+    let with = |system: Json, tools: Json| prepare(system, tools, &history, &options, json!({})).unwrap();
 
     assert_eq!(sent(&with(json!(system), Json::Null), &history), history);
     assert_eq!(sent(&with(Json::Null, tools.clone()), &history), history);

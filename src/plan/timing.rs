@@ -66,12 +66,16 @@ pub fn nears_dearer_tier(situation: &Situation, growth: usize) -> bool {
 /// The items before `first_new` were in the last request, and so are cached.
 #[inline(never)]
 pub fn paid_from(draft: &Draft, terms: Terms, first_new: ItemIndex) -> Option<Place> {
-    let Situation { policy, tally, room, .. } = draft.situation;
     let place = best_cut(stretches(draft, terms, first_new))?;
-    // The session may end at once, and then the price is all lost.
-    let price =
-        stretches(draft, terms, first_new).skip(place).map(|it| it.cost).sum::<f64>() / margin(&draft.situation);
-    (terms.leaves_tier || price * room.scale <= tally.bill * policy.most_price_share).then_some(Place(place))
+    let cost = stretches(draft, terms, first_new).skip(place).map(|stretch| stretch.cost).sum();
+    can_afford(&draft.situation, terms, cost, 0.0).then_some(Place(place))
+}
+
+/// Whether the loss is bearable if the session ends right after the batch. `cost` is the price with its margin, and
+/// `bill_ahead` is what the session will have cost on top of its bill so far. Both are reckoned on our tokens.
+fn can_afford(situation: &Situation, terms: Terms, cost: f64, bill_ahead: f64) -> bool {
+    let bill = situation.tally.bill / situation.room.scale + bill_ahead;
+    terms.leaves_tier || cost / margin(situation) <= bill * situation.policy.most_price_share
 }
 
 /// Whether the whole draft will have paid after so many more requests of this growth.
@@ -79,10 +83,11 @@ pub fn paid_from(draft: &Draft, terms: Terms, first_new: ItemIndex) -> Option<Pl
 pub fn will_have_paid(draft: &Draft, terms: Terms, first_new: ItemIndex, requests: f64, growth: f64) -> bool {
     let Situation { past, policy, layout, .. } = draft.situation;
     let after_head = stretches(draft, terms, first_new).skip(layout.place_of(past.head_end()).0);
-    let shortfall: f64 = after_head.map(|stretch| stretch.cost - stretch.benefit).sum();
+    let (cost, benefit) = after_head.fold((0.0, 0.0), |(cost, benefit), it| (cost + it.cost, benefit + it.benefit));
     // As much becomes old as is added, and on average it pays rent for half of the requests.
     let token_requests = terms.saving * requests + growth * requests * (requests / 2.0 + policy.requests_ahead);
-    shortfall <= token_requests * terms.rent
+    let bill_ahead = requests * (draft.situation.size().tokens as f64 * terms.rates.read + growth * terms.rates.write);
+    cost - benefit <= token_requests * terms.rent && can_afford(&draft.situation, terms, cost, bill_ahead)
 }
 
 fn margin(situation: &Situation) -> f64 {

@@ -49,7 +49,7 @@ function pruneOthers() {
 
 test("what the caller says of old messages counts, after their text was let go", () => {
 	const history = longTask("it");
-	const timeOf = (_, index) => 1e12 + index * 1000 + (index >= 100 ? 3_600_000 : 0);
+	const timeOf = (_, index) => 1e12 + index * 1000 + (index >= 80 ? 3_600_000 : 0);
 	const variants = [
 		{},
 		{ protect: { messages: (_, index) => index === 20 } },

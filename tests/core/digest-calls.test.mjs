@@ -131,6 +131,7 @@ for (const format of FORMATS) {
 			const old = [1, 2].flatMap((n) => call("bash", { command: `dump ${n}` }, prose(`dump${n}x`, 4000)));
 			const { report } = aged(format, [user("Go."), ...old, ...read, ...later], {
 				protect: { recentTokens: 8000 },
+				limits: { tokens: 30_000 },
 				tools: options?.tools,
 			});
 			return report.edits.some((edit) => edit.reason === "superseded");

@@ -47,17 +47,19 @@ for (const format of FORMATS) {
 		assert.ok(foldsAt.length >= 3);
 		assert.deepEqual(breaks(requests), foldsAt);
 		for (const [index, fold] of foldsAt.entries()) {
-			const lead = fold - askedAt[index];
+			// A long wait for a fold brings a second note, and the newest enters.
+			const serial = askedAt.findLastIndex((asked) => asked < fold) + 1;
+			const lead = fold - askedAt[serial - 1];
 			assert.ok(lead >= 1 && lead <= 7, `fold ${index} came ${lead} requests after its note`);
-			assertLacks(JSON.stringify(requests[fold - 1].messages), findings(index + 1));
-			assertShows(JSON.stringify(requests[fold].messages), "<model-note", findings(index + 1), "</model-note>");
-			const seen = requests[askedAt[index]].history.length;
+			assertLacks(JSON.stringify(requests[fold - 1].messages), findings(serial));
+			assertShows(JSON.stringify(requests[fold].messages), "<model-note", findings(serial), "</model-note>");
+			const seen = requests[askedAt[serial - 1]].history.length;
 			assert.ok(
 				newEdits(requests[fold]).every(({ kind, end }) => kind !== "fold" || end <= seen),
 				"its writer saw all that went",
 			);
 		}
-		assert.ok(Object.keys(notes).length <= foldsAt.length + 1);
+		assert.ok(Object.keys(notes).length <= foldsAt.length + 2);
 
 		for (const { asking, messages } of requests.filter((request) => request.asking)) {
 			assert.ok(sharedPrefix(messages, asking.messages) >= asking.messages.length - 1);

@@ -139,7 +139,7 @@ test("tool listings, tool searches and a compaction stay through a fold", () => 
 		{ type: "tool_search_call", call_id: "s", execution: "client", arguments: {} },
 		{ type: "tool_search_output", providerData: { call_id: "s" }, tools: [{ type: "function", name: "look" }] },
 	];
-	const { messages, report } = prune(around(kept, 40), { model: profile(200_000), preset: "lean" });
+	const { messages, report } = prune(around(kept, 40), { model: profile(32_000), preset: "lean" });
 	assert.ok(report.edits.some(({ kind }) => kind === "fold"));
 	assert.deepEqual([kept.filter((item) => !messages.includes(item)), validate(messages)], [[], []]);
 });

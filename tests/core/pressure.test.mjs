@@ -71,7 +71,12 @@ test("only a write that replaced the file supersedes its read", () => {
 			user("More."),
 		];
 		const timeOf = (_, index) => (index + 1 === history.length ? 3_600_000 : 1000);
-		return prune(history, { format, timeOf }).messages.includes(read[1]);
+		return prune(history, {
+			format,
+			timeOf,
+			limits: { tokens: 60_000 },
+			protect: { recentTokens: 10_000 },
+		}).messages.includes(read[1]);
 	};
 	assert.deepEqual(
 		[survives({}, "ok"), survives({}, "Error: EACCES"), survives({ mode: "append" }, "ok")],

@@ -228,7 +228,7 @@ describe("a long chat", () => {
 				...quiet(204, 400),
 				user("次は？"),
 			];
-			const { messages, text, report } = hourly(format, turns, { protect: { recentTokens: 1000 } });
+			const { messages, text, report } = hourly(format, turns, { protect: { recentTokens: 300 } });
 			assertShows(text, WISH, "ディスクが満杯です。", " repeated exchanges; ID..ID)");
 			const chapters = textOf(messages.filter(isChapter));
 			const counted = [...chapters.matchAll(/<user last-of=(\d+)>/g)].reduce((sum, [, said]) => sum + Number(said), 0);

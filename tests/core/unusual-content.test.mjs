@@ -137,7 +137,7 @@ test("thinking from an earlier request goes only where it is known to be Claude'
 	];
 	const history = [...Array.from({ length: 40 }, (_, index) => turn(index)).flat(), user("Next.")];
 	const strips = (model) => {
-		const { edits } = prune(history, { model, limits: { tokens: 60_000 } }).report;
+		const { edits } = prune(history, { model, limits: { tokens: 60_000 }, protect: { recentTokens: 10_000 } }).report;
 		assert.ok(edits.some((edit) => edit.kind === "fold"));
 		return edits.some((edit) => edit.kind === "strip");
 	};
