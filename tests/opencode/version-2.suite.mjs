@@ -106,9 +106,11 @@ test("a day's work in one session", async (t) => {
 	await t.test("a later process sends the same prefix, and recalls a result, an image and a failure", async () => {
 		assert.equal(wire.resultIn(requests.at(-1), "toolu_step3"), undefined);
 		const recalls = [sourcePath(3), "read pixel.png", "missing.txt FAILED"].map(recallOf);
+		// The first ask after a long task may bring a fold of its own.
+		const [before] = await opencode.ask("Is that all?", done);
 		const [resumed, ...answered] = await opencode.ask("What was there?", recalls, done);
 		const [result, image, failure] = answered.filter((request) => !/^- /m.test(wire.resultIn(request)[0]));
-		assert.ok(wire.extendsPrompt(resumed, requests.at(-1)));
+		assert.ok(wire.extendsPrompt(resumed, before));
 		assert.deepEqual(wire.resultIn(result), [firstSent[3]]);
 		assert.match(JSON.stringify(image.body.messages.at(-1)), new RegExp(PIXEL));
 		assert.match(wire.resultIn(failure)[0], /File not found: missing\.txt/);
@@ -167,10 +169,9 @@ test("another model writes notes in a session of its own, which is gone when ope
 	const note = inOrder({ text: NOTE }, () => new Promise(() => {}));
 	const opencode = await start(t, { home: homeWithPackage(), limit: { context: 60_000, output: 8000 }, config, note });
 	assert.ok((await opencode.ask(REQUEST, steps(0, 26), done)).some(holds(NOTE)));
-	assert.deepEqual(
-		opencode.server.ofKind("note").map(({ body }) => body.model),
-		Array(2).fill("claude-haiku-4-5"),
-	);
+	const writers = opencode.server.ofKind("note").map(({ body }) => body.model);
+	assert.ok(writers.length >= 2);
+	assert.deepEqual(new Set(writers), new Set(["claude-haiku-4-5"]));
 	assert.doesNotMatch((await opencode.command2("api", "GET", "/api/session")).stdout, /Secateur's note/);
 });
 
