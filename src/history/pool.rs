@@ -83,11 +83,16 @@ impl Pool {
         if self.kept.len() > MOST_HISTORIES {
             self.forget_one();
         }
-        self.make_room();
+        self.shrink_to(0);
+    }
+
+    /// Makes room for a call's own work. The recent histories stay, since a search must not cost its session the plan.
+    pub fn make_room(&mut self) {
+        self.shrink_to(RECENT_HISTORIES);
     }
 
     /// Forgets what is cheapest to work out again for its size: text, then search indexes, then whole histories.
-    pub fn make_room(&mut self) {
+    fn shrink_to(&mut self, fewest_histories: usize) {
         let has_room = || (self.bytes_in_use)() <= self.most_bytes;
         let first_recent = self.kept.len().saturating_sub(RECENT_HISTORIES);
         for kept in self.kept[first_recent..].iter_mut().take_while(|_| !has_room()) {
@@ -96,7 +101,7 @@ impl Pool {
         for kept in self.kept.iter_mut().filter(|kept| !kept.1.index.is_empty()).take_while(|_| !has_room()) {
             kept.1.index = Default::default();
         }
-        while (self.bytes_in_use)() > self.most_bytes && !self.kept.is_empty() {
+        while (self.bytes_in_use)() > self.most_bytes && self.kept.len() > fewest_histories {
             self.forget_one();
         }
     }

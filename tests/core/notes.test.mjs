@@ -105,7 +105,7 @@ test("a note that comes late gives what a new process gives", () => {
 test("notes outlive a change of preset, model and system prompt", () => {
 	const { notes } = playWithNotes("openai-chat", [system("It is Monday."), ...longTask], usual);
 	const history = write("openai-chat", [system("It is Tuesday."), ...longTask]);
-	assertShows(chaptersOf(prune(history, { preset: "lean", model: "gpt-5", notes })), findings(1), findings(2));
+	assertShows(chaptersOf(prune(history, { preset: "lean", model: "gpt-5", notes })), findings(2), findings(4));
 });
 
 test("a key that users have stored still finds its place", () => {
