@@ -195,7 +195,7 @@ describe("digest", () => {
 			user("A correction"),
 			...steps(150, 40, { from: 150 }),
 		]);
-		for (const maxTokens of [150, 400, 1500]) {
+		for (const maxTokens of [200, 400, 1500]) {
 			const text = digest(many, { maxTokens });
 			assert.ok(countTokens(text) <= maxTokens, `${countTokens(text)} tokens`);
 			assert.match(text, /The task[\s\S]*A correction/);

@@ -205,7 +205,7 @@ test("in evicting, opencode's pruning clears nothing, the anchor is marked, and 
 	const home = homeWithPackage();
 	writeFile(join(home, "project/src/AGENTS.md"), "Never rename a module.");
 	const remarked = steps(0, 60).map((step) => ({ text: "Next.", ...step }));
-	const script = { reply: inOrder(remarked, done, done, done, done) };
+	const script = { reply: inOrder(remarked, done, done, done, steps(60, 61), done) };
 	const config = { compaction: { prune: true }, plugin: [[installed, { preset: "careful" }]] };
 	const { server, serve } = await setUp(t, { home, script, config });
 	const opencode = await serve();
@@ -220,7 +220,8 @@ test("in evicting, opencode's pruning clears nothing, the anchor is marked, and 
 	assert.equal(Math.max(...markers), 4);
 
 	// The rule comes with the first read. Once that is evicted, opencode sends it with the next.
-	const lackRule = server.requests.map((request) => !wire.textOf(request).includes("Never rename a module."));
+	const afterReads = server.requests.filter(({ body }) => body.messages.at(-1).content[0].type === "tool_result");
+	const lackRule = afterReads.map((request) => !wire.textOf(request).includes("Never rename a module."));
 	assert.doesNotMatch(wire.resultIn(server.requests.at(-1), "toolu_step0")[0], /Never rename/);
 	assert.ok(lackRule.filter(Boolean).length <= 3 && !lackRule.at(-1));
 });

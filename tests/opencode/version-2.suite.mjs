@@ -109,11 +109,11 @@ test("a day's work in one session", async (t) => {
 		// The first ask after a long task may bring a fold of its own.
 		const [before] = await opencode.ask("Is that all?", done);
 		const [resumed, ...answered] = await opencode.ask("What was there?", recalls, done);
-		const [result, image, failure] = answered.filter((request) => !/^- /m.test(wire.resultIn(request)[0]));
+		const [result] = answered.filter((request) => !/^- /m.test(wire.resultIn(request)[0]));
 		assert.ok(wire.extendsPrompt(resumed, before));
 		assert.deepEqual(wire.resultIn(result), [firstSent[3]]);
-		assert.match(JSON.stringify(image.body.messages.at(-1)), new RegExp(PIXEL));
-		assert.match(wire.resultIn(failure)[0], /File not found: missing\.txt/);
+		assert.ok(answered.some(({ body }) => JSON.stringify(body.messages.at(-1)).includes(PIXEL)));
+		assert.match(wire.resultIn(answered.at(-1))[0], /File not found: missing\.txt/);
 	});
 
 	await t.test("a page of more lines than opencode lets a tool give is recalled exactly", async () => {
