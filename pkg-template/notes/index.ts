@@ -63,7 +63,8 @@ export class Notes {
 			return (await Promise.all(found)).some(Boolean);
 		};
 		const find = (key: string) => keeper.find(key);
-		const inherit = async (key: string) => (await find(key)) ?? keeper.inherit(key, coreKeyOf(key));
+		const inherit = async (key: string) =>
+			(await find(key)) ?? (holder === "one person" ? keeper.inherit(key, coreKeyOf(key)) : undefined);
 		const findDue = async (key: string) => (await find(key)) ?? keeper.awaitAtFold(key, request.signal);
 
 		await Promise.all(likely.map(find));
@@ -78,8 +79,9 @@ export class Notes {
 			const unsought = past.filter((key) => !sought.has(key));
 			for (const key of unsought) sought.add(key);
 			if (await collect(unsought, find)) continue;
-			// A past fold with no note, not even an empty one, was made before keys had a scope, and sent with those notes.
-			const isOlder = holder === "one person" && unsought.some((key) => notes[key] === undefined);
+			// A past fold with no note, not even an empty one, shows that another plan asked for this conversation's notes:
+			// that of an earlier release or another preset. They can stand at any request.
+			const isOlder = unsought.some((key) => notes[key] === undefined);
 			const unknown = isOlder ? [...storeKeys.keys()].filter((key) => notes[key] === undefined) : [];
 			if ((await collect(unknown, inherit)) || (await collect(due, findDue))) continue;
 			for (const key of past.flatMap((coreKey) => storeKeys.get(coreKey) ?? [])) keeper.ruleOut(key);

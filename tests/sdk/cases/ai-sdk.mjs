@@ -314,7 +314,9 @@ test("a cache that is marked for an hour outlasts a pause of six minutes", async
 	const reasons = async (ttl) => {
 		let report;
 		const timeOf = (message) => 1.8e12 + (holds(message, "More.") ? 360_000 : 0);
-		const options = { preset: "lean", timeOf, onReport: (it) => (report ??= it) };
+		// With reads this cheap, no rent brings the fold before the pause does.
+		const model = { cost: { cacheRead: 0.001 } };
+		const options = { model, timeOf, onReport: (it) => (report ??= it) };
 		await run({ options, messages, providerOptions: cached(ttl), stopWhen: isStepCount(1) });
 		return report.edits.some(({ reason }) => reason === "cold-cache");
 	};

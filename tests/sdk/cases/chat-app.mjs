@@ -16,7 +16,6 @@ const { say } = await import("../../../examples-ts/chat-app/client.ts");
 const { handleChat } = await import("../../../examples-ts/chat-app/route.ts");
 const { loadChat } = await import("../../../examples-ts/chat-app/store.ts");
 
-const MINUTE = 60_000;
 const logOf = (number) => readFile(`logs/deploy-${String(number).padStart(2, "0")}.log`);
 const isFolded = ({ body }) => holds(body, "<session-digest");
 
@@ -28,30 +27,21 @@ test("the example answers two users from their own chats, and its metrics show m
 	assert.ok(Number(stdout.match(/secateur.saved: (.+)/)[1]) > 0, stdout);
 });
 
-test("a pause that outlasts the cache brings a fold, and later requests extend it", async (t) => {
-	t.mock.timers.enable({ apis: ["Date"], now: Date.UTC(2026, 0, 5, 9) });
-	for (const [chat, pause, folds] of [
-		["brisk", 4 * MINUTE, false],
-		["slow", 6 * MINUTE, true],
-	]) {
-		exchanges.length = 0;
-		await say("user-1", chat, "Read logs 1 to 12");
-		const resumedAt = exchanges.length;
-		t.mock.timers.tick(pause);
-		assert.match(await say("user-1", chat, "How long did deployment 2 take?"), /after 85 seconds/);
-		t.mock.timers.tick(MINUTE);
-		await say("user-1", chat, "Read logs 13 to 14");
-		assert.equal(exchanges.findIndex(isFolded), folds ? resumedAt : -1, chat);
-		assert.equal(countRewrites(exchanges), folds ? 1 : 0, chat);
-		assert.ok(valuesOf("cache_control", exchanges.at(-1).body).length > 0);
-	}
+test("later turns extend a folded request, and the chat is stored whole with its times", async () => {
+	exchanges.length = 0;
+	await say("user-1", "long", "Read logs 1 to 20");
+	assert.ok(isFolded(exchanges.at(-1)));
+	assert.match(await say("user-1", "long", "How long did deployment 2 take?"), /after 85 seconds/);
+	await say("user-1", "long", "Read logs 21 to 22");
+	assert.equal(countRewrites(exchanges), 1);
+	assert.ok(valuesOf("cache_control", exchanges.at(-1).body).length > 0);
 
-	const stored = await loadChat("user-1", "slow");
-	for (let number = 1; number <= 14; number++) assert.ok(holds(stored, logOf(number)), `log ${number} is stored`);
+	const stored = await loadChat("user-1", "long");
+	for (let number = 1; number <= 22; number++) assert.ok(holds(stored, logOf(number)), `log ${number} is stored`);
 	assert.ok(!holds(stored, "<session-digest"));
 	assert.ok(valuesOf("sentAt", stored).length > 14);
 	assert.deepEqual(valuesOf("secateur", gateway.calls), [], "neither the times nor the context leave the app");
-	assert.deepEqual(await loadChat("user-2", "slow"), []);
+	assert.deepEqual(await loadChat("user-2", "long"), []);
 });
 
 test("in shadow the model is offered no recall tool, and is sent no marker", async () => {

@@ -61,7 +61,8 @@ for (const [name, [model, marker]] of Object.entries(MODELS)) {
 }
 
 test("stubs in place of results are accepted, and the state keeps the originals", async () => {
-	const options = { preset: "careful", protect: { recentTokens: 3000 } };
+	// Stubs void all the thinking after them, which at its real price keeps them from paying within one ask.
+	const options = { preset: "careful", protect: { recentTokens: 3000 }, model: { cost: { output: 0.01 } } };
 	const { messages, last } = await run({ options, messages: [{ role: "user", content: wire.taskOf(40) }] });
 	const first = readFile("logs/deploy-01.log");
 	assert.ok(!holds(last, first) && !holds(last, "<session-digest"));

@@ -192,8 +192,9 @@ test("a pause between two turns counts as a cold cache, and only a reported batc
 		const { url, exchanges } = await startServer(task.script);
 		const reasons = [];
 		const onReport = ({ edits }) => reasons.push(edits.filter(({ isNew }) => isNew).map(({ reason }) => reason));
-		const { turn } = host()(url, { preset: "lean", onReport });
-		await turn(task.askToRead(30));
+		// With reads this cheap, no rent brings the fold before the pause does.
+		const { turn } = host()(url, { model: { cost: { cacheRead: 0.001 } }, onReport });
+		await turn(task.askToRead(70));
 		t.mock.timers.tick(pauseMs);
 		await turn("Thanks.");
 		assert.equal(countRewrites(exchanges), reasons.filter((it) => it.length > 0).length);

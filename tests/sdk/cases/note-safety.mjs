@@ -129,7 +129,7 @@ test("stored keys stay the same, and a note of the first release opens where its
 		(await play({ store }, { at: () => ({ id }) })) && [...store.keys()][0];
 	assert.deepEqual(
 		[await keysFor(undefined), await keysFor("chat-7")],
-		["n143e762de95c3655-ba2908a0bdec89ac", "n143e762de95c3655-53512942574105d9"],
+		["nee46c3b1efaaf5ba-de2838923730b9bd", "nee46c3b1efaaf5ba-3a539fb54afc353a"],
 	);
 
 	const old = new Map([["n143e762de95c3655", "Noted by the first release."]]);

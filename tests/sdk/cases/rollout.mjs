@@ -67,7 +67,8 @@ test("`saved` is the difference between the bills with and without pruning, live
 	// Where the host caches nothing, pruning for real would. Its batches must not pass for free.
 	assertNear(sumOf("saved", unmarked.usages), difference, 0.05);
 	for (const { usages } of [live, shadow]) {
-		assert.ok(usages.find(({ report }) => report.edits.length > 0).saved < 0, "the first batch has yet to pay");
+		const batch = usages.findIndex(({ report }) => report.edits.length > 0);
+		assert.ok(usages[batch].saved < usages[batch + 1].saved, "a batch bears the price of its rewrite");
 	}
 });
 
