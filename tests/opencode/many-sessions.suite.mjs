@@ -7,9 +7,9 @@ import * as wire from "../pi/support/wire.mjs";
 import { setUp, writeFile } from "./support/opencode.mjs";
 import { homeWithPackage, installed } from "./support/plugin.mjs";
 
-/** It masks only what a read gave, so it would not catch the number in a recall. */
+/** It masks only what a read gave, so it would not catch the word in a recall. */
 const MASKING_PLUGIN = `
-const mask = (text) => text.replace("4242-4242", "[hidden]");
+const mask = (text) => text.replace("wombat", "[hidden]");
 export default {
 	id: "mask",
 	server: async () => ({
@@ -31,7 +31,7 @@ export default {
 for (const version of [1, 2]) {
 	test(`opencode ${version}: no session sees another's text or what a plugin hid, while one is aborted`, async (t) => {
 		const home = homeWithPackage();
-		// In the folder of plugins it would come after ours, and pruning would read the number.
+		// In the folder of plugins it would come after ours, and pruning would read the word.
 		writeFile(join(home, "masking/index.js"), MASKING_PLUGIN);
 		const options = { notes: { waitMs: 60_000 } };
 		const config = { plugin: [join(home, "masking"), [installed, options]] };
@@ -52,7 +52,7 @@ for (const version of [1, 2]) {
 
 		async function converse(number) {
 			const [user, session] = [`user-${number}`, await opencode.newSession()];
-			writeFile(join(home, `project/own-${number}.txt`), `voucher of ${user}, card 4242-4242`);
+			writeFile(join(home, `project/own-${number}.txt`), `voucher of ${user}, pet wombat`);
 			const opening = Array.from({ length: 20 }, (_, at) => read(sourcePath(at), at));
 			const recall = number === 0 ? () => opencode.abort(session).then(() => search) : search;
 			const reply = inOrder(opening, read(`own-${number}.txt`, "own"), recall, { text: "Done." }, search, {
@@ -69,19 +69,19 @@ for (const version of [1, 2]) {
 		for (const [number, session] of sessions.entries()) {
 			const own = server.requests.filter((request) => sessionOf(request) === session);
 			assert.deepEqual(
-				new Set(own.flatMap((it) => wire.textOf(it).match(/user-\d|4242/g) ?? [])),
+				new Set(own.flatMap((it) => wire.textOf(it).match(/user-\d|wombat/g) ?? [])),
 				new Set([`user-${number}`]),
 			);
 			const last = own.findLast(({ kind }) => kind === "agent");
 			assert.match(wire.textOf(last), /<model-note[^>]*>A note for/);
 			const recalled = wire.resultIn(last, "toolu_recall")?.[0] ?? "";
-			assert.equal(recalled.includes(`voucher of user-${number}, card [hidden]`), number > 0, recalled);
+			assert.equal(recalled.includes(`voucher of user-${number}, pet [hidden]`), number > 0, recalled);
 		}
 
 		if (version === 2) return;
 		await opencode.compact(sessions[1]);
 		await opencode.ask(sessions[1], "Once more.");
-		assert.doesNotMatch(wire.textOf(server.requests.at(-1)), /4242/, "behind a summary, only the stored text is left");
+		assert.doesNotMatch(wire.textOf(server.requests.at(-1)), /wombat/, "behind a summary, only the stored text is left");
 		assert.ok(wire.resultIn(server.requests.at(-1)));
 	});
 }
