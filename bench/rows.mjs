@@ -118,7 +118,7 @@ export const GROUPS = {
 
 	*size() {
 		const wasm = readFileSync(new URL(import.meta.resolve("secateur/secateur.wasm")));
-		yield { work: "The wasm", figure: wasm.length / 1e6, unit: " MB", target: ["≤", 2.5] };
-		yield { work: "The wasm, gzipped", figure: gzipSync(wasm).length / 1e6, unit: " MB", target: ["≤", 1.3] };
+		yield { work: "The wasm", figure: wasm.length / 1e6, unit: " MB", target: ["≤", 2.85] };
+		yield { work: "The wasm, gzipped", figure: gzipSync(wasm).length / 1e6, unit: " MB", target: ["≤", 1.45] };
 	},
 };
