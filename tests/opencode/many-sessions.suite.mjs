@@ -81,7 +81,11 @@ for (const version of [1, 2]) {
 		if (version === 2) return;
 		await opencode.compact(sessions[1]);
 		await opencode.ask(sessions[1], "Once more.");
-		assert.doesNotMatch(wire.textOf(server.requests.at(-1)), /wombat/, "behind a summary, only the stored text is left");
+		assert.doesNotMatch(
+			wire.textOf(server.requests.at(-1)),
+			/wombat/,
+			"behind a summary, only the stored text is left",
+		);
 		assert.ok(wire.resultIn(server.requests.at(-1)));
 	});
 }
