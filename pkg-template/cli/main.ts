@@ -7,21 +7,29 @@ import { pruneCommand, recallCommand } from "./prune.ts";
 import { replayCommand } from "./replay.ts";
 import { complain, EXIT, reasonOf, UsageError } from "./terminal.ts";
 
-const COMMANDS = { replay: replayCommand, prune: pruneCommand, recall: recallCommand };
+const COMMANDS = {
+	replay: replayCommand,
+	prune: pruneCommand,
+	recall: recallCommand,
+};
+/** These run a host, so a `--help` after their first argument is the host's. */
+const LAUNCHERS: readonly unknown[] = ["claude", "codex"];
 
 async function main([name, ...args]: string[]): Promise<number> {
 	const command = Object.keys(COMMANDS).find((it): it is keyof typeof COMMANDS => it === name);
 	const isHelp = (arg?: string) => arg === "--help" || arg === "-h";
+	const ownArgs = LAUNCHERS.includes(name) ? args.slice(0, 1) : args;
 	if (name === "--version" || name === "-v") {
 		console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
-	} else if (isHelp(name) || name === "help" || (command && args.some(isHelp))) {
+	} else if (isHelp(name) || name === "help" || (command && ownArgs.some(isHelp))) {
 		console.log(HELP[command ?? "secateur"]);
 	} else if (name === undefined) {
 		console.error(HELP.secateur);
 		return EXIT.usage;
 	} else {
 		try {
-			if (!command) throw new UsageError(`unknown command "${name}"; expected replay, prune or recall`);
+			if (!command)
+				throw new UsageError(`unknown command "${name}"; expected one of ${Object.keys(COMMANDS).join(", ")}`);
 			return await COMMANDS[command](args);
 		} catch (error) {
 			complain(reasonOf(error));
