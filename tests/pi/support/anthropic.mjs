@@ -16,6 +16,7 @@ export const tokensIn = (text) => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 /**
  * `reply(request, requestsSoFar)` answers the agent, `note` a request for a note, and `summarise` any request without
  * tools, each with `{ text }`, `{ call, input }` or `{ status, error }`. `window` is the longest prompt that is accepted.
+ * An answer may open with `thinking`, a `{ text, signature }`, and a call may have others `beside` it.
  */
 export async function startAnthropic({ reply, note, summarise = () => ({ text: "A summary." }), window }) {
 	const requests = [];
@@ -24,6 +25,7 @@ export async function startAnthropic({ reply, note, summarise = () => ({ text: "
 		if (!incoming.url.startsWith("/v1/messages")) return response.writeHead(404).end();
 		const body = await json(incoming);
 		const request = { ...describe(body), headers: incoming.headers };
+		if (incoming.url.includes("/count_tokens")) return response.end(JSON.stringify({ input_tokens: request.tokens }));
 		requests.push(request);
 		request.refusal = refusalOf(request, window);
 		const script = { agent: reply, note, summary: summarise, refresh: () => ({ text: "." }) }[request.kind];
@@ -124,21 +126,27 @@ function fail(response, { status, error }) {
 
 function stream(response, { body, usage, answer }, serial) {
 	const send = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
-	const block = (index, content_block, delta) => {
+	let blocks = 0;
+	const block = (content_block, ...deltas) => {
+		const index = blocks++;
 		send("content_block_start", { index, content_block });
-		send("content_block_delta", { index, delta });
+		for (const delta of deltas) send("content_block_delta", { index, delta });
 		send("content_block_stop", { index });
 	};
-	const { text, call, input = {} } = answer;
+	const { thinking, text, call, input = {}, beside = [] } = answer;
 	const message = { id: `msg_${serial}`, type: "message", role: "assistant", model: body.model, content: [] };
 	response.writeHead(200, { "content-type": "text/event-stream" });
 	send("message_start", { message: { ...message, usage: { ...usage, output_tokens: 1 } } });
-	if (text) block(0, { type: "text", text: "" }, { type: "text_delta", text });
-	if (call) {
+	if (thinking) {
+		const signed = { type: "signature_delta", signature: thinking.signature };
+		block({ type: "thinking", thinking: "" }, { type: "thinking_delta", thinking: thinking.text }, signed);
+	}
+	if (text) block({ type: "text", text: "" }, { type: "text_delta", text });
+	for (const it of call ? [answer, ...beside] : []) {
 		// oh-my-pi may put an underscore before a tool's name.
-		const name = body.tools.find((tool) => tool.name.replace(/^_/, "") === call)?.name ?? call;
-		const use = { type: "tool_use", id: answer.id ?? `toolu_${serial}`, name, input: {} };
-		block(text ? 1 : 0, use, { type: "input_json_delta", partial_json: JSON.stringify(input) });
+		const name = body.tools.find((tool) => tool.name.replace(/^_/, "") === it.call)?.name ?? it.call;
+		const use = { type: "tool_use", id: it.id ?? `toolu_${serial}`, name, input: {} };
+		block(use, { type: "input_json_delta", partial_json: JSON.stringify(it.input ?? {}) });
 	}
 	const output_tokens = tokensIn((text ?? "") + JSON.stringify(input));
 	send("message_delta", {
