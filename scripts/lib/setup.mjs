@@ -1,12 +1,14 @@
 // Gets what the scripts need on a machine that has only Rust and Node. Each step does nothing when already done.
 
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { fail, output, root, runAside, succeeds } from "./shell.mjs";
+import { fail, output, root, runAside } from "./shell.mjs";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
-const WASM_PACK_VERSION = "0.15.1";
+const TOOLS_MANIFEST = join(root, "scripts", "tools", "Cargo.toml");
+/** The programs of each crate in that manifest. The first tells which version is installed. */
+const PROGRAMS = { "wasm-pack": ["wasm-pack"], "wasm-bindgen-cli": ["wasm-bindgen", "wasm-bindgen-test-runner"] };
 const toolsFolder = join(homedir(), ".cache", "secateur-tools");
 const programs = join(toolsFolder, "bin");
 
@@ -27,7 +29,7 @@ export function installPackages(folder = root, { scripts = false } = {}) {
 	runAside("npm", [...install, ...flags, `--ignore-scripts=${!scripts}`], { cwd: folder });
 }
 
-/** Adds the wasm target, and puts wasm-pack and the crate's own version of wasm-bindgen on the PATH. */
+/** Adds the wasm target, and puts the pinned wasm-pack and wasm-bindgen on the PATH. */
 export function installWasmTools() {
 	const libraries = output("rustc", ["--print", "target-libdir", "--target", WASM_TARGET]);
 	if (libraries === undefined) fail("building secateur needs Rust: see https://rustup.rs");
@@ -37,9 +39,7 @@ export function installWasmTools() {
 	// wasm-pack has no switch for its daily check for updates, but skips it when this file holds no date.
 	mkdirSync(programs, { recursive: true });
 	writeFileSync(join(programs, "wasm-pack.stamp"), "");
-	const lock = readFileSync(join(root, "Cargo.lock"), "utf8");
-	installCrate("wasm-pack", "wasm-pack", WASM_PACK_VERSION);
-	installCrate("wasm-bindgen-cli", "wasm-bindgen", lock.match(/name = "wasm-bindgen"\s+version = "(.+)"/)[1]);
+	if (!Object.keys(PROGRAMS).every(hasPinnedVersion)) buildTools();
 }
 
 export function installRustLinters() {
@@ -52,12 +52,21 @@ export function runTool(path, args) {
 	runAside(process.execPath, [join(root, "node_modules", path), ...args]);
 }
 
-function installCrate(crate, program, version) {
-	if (output(join(programs, program), ["--version"]) === `${program} ${version}`) return;
-	// Unoptimized, they install several times sooner and still do their work in seconds.
-	const install = ["install", crate, "--version", version, "--root", toolsFolder, "--debug", "--force"];
-	// The newest dependencies can need a newer Rust, so the crate's own lock file comes first.
-	if (succeeds("cargo", [...install, "--locked"])) return;
-	console.error(`${crate} could not be built from its lock file. A mirror may lack a version, so it is tried without.`);
-	runAside("cargo", install);
+function hasPinnedVersion(crate) {
+	const [, version] = readFileSync(TOOLS_MANIFEST, "utf8").match(`${crate} = "=(.+)"`);
+	const [program] = PROGRAMS[crate];
+	return output(join(programs, program), ["--version"]) === `${program} ${version}`;
+}
+
+/** `cargo install --locked` would take each crate's own lock file, and fail where a mirror lacks one of its versions. */
+function buildTools() {
+	const target = join(toolsFolder, "target");
+	const crates = Object.keys(PROGRAMS).flatMap((crate) => ["--package", crate]);
+	// Unoptimized, they build several times sooner and still do their work in seconds.
+	runAside("cargo", ["build", "--locked", "--manifest-path", TOOLS_MANIFEST, ...crates, "--target-dir", target]);
+	for (const program of Object.values(PROGRAMS).flat()) {
+		const file = process.platform === "win32" ? `${program}.exe` : program;
+		copyFileSync(join(target, "debug", file), join(programs, file));
+	}
+	rmSync(target, { recursive: true });
 }

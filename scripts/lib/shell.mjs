@@ -20,11 +20,6 @@ export function runAside(command, args, options) {
 	run(command, args, { stdio: ["ignore", 2, 2], ...options });
 }
 
-/** Like `runAside`, for a command that may fail. */
-export function succeeds(command, args) {
-	return spawn(command, args, { stdio: ["ignore", 2, 2] }).status === 0;
-}
-
 /** Runs named `[command, args]` at once. It prints a line for each, then the output of those that failed, and fails too. */
 export async function runSideBySide(commands) {
 	const started = performance.now();
