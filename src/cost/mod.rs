@@ -4,6 +4,7 @@
 
 mod best_cut;
 mod effect;
+mod fold_price;
 mod rates;
 mod regrowth;
 mod savings;
@@ -12,6 +13,7 @@ mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
 pub use effect::{Effect, Recalls};
+pub use fold_price::AskedFold;
 pub use rates::{HOUR_SECONDS, Rates, with_lifetime, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 pub use savings::{Answered, Savings, Usage, savings};

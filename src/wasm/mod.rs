@@ -16,7 +16,7 @@ mod types;
 use convert::{JsResult, from_tape, read_option, read_options, to_js};
 use wasm_bindgen::prelude::*;
 
-use crate::cost::{self, Answered};
+use crate::cost::{self, Answered, AskedFold};
 use crate::error::Result;
 use crate::history::FormatOptions;
 use crate::models::Model;
@@ -75,4 +75,9 @@ pub fn model_profile(
 #[wasm_bindgen(unchecked_return_type = "Savings")]
 pub fn savings(#[wasm_bindgen(unchecked_param_type = "Answered[]")] requests: JsValue) -> JsResult {
     to_js(&cost::savings(&read_option::<Vec<Answered>>(requests, "requests")?))
+}
+
+#[wasm_bindgen(js_name = foldPrice, unchecked_return_type = "FoldPrice")]
+pub fn fold_price(#[wasm_bindgen(unchecked_param_type = "AskedFold")] fold: JsValue) -> JsResult {
+    to_js(&read_option::<AskedFold>(fold, "fold")?.price())
 }
