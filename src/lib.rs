@@ -73,20 +73,21 @@ mod value;
 mod wasm;
 
 pub use body::{Body, HISTORY_FIELDS};
-pub use conventions::{RecallOffer, ToolKind, ToolKinds, ToolName};
+pub use conventions::{Keep, OutcomeId, RecallOffer, ToolKind, ToolName, ToolPolicies, ToolPolicy};
 pub use cost::{Answered, Effect, Recalls, Savings, TokenScale, Usage, savings};
+pub use digest::Sections;
 pub use error::{Error, ErrorCode, Result};
 pub use formats::{Format, Violation};
 pub use history::{
-    DigestOptions, FormatOptions, History, MissingNotes, NoteKeys, NoteRequest, Output, PruneOptions, PruneReport,
-    Pruning, RecallOptions, ValidateOptions, Warning,
+    DigestOptions, FormatOptions, History, MissingNotes, NoteKeys, NoteRequest, Outcomes, Output, PruneOptions,
+    PruneReport, Pruning, RecallOptions, ToolResult, ValidateOptions, Warning,
 };
 pub use models::{
     CacheKind, CacheOverrides, CacheProfile, CostOverrides, Family, Model, ModelCost, ModelOverrides, PiModel, Prices,
     Profile, ProviderLimits, Tier, TierOverrides, Vendor,
 };
 pub use plan::{Edit, EditKind, LimitOptions, OverheadOptions, Preset, ProtectOptions, Reason};
-pub use recall::{MaxTokens, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
+pub use recall::{MaxTokens, RecallHit, RecallResult, RecallToolOptions, RecalledImage, recall_tool};
 pub use request::{
     Landmark, MarkCacheOptions, MarkerOptions, NoteTerms, NoteToolChoice, Observed, PayloadOptions, Prepared, Provider,
     Request, Ttl, Unreadable, WriterSettings, file_copies, mark_cache, mark_payload,

@@ -1,8 +1,7 @@
 // For a host that lets us replace its compactions. `src/compaction/` has the logic.
 
 import type { CompactionDecision, HostState } from "generated:types";
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
-import { withHistory } from "./bridge/histories.ts";
+import { SKIPPING, withOptions } from "./bridge/callbacks.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { run } from "./engine.ts";
 import type { DigestOptions } from "./types.ts";
@@ -15,8 +14,8 @@ export function decideCompaction<M>(
 	options: DigestOptions<M>,
 	host: HostState,
 ): CompactionDecision {
-	const [plain, plainHost] = [optionsWithAnswers(history, options), plainOptions(host)];
-	return withHistory(history, "read", (it) => it.decideCompaction(plain, plainHost));
+	const plainHost = plainOptions(host);
+	return withOptions(history, "read", options, (it, plain) => it.decideCompaction(plain, plainHost), SKIPPING);
 }
 
 /** A quick check after a step or a run, which saves reading the history. */
@@ -27,6 +26,5 @@ export function isCommitDue(host: HostState, heldTokens: number): boolean {
 
 /** What is to follow a model's summary of these messages, in a request of at most `limit` tokens. */
 export function standingAfter<M>(summary: string, messages: readonly M[], options: DigestOptions<M>, limit: number) {
-	const plain = optionsWithAnswers(messages, options);
-	return withHistory(messages, "read", (history) => history.standingAfter(summary, plain, limit));
+	return withOptions(messages, "read", options, (it, plain) => it.standingAfter(summary, plain, limit), SKIPPING);
 }

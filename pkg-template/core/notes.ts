@@ -1,6 +1,5 @@
 import type { MissingNotes, NoteKeys, NoteTerms, WriterSettings } from "generated:types";
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
-import { withHistory } from "./bridge/histories.ts";
+import { SKIPPING, withOptions } from "./bridge/callbacks.ts";
 import { materialise } from "./bridge/patch.ts";
 import { jsonTape, wholeTape } from "./bridge/tape.ts";
 import { run } from "./engine.ts";
@@ -13,8 +12,7 @@ export type { NoteKeys, NoteTerms, WriterSettings };
  * `prune` sends with the same options, and one more user message. Store the answer under `key` and pass it in `notes`.
  */
 export function noteRequest<M>(history: readonly M[], options?: PruneOptions<NoInfer<M>>): NoteRequest<M> | undefined {
-	const plain = optionsWithAnswers(history, options);
-	const { outputs, missingNotes } = withHistory(history, "prune", (it) =>
+	const { outputs, missingNotes } = withOptions(history, "prune", options, (it, plain) =>
 		it.prepare(wholeTape(null, null), plain, { listsMissingNotes: true }),
 	);
 	if (!missingNotes?.open) return undefined;
@@ -32,8 +30,8 @@ export function noteRequestBeside<M>(
 
 /** `scope` is the conversation's own id, or else what is sent beside the messages. A store of its own needs none. */
 export function noteKeys<M>(history: readonly M[], options: PruneOptions<M>, scope: unknown): NoteKeys {
-	const [tape, plain] = [jsonTape(scope), optionsWithAnswers(history, options)];
-	return withHistory(history, "prune", (it) => it.noteKeys(tape, plain));
+	const tape = jsonTape(scope);
+	return withOptions(history, "prune", options, (it, plain) => it.noteKeys(tape, plain), SKIPPING);
 }
 
 /** It throws if no note can be asked for without the provider doing something. */

@@ -1,4 +1,4 @@
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
+import { withOptions } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise } from "./bridge/patch.ts";
@@ -17,8 +17,7 @@ import type {
  * previous one plus the new messages. The history is never changed, and an untouched message is the same object.
  */
 export function prune<M>(history: readonly M[], options?: PruneOptions<NoInfer<M>>): PruneResult<M> {
-	const plain = optionsWithAnswers(history, options);
-	const { outputs, report } = withHistory(history, "prune", (it) => it.prune(plain));
+	const { outputs, report } = withOptions(history, "prune", options, (it, plain) => it.prune(plain));
 	return { messages: outputs.map((output) => materialise(output, history)), report };
 }
 
@@ -37,8 +36,7 @@ export function markCache<M>(
 
 /** The digest of these messages as text, for a host's own compaction. `maxTokens` defaults to 16,000. */
 export function digest<M>(messages: readonly M[], options?: DigestOptions<NoInfer<M>>): string {
-	const plain = optionsWithAnswers(messages, options);
-	return withHistory(messages, "read", (it) => it.digest(plain));
+	return withOptions(messages, "read", options, (it, plain) => it.digest(plain));
 }
 
 /** Why a provider would refuse these messages. */

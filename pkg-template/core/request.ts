@@ -1,13 +1,13 @@
 // A whole request, for the hosts that we wire ourselves: the adapters and pi. `src/request/` has the logic.
 
 import type { Observed, PayloadOptions, Prepared, Unreadable } from "generated:types";
-import { optionsWithAnswers } from "./bridge/callbacks.ts";
+import { SKIPPING, withOptions } from "./bridge/callbacks.ts";
 import { withHistory } from "./bridge/histories.ts";
 import { plainOptions } from "./bridge/options.ts";
 import { materialise } from "./bridge/patch.ts";
 import { jsonTape } from "./bridge/tape.ts";
 import { noteRequestBeside } from "./notes.ts";
-import type { DigestOptions, NoteRequest, PruneOptions } from "./types.ts";
+import type { DigestOptions, NoteRequest, PruneOptions, Warning } from "./types.ts";
 
 export type { MarkerOptions, Observed, Provider } from "generated:types";
 
@@ -37,14 +37,17 @@ export function prepare<M>(
 	const onUnreadable = (index: number, error: Error): void => {
 		if (!unreadable || index < unreadable.index) unreadable = { index, cause: error.message };
 	};
-	const plain = optionsWithAnswers(request.messages, options, onUnreadable);
+	const skipped: Warning[] = [];
+	const onSkipped = ({ message }: Error): void => void skipped.push({ code: "callback-failed", message });
 	const [tape, plainHost] = [jsonTape(request.system, request.tools), plainOptions(host)];
-	const { outputs, ...prepared } = withHistory(
+	const { outputs, ...prepared } = withOptions(
 		request.messages,
 		"prune",
-		(history) => history.prepare(tape, plain, { ...plainHost, isLive: true, unreadable }),
-		onUnreadable,
+		options,
+		(history, plain) => history.prepare(tape, plain, { ...plainHost, isLive: true, unreadable }),
+		{ onUnreadable, onSkipped },
 	);
+	prepared.report.warnings.push(...skipped);
 	const messages = outputs.map((output) => materialise(output, request.messages));
 	const open = prepared.missingNotes?.open;
 	return { ...prepared, messages, noteRequest: open ? noteRequestBeside(messages, open, request.messages) : undefined };
@@ -68,6 +71,6 @@ export function fileCopies(
 	spellings: string[],
 	options: Pick<DigestOptions, "format" | "tools">,
 ): number[] {
-	const plain = plainOptions(options);
-	return withHistory(messages, "read", (history) => [...history.fileCopies(spellings.join("\n"), plain)]);
+	const paths = spellings.join("\n");
+	return withOptions(messages, "read", options, (history, plain) => [...history.fileCopies(paths, plain)], SKIPPING);
 }

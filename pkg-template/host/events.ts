@@ -1,6 +1,6 @@
 // What every adapter tells its user.
 
-import type { PruneReport } from "../core/types.ts";
+import type { PruneReport, RecallHit } from "../core/types.ts";
 
 /** Which model and conversation a request was for. Each adapter adds what its host knows. */
 export interface Context {
@@ -38,6 +38,8 @@ export interface RecallEvent<C = Context> {
 	/** As the model gave them. */
 	args: unknown;
 	found: boolean;
+	/** Where the answer came from. Each index counts the messages that the host handed over, from the session's first. */
+	hits: RecallHit[];
 	context: C;
 }
 

@@ -71,7 +71,8 @@ export class Exchange<M, C extends Context = Context> {
 	recall(args: unknown, earlier: readonly M[] = []): RecallResult {
 		const options = { format: this.report.format, maxTokens: this.pruned?.recallTokens };
 		const result = this.#listeners.attempt("a recall", () => recall([...earlier, ...this.history], args, options));
-		this.#listeners.tell("onRecall", { args, found: result?.found ?? false, context: this.#context });
+		const { found, hits } = result ?? NO_HISTORY;
+		this.#listeners.tell("onRecall", { args, found, hits, context: this.#context });
 		return result ?? NO_HISTORY;
 	}
 

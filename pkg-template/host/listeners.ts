@@ -8,12 +8,14 @@ export type Warn = (what: string, error: unknown) => void;
 
 const toConsole: Warn = (what, error) => console.warn(`secateur: ${what}:`, error);
 
-/** The warnings which say that the host's set-up keeps pruning from working. These are always logged. */
+/** The warnings which say that the set-up keeps pruning from working as it should. These are always logged. */
 const SET_UP_FAULTS: Record<string, string> = {
 	"sliding-window": "the history's start slides",
 	"provider-holds-history": "pruning is off",
+	"callback-failed": "a function in the options was skipped",
 };
-/** These are logged only where nobody reads the reports. */
+
+/** Any other warning is logged under its code. */
 const OTHER_FAULTS: Record<string, string> = {
 	"prune-failed": "pruning failed",
 	"cache-unmarked": "the prompt may not be cached",
@@ -32,7 +34,8 @@ export class Listeners<C> {
 
 	report(report: PruneReport, context: C): void {
 		for (const { code, message } of report.warnings) {
-			const fault = SET_UP_FAULTS[code] ?? (this.#callbacks.onReport ? undefined : OTHER_FAULTS[code]);
+			// The others are logged only where nobody reads the reports.
+			const fault = SET_UP_FAULTS[code] ?? (this.#callbacks.onReport ? undefined : (OTHER_FAULTS[code] ?? code));
 			if (fault) this.log(fault, message);
 		}
 		this.tell("onReport", report, context);

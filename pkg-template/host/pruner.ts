@@ -104,7 +104,7 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 
 	#optionsFor({ defaults, overrides, stamps, context }: HostRequest<M, C>, next?: Stamp): PruneOptions<M> {
 		const stamped = this.#usesStamps && stamps && optionsFromStamps(stamps.found, next, context.model, defaults);
-		const tools = { ...defaults?.tools, ...this.#options.tools };
+		const tools = joinedTools(defaults?.tools, this.#options.tools);
 		return { ...defaults, ...stamped, ...this.#options, tools, ...overrides };
 	}
 
@@ -112,6 +112,16 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		// In shadow the recall tool is not offered, but the report is on what would be done with it.
 		return { ...observed, modelId: context.model, ...(this.isShadow && { toolNames: undefined }) };
 	}
+}
+
+/** A policy of the caller's that names no kind leaves the kind that the host knows. */
+function joinedTools(hosts: PruneOptions["tools"] = {}, callers: PruneOptions["tools"] = {}): PruneOptions["tools"] {
+	const joined = { ...hosts, ...callers };
+	for (const [name, kind] of Object.entries(hosts)) {
+		const own = callers[name];
+		if (typeof own === "object" && typeof kind === "string") joined[name] = { ...own, kind: own?.kind ?? kind };
+	}
+	return joined;
 }
 
 function withoutUndefined<T extends object>(options: T): T {

@@ -5,6 +5,7 @@ export const NO_HISTORY: RecallResult = {
 	found: false,
 	text: "This call could not reach the history. If you still need it, call again.",
 	images: [],
+	hits: [],
 	page: 1,
 	pages: 1,
 };

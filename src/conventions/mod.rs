@@ -12,11 +12,13 @@ pub mod refusals;
 pub mod results;
 pub mod shell;
 pub mod todos;
-pub mod tools;
+pub mod tool_policies;
+mod tools;
 pub mod workspace;
 
 pub use lines::Lines;
 pub use meaning::Meaning;
 pub use recall_tool::{RECALL_TOOL, RecallOffer, ToolName};
 pub use shell::Effect;
-pub use tools::{ToolKind, ToolKinds};
+pub use tool_policies::{Keep, OutcomeId, ToolPolicies, ToolPolicy};
+pub use tools::ToolKind;

@@ -1,7 +1,6 @@
 //! The table of tools: what those of pi, Claude Code, Codex, opencode and the providers do.
 
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::{Effect, RecallOffer, arguments};
 use crate::value::Value;
@@ -80,29 +79,6 @@ const VAGUE_QUESTION_NAMES: [&str; 3] = ["ask", "question", "questionnaire"];
 /// Anthropic's editor and memory tools. Their `command` argument says what each call does.
 const EDITORS: [&str; 5] =
     ["strreplacebasededittool", "strreplaceeditor", "texteditor", "texteditorcodeexecution", "memory"];
-
-/// The caller's own kinds for some tools, by their exact names. They win over the table.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ToolKinds(pub Vec<(String, ToolKind)>);
-
-impl ToolKinds {
-    pub fn get(&self, name: &str) -> Option<ToolKind> {
-        self.0.iter().find(|(listed, _)| listed == name).map(|&(_, kind)| kind)
-    }
-}
-
-impl<'de> Deserialize<'de> for ToolKinds {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let kinds = crate::value::options::expect(deserializer, "an object that gives each tool's kind", |value| {
-            value.is_object().then(|| value.clone())
-        })?;
-        let mut list = Vec::new();
-        for (name, kind) in kinds.entries() {
-            list.push((name.to_string(), kind.to_option(&format!("tools.{name}")).map_err(Error::custom)?));
-        }
-        Ok(Self(list))
-    }
-}
 
 /// What the table says of a call. A name such as `skill` or `ask` can be any tool's, so the arguments must fit too.
 pub(super) fn kind_in_table(name: &str, arguments: &Value) -> ToolKind {

@@ -150,6 +150,12 @@ impl Line {
         self.tokens = tokens::count(&quote.body) + TAG_TOKENS + quote.attribute_tokens();
     }
 
+    pub fn written(&self) -> String {
+        let mut text = String::new();
+        self.write_to(&mut text);
+        text
+    }
+
     pub fn write_to(&self, chapter: &mut String) {
         match &self.content {
             Content::Record { text, .. } if self.like_it > 0 => {

@@ -9,6 +9,7 @@
 //! - `chapter` writes the text, and `parse` reads it back.
 //! - `stub` is for a result that is evicted rather than folded, and `standalone` for a host's own compaction.
 //! - `notes` asks a model for a note, and makes a line of the answer.
+//! - `sections` makes lines of the caller's own texts.
 //! - `standing` keeps what governs the task beside a summary that a model wrote.
 //! - `outline` gives recall the lines behind a gap.
 
@@ -27,6 +28,7 @@ mod quote;
 mod record;
 mod role;
 mod secrets;
+mod sections;
 mod shrink;
 mod standalone;
 mod standing;
@@ -44,6 +46,7 @@ pub use notes::{ASKING_SIZE, Asking, MOST_NOTE_TOKENS, is_blank_note};
 pub use outline::outline;
 pub use record::{ChapterItems, Coverage};
 pub use role::DigestRole;
+pub use sections::Sections;
 pub use shrink::Allowance;
 pub use standalone::{SUMMARY_OPENING, digest_of, embedded_chapter};
 pub use standing::standing_after;
@@ -95,9 +98,17 @@ impl Digest {
 
     /// Adds a chapter on a passage of the history.
     #[inline(never)]
-    pub fn append(&mut self, passage: &ChapterItems, note: Option<&str>, allowance: Allowance, originals: Originals) {
+    pub fn append(
+        &mut self,
+        passage: &ChapterItems,
+        note: Option<&str>,
+        sections: &Sections,
+        allowance: Allowance,
+        originals: Originals,
+    ) {
         let mut content = record::record(passage, &self.chapters);
         content.lines.extend(note.map(|note| notes::note_line(note, allowance.one_note)));
+        content.lines.extend(sections.lines());
         let until = passage.items.last().map(|&(last, _)| last.next()).unwrap_or_default();
         self.chapters.push(Rc::new(Chapter { until, ..Chapter::write(content, allowance, &self.chapters, originals) }));
     }

@@ -45,15 +45,16 @@ pub struct CallOutcome {
     pub fence: Fence,
 }
 
+/// `own` is the caller's line. It takes the place of ours, but cannot hide a failure or show a file of secrets.
 /// `previous` is the result before this one, which for a browser is the page as it was before the action.
-pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOutcome {
+pub fn outcome_of(result: &Part, call: &Tool, own: Option<&str>, previous: Option<&Part>) -> CallOutcome {
     let Unwrapped { body, exit_code, running_as, stopped } = results::unwrap(&result.text);
     let fenced = Some(&*body).filter(|body| body.len() > WHOLE_BYTES).and_then(Fence::take_from);
     let (body, kind) = (fenced.as_ref().map_or(&*body, |(_, bare)| bare).trim(), call.meaning.kind);
     let only_looks = call.meaning.only_looks();
     // A search that finds nothing exits with 1.
     if only_looks && kind == ToolKind::Shell && exit_code == Some(1) && matches!(body, "" | "(no output)") {
-        return CallOutcome { failed: false, text: "nothing found".into(), ..CallOutcome::default() };
+        return CallOutcome { failed: false, text: own.unwrap_or("nothing found").into(), ..CallOutcome::default() };
     }
     let json = if only_looks { None } else { as_json(body) };
     let is_command = kind == ToolKind::Shell || exit_code.is_some() || (kind == ToolKind::Other && is_test_log(body));
@@ -66,10 +67,12 @@ pub fn outcome_of(result: &Part, call: &Tool, previous: Option<&Part>) -> CallOu
         || log.as_ref().is_some_and(|log| log.has_failed_tests);
 
     let changes_state = matches!(kind, ToolKind::Write | ToolKind::Edit | ToolKind::Plan);
-    let mut text = if changes_state && !failed && results::confirms_success(&result.text) {
+    let mut text = if own.is_none() && changes_state && !failed && results::confirms_success(&result.text) {
         String::new()
     } else if !failed && !body.is_empty() && (shows_secret_file(call) || is_bare_secret(body, call)) {
         secrets::MASK.into()
+    } else if let Some(own) = own {
+        own.into()
     } else if let Some(refusal) = Refusal::in_result(body).filter(|refusal| !refusal.reason.is_empty()) {
         format!("{} … {}", refusal.opening(), one_line(refusal.reason, WHOLE_BYTES))
     } else if let Some(cause) = stopped.or(killed_by(exit_code)) {

@@ -35,6 +35,8 @@ pub enum QuoteKind {
     /// Standing instructions that the host sent.
     HostRules,
     Summary,
+    /// One of the caller's own sections.
+    Section,
     Rules,
     Assistant,
     /// A plan in a reply, which the user approved.
@@ -53,13 +55,14 @@ pub enum QuoteKind {
 }
 
 /// Each kind's tag, and the source that tells it from another kind with the same tag. The more special come first.
-const TAGS: [(QuoteKind, &str, Option<&str>); 16] = [
+const TAGS: [(QuoteKind, &str, Option<&str>); 17] = [
     (QuoteKind::PinnedUser, "user", Some("pinned")),
     (QuoteKind::User, "user", None),
     (QuoteKind::Reply, "reply", None),
     (QuoteKind::Notice, "host", Some("")),
     (QuoteKind::HostRules, "host", None),
     (QuoteKind::Summary, "earlier-summary", None),
+    (QuoteKind::Section, "app-section", None),
     (QuoteKind::Rules, "rules", None),
     (QuoteKind::Proposal, "assistant", Some("proposal")),
     (QuoteKind::Assistant, "assistant", None),
@@ -76,7 +79,7 @@ impl QuoteKind {
     pub fn origin(self) -> Origin {
         match self {
             Self::User | Self::PinnedUser | Self::Reply => Origin::User,
-            Self::Notice | Self::HostRules | Self::Summary => Origin::Host,
+            Self::Notice | Self::HostRules | Self::Summary | Self::Section => Origin::Host,
             Self::Rules => Origin::Rules,
             Self::Assistant | Self::Proposal | Self::Note | Self::Todo => Origin::Model,
             Self::Plan | Self::Report | Self::Document | Self::Output | Self::Pinned => Origin::Tool,
@@ -99,7 +102,7 @@ impl QuoteKind {
 
     /// Text that stood in the user's turn stands word for word, between tags that it cannot close.
     fn is_verbatim(self) -> bool {
-        matches!(self.origin(), Origin::User | Origin::Host) && self != Self::Reply
+        matches!(self.origin(), Origin::User | Origin::Host) && !matches!(self, Self::Reply | Self::Section)
     }
 }
 

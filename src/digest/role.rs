@@ -97,7 +97,7 @@ impl<'a> DigestRole<'a> {
         let is_confirmed = || result.text.is_empty() || results::confirms_success(&result.text);
         match (call.meaning.kind, transcript.document(item).map(|document| document.kind)) {
             (ToolKind::Question, _) if is_run_by_host => Self::Reply,
-            (ToolKind::Report, _) if is_long => Self::Report,
+            (ToolKind::Report, _) if is_long && transcript.own_outcome(item).is_none() => Self::Report,
             (ToolKind::Plan, _) if todos::change_in(&call.arguments, &result.text).is_some() => Self::Work,
             (ToolKind::Plan, _) => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
             (ToolKind::Write, Some(DocumentKind::Plan)) if is_confirmed() => {

@@ -6,6 +6,7 @@ use super::notes::{MOST_NOTE_TOKENS, is_blank_note, note_line};
 use super::quote::{Quote, QuoteKind, Source};
 use super::record::{ChapterItems, Coverage, record};
 use super::role::DigestRole;
+use super::sections::Sections;
 use super::shrink::Allowance;
 use crate::conventions::{RecallOffer, ToolKind, todos};
 use crate::tokens;
@@ -23,6 +24,7 @@ pub fn digest_of(
     max_tokens: usize,
     recall: &RecallOffer,
     protected_tools: &[String],
+    sections: &Sections,
 ) -> String {
     let mut carried = Vec::new();
     let mut passage = ChapterItems { transcript, items: Vec::new(), horizon: transcript.end() };
@@ -34,12 +36,10 @@ pub fn digest_of(
         if let Some(chapter) = may_be_ours.then(|| embedded_chapter(&part.text)).flatten() {
             carried.push(chapter.into());
         } else if role != Role::System || item >= transcript.head_end {
-            let name = &*transcript.call_of(item).tool.name;
-            let is_protected = part.kind == PartKind::Result && protected_tools.iter().any(|tool| tool == name);
-            passage.items.push((item, if is_protected { Coverage::Protected } else { Coverage::Whole }));
+            passage.items.push((item, Coverage::of(transcript, item, protected_tools)));
         }
     }
-    if passage.items.is_empty() && carried.is_empty() {
+    if passage.items.is_empty() && carried.is_empty() && sections.is_empty() {
         return String::new();
     }
 
@@ -47,6 +47,7 @@ pub fn digest_of(
     let notes = transcript.boundaries.iter().filter_map(|boundary| boundary.note.as_ref());
     new.lines.extend(notes.filter(|note| !is_blank_note(note)).map(|note| note_line(note, MOST_NOTE_TOKENS)));
     new.lines.extend(newest_todo_list(transcript));
+    new.lines.extend(sections.lines());
     let contents: Vec<&ChapterContent> = carried.iter().map(|chapter| &chapter.content).chain([&new]).collect();
     // This text is written once and not kept up, so price plays no part. Only its total holds the topics back.
     let allowance = Allowance {

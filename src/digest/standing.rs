@@ -1,7 +1,8 @@
-//! What must outlast a summary that a model wrote: the rules, the plan and what is pinned.
+//! What must outlast a summary that a model wrote: the rules, the plan and what the caller wants kept.
 
 use super::line::Topic;
 use super::record::{ChapterItems, Coverage, record};
+use super::sections::Sections;
 use super::shrink::{Allowance, shrink};
 use crate::conventions::RecallOffer;
 use crate::transcript::{IndexRange, ItemIndex, Role, Transcript};
@@ -11,12 +12,20 @@ const OPENING: &str = "Kept word for word from before this summary. The rules am
 /// The text to follow `summary`, which stands for the transcript. What the summary quotes already is not repeated.
 ///
 /// Rules and plans take at most `max_tokens`, and with what is pinned at most three times that.
-pub fn standing_after(summary: &str, transcript: &Transcript, max_tokens: usize, recall: &RecallOffer) -> String {
+pub fn standing_after(
+    summary: &str,
+    transcript: &Transcript,
+    max_tokens: usize,
+    recall: &RecallOffer,
+    protected_tools: &[String],
+    sections: &Sections,
+) -> String {
     // The host keeps its system messages through a summary.
     let items = (ItemIndex(0)..transcript.end()).each().filter(|&item| transcript.items[item].role != Role::System);
-    let items = items.map(|item| (item, Coverage::Whole)).collect();
+    let items = items.map(|item| (item, Coverage::of(transcript, item, protected_tools))).collect();
     let mut lines = record(&ChapterItems { transcript, items, horizon: transcript.end() }, &[]).lines;
     lines.retain(|line| line.topic == Topic::Governing);
+    lines.extend(sections.lines());
     let allowance = Allowance {
         routine: 0,
         commands: 0,
@@ -32,8 +41,7 @@ pub fn standing_after(summary: &str, transcript: &Transcript, max_tokens: usize,
 
     let mut text = String::new();
     for line in shrink(lines, &allowance) {
-        let mut written = String::new();
-        line.write_to(&mut written);
+        let written = line.written();
         if matches!(line.topic, Topic::Governing | Topic::Permanent) && !summary.contains(&written) {
             text += &written;
         }

@@ -38,16 +38,18 @@ pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, origina
         (PartKind::Result, count) => format!("{} result with {count} attached", one_line(&call.tool.name, 64)),
         _ => describe_attachment(part),
     };
+    let own = transcript.own_outcome(item);
     let outcome =
-        if part.kind == PartKind::Result { outcome_of(part, &call.tool, None) } else { CallOutcome::default() };
+        if part.kind == PartKind::Result { outcome_of(part, &call.tool, own, None) } else { CallOutcome::default() };
     let said = if part.is_speech() {
         one_line(&part.text, part.text.len())
     } else {
-        // The outcome takes no more than a small share of what the stub replaces.
         let failed = if outcome.failed && !part.tool.failed { "FAILED " } else { "" };
-        one_line(&format!("{failed}{}", outcome.text), outcome_tokens(part.text_size.tokens) * 3)
+        let said = format!("{failed}{}", outcome.text);
+        // An outcome of ours takes no more than a small share of what the stub replaces.
+        if own.is_some() { said } else { one_line(&said, outcome_tokens(part.text_size.tokens) * 3) }
     };
-    let outcome = if said.len() < SHORTEST_OUTCOME_BYTES {
+    let outcome = if said.is_empty() || (own.is_none() && said.len() < SHORTEST_OUTCOME_BYTES) {
         String::new()
     } else {
         format!(". It said: {}", outcome.fence.around(&said.replace(']', ")")))

@@ -27,6 +27,7 @@ pub use output::Output;
 use patches::Patches;
 #[cfg(target_arch = "wasm32")]
 pub use pool::{Key, Pool};
+pub use reading::{Outcomes, ToolResult};
 use reading::{Progress, Reading};
 pub(crate) use report::warnings;
 pub use report::{PruneReport, Warning};
@@ -56,6 +57,8 @@ pub struct History {
     patches: Patches,
     /// Empty until the first search.
     index: recall::Index,
+    /// The caller's `outcome` functions, for as long as its call lasts.
+    pub outcomes: Option<Outcomes>,
     /// Whether it was seen before with older messages at its start. Only a host's warning rests on that.
     pub(crate) has_slid: bool,
 }
@@ -127,18 +130,16 @@ impl History {
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        Ok(crate::digest::digest_of(
-            &self.transcript_for(options)?,
-            max_tokens,
-            &options.recall,
-            &options.protect.tools,
-        ))
+        let (transcript, protected_tools) = (self.transcript_for(options)?, options.protect.tools_with(&options.tools));
+        Ok(crate::digest::digest_of(&transcript, max_tokens, &options.recall, &protected_tools, &options.sections))
     }
 
-    /// What is to follow a model's `summary` of the whole history: the rules, the plan and what is pinned.
+    /// What is to follow a model's `summary` of the whole history: the rules, the plan and what the caller wants kept.
     pub fn standing_after(&mut self, summary: &str, options: &DigestOptions) -> Result<String> {
         let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        Ok(crate::digest::standing_after(summary, &self.transcript_for(options)?, max_tokens, &options.recall))
+        let (transcript, protected_tools) = (self.transcript_for(options)?, options.protect.tools_with(&options.tools));
+        let DigestOptions { recall, sections, .. } = options;
+        Ok(crate::digest::standing_after(summary, &transcript, max_tokens, recall, &protected_tools, sections))
     }
 
     pub(crate) fn transcript_for(&mut self, options: &DigestOptions) -> Result<Transcript> {
@@ -237,7 +238,8 @@ impl History {
     /// Reads the first `length` messages.
     fn read(&mut self, length: usize, reading: Reading) -> Result<(Detected, Transcript)> {
         let detected = formats::settle(&self.evidence[..length], reading.format)?;
-        let transcript = self.progress.read(&mut self.values, length, detected.format, reading)?;
+        let transcript =
+            self.progress.read(&mut self.values, length, detected.format, reading, self.outcomes.as_ref())?;
         Ok((detected, transcript))
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer};
 
 use super::reading::Reading;
-use crate::conventions::{RecallOffer, ToolKinds};
+use crate::conventions::{Keep, RecallOffer, ToolPolicies};
+use crate::digest::Sections;
 use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
@@ -26,8 +27,16 @@ pub struct PruneOptions {
     pub recall: RecallOffer,
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
-    /// What your tools do, where our own table does not know them or is wrong.
-    pub tools: ToolKinds,
+    /// Your own policy for some tools, by their exact names: a kind such as `"read"`, or `{ kind, keep, outcome }`.
+    /// By default a tool's kind is guessed, and its results go when they are old.
+    pub tools: ToolPolicies,
+    /// "Fold now": all the work before a message for which this is true folds, at the first request that holds it,
+    /// whatever that costs. Pinned messages, kept tools' results, the newest to-do list, the current ask and results
+    /// that the model has yet to see stay. The answer for a message must not change. By default price decides alone.
+    #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => boolean)"))]
+    pub fold_before: Vec<usize>,
+    /// Your own texts, by name, that stand in the digest from its first chapter on. By default there are none.
+    pub sections: Sections,
     pub limits: LimitOptions,
     pub overhead: OverheadOptions,
     /// Each message's time in ms, for formats that carry none. With no times the cache is never cold.
@@ -54,6 +63,9 @@ impl PruneOptions {
             alternates_roles: self.alternate_roles.unwrap_or(profile.family.alternates_roles),
             system_precedes_reply: format.has_claudes_rules(profile.family),
             recall: self.recall.clone(),
+            protected_tools: self.protect.tools_with(&self.tools),
+            brief_tools: self.tools.kept(Keep::Briefly).collect(),
+            sections: self.sections.clone(),
             overhead: self.overhead.or(measured_overhead),
             ..Settings::new(profile, self.preset, &self.protect, self.limits)
         };
@@ -69,6 +81,7 @@ impl PruneOptions {
             format: self.format,
             tools: self.tools.clone(),
             pinned: &self.protect.messages,
+            fold_before: &self.fold_before,
             transient: self.transient.unwrap_or(0),
             usage: &self.usage_of,
             clock,
@@ -111,8 +124,11 @@ pub struct DigestOptions {
     pub max_tokens: Option<usize>,
     /// As for `prune`: whether the digest may mention the recall tool.
     pub recall: RecallOffer,
-    /// As for `prune`.
-    pub tools: ToolKinds,
+    /// As for `prune`. The results of a tool that is kept `"always"` stand whole in the digest.
+    pub tools: ToolPolicies,
+    /// Your own texts, by name. A later digest of messages that open with this one carries them on, or replaces them by
+    /// name, and an empty text removes one. Under pressure they lose their middles. By default none is added.
+    pub sections: Sections,
     /// As for `prune`. Pinned messages and the results of protected tools stand whole in the digest.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,

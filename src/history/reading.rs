@@ -3,21 +3,37 @@
 use std::rc::Rc;
 
 use super::Values;
-use crate::conventions::ToolKinds;
-use crate::error::Result;
+use crate::conventions::ToolPolicies;
+use crate::error::{Error, ErrorCode, Result};
 use crate::formats::Format;
-use crate::transcript::{Builder, Checkpoint, Clock, Message, Notes, ReportedUsage, Transcript};
+use crate::transcript::{AskOutcome, Builder, Checkpoint, Clock, ItemIndex, Message, Notes, ReportedUsage, Transcript};
 
 /// The newest messages change most: a retry replaces them, and cache markers move among them.
 pub const UNSETTLED_MESSAGES: usize = 6;
+
+/// A result of a tool that has an `outcome` function.
+pub struct ToolResult<'a> {
+    pub tool: &'a str,
+    /// The call's arguments, as JSON.
+    pub arguments: String,
+    pub text: &'a str,
+    pub is_error: bool,
+    /// The index of its message.
+    pub index: usize,
+}
+
+/// Calls the caller's `outcome` function for the result's tool.
+pub type Outcomes = Rc<dyn Fn(ToolResult) -> Option<String>>;
 
 /// What the caller says of a history, beyond what its messages do.
 #[derive(Default)]
 pub struct Reading<'a> {
     pub format: Option<Format>,
-    pub tools: ToolKinds,
+    pub tools: ToolPolicies,
     /// The indexes of the pinned messages.
     pub pinned: &'a [usize],
+    /// The indexes of the messages before which all the work is to fold.
+    pub fold_before: &'a [usize],
     /// How many of the whole history's last messages are transient.
     pub transient: usize,
     /// By message index. It takes precedence over the messages' own.
@@ -29,29 +45,46 @@ pub struct Reading<'a> {
 /// How far a history has been read, and in what way.
 #[derive(Default)]
 pub struct Progress {
-    read_as: Option<(Format, ToolKinds)>,
+    read_as: Option<(Format, ToolPolicies)>,
     /// With what the caller had said of the messages when it was made.
     checkpoint: Option<(Checkpoint, Rc<Answers>)>,
 }
 
 /// What the caller's functions said of single messages.
 struct Answers {
-    /// In order.
-    pinned: Vec<usize>,
+    pinned: Chosen,
+    fold_before: Chosen,
     usage: Vec<Option<ReportedUsage>>,
 }
 
-impl Answers {
-    fn pins_before(&self, end: usize) -> &[usize] {
-        &self.pinned[..self.pinned.partition_point(|&index| index < end)]
+/// The indexes of the messages for which a function said yes, in order.
+struct Chosen(Vec<usize>);
+
+impl Chosen {
+    fn new(indexes: &[usize]) -> Self {
+        let mut indexes = indexes.to_vec();
+        indexes.sort_unstable();
+        Self(indexes)
     }
 
+    fn has(&self, index: usize) -> bool {
+        self.0.binary_search(&index).is_ok()
+    }
+
+    fn before(&self, end: usize) -> &[usize] {
+        &self.0[..self.0.partition_point(|&index| index < end)]
+    }
+}
+
+impl Answers {
     fn usage_at(&self, index: usize) -> Option<ReportedUsage> {
         self.usage.get(index).copied().flatten()
     }
 
     fn agree_before(&self, other: &Self, end: usize) -> bool {
-        self.pins_before(end) == other.pins_before(end) && (0..end).all(|at| self.usage_at(at) == other.usage_at(at))
+        self.pinned.before(end) == other.pinned.before(end)
+            && self.fold_before.before(end) == other.fold_before.before(end)
+            && (0..end).all(|at| self.usage_at(at) == other.usage_at(at))
     }
 }
 
@@ -68,17 +101,21 @@ impl Progress {
         length: usize,
         format: Format,
         reading: Reading,
+        outcomes: Option<&Outcomes>,
     ) -> Result<Transcript> {
-        let Reading { tools, pinned, transient, usage, clock, notes, .. } = reading;
-        let read_as = Some((format, tools.clone()));
-        if self.read_as != read_as {
-            Rc::make_mut(values).forget_views();
-            *self = Self { read_as, checkpoint: None };
+        let Reading { tools, pinned, fold_before, transient, usage, clock, notes, .. } = reading;
+        if let (Some(tool), None) = (tools.first_with_outcome(), outcomes) {
+            let message = format!("option `tools.{tool}.outcome` must be a function");
+            return Err(Error::new(ErrorCode::InvalidOption, message));
         }
-        let mut pinned = pinned.to_vec();
-        pinned.sort_unstable();
+        self.start_anew_unless_read_as(format, &tools, values);
+        let policies = tools.clone();
+        let ask = |transcript: &Transcript, item| ask_outcome(transcript, item, &policies, outcomes?);
+        let ask: Option<AskOutcome> = policies.first_with_outcome().map(|_| &ask as AskOutcome);
+
         let first_transient = values.len().saturating_sub(transient);
-        let answers = Rc::new(Answers { pinned, usage: usage.to_vec() });
+        let (pinned, fold_before) = (Chosen::new(pinned), Chosen::new(fold_before));
+        let answers = Rc::new(Answers { pinned, fold_before, usage: usage.to_vec() });
         let reader = MessageReader { values: values.clone(), format, tools, answers: answers.clone(), first_transient };
 
         let lasting = length.min(first_transient);
@@ -95,21 +132,45 @@ impl Progress {
             Some((checkpoint, _)) => checkpoint.resume(Rc::new(move |index| reader.read_again(index))),
             None => Builder::default(),
         };
-        builder.add(settled, &clock);
+        builder.add(settled, &clock, ask);
         self.checkpoint = Some((builder.checkpoint(&clock), answers));
-        builder.add(unsettled, &clock);
+        builder.add(unsettled, &clock, ask);
         let mut transcript = builder.finish(&clock);
         if let Some(notes) = notes {
             transcript.attach_notes(notes);
         }
         Ok(transcript)
     }
+
+    fn start_anew_unless_read_as(&mut self, format: Format, tools: &ToolPolicies, values: &mut Rc<Values>) {
+        let earlier = self.read_as.as_ref().filter(|(earlier, _)| *earlier == format).map(|(_, tools)| tools);
+        if earlier == Some(tools) {
+            return;
+        }
+        // Of a policy, only the kind enters a message's view.
+        if !earlier.is_some_and(|earlier| earlier.have_same_kinds(tools)) {
+            Rc::make_mut(values).forget_views();
+        }
+        *self = Self { read_as: Some((format, tools.clone())), checkpoint: None };
+    }
+}
+
+fn ask_outcome(transcript: &Transcript, item: ItemIndex, tools: &ToolPolicies, outcomes: &Outcomes) -> Option<String> {
+    let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
+    tools.of(&call.name).outcome?;
+    outcomes(ToolResult {
+        tool: &call.name,
+        arguments: call.arguments.to_json(),
+        text: &result.text,
+        is_error: result.tool.failed,
+        index: transcript.items[item].message.0,
+    })
 }
 
 struct MessageReader {
     values: Rc<Values>,
     format: Format,
-    tools: ToolKinds,
+    tools: ToolPolicies,
     answers: Rc<Answers>,
     first_transient: usize,
 }
@@ -117,12 +178,14 @@ struct MessageReader {
 impl MessageReader {
     fn read(&self, index: usize) -> Result<Rc<Message>> {
         let mut message = self.values.view(index, self.format, &self.tools)?;
-        let (is_pinned, usage) = (self.answers.pinned.binary_search(&index).is_ok(), self.answers.usage_at(index));
+        let (is_pinned, asks_for_fold) = (self.answers.pinned.has(index), self.answers.fold_before.has(index));
+        let usage = self.answers.usage_at(index);
         let is_transient = index >= self.first_transient;
-        if is_pinned || is_transient || usage.is_some() {
+        if is_pinned || asks_for_fold || is_transient || usage.is_some() {
             // This edits a copy, so the view that is kept stays as it was read.
             let copy = Rc::make_mut(&mut message);
             copy.is_pinned |= is_pinned;
+            copy.asks_for_fold |= asks_for_fold;
             copy.is_transient |= is_transient;
             if let Some(usage) = usage {
                 copy.set_usage(usage);

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Index;
 use std::rc::Rc;
 
-use crate::conventions::ToolKinds;
+use crate::conventions::ToolPolicies;
 use crate::error::Result;
 use crate::formats::Format;
 use crate::transcript::Message;
@@ -55,7 +55,7 @@ impl Values {
     }
 
     /// The message in the neutral view. The format and the tools must stay the same until `forget_views`.
-    pub(super) fn view(&self, index: usize, format: Format, tools: &ToolKinds) -> Result<Rc<Message>> {
+    pub(super) fn view(&self, index: usize, format: Format, tools: &ToolPolicies) -> Result<Rc<Message>> {
         let view = &self.slots[index].view;
         if let Some(message) = view.get() {
             return Ok(message.clone());

@@ -5,6 +5,7 @@
 
 use super::batch::Batch;
 use super::digest_budget::DigestBudget;
+use super::entry::Entry;
 use super::layout::Layout;
 use super::policy::{Folding, Policy};
 use super::situation::Situation;
@@ -32,7 +33,9 @@ impl Anchor {
     pub fn next(situation: &Situation) -> Self {
         let layout = situation.layout;
         if situation.policy.folding == Folding::WhenCrowded && !situation.last_try.is_crowded {
-            let first_to_go = layout.entries.iter().find(|entry| entry.is_evicted_when_old() && !entry.is_protected);
+            let will_go =
+                |entry: &&Entry| (entry.is_evicted_when_old() && !entry.is_protected) || entry.goes_with_next_batch();
+            let first_to_go = layout.entries.iter().find(will_go);
             Self::Before(first_to_go.map_or(situation.past.boundary.item, |entry| entry.item))
         } else if next_fold_rewrites_digest(situation) {
             Self::AfterHead

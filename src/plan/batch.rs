@@ -10,8 +10,8 @@ use super::entry::Entry;
 use super::layout::{Layout, Place};
 use super::situation::Situation;
 use super::timing::is_bound_reasoning;
-use crate::digest::{Coverage, Shown};
-use crate::transcript::{ItemIndex, Part, Role};
+use crate::digest::{Coverage, Sections, Shown};
+use crate::transcript::{IndexRange, ItemIndex, Part, Role};
 
 /// A chapter repeats an entry that is still sent only if its line is no longer than this.
 const LONGEST_REPEATED_TOKENS: usize = 60;
@@ -76,6 +76,8 @@ impl Batch {
         let folded_until = draft.entries()[last_folded].item.next();
         // A note waits for a fold of new work.
         let note = note_schedule.note_for(past).filter(|_| folded_until > self.layout.folded_until).map(|it| &**it);
+        let is_first_fold = self.layout.folded_until == ItemIndex(0);
+        let sections = if is_first_fold { sections_not_in_head(&draft.situation) } else { Sections::default() };
         self.layout.folded_until = self.layout.folded_until.max(folded_until);
         let places = draft.places().take_while(|&place| place <= last_folded);
         let items =
@@ -92,7 +94,7 @@ impl Batch {
             let note_tokens = if note.is_some() { budget.note_tokens() } else { 0 };
             let taken = if may_rewrite { 0 } else { digest.size().tokens.saturating_sub(note_tokens) };
             let room = budget.most_tokens.saturating_sub(taken);
-            digest.append(&folded, note, budget.for_new_chapter(folded_tokens, room), originals);
+            digest.append(&folded, note, &sections, budget.for_new_chapter(folded_tokens, room), originals);
         }
         if digest.size().tokens > budget.most_tokens {
             digest.condense(budget.for_old_chapters(budget.most_tokens / 8 * 7), originals);
@@ -196,6 +198,12 @@ fn coverage_of(draft: &Draft, place: Place) -> Option<Coverage> {
         let is_repeated = entry.line_tokens <= LONGEST_REPEATED_TOKENS && entry.role != Role::System;
         Some(if is_repeated { Coverage::AlsoSent } else { Coverage::PlaceOnly })
     }
+}
+
+/// A host's summary can be a digest that has them already.
+fn sections_not_in_head(&Situation { past, settings, .. }: &Situation) -> Sections {
+    let summaries = (ItemIndex(0)..past.head_end()).each().filter(|&item| past.item(item).role == Role::Summary);
+    summaries.fold(settings.sections.clone(), |sections, item| sections.missing_from(&past.part(item).text))
 }
 
 /// A new stub need not repeat a name that an older one shows.

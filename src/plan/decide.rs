@@ -27,23 +27,25 @@ pub struct LastTry {
 
 /// The items before `first_new` were in the last request.
 pub fn decide(situation: Situation, first_new: ItemIndex, may_ask_for_note: bool) -> Decision {
+    if let Some(item) = situation.requested_fold(first_new) {
+        return try_batch(propose::fold_before(situation, item), Reason::Requested);
+    }
     let mut draft = propose::propose(situation);
     if situation.is_at_limit() {
-        fit::fit_within_limits(&mut draft);
-        return try_batch(&draft, Reason::Limit);
+        return try_batch(draft, Reason::Limit);
     }
     let terms = Terms::of(&draft);
     let is_worth_making = |saving: f64| saving >= least_saving(&situation, terms.leaves_tier);
     if situation.awaits_reply() && is_worth_making(terms.saving) && (terms.leaves_tier || !is_too_soon(&situation, 0)) {
         if situation.is_cold() {
-            return try_batch(&draft, Reason::ColdCache);
+            return try_batch(draft, Reason::ColdCache);
         }
         if (terms.leaves_tier || situation.has_regrown())
             && let Some(place) = timing::paid_from(&draft, terms, first_new)
             && is_worth_making(draft.places().skip(place.0).map(|place| draft.saving(place)).sum())
         {
             draft.keep_before(place);
-            return try_batch(&draft, if terms.leaves_tier { Reason::PriceTier } else { Reason::RentPaid });
+            return try_batch(draft, if terms.leaves_tier { Reason::PriceTier } else { Reason::RentPaid });
         }
     }
     let requests = situation.pace.requests_unbilled() as f64;
@@ -53,10 +55,14 @@ pub fn decide(situation: Situation, first_new: ItemIndex, may_ask_for_note: bool
     }
 }
 
-fn try_batch(draft: &Draft, reason: Reason) -> Decision {
-    let situation = &draft.situation;
-    let Situation { room, policy, last_try, .. } = *situation;
-    let batch = Batch::write(draft, reason);
+fn try_batch(mut draft: Draft, reason: Reason) -> Decision {
+    let situation = draft.situation;
+    let Situation { room, policy, last_try, .. } = situation;
+    propose::evict_brief(&mut draft);
+    if situation.is_at_limit() {
+        fit::fit_within_limits(&mut draft);
+    }
+    let batch = Batch::write(&draft, reason);
     let (size, size_after) = (situation.size(), batch.layout.size() - room.system_text);
     let freed = size - size_after;
     let helps = freed.tokens > 0
@@ -64,7 +70,8 @@ fn try_batch(draft: &Draft, reason: Reason) -> Decision {
         || (freed.bytes > 0 && size.bytes > room.soft.bytes);
 
     let (before, gain) = (situation.request_tokens() as f64, freed.tokens as f64 * room.scale);
-    let is_poor = gain < before * policy.poor_batch_share && freed.images == 0;
+    let was_all_that_could_go = reason != Reason::Requested || situation.is_at_limit();
+    let is_poor = was_all_that_could_go && gain < before * policy.poor_batch_share && freed.images == 0;
     let floor = is_poor.then(|| RegrowthFloor::after(before, gain.max(SMALLEST_GAIN_TOKENS), REGROWTH_FACTOR));
     let is_crowded =
         size_after.tokens > room.soft.scaled(policy.crowded_share).tokens && (helps || last_try.is_crowded);

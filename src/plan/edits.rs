@@ -30,6 +30,7 @@ pub enum Reason {
     ColdCache,
     Limit,
     PriceTier,
+    Requested,
     Superseded,
     SpentReasoning,
     VoidedReasoning,

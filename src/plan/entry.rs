@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Settings;
 use super::past::Past;
-use crate::conventions::ToolKind;
+use crate::conventions::{Keep, ToolKind};
 use crate::cost::SMALLEST_EVICTION_TOKENS;
 use crate::digest::{DigestRole, stub_estimate};
 use crate::transcript::{FRAME, Item, ItemIndex, Part, PartKind, Role, Size, StepIndex};
@@ -58,6 +58,8 @@ pub struct Entry {
     pub is_rewritable: bool,
     /// The caller protects it, or we do not understand it. Only a limit makes it go.
     pub is_protected: bool,
+    /// The caller wants it gone with the next batch.
+    pub is_brief: bool,
     /// It is of a message with a provider's compaction block.
     pub is_compaction: bool,
     /// What sending it has cost since it could have gone, in millionths of a dollar.
@@ -75,7 +77,7 @@ impl Entry {
         let (part, call) = (past.part(item), &past.call_of(item).tool);
         let (digest_role, line_tokens) = past.digest_role(item);
         let is_always_sent = matches!(role, Role::System | Role::Summary);
-        let is_result = part.kind == PartKind::Result;
+        let (is_result, keep) = (part.kind == PartKind::Result, settings.keep_of(past, item));
         // Only what a tool or a host produced can give way to a stub. Nobody's own words do.
         let is_output = match role {
             Role::Model | Role::System | Role::Summary | Role::Unknown => false,
@@ -100,9 +102,8 @@ impl Entry {
             is_more_than_work: digest_role.is_more_than_work(),
             is_talk: digest_role.is_talk(),
             is_rewritable: is_output && part.is_rewritable(),
-            is_protected: part.holds_unknown
-                || past.message_of(item).is_pinned
-                || (is_result && settings.protected_tools.iter().any(|tool| tool == &*call.name)),
+            is_protected: part.holds_unknown || past.message_of(item).is_pinned || keep == Some(Keep::Always),
+            is_brief: keep == Some(Keep::Briefly),
             is_compaction: past.message_of(item).links.compaction.is_some(),
             rent: 0.0,
             was_recalled: false,
@@ -127,6 +128,12 @@ impl Entry {
     /// Whether it is evicted for the sake of price, once it is old.
     pub fn is_evicted_when_old(&self) -> bool {
         self.is_worth_evicting() && !self.is_more_than_work
+    }
+
+    /// Whether the next batch evicts it for the caller's sake. A text that is shorter than its stub stays.
+    pub fn goes_with_next_batch(&self) -> bool {
+        let has_more_than_stub = self.size.images > 0 || self.size.tokens > self.stub_tokens;
+        self.is_brief && !self.is_protected && self.is_rewritable && has_more_than_stub
     }
 
     /// Whether a stub would be much smaller than what is sent now.

@@ -148,9 +148,13 @@ impl Planner {
             let has_gone_cold = situation.is_cold() && !was_cold;
             was_cold = situation.is_cold();
             let is_due = transients == 0 || has_gone_cold || situation.size().exceeds(self.room.exact);
-            if is_due && self.pace.allows_draft(&situation) {
+            let is_requested = situation.requested_fold(first_new).is_some();
+            if is_requested || (is_due && self.pace.allows_draft(&situation)) {
                 let decision = decide::decide(situation, first_new, transients == 0);
-                has_batch |= self.carry_out(decision, past);
+                let is_made = self.carry_out(decision, past);
+                // A fold that the caller asked for must not hold back a later one that pays.
+                self.tally.batches += usize::from(is_made && !is_requested);
+                has_batch |= is_made;
             }
         }
         self.boundaries_passed += 1;
@@ -176,7 +180,6 @@ impl Planner {
         // The request that makes a batch must still reach the breakpoint that the last request left.
         let keeps_anchor = batch.as_ref().is_some_and(|batch| self.anchor.survives(batch, &self.layout));
         if let Some(batch) = batch {
-            self.tally.batches += 1;
             self.back_off = self.back_off.after_batch(self.situation(past).usual_reread_tokens());
             self.commit(batch, past);
         }

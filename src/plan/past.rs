@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::entry::Rewrite;
 use crate::digest::{self, ChapterItems, Coverage, DigestRole, Originals, Shown};
-use crate::transcript::{Boundary, Item, ItemIndex, Message, Part, Size, StepIndex, Transcript};
+use crate::transcript::{Boundary, IndexRange, Item, ItemIndex, Message, Part, PartKind, Size, StepIndex, Transcript};
 
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
@@ -67,6 +67,14 @@ impl<'a> Past<'a> {
 
     pub fn call_of(self, item: ItemIndex) -> &'a Part {
         self.transcript.call_of(self.seen(item))
+    }
+
+    /// The results that an item may be the output of: itself, or those that a tool's screenshot follows.
+    pub fn results_behind(self, item: ItemIndex) -> impl Iterator<Item = ItemIndex> {
+        let Item { kind, message, step, .. } = self.item(item);
+        let is_sent_apart = kind == PartKind::Attachment && self.transcript.carries_tools_output(message);
+        let items = step.previous().filter(|_| is_sent_apart).map_or(item..item.next(), |step| self.step_items(step));
+        items.each().filter(move |&item| self.item(item).kind == PartKind::Result)
     }
 
     pub fn programs_of(self, item: ItemIndex) -> impl Iterator<Item = ItemIndex> {

@@ -34,6 +34,26 @@ pub fn propose(situation: Situation<'_>) -> Draft<'_> {
     draft
 }
 
+/// The fold that the caller asked for. The task is finished, so the files that it was editing need not stay.
+pub fn fold_before(situation: Situation<'_>, item: ItemIndex) -> Draft<'_> {
+    let mut draft = Draft::new(situation);
+    draft.recent_start = situation.layout.place_of(item);
+    draft.fold_old(Priority::Recalled);
+    evict_old(&mut draft, Priority::Recalled);
+    remove_useless(&mut draft);
+    draft
+}
+
+/// Adds the results that the caller keeps only briefly. They join a batch that is due, and never bring one about.
+pub fn evict_brief(draft: &mut Draft) {
+    for place in draft.places() {
+        let may_go = draft.keeps(place) && draft.priorities[place] < Priority::Protected;
+        if may_go && draft.entries()[place].goes_with_next_batch() {
+            draft.actions[place] = Action::Evict;
+        }
+    }
+}
+
 /// Evicts the old results whose priority is `highest` or lower.
 fn evict_old(draft: &mut Draft, highest: Priority) {
     for place in (Place(0)..draft.recent_start).each() {

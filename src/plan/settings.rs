@@ -5,7 +5,8 @@ use serde::Deserialize;
 use super::limits::{LimitOptions, Limits};
 use super::past::Past;
 use super::policy::{Policy, Preset};
-use crate::conventions::RecallOffer;
+use crate::conventions::{Keep, RecallOffer, ToolPolicies};
+use crate::digest::Sections;
 use crate::models::Profile;
 use crate::transcript::{ItemIndex, PartKind, Size};
 
@@ -21,11 +22,19 @@ const LEAST_PROPORTION: f64 = 0.1;
 pub struct ProtectOptions {
     /// Tools whose results stay whole.
     pub tools: Vec<String>,
-    /// How many of the newest tokens stay as they are, in place of the preset's figures.
+    /// How many of the newest tokens stay as they are, in place of the preset's figures. `foldBefore` and a tool that
+    /// is kept `"briefly"` still reach into them.
     pub recent_tokens: Option<usize>,
     /// Says which messages are pinned, and stay whole. The answer for a message must not change as the history grows.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => boolean)"))]
     pub messages: Vec<usize>,
+}
+
+impl ProtectOptions {
+    /// The tools whose results stay whole, by this option or by their own policies.
+    pub(crate) fn tools_with(&self, policies: &ToolPolicies) -> Vec<String> {
+        self.tools.iter().cloned().chain(policies.kept(Keep::Always)).collect()
+    }
 }
 
 /// The size of what is sent beside the messages: the system prompt and the tool definitions.
@@ -43,6 +52,9 @@ pub struct Settings {
     pub policy: &'static Policy,
     pub recall: RecallOffer,
     pub protected_tools: Vec<String>,
+    /// Their results go with the next batch.
+    pub brief_tools: Vec<String>,
+    pub sections: Sections,
     /// The provider's tokens for each of ours, until its usage shows better.
     pub token_ratio: f64,
     /// Whether `recent_tokens` is the caller's. That is a promise in our tokens, and the policy's are the provider's.
@@ -85,6 +97,8 @@ impl Settings {
             policy,
             recall: RecallOffer::NotOffered,
             protected_tools: protect.tools.clone(),
+            brief_tools: Vec::new(),
+            sections: Sections::default(),
             recent_tokens: protect.recent_tokens.unwrap_or(policy.recent_tokens.min(quarter)),
             ask_work_tokens: protect.recent_tokens.unwrap_or(policy.ask_work_tokens.min(quarter)),
             working_set_tokens: policy.working_set_tokens.min(protect.recent_tokens.unwrap_or(quarter) / 2),
@@ -96,6 +110,20 @@ impl Settings {
     /// Whether the provider's cache has expired after lying unused for so long.
     pub fn outlasts_cache(&self, idle_ms: f64) -> bool {
         idle_ms > self.profile.cache.ttl_seconds * 1000.0
+    }
+
+    /// How long the caller wants an item kept for the sake of the tool that gave it.
+    pub(super) fn keep_of(&self, past: Past, item: ItemIndex) -> Option<Keep> {
+        if self.protected_tools.is_empty() && self.brief_tools.is_empty() {
+            return None;
+        }
+        let keep_of_result = |result: ItemIndex| {
+            let is_among = |tools: &[String]| tools.iter().any(|tool| tool == &*past.call_of(result).tool.name);
+            is_among(&self.protected_tools)
+                .then_some(Keep::Always)
+                .or(is_among(&self.brief_tools).then_some(Keep::Briefly))
+        };
+        past.results_behind(item).filter_map(keep_of_result).max()
     }
 
     pub(super) fn is_answer_of_recall(&self, past: Past, item: ItemIndex) -> bool {

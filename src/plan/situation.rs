@@ -70,6 +70,11 @@ impl<'a> Situation<'a> {
         ask.end > *fresh
     }
 
+    /// The item before which the caller wants all the work folded, if no earlier request held it.
+    pub fn requested_fold(&self, first_new: ItemIndex) -> Option<ItemIndex> {
+        self.past.boundary.fold_before.filter(|&item| item >= first_new)
+    }
+
     /// How many tokens have come since the end of an item.
     pub fn age(&self, item: ItemIndex) -> usize {
         self.past.tokens_since(item.next())

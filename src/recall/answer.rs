@@ -1,7 +1,9 @@
 //! What a call of the recall tool gives back.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::original::Original;
 use crate::transcript::Media;
 use crate::value::Text;
 
@@ -35,6 +37,16 @@ impl RecalledImage {
     }
 }
 
+/// A place in the history that an answer of `recall` came from.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
+pub struct RecallHit {
+    /// The id under which `recall` gives that part of the message.
+    pub id: String,
+    /// The message's index in the history.
+    pub index: usize,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RecallResult {
@@ -42,6 +54,9 @@ pub struct RecallResult {
     /// One page of the original, exactly; or the passages that match a query; or what to do instead.
     pub text: Text,
     pub images: Vec<RecalledImage>,
+    /// Where in the history this page came from, each place once and the best match first. A text that stands several
+    /// times is shown once, but each of its places is listed. It is for your app, and not for the model.
+    pub hits: Vec<RecallHit>,
     pub page: usize,
     pub pages: usize,
     /// Where there are several pages, a line to show the model after `text`.
@@ -56,11 +71,20 @@ impl RecallResult {
         } else {
             (pages > 1).then(|| format!("[Page {page} of {pages}.]"))
         };
-        Self { found: true, text, images, page, pages, note }
+        Self { found: true, text, images, hits: Vec::new(), page, pages, note }
+    }
+
+    /// Says where the page came from, if there is one.
+    pub(super) fn taken_from<'a>(mut self, originals: impl Iterator<Item = Original<'a>>) -> Self {
+        let mut listed = FxHashSet::default();
+        for original in originals.filter(|it| self.found && listed.insert(it.item)) {
+            self.hits.push(RecallHit { id: original.id(), index: original.transcript.items[original.item].message.0 });
+        }
+        self
     }
 
     pub(super) fn not_found(advice: &str) -> Self {
-        Self { found: false, text: advice.into(), images: Vec::new(), page: 1, pages: 1, note: None }
+        Self { found: false, ..Self::page(advice.into(), Vec::new(), 1, 1) }
     }
 
     pub(super) fn past_the_end(pages: usize) -> Self {

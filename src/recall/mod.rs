@@ -9,7 +9,7 @@ mod search;
 mod span;
 mod tool;
 
-pub use answer::{RecallResult, RecalledImage};
+pub use answer::{RecallHit, RecallResult, RecalledImage};
 use arguments::Arguments;
 pub use budget::MaxTokens;
 pub(crate) use expense::recalls_in;

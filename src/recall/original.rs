@@ -88,7 +88,7 @@ impl<'a> Original<'a> {
     pub fn page(self, number: usize, bound: MaxTokens) -> RecallResult {
         let mut pages = text_pages(&self.text(), bound);
         self.add_media(&mut pages, bound);
-        answer(pages, number)
+        answer(pages, number).taken_from(self.copies())
     }
 
     pub fn page_of_lines(self, lines: RangeInclusive<usize>, number: usize, bound: MaxTokens) -> RecallResult {
@@ -99,7 +99,14 @@ impl<'a> Original<'a> {
             let count = text.lines().count();
             return RecallResult::not_found(&format!("There is no such line. The text of that id has {count} lines."));
         }
-        answer(text_pages(&text.slice(range), bound), number)
+        answer(text_pages(&text.slice(range), bound), number).taken_from(self.copies())
+    }
+
+    /// This, and each earlier item that has its id.
+    fn copies(self) -> impl Iterator<Item = Self> {
+        let id_of = |original: Self| RecallId::of(original.transcript, original.item);
+        let earlier = (ItemIndex(0)..self.item.next()).each().rev().map(move |item| Self { item, ..self });
+        earlier.filter(move |&other| id_of(other) == id_of(self))
     }
 
     /// Puts the images and files, in order, on the first pages that have room for them.

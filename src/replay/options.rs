@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::presets::window_for;
-use crate::conventions::{RecallOffer, ToolKinds};
+use crate::conventions::{RecallOffer, ToolPolicies};
 use crate::error::{Error, ErrorCode, Result};
 use crate::formats::Format;
 use crate::history::PruneOptions;
@@ -28,7 +28,11 @@ pub struct ReplaySettings {
     pub recall: Option<RecallOffer>,
     #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Omit<ProtectOptions, "messages">"#))]
     pub protect: ProtectOptions,
-    pub tools: ToolKinds,
+    #[cfg_attr(
+        target_arch = "wasm32",
+        tsify(type = r#"Readonly<Record<string, ToolKind | Omit<ToolPolicy, "outcome">>>"#)
+    )]
+    pub tools: ToolPolicies,
     pub limits: LimitOptions,
     pub alternate_roles: Option<bool>,
 }

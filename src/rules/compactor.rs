@@ -163,7 +163,7 @@ impl Compactor {
         let room = (self.options.max_tokens as usize).saturating_sub(spent);
         // The digest gets half of what is left, so that the next compaction is not due at once.
         let budget = (room / 2).max(room.min(SMALLEST_USEFUL_DIGEST_TOKENS)).min(transcript.tokens());
-        let digest = digest::digest_of(transcript, budget, &self.options.recall, &[]);
+        let digest = digest::digest_of(transcript, budget, &self.options.recall, &[], &digest::Sections::default());
         if digest.is_empty() { line } else { format!("{line}\n{digest}") }
     }
 

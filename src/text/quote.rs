@@ -4,7 +4,7 @@ use super::excerpt::is_unprintable;
 use crate::value::scan;
 
 /// Tags that mean something to the model: ours, and those that hosts wrap around a summary or a notice.
-const RESERVED_TAGS: [&str; 21] = [
+const RESERVED_TAGS: [&str; 22] = [
     "user",
     "assistant",
     "host",
@@ -15,6 +15,7 @@ const RESERVED_TAGS: [&str; 21] = [
     "report",
     "reply",
     "pinned",
+    "app-section",
     "model-note",
     "file-as-read",
     "session-digest",

@@ -13,8 +13,8 @@ use super::notes::NoteHashes;
 use super::pairing::Pairing;
 use super::repeats::Repeats;
 use super::{
-    Boundary, Clock, Delivery, Item, ItemIndex, Message, MessageIndex, Part, PartKind, ProgramCall, ReadMessage,
-    RecallId, Role, Sources, StepIndex, Transcript, View,
+    AskOutcome, Boundary, Clock, Delivery, IndexRange, Item, ItemIndex, Message, MessageIndex, Part, PartKind,
+    ProgramCall, ReadMessage, RecallId, Role, Sources, StepIndex, Transcript, View,
 };
 use crate::conventions::host_texts;
 
@@ -34,6 +34,7 @@ pub struct Builder {
     step_is_work: bool,
     ask: Range<ItemIndex>,
     fresh: ItemIndex,
+    fold_before: Option<ItemIndex>,
     fingerprint: u64,
     note_hashes: NoteHashes,
 }
@@ -65,7 +66,7 @@ impl Checkpoint {
 }
 
 impl Builder {
-    pub fn add(&mut self, messages: &[Rc<Message>], clock: &Clock) {
+    pub fn add(&mut self, messages: &[Rc<Message>], clock: &Clock, ask_outcome: Option<AskOutcome>) {
         for message in messages {
             let index = self.transcript.messages.len();
             let starts_run = message.role == Role::Model && !self.is_in_run;
@@ -73,7 +74,19 @@ impl Builder {
                 self.add_boundary(clock);
             }
             let time = clock.times.get(index).copied().flatten().or(message.time);
+            let first_item = self.transcript.end();
             self.add_message(message, starts_run, time, clock);
+            if let Some(ask) = ask_outcome {
+                self.add_own_outcomes(first_item, ask);
+            }
+        }
+    }
+
+    fn add_own_outcomes(&mut self, first_item: ItemIndex, ask: AskOutcome) {
+        for item in (first_item..self.transcript.end()).each() {
+            if let Some(line) = self.transcript.ask_for_outcome(item, ask) {
+                self.fingerprint = xxh3_64_with_seed(line.as_bytes(), self.fingerprint.wrapping_add(item.0 as u64));
+            }
         }
     }
 
@@ -151,6 +164,9 @@ impl Builder {
             self.track_ask(message, first_input);
         }
         self.add_links(message, first_item);
+        if message.asks_for_fold {
+            self.fold_before = Some(first_item);
+        }
 
         let may_be_head = matches!(message.role, Role::System | Role::Summary | Role::Unknown);
         if may_be_head && self.transcript.head_end == first_item {
@@ -274,6 +290,7 @@ impl Builder {
             idle_ms,
             ask: self.ask.clone(),
             fresh: self.fresh,
+            fold_before: self.fold_before,
             fingerprint: self.fingerprint,
             before_transients: Vec::new(),
             note_hashes: self.note_hashes,

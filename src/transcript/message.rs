@@ -6,7 +6,7 @@ use rustc_hash::FxHasher;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Links, Part, PartKind, ReportedUsage, Size};
-use crate::conventions::{Meaning, ToolKinds};
+use crate::conventions::{Meaning, ToolPolicies};
 use crate::cost::ReportedInput;
 use crate::models::{Family, Vendor};
 use crate::value::{Text, Value};
@@ -58,6 +58,8 @@ pub struct Message {
     pub is_by_claude: bool,
     /// The caller wants it kept whole.
     pub is_pinned: bool,
+    /// The caller wants all the work before it folded.
+    pub asks_for_fold: bool,
     /// The caller adds it to this request only.
     pub is_transient: bool,
     pub links: Links,
@@ -81,6 +83,7 @@ impl Message {
             delivery: Delivery::Sent,
             is_by_claude: false,
             is_pinned: false,
+            asks_for_fold: false,
             is_transient: false,
             links: Links::default(),
         }
@@ -128,9 +131,9 @@ impl Message {
     }
 
     /// Gives the calls of the tools that the caller has described their meaning.
-    pub fn with_tool_kinds(mut self, kinds: &ToolKinds) -> Self {
+    pub fn with_tool_kinds(mut self, tools: &ToolPolicies) -> Self {
         for call in self.parts.iter_mut().filter(|part| part.kind == PartKind::Call) {
-            if let Some(kind) = kinds.get(&call.tool.name) {
+            if let Some(kind) = tools.of(&call.tool.name).kind {
                 call.tool.meaning = Meaning::of_kind(kind, &call.tool.arguments);
             }
         }
@@ -144,7 +147,7 @@ impl Message {
     /// A hash of all that the planner reads of the message. Cache markers are not among that, since callers move them.
     pub(super) fn fingerprint(&self, seed: u64) -> u64 {
         let mut hasher = FxHasher::default();
-        (&*self.speaker, self.is_from_agent).hash(&mut hasher);
+        (&*self.speaker, self.is_from_agent, self.asks_for_fold).hash(&mut hasher);
         (self.is_transient, self.links.compaction, self.links.update, &self.links.programs).hash(&mut hasher);
         let mut fingerprint = seed ^ hasher.finish();
         for part in &self.parts {

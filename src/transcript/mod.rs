@@ -15,6 +15,7 @@ mod message;
 mod notes;
 mod opaque;
 mod open_calls;
+mod own_outcomes;
 mod pairing;
 mod part;
 mod repeats;
@@ -38,6 +39,7 @@ pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use notes::{NoteScope, Notes};
 pub use opaque::{ENCRYPTED_BYTES_PER_TOKEN, MARKER_KEYS, provider_output, whole_size};
+pub use own_outcomes::AskOutcome;
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use repeats::OFTEN;
 pub use size::Size;
@@ -94,6 +96,8 @@ pub struct Boundary {
     pub ask: Range<ItemIndex>,
     /// The start of the fresh items: those that the model is about to answer.
     pub fresh: ItemIndex,
+    /// The first item of the newest message before which the caller wants all the work folded.
+    pub fold_before: Option<ItemIndex>,
     /// A hash of everything before the boundary.
     pub fingerprint: u64,
     /// The request as it stood before each transient at its end, which the next request may no longer hold.
@@ -121,6 +125,8 @@ pub struct Transcript {
     pub unread_tokens: usize,
     pub first_unread: Option<MessageIndex>,
     documents: documents::Documents,
+    /// In the order of the history.
+    own_outcomes: Vec<(ItemIndex, Rc<str>)>,
     /// The first item of each day.
     days: Vec<(ItemIndex, Day)>,
     /// The first item of each step.
@@ -131,7 +137,7 @@ pub struct Transcript {
 impl Transcript {
     pub fn new(messages: &[Rc<Message>], clock: &Clock) -> Self {
         let mut builder = Builder::default();
-        builder.add(messages, clock);
+        builder.add(messages, clock, None);
         builder.finish(clock)
     }
 
@@ -173,6 +179,14 @@ impl Transcript {
 
     pub fn first_user_message(&self) -> Option<MessageIndex> {
         self.items.iter().find(|item| item.role == Role::User).map(|item| item.message)
+    }
+
+    /// Where results hold only text, a tool's screenshot comes in a user message with no words, right after them.
+    pub fn carries_tools_output(&self, index: MessageIndex) -> bool {
+        let message = &self.messages[index];
+        message.role == Role::User
+            && index.previous().is_some_and(|before| self.messages[before].last_role() == Role::Tool)
+            && message.parts.iter().all(|part| part.kind != PartKind::Text)
     }
 
     /// All the items of the message that this one is of.

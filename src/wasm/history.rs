@@ -1,11 +1,13 @@
 //! The functions that take a whole history.
 
+use std::rc::Rc;
+
 use wasm_bindgen::prelude::*;
 
 use super::cache;
 use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::error::Result;
-use crate::history::Key;
+use crate::history::{Key, ToolResult};
 use crate::request::{self, Landmark, MarkCacheOptions, Request};
 use crate::rules::compactor::Compactor;
 use crate::transcript::NoteScope;
@@ -26,7 +28,24 @@ impl JsHistory {
         Self(history, key)
     }
 
-    pub fn close(self) {
+    /// Until it is closed, `ask` gives the caller's line for a result. It must not throw.
+    #[wasm_bindgen(js_name = askOutcomesOf)]
+    pub fn ask_outcomes_of(
+        &mut self,
+        #[wasm_bindgen(
+            unchecked_param_type = "(tool: string, json: string, text: string, isError: boolean, index: number) => string | undefined"
+        )]
+        ask: js_sys::Function,
+    ) {
+        self.0.outcomes = Some(Rc::new(move |ToolResult { tool, arguments, text, is_error, index }| {
+            let arguments =
+                js_sys::Array::of5(&tool.into(), &arguments.into(), &text.into(), &is_error.into(), &index.into());
+            ask.apply(&JsValue::NULL, &arguments).ok()?.as_string()
+        }));
+    }
+
+    pub fn close(mut self) {
+        self.0.outcomes = None;
         cache::close(self.0, self.1);
     }
 

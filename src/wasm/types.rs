@@ -14,7 +14,21 @@ export type MaxTokens = number;
 
 export type ToolName = string;
 
-export type ToolKinds = Readonly<Record<string, ToolKind>>;
+/** For each tool, by its exact name, its kind or your whole policy for it. */
+export type ToolPolicies = Readonly<Record<string, ToolKind | ToolPolicy>>;
+
+/** What a tool's `outcome` function is asked about. */
+export interface ToolResult {
+    /** The call's arguments. Where they are no object, as with a free-form tool, they are under `input`. */
+    args: Record<string, unknown>;
+    /** All the text of the result. */
+    text: string;
+    /** Whether the message marks the result as an error. Not every format can. */
+    isError: boolean;
+}
+
+/** Your own texts for a digest, by name. */
+export type Sections = Readonly<Record<string, string | undefined>>;
 
 export type Notes = Readonly<Record<string, string | undefined>>;
 

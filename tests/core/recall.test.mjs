@@ -47,7 +47,8 @@ describe("recall", () => {
 	const [id, longId] = calls.map((call) => idOf(call));
 
 	test("returns an original exactly", () => {
-		assert.deepEqual(recall(history, { id }), { found: true, text: READ.text, images: [], page: 1, pages: 1 });
+		const hits = [{ id, index: 2 }];
+		assert.deepEqual(recall(history, { id }), { found: true, text: READ.text, images: [], hits, page: 1, pages: 1 });
 		assert.deepEqual(JSON.parse(recall(history, { id: `${id}.args` }).text), READ.args);
 	});
 
@@ -195,7 +196,7 @@ describe("digest", () => {
 			user("A correction"),
 			...steps(150, 40, { from: 150 }),
 		]);
-		for (const maxTokens of [200, 400, 1500]) {
+		for (const maxTokens of [150, 400, 1500]) {
 			const text = digest(many, { maxTokens });
 			assert.ok(countTokens(text) <= maxTokens, `${countTokens(text)} tokens`);
 			assert.match(text, /The task[\s\S]*A correction/);

@@ -1,39 +1,91 @@
 // Calls the options that are functions of a message, since those cannot cross into the wasm. Their answers cross instead.
 
-import { SecateurError } from "../error.ts";
+import type { SecateurError } from "../error.ts";
 import type { PruneOptions, ReportedUsage } from "../types.ts";
+import { BadAnswer, faultOf, type OnFault, shown } from "./faults.ts";
 import type { OnUnreadable } from "./flatten.ts";
-import { plainOptions } from "./options.ts";
+import { type History, type Purpose, withHistory } from "./histories.ts";
+import { plainOptions, type StandIns } from "./options.ts";
+import { Outcomes } from "./outcomes.ts";
 
-class BadAnswer extends Error {}
+type Ask<M> = (message: M, index: number) => unknown;
 
-/** With `onUnreadable`, a function that throws or gives a bad answer has its answers end there, and is no error. */
-export function optionsWithAnswers<M>(
-	history: readonly M[],
+/** For a host, which a function of its user's must not break. Without these, a function that fails is an error. */
+export interface Tolerance {
+	/** For a function that can be done without: `foldBefore` or an `outcome`. It gives no answer where it fails. */
+	onSkipped: OnFault;
+	/** For a message that cannot be read, and for the other functions. Their answers end where they fail. */
+	onUnreadable?: OnUnreadable;
+}
+
+/** For a host's call beside its requests. Those report the same faults. */
+export const SKIPPING: Tolerance = { onSkipped: () => {} };
+
+/** Opens the history, and gives `work` the options as they can cross. */
+export function withOptions<M, T>(
+	messages: readonly M[],
+	purpose: Purpose,
 	options: PruneOptions<M> | undefined,
-	onUnreadable?: OnUnreadable,
-): PruneOptions | undefined {
-	const answersOf = (name: string, ask: (message: M, index: number) => unknown): unknown[] => {
+	work: (history: History, options: PruneOptions | undefined) => T,
+	tolerance?: Tolerance,
+): T {
+	let skipped: SecateurError | undefined;
+	const skip: OnFault = (error) => {
+		skipped ??= error;
+	};
+	const outcomes = new Outcomes(skip);
+	const standIns = { ...answersFor(messages, skip, tolerance?.onUnreadable), ...outcomes.standIns(options?.tools) };
+	const plain = plainOptions(options, standIns) as PruneOptions | undefined;
+	const workWithOutcomes = (history: History): T => {
+		if (!outcomes.isEmpty) history.askOutcomesOf(outcomes.ask);
+		return work(history, plain);
+	};
+	const result = withHistory(messages, purpose, workWithOutcomes, tolerance?.onUnreadable);
+	if (skipped && !tolerance) throw skipped;
+	if (skipped) tolerance?.onSkipped(skipped);
+	return result;
+}
+
+function answersFor<M>(history: readonly M[], onSkipped: OnFault, onUnreadable: OnUnreadable | undefined): StandIns {
+	const messages = Array.isArray(history) ? history : [];
+	const answersOf = (name: string, ask: Ask<M>): unknown[] => {
 		const answers: unknown[] = [];
 		try {
-			for (const message of Array.isArray(history) ? history : []) answers.push(ask(message, answers.length));
+			for (const message of messages) answers.push(ask(message, answers.length));
 		} catch (cause) {
-			const index = answers.length;
-			const fault = cause instanceof BadAnswer ? `for message ${index} ${cause.message}` : `threw for message ${index}`;
-			const error = new SecateurError("invalid-option", `option \`${name}\` ${fault}`, { cause });
+			const error = faultOf(name, answers.length, cause);
 			if (!onUnreadable) throw error;
-			onUnreadable(index, error);
+			onUnreadable(answers.length, error);
 		}
 		return answers;
 	};
-	const times = () => answersOf("timeOf", (message, index) => plainTime(options?.timeOf?.(message, index)));
-	const usage = () => answersOf("usageOf", (message, index) => plainUsage(options?.usageOf?.(message, index)));
-	const pinnedIndexes = () => {
-		const answers = answersOf("protect.messages", (message, index) => options?.protect?.messages?.(message, index));
-		return answers.flatMap((isPinned, index) => (isPinned ? [index] : []));
+	const answerOrNo = (name: string, ask: Ask<M>, message: M, index: number): boolean => {
+		try {
+			return isYes(ask(message, index));
+		} catch (cause) {
+			onSkipped(faultOf(name, index, cause));
+			return false;
+		}
 	};
-	const standIns = { timeOf: times, usageOf: usage, "protect.messages": pinnedIndexes };
-	return plainOptions(options, standIns) as PruneOptions | undefined;
+	return {
+		timeOf: (ask) => answersOf("timeOf", (message, index) => plainTime(ask(message, index))),
+		usageOf: (ask) => answersOf("usageOf", (message, index) => plainUsage(ask(message, index) as ReportedUsage)),
+		"protect.messages": (ask) =>
+			indexesOfYes(answersOf("protect.messages", (message, index) => isYes(ask(message, index)))),
+		foldBefore: (ask) => indexesOfYes(messages.map((message, index) => answerOrNo("foldBefore", ask, message, index))),
+	};
+}
+
+/** A promise would count as yes for every message. */
+function isYes(answer: unknown): boolean {
+	if (answer instanceof Promise) throw new BadAnswer(`gave ${shown(answer)}: it must give true or false`);
+	return Boolean(answer);
+}
+
+function indexesOfYes(answers: unknown[]): number[] {
+	const indexes: number[] = [];
+	for (const [index, answer] of answers.entries()) if (answer) indexes.push(index);
+	return indexes;
 }
 
 function plainUsage(usage: ReportedUsage | undefined): ReportedUsage | undefined {
@@ -43,8 +95,6 @@ function plainUsage(usage: ReportedUsage | undefined): ReportedUsage | undefined
 	const given = typeof usage === "object" ? `{ input: ${shown(input)}, output: ${shown(output)} }` : shown(usage);
 	throw new BadAnswer(`gave ${given}: it must give { input, output }, each a number from 0, or undefined`);
 }
-
-const shown = (value: unknown): string => (typeof value === "number" ? String(value) : typeof value);
 
 function plainTime(time: unknown): unknown {
 	// A `Date` gives its ISO text.

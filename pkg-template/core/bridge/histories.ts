@@ -7,14 +7,15 @@ import { flattenMessages, type OnUnreadable, startOf } from "./flatten.ts";
 import { keysFor } from "./tape.ts";
 import { Encoder } from "./tape-writer.ts";
 
-type History = InstanceType<Bindings["History"]>;
+export type History = InstanceType<Bindings["History"]>;
 
 /** A history is remembered apart for each. */
 const PURPOSES = { prune: 0, read: 1, mark: 2 };
+export type Purpose = keyof typeof PURPOSES;
 
 export function withHistory<T>(
 	messages: readonly unknown[],
-	purpose: keyof typeof PURPOSES,
+	purpose: Purpose,
 	work: (history: History) => T,
 	onUnreadable?: OnUnreadable,
 ): T {

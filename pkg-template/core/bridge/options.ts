@@ -10,7 +10,7 @@ const PI_MODEL_KEYS = ["id", "api", "contextWindow", "cost", "promptCache", "com
 const MOST_DEPTH = 32;
 
 /** For each option that is a function, by its whole name: what crosses in its place. */
-export type StandIns = Record<string, () => unknown>;
+export type StandIns = Record<string, (given: (...args: unknown[]) => unknown) => unknown>;
 
 export function plainOptions<T>(options: T, standIns: StandIns = {}): T {
 	return reading(() => copy(options, "", 0, standIns)) as T;
@@ -29,7 +29,7 @@ function copy(value: unknown, name: string, depth: number, standIns: StandIns): 
 	const standIn = Object.hasOwn(standIns, name) ? standIns[name] : undefined;
 	if (!standIn || value === null) return copyData(value, name, depth, standIns);
 	if (typeof value !== "function") throw invalidOption(`option \`${name}\` must be a function`);
-	return standIn();
+	return standIn(value as (...args: unknown[]) => unknown);
 }
 
 function copyData(value: unknown, name: string, depth: number, standIns: StandIns): unknown {

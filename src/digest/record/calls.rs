@@ -58,7 +58,8 @@ impl<'a> CallLines<'a> {
         let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
         let previous = self.previous_call.replace(call).filter(|previous| previous.name == call.name);
         let (tool, id) = (name_of(call), RecallId::of(transcript, item));
-        let outcome = outcome_of(result, call, self.previous_result.replace(result));
+        let own_outcome = transcript.own_outcome(item);
+        let outcome = outcome_of(result, call, own_outcome, self.previous_result.replace(result));
         let has_outcome = outcome.failed || !outcome.text.is_empty();
         let started_by = call.polled_process().and_then(|process| self.command_running_as(&process));
         let topic = if call.polled_process().is_some() && (outcome.is_running || !has_outcome) {
@@ -66,6 +67,8 @@ impl<'a> CallLines<'a> {
         } else {
             topic_of(started_by.unwrap_or(call), &outcome)
         };
+        // The caller chose these words, so they get the most room that a call's line can have, short of a deed's.
+        let topic = if own_outcome.is_some_and(|line| !line.is_empty()) { topic.max(Topic::Lookup) } else { topic };
         if call.meaning.is_shell && (started_by.is_some() || call.polled_process().is_none()) {
             self.commands.push((started_by.unwrap_or(call), result));
         }

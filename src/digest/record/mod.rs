@@ -56,6 +56,15 @@ pub enum Coverage {
     Protected,
 }
 
+impl Coverage {
+    /// For a digest that stands in place of all its items.
+    pub fn of(transcript: &Transcript, item: ItemIndex, protected_tools: &[String]) -> Self {
+        let is_protected = transcript.items[item].kind == PartKind::Result
+            && protected_tools.iter().any(|tool| tool == &*transcript.call_of(item).tool.name);
+        if is_protected { Self::Protected } else { Self::Whole }
+    }
+}
+
 pub fn record(passage: &ChapterItems, earlier: &[Rc<Chapter>]) -> ChapterContent {
     let transcript = passage.transcript;
     let mut quoted = Quoted::default();
@@ -115,6 +124,10 @@ impl<'a> Recorder<'a> {
         let is_pinned = transcript.message_of(item).is_pinned || coverage == Coverage::Protected;
         if is_pinned && digest_role != DigestRole::Attachment {
             return self.add_pinned(item, digest_role);
+        }
+        // What governs the task is still quoted below, since the caller's line cannot stand for that.
+        if digest_role != DigestRole::Work && transcript.own_outcome(item).is_some() {
+            self.calls.add_result(transcript, item, false, &mut self.content.lines);
         }
         match digest_role {
             DigestRole::UserText => self.add_user_text(item, part.text.clone(), coverage),
@@ -350,15 +363,11 @@ impl<'a> Recorder<'a> {
         self.last_call_of_step.is_some_and(|(_, last_call)| last_call > Some(item))
     }
 
-    /// Where results hold only text, a tool's screenshot comes in a user message with no words, right after them.
     fn is_from_user(&mut self, item: ItemIndex) -> bool {
         let transcript = self.passage.transcript;
         let (index, message) = (transcript.items[item].message, transcript.message_of(item));
         if self.users_message.is_none_or(|(known, _)| known != index) {
-            let follows_result =
-                index.previous().is_some_and(|before| transcript.messages[before].last_role() == Role::Tool);
-            let has_words = message.parts.iter().any(|part| part.kind == PartKind::Text);
-            self.users_message = Some((index, message.role == Role::User && (has_words || !follows_result)));
+            self.users_message = Some((index, message.role == Role::User && !transcript.carries_tools_output(index)));
         }
         self.users_message.is_some_and(|(_, is_users)| is_users)
     }

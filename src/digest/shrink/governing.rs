@@ -21,12 +21,14 @@ impl Shrinker {
     /// something between the two may have lifted the first.
     pub(super) fn retire_old_copies(&mut self) {
         let mut newer: Vec<Quote> = Vec::new();
-        let mut notices = FxHashSet::default();
+        let (mut notices, mut sections) = (FxHashSet::default(), FxHashSet::default());
         for index in (0..self.lines.len()).rev() {
             let line = &self.lines[index];
             let Some(quote) = line.as_quote() else { continue };
             let is_replaced = match quote.kind {
                 QuoteKind::Notice => !notices.insert(line.pattern.exact),
+                // An empty one only removes those before it.
+                QuoteKind::Section => !sections.insert(quote.source.name.clone()) || quote.body.is_empty(),
                 _ if line.topic != Topic::Governing => false,
                 _ => newer.iter().rev().take(MOST_COPIES_COMPARED).any(|later| replaces(later, quote)),
             };
@@ -61,6 +63,29 @@ impl Shrinker {
                 line.abridge(SHORTENED.0, SHORTENED.1);
             }
         });
+    }
+
+    /// Where not all fits, the caller's sections take at most half, so that they cannot crowd out the user's words.
+    /// The long ones share what the short ones leave of that.
+    pub(super) fn abridge_sections(&mut self, total: usize) {
+        if self.totals.all_lines() <= total {
+            return;
+        }
+        let mut sections = self.indexes_of(&[Topic::Governing]);
+        sections.retain(|&index| self.lines[index].kind() == Some(QuoteKind::Section));
+        let mut room = (total / 2).max(total.saturating_sub(self.totals.all_lines() - self.tokens_of(&sections)));
+        while let Some(at) = (0..sections.len()).min_by_key(|&at| self.lines[sections[at]].tokens) {
+            let (share, index) = (room / sections.len(), sections.swap_remove(at));
+            if self.lines[index].tokens > share {
+                // A tenth is to spare, since the ends are cut by bytes.
+                self.edit(index, |line| line.abridge(share * 6 / 10, share * 3 / 10));
+            }
+            room = room.saturating_sub(self.lines[index].tokens);
+        }
+    }
+
+    fn tokens_of(&self, indexes: &[usize]) -> usize {
+        indexes.iter().map(|&index| self.lines[index].tokens).sum()
     }
 
     /// Rules are of no use in part. So the oldest give way whole, to a line with their name and id.
@@ -102,7 +127,7 @@ fn is_plan(line: &Line) -> bool {
 }
 
 pub fn is_pinned(line: &Line) -> bool {
-    matches!(line.kind(), Some(QuoteKind::Pinned | QuoteKind::PinnedUser))
+    matches!(line.kind(), Some(QuoteKind::Pinned | QuoteKind::PinnedUser | QuoteKind::Section))
 }
 
 /// A copy replaces another only if it covers it. A much shorter one from a tool may only say "unchanged".

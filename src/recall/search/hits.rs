@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::escapes::unescape;
@@ -12,6 +12,7 @@ use super::query::Query;
 use super::rank::{Ranked, rank};
 use super::source::Searchable;
 use crate::digest::describe_call;
+use crate::recall::original::Original;
 use crate::transcript::{PartKind, RecallId};
 
 /// Several pages. What ranks lower is better found with other words.
@@ -26,13 +27,21 @@ pub struct Hit<'a> {
     pub bytes: Range<usize>,
     /// The line that it starts on, from 1.
     pub line: usize,
+    /// The originals that matched and that this is shown for: its own, its call, or others that say the same.
+    pub stands_for: Vec<Original<'a>>,
     fingerprint: u64,
 }
 
 impl<'a> Hit<'a> {
     fn new(source: &'a Searchable, passage: usize) -> Self {
         let passage = &source.indexed.passages[passage];
-        Self { source, bytes: passage.bytes.clone(), line: passage.line, fingerprint: passage.fingerprint }
+        Self {
+            source,
+            bytes: passage.bytes.clone(),
+            line: passage.line,
+            stands_for: Vec::new(),
+            fingerprint: passage.fingerprint,
+        }
     }
 
     pub fn raw_text(&self) -> &'a str {
@@ -48,25 +57,34 @@ impl<'a> Hit<'a> {
     pub fn joined(&self, other: &Self) -> Option<Self> {
         let (first, second) = if self.bytes.start < other.bytes.start { (self, other) } else { (other, self) };
         let are_neighbours = std::ptr::eq(self.source, other.source) && first.bytes.end == second.bytes.start;
-        are_neighbours.then_some(Self { bytes: first.bytes.start..second.bytes.end, ..*first })
+        are_neighbours.then(|| Self {
+            bytes: first.bytes.start..second.bytes.end,
+            stands_for: [&*first.stands_for, &second.stands_for].concat(),
+            ..*first
+        })
     }
 
     /// Its two sides of a cut, `at` bytes from its start.
     pub fn split(&self, at: usize) -> (Self, Self) {
         let (cut, line) = (self.bytes.start + at, self.line + self.raw_text()[..at].matches('\n').count());
-        (Self { bytes: self.bytes.start..cut, ..*self }, Self { bytes: cut..self.bytes.end, line, ..*self })
+        (
+            Self { bytes: self.bytes.start..cut, ..self.clone() },
+            Self { bytes: cut..self.bytes.end, line, ..self.clone() },
+        )
     }
 }
 
 /// Best first.
 pub fn best<'a>(sources: &'a [Searchable], query: &Query) -> Vec<Hit<'a>> {
     let ranked = phrases_first(rank(sources, query), sources, query);
-    let (mut hits, mut shown) = (Vec::new(), SeenLines::default());
+    let (mut hits, mut shown) = (Vec::<Hit>::new(), SeenLines::default());
     for Ranked { source, passage, .. } in ranked {
         let hit = result_in_place_of(sources, source).unwrap_or_else(|| Hit::new(&sources[source], passage));
-        if shown.add(&hit) {
+        let place = shown.place_for(&hit, hits.len());
+        if place == hits.len() {
             hits.push(hit);
         }
+        hits[place].stands_for.push(sources[source].original);
         if hits.len() == MOST_HITS {
             break;
         }
@@ -98,25 +116,27 @@ fn result_in_place_of<'a>(sources: &'a [Searchable], source: usize) -> Option<Hi
     (is_told && found.original.item == result.item).then(|| Hit::new(found, 0))
 }
 
-/// Hashes of the passages that have been picked, and of their lines.
+/// Hashes of the passages that have been picked and of their lines, each with the place of the hit that shows it.
 #[derive(Default)]
-struct SeenLines(FxHashSet<u64>);
+struct SeenLines(FxHashMap<u64, usize>);
 
 impl SeenLines {
-    /// Whether the hit has a line that is new. Two reads of a file are cut at different places, so lines are compared.
-    fn add(&mut self, hit: &Hit) -> bool {
+    /// `next` if the hit has a line that is new, and else the place of the last hit that shows one of its lines.
+    /// Two reads of a file are cut at different places, so lines are compared.
+    fn place_for(&mut self, hit: &Hit, next: usize) -> usize {
         let Searchable { original, indexed, lists_attachments, .. } = hit.source;
         // The same "ok" from two calls is two facts, and two images of one size are two images.
         let is_own_fact = *lists_attachments || original.part().kind == PartKind::Result && indexed.passages.len() == 1;
         let seed =
             if is_own_fact { FxBuildHasher.hash_one(RecallId::of(original.transcript, original.item)) } else { 0 };
-        if !self.0.insert(!hit.fingerprint ^ seed) {
-            return false;
+        let passage = !hit.fingerprint ^ seed;
+        if let Some(&place) = self.0.get(&passage) {
+            return place;
         }
-        let mut is_new = is_own_fact;
-        for line in hit.raw_text().lines().map(str::trim).filter(|line| !line.is_empty()) {
-            is_new |= self.0.insert(xxh3_64(line.as_bytes()));
-        }
-        is_new
+        let lines = hit.raw_text().lines().map(str::trim).filter(|line| !line.is_empty());
+        let places = lines.map(|line| *self.0.entry(xxh3_64(line.as_bytes())).or_insert(next));
+        let place = places.max().filter(|_| !is_own_fact).unwrap_or(next);
+        self.0.insert(passage, place);
+        place
     }
 }

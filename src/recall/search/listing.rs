@@ -31,7 +31,10 @@ pub fn page(hits: Vec<Hit>, query: &Query, number: usize, bound: MaxTokens, page
     for entry in entries {
         text += &format!("\n\n{}{}:{}", entry.label, entry.page_hint(bound), entry.quotation);
     }
-    RecallResult::page(text.as_str().into(), Vec::new(), number, pages.len())
+    let originals = entries
+        .iter()
+        .flat_map(|entry| [entry.hit.source.original].into_iter().chain(entry.hit.stands_for.iter().copied()));
+    RecallResult::page(text.as_str().into(), Vec::new(), number, pages.len()).taken_from(originals)
 }
 
 /// Puts the entry on the page, as one with its neighbour in the original if that is there. Gives it back if it does not fit.

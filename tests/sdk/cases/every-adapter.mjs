@@ -108,6 +108,44 @@ for (const [name, host] of Object.entries(hosts)) {
 		assert.deepEqual([(await largest(100)) > 6000, (await largest(26_000)) > 6000], [true, false]);
 	});
 
+	test(`${name}: the caller's own policy reaches the wire, and a recall says where it came from`, async () => {
+		const { url, exchanges } = await startServer(reader(4, () => ({ query: "needle" })));
+		const [reasons, recalls] = [[], []];
+		const options = {
+			tools: { read_file: { outcome: ({ args, text }) => `${args.path} has ${text.length} characters` } },
+			sections: { ticket: "A-17" },
+			foldBefore: (message) => JSON.stringify(message).includes("run-4.log"),
+			onReport: ({ edits }) => reasons.push(...edits.filter(({ isNew }) => isNew).map(({ reason }) => reason)),
+			onRecall: ({ hits }) => recalls.push(hits.length),
+		};
+		const read = ({ path }) => `${path === "run-2.log" ? "needle\n" : ""}${readLog(path)}`;
+		await host(url, options, { read })(ask("Read the logs."));
+		assert.deepEqual([reasons, recalls], [["requested"], [1]]);
+		assert.match(exchanges.at(-1).source, /run-1.log has \d+ characters r\d{12}.*A-17<\/app-section>/);
+	});
+
+	test(`${name}: a policy that throws is logged once, and pruning goes on without it`, async (t) => {
+		const warn = t.mock.method(console, "warn", () => {});
+		const { url, exchanges } = await startServer(reader(10, () => ({ query: "run" })));
+		const fail = () => assert.fail("my own fault");
+		const options = { ...eager, onReport() {}, tools: { read_file: { outcome: fail } }, foldBefore: fail };
+		await host(url, options, { read: ({ path }) => readLog(path) })(ask("Read the logs."));
+		assert.match(exchanges.at(-1).source, /<session-digest/);
+		assert.equal(warn.mock.callCount(), 1);
+		assert.match(warn.mock.calls[0].arguments.join(), /`foldBefore` threw for message 0: my own fault/);
+	});
+
+	test(`${name}: where nobody reads the reports, a warning is logged once`, async (t) => {
+		const warn = t.mock.method(console, "warn", () => {});
+		const { url } = await startServer(() => says("Yes."));
+		const run = host(url, { limits: { tokens: 100 } }, {});
+		for (const _ of [1, 2]) await run({ system: readLog("run-1.log"), ...ask("Go.") });
+		assert.deepEqual(
+			warn.mock.calls.map(({ arguments: [what] }) => what),
+			["secateur: over-limit:"],
+		);
+	});
+
 	if (name === "the AI SDK") continue;
 	test(`${name}: unasked, the recall tool does not go to an agent that has no tools or must call one`, async () => {
 		const offered = async (options, settings) => {

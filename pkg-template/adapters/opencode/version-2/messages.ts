@@ -43,12 +43,14 @@ export function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessa
 
 /** One plugin serves both versions, so the user's functions get messages in the shape of version 1. */
 export function withVersion1Messages(
-	{ protect, timeOf, usageOf }: Pick<PruneOptions<Message>, "protect" | "timeOf" | "usageOf">,
+	{ protect, timeOf, usageOf, foldBefore }: Omit<PruneOptions<Message>, "notes">,
 	history: JoinedMessage[],
 	{ sessionID, agent }: HostRequest,
 ): PruneOptions<JoinedMessage> {
 	const views: Message[] = [];
-	for (const { id = "", role, content, stored } of protect?.messages || timeOf || usageOf ? history : []) {
+	for (const { id = "", role, content, stored } of protect?.messages || timeOf || usageOf || foldBefore
+		? history
+		: []) {
 		const info = { id, sessionID, agent, role, time: stored.time ?? { created: 0 }, tokens: stored.tokens };
 		const view = (role === "tool" && views.at(-1)) || ({ info, parts: [] } as Message);
 		for (const part of content) addPart(view.parts, part);
@@ -60,6 +62,7 @@ export function withVersion1Messages(
 		protect: { ...protect, messages: asking(protect?.messages) },
 		timeOf: asking(timeOf),
 		usageOf: asking(usageOf),
+		foldBefore: asking(foldBefore),
 	} as PruneOptions<JoinedMessage>;
 }
 

@@ -12,7 +12,7 @@ import { type Prompts, writerOf } from "./writer.ts";
 
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */
 export async function setUp(host: Host, given: PruningOptions): Promise<() => Promise<void>> {
-	const { protect, timeOf, usageOf, ...options } = given;
+	const { protect, timeOf, usageOf, foldBefore, ...options } = given;
 	const pruner = new Pruner<JoinedMessage, PruningContext, string>("opencode-2", options);
 	const [open, ending] = [new OpenRequests(), new AbortController()];
 	const notePrompts: Prompts = new Orders();
