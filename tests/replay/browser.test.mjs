@@ -15,6 +15,8 @@ const missing = await replay(made.piSession("Tidy up.", made.missedQuoteMessages
 const noteworthy = {};
 for (const [name, make] of Object.entries(made.NOTEWORTHY)) noteworthy[name] = await replay(make(), { name });
 
+const isFocused = (locator) =>
+	eventually(async () => assert.ok(await locator.evaluate((it) => it === document.activeElement), `${locator}`));
 const topOf = (locator) => locator.evaluate((element) => element.getBoundingClientRect().top);
 const staysAt = (locator, top) => eventually(async () => assert.ok(Math.abs((await topOf(locator)) - top) < 2));
 
@@ -102,6 +104,7 @@ inChromium((open) => {
 		const linkTop = await topOf(link);
 		await link.click();
 		await page.locator(".u-over").first().click();
+		await page.waitForURL(/request=/);
 		const [slider, inspector] = [page.getByRole("slider"), page.locator("#inspector")];
 		const request = await slider.inputValue();
 		assert.ok(Math.abs(request - sample.requests / 2) < 3);
@@ -118,6 +121,97 @@ inChromium((open) => {
 		await showsBill(page, billOf(sample, "balanced"));
 		await page.evaluate(() => history.back());
 		await staysAt(link, linkTop);
+	});
+
+	test("the keyboard's focus and the list's place come back after All sessions and after Back", async (t) => {
+		const { page } = await openReport(t, [...Object.values(noteworthy), sample]);
+		const link = page.getByRole("button", { name: sample.title });
+		await page.evaluate(() => scrollTo(0, 400));
+		const linkTop = await topOf(link);
+		for (const leave of [
+			() => page.getByRole("button", { name: "All sessions" }).press("Enter"),
+			() => page.goBack(),
+		]) {
+			await link.press("Enter");
+			await isFocused(page.locator("h1"));
+			await leave();
+			await staysAt(link, linkTop);
+			await isFocused(link);
+		}
+
+		await link.press("Enter");
+		const dot = page.getByRole("button", { name: "Batch at request" }).first();
+		await dot.press("Enter");
+		await isFocused(page.getByRole("slider"));
+		const next = page.getByRole("button", { name: "batch ›" });
+		await next.focus();
+		for (const _ of sample.detail.runs.balanced.batches) await page.keyboard.press("Enter");
+		assert.ok(await next.isDisabled());
+		await isFocused(next);
+		await page.locator("#inspector .more").first().press("Enter");
+		await isFocused(page.locator("#inspector summary:focus"));
+		await page.goBack();
+		await isFocused(dot);
+		await isOnScreen(dot);
+	});
+
+	test("a drag zooms both charts, the zoom outlasts a visit to a request, and a double click ends it", async (t) => {
+		const { page } = await openReport(t, [sample]);
+		const { x, y, width } = await page.locator(".u-over").first().boundingBox();
+		const [dots, zoomOut] = [page.locator(".mark.batch:visible"), page.getByRole("button", { name: "Zoom out" })];
+		const shows = (...counts) =>
+			eventually(async () => assert.deepEqual([await dots.count(), await zoomOut.count()], counts));
+		const all = sample.detail.runs.balanced.batches.length;
+		await shows(all, 0);
+		// The drag begins on a mark, and leaves it behind.
+		const zoomIn = async () => {
+			await dots.nth(1).hover();
+			await page.mouse.down();
+			await page.mouse.move(x + width - 2, y + 20, { steps: 4 });
+			await page.mouse.up();
+			await eventually(async () => assert.ok((await dots.count()) < all && (await zoomOut.count()) === 2));
+		};
+		await zoomIn();
+		await page.mouse.click(x + 100, y + 20);
+		await isOnScreen(page.getByRole("slider"));
+		await page.goBack();
+		await page.getByLabel("lean").check();
+		await page.getByLabel("balanced").check();
+		await isOnScreen(zoomOut.first());
+		await page.mouse.dblclick(x + 100, y + 20, { delay: 40 });
+		await shows(all, 0);
+		await zoomIn();
+		await zoomOut.last().click();
+		await shows(all, 0);
+		assert.doesNotMatch(page.url(), /request=/);
+	});
+
+	test("a click beside a batch's dot opens that batch, also if the pointer slips", async (t) => {
+		const { page } = await openReport(t, [sample]);
+		const request = sample.detail.runs.balanced.batches[1] + 1;
+		const dot = page.getByRole("button", { name: `Batch at request ${request}` });
+		await isOnScreen(dot);
+		const { x, y } = await dot.boundingBox();
+		await page.mouse.move(x - 3, y + 2);
+		await page.locator(".readout").getByText(`Request ${request}`).waitFor();
+		await page.mouse.down();
+		await page.mouse.move(x - 2, y + 3);
+		await page.mouse.up();
+		await isOnScreen(page.getByText(`Request ${request} of`));
+	});
+
+	test("at 320 px nothing overflows, and the header is whole", async (t) => {
+		for (const [sessions, hash] of [
+			[[sample], ""],
+			[[sample, missing], ""],
+			[[sample, missing], "#session=2&miss=41"],
+		]) {
+			const { page } = await openReport(t, sessions, { viewport: { width: 320, height: 640 }, hash });
+			const tooWide = await page.$$eval("html, header *, .scrolls", (all) =>
+				all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.outerHTML.slice(0, 80)),
+			);
+			assert.deepEqual(tooWide, []);
+		}
 	});
 
 	test("a dearer session says why, with its bill in parts and the host's compaction on the chart", async (t) => {

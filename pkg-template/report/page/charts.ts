@@ -23,19 +23,24 @@ export function contextChart(view: PageView): HTMLElement {
 		return uPlot.paths.bars?.({ align: -1, size: [1], disp });
 	};
 	const rewrites = old.map((value, request) => (run.rewritten[request] ? value : null));
-	const dots = { show: true, size: 7, fill: colour("card"), width: 1.5 };
 	const series: Plot["series"] = [
 		[{ ...area, paths: steps, fill: colour("newInput") }, size],
 		[{ ...area, paths: steps, fill: colour("cacheReads") }, old],
 		[{ ...area, paths: bars(run.cached, old), fill: colour("rewrites") }, rewrites],
 		[{ paths: steps, stroke: colour("none"), width: 1.5, points: { show: false } }, sizes(none)],
-		[{ stroke: colour("text"), paths: () => null, points: dots }, size.map((it, at) => (batches.has(at) ? it : null))],
 	];
 	const describe = (request: number) => [
 		`${view.preset}: ${tokens(sizeAt(run, request))}${batches.has(request) ? ", a batch" : ""}`,
 		`${tokens(run.cached[request] ?? 0)} cached, ${tokens(run.rewritten[request] ?? 0)} rewritten`,
 		`no pruning: ${tokens(sizeAt(none, request))}`,
 	];
+	const dots = run.batches.map((request) => ({
+		request,
+		value: sizeAt(run, request),
+		className: "batch",
+		label: `Batch at request ${count(request + 1)}`,
+		onClick: () => view.showRequest(request),
+	}));
 	const misses = run.misses.map(({ request }) => ({
 		request,
 		value: sizeAt(run, request),
@@ -52,7 +57,7 @@ export function contextChart(view: PageView): HTMLElement {
 	];
 	if (misses.length > 0) entries.push(["miss", "missed quote"]);
 	if (none.summaries.length > 0) entries.push(["compaction", "compaction"]);
-	const chart = plot({ series, format: tokens, describe, marks: [...compactions(view), ...misses] }, view);
+	const chart = plot({ series, format: tokens, describe, marks: [...compactions(view), ...dots, ...misses] }, view);
 	return section("context", "Tokens in each request", chart, key(entries));
 }
 
@@ -66,7 +71,7 @@ export function billChart(view: PageView): HTMLElement {
 	};
 	const chart: Plot = {
 		series: policies.map((policy) => [{ ...look(policy), points: { show: false } }, detail.runs[policy].bill]),
-		format: (amount) => `$${amount}`,
+		format: (amount) => `$${String(amount).replace(/\.\d$/, "$&0")}`,
 		describe: (request) => policies.map((policy) => `${POLICY_NAMES[policy]}: ${dollars(billAt(policy, request))}`),
 		marks: compactions(view),
 		// A policy that costs many times as much runs off the top, so that the others stay apart.

@@ -7,7 +7,9 @@ import { badge, type Child, disclosure, element, muted } from "./dom.ts";
 
 export function heading(title: string, facts: string[]): HTMLElement {
 	const line = facts.flatMap((fact, index) => [index > 0 && " · ", element("bdi", "", fact)]);
-	return element("div", "heading", element("h1", "", title), muted(...line), element("p", "caveat", CAVEAT));
+	// It takes the keyboard's focus when the page changes.
+	const head = Object.assign(element("h1", "", title), { tabIndex: -1 });
+	return element("div", "heading", head, muted(...line), element("p", "caveat", CAVEAT));
 }
 
 /** `marks` stand beside the saving. */

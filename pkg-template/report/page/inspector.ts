@@ -30,8 +30,9 @@ export function inspector(view: PageView): HTMLElement {
 
 	function show(request: number): void {
 		slider.valueAsNumber = request + 1;
-		previous.disabled = earlierBatch() === undefined;
-		next.disabled = laterBatch() === undefined;
+		// A button that is truly disabled would drop the keyboard's focus.
+		previous.ariaDisabled = String(earlierBatch() === undefined);
+		next.ariaDisabled = String(laterBatch() === undefined);
 		shown.replaceChildren(element("div", "", ...requestParts(view, run, request)));
 	}
 

@@ -92,7 +92,9 @@ export function foldedList<Item>(
 	const rowsOrButton = (hidden: Item[]): HTMLElement[] => {
 		if (hidden.length < FEWEST_HIDDEN) return hidden.map(row);
 		const show = () => {
-			more.replaceWith(...hidden.slice(0, ROWS_AT_A_TIME).map(row), ...rowsOrButton(hidden.slice(ROWS_AT_A_TIME)));
+			const rows = hidden.slice(0, ROWS_AT_A_TIME).map(row);
+			more.replaceWith(...rows, ...rowsOrButton(hidden.slice(ROWS_AT_A_TIME)));
+			rows[0]?.querySelector("summary")?.focus({ preventScroll: true });
 		};
 		const more = button(describe(hidden), show, "link more");
 		return [more];

@@ -2,6 +2,7 @@
 
 import type { Preset } from "../../core/types.ts";
 import { PRESETS } from "../figures.ts";
+import { currentSpot, type Spot } from "./spot.ts";
 
 /** Sessions and requests count from 0 here, and from 1 in the address. */
 export interface Place {
@@ -16,12 +17,13 @@ export interface Place {
 
 const NUMBERS = ["session", "request", "miss"] as const;
 
+/** Every field is set, if only to `undefined`. */
 export function readPlace(): Place {
 	const fields = new URLSearchParams(location.hash.slice(1));
 	const place: Place = { preset: PRESETS.find((preset) => preset === fields.get("preset")) };
 	for (const name of NUMBERS) {
 		const number = Number(fields.get(name));
-		if (Number.isInteger(number) && number > 0) place[name] = number - 1;
+		place[name] = Number.isInteger(number) && number > 0 ? number - 1 : undefined;
 	}
 	return place;
 }
@@ -36,11 +38,19 @@ export function writePlace(place: Place, as: "step" | "amendment"): void {
 	const url = new URL(location.href);
 	url.hash = String(fields);
 	try {
+		if (as === "step") history.replaceState(currentSpot(), "");
 		history[as === "step" ? "pushState" : "replaceState"](null, "", url);
 	} catch {
 		// Some viewers forbid it, and Safari limits how often. The page works without.
 	}
 	tellHost(url.hash);
+}
+
+/** After Back: where the reader stood when they took the step. It is given once, since they move on from there. */
+export function takeSpot(): Spot | undefined {
+	const spot: Spot | null = history.state;
+	if (spot) history.replaceState(null, "");
+	return spot ?? undefined;
 }
 
 /** A page that frames the report can open its next one at the same place. */
@@ -53,16 +63,4 @@ export function scrollToLinked({ request, miss }: Place): void {
 	const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
 	if (navigation?.type !== "navigate" || parent !== window) return;
 	document.getElementById(request === undefined ? `miss-${miss}` : "inspector")?.scrollIntoView();
-}
-
-/** Redraws, and then scrolls so that the section which the reader was looking at has not moved. */
-export function keepingScroll(redraw: () => void): void {
-	const topOf = (id: string) => document.getElementById(id)?.getBoundingClientRect().top;
-	const sections = [...document.querySelectorAll("main section[id]")];
-	const anchor = sections.findLast((it) => it.getBoundingClientRect().top < innerHeight / 3);
-	const [before, scrolled] = [anchor && topOf(anchor.id), scrollY];
-	redraw();
-	const after = anchor && topOf(anchor.id);
-	if (before === undefined || after === undefined || scrolled === 0) scrollTo(0, scrolled);
-	else scrollBy(0, after - before);
 }

@@ -30,7 +30,10 @@ export function sessionList(
 		const shared = session.notices.find(({ code }) => code === "shared-requests")?.message;
 		const name = cell(
 			"session",
-			button(titleOf(session), () => onChoose(index), "link"),
+			Object.assign(
+				button(titleOf(session), () => onChoose(index), "link"),
+				{ id: `session-${index}` },
+			),
 			session.title !== undefined && element("small", "file", element("bdi", "", session.name)),
 			...marksOf(session),
 		);
