@@ -29,3 +29,7 @@ declare module "*.wasm" {
 declare module "*.wasm?module" {
 	export { default } from "*.wasm";
 }
+
+declare module "generated:pako" {
+	export { Inflate } from "pako";
+}

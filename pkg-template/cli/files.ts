@@ -16,6 +16,7 @@ import {
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import type { SessionFile } from "../report/bytes.ts";
+import { compareSessionPaths } from "../report/order.ts";
 import {
 	DATABASE_NAME,
 	isTree,
@@ -102,7 +103,7 @@ export function findFiles(paths: string[], onError: (path: string, error: unknow
 				addStore(path, sessionsInDatabase(identity));
 			} else if (stats?.isDirectory()) {
 				seen.add(identity);
-				for (const name of readdirSync(path).sort()) {
+				for (const name of readdirSync(path).sort(compareSessionPaths)) {
 					if (name !== "node_modules" && name !== ".git") visit(join(path, name), false);
 				}
 			} else if (isNamed || (stats?.isFile() && wanted.test(path))) {

@@ -1,3 +1,4 @@
+import { Inflate } from "generated:pako";
 import { SecateurError } from "../core/error.ts";
 
 /** A session file: a `File`, its text or bytes, or a stream of either. It may be gzipped or UTF-16. */
@@ -13,7 +14,7 @@ const MOST_BYTES = 512 * 1024 * 1024;
 export async function wholeUtf8Of(file: SessionFile): Promise<Uint8Array[]> {
 	const pieces = await wholeOf(file);
 	const [first, second, third, fourth] = pieces.slice(0, 4).flatMap((piece) => [...piece.subarray(0, 4)]);
-	if (first === 0x1f && second === 0x8b) return wholeUtf8Of(namingDamage("gzip", gunzip(pieces)));
+	if (first === 0x1f && second === 0x8b) return wholeUtf8Of(await gunzip(pieces));
 	if (first === 0x28 && second === 0xb5 && third === 0x2f && fourth === 0xfd) {
 		const advice = "unpack it first, or use the command on Node 22.15 or later";
 		throw new SecateurError("unreadable-session", `compressed with zstd; ${advice}`);
@@ -32,7 +33,7 @@ export async function wholeOf(file: SessionFile): Promise<Uint8Array[]> {
 		const bytes = typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk;
 		if (!ArrayBuffer.isView(bytes)) throw notAFile();
 		total += bytes.length;
-		if (total > MOST_BYTES) throw new SecateurError("too-large", "too large: the file is past 512 MB, unpacked");
+		if (total > MOST_BYTES) throw tooLarge();
 		// A stream may fill the same buffer again.
 		const own = bytes === file ? bytes : new Uint8Array(bytes);
 		for (let at = 0; at < own.length; at += PIECE_BYTES) pieces.push(own.subarray(at, at + PIECE_BYTES));
@@ -44,7 +45,7 @@ export async function* namingDamage(packing: string, unpacked: AsyncIterable<Uin
 	try {
 		yield* unpacked;
 	} catch (cause) {
-		throw new SecateurError("unreadable-session", `the ${packing} data is damaged or cut off`, { cause });
+		throw damaged(packing, cause);
 	}
 }
 
@@ -55,8 +56,25 @@ function chunksOf(file: SessionFile): Iterable<string | Uint8Array> | AsyncItera
 	throw notAFile();
 }
 
-function gunzip(pieces: Uint8Array[]): AsyncIterable<Uint8Array> {
-	return iterate(new Blob(pieces as Uint8Array<ArrayBuffer>[]).stream().pipeThrough(new DecompressionStream("gzip")));
+/** A browser's own DecompressionStream refuses a file of several members, such as a log that was appended to. */
+async function gunzip(pieces: Uint8Array[]): Promise<Iterable<Uint8Array>> {
+	const unpacked: Uint8Array[] = [];
+	let total = 0;
+	const inflater = new Inflate();
+	inflater.onData = (piece) => {
+		total += piece.length;
+		if (total > MOST_BYTES) throw tooLarge();
+		unpacked.push(piece.slice());
+	};
+	// In one push, since pako takes a member that ends with a push for the last.
+	const packed = await new Blob(pieces as Uint8Array<ArrayBuffer>[]).arrayBuffer();
+	if (!inflater.push(packed, true)) throw damaged("gzip", inflater.msg);
+	return lettingGo(unpacked);
+}
+
+/** Each piece is let go once the reader has its copy. */
+export function* lettingGo(pieces: Uint8Array[]): Iterable<Uint8Array> {
+	for (pieces.reverse(); pieces.length > 0; ) yield pieces.pop() as Uint8Array;
 }
 
 function* decoded(pieces: Uint8Array[], encoding: string): Iterable<string> {
@@ -72,6 +90,14 @@ async function* iterate(stream: ReadableStream<Uint8Array>): AsyncIterable<Uint8
 	} finally {
 		reader.cancel().catch(() => {});
 	}
+}
+
+function tooLarge(): SecateurError {
+	return new SecateurError("too-large", "too large: the file is past 512 MB, unpacked");
+}
+
+function damaged(packing: string, cause: unknown): SecateurError {
+	return new SecateurError("unreadable-session", `the ${packing} data is damaged or cut off`, { cause });
 }
 
 function notAFile(): SecateurError {

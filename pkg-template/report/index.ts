@@ -3,6 +3,7 @@
 export { limitDetail } from "./budget.ts";
 export type { SessionFile } from "./bytes.ts";
 export { reportHtml } from "./html.ts";
+export { compareSessionPaths } from "./order.ts";
 export { isUnused, overviewOf, replay, replayAll } from "./replay.ts";
 export { sampleSession } from "./sample.ts";
 export type {

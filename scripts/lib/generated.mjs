@@ -6,6 +6,9 @@ import { build, transform } from "esbuild";
 import { root } from "./shell.mjs";
 import { bindingsFolder } from "./wasm.mjs";
 
+const licenceOf = (name, title) =>
+	`/*! Includes ${title}.\n\n${readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}\n*/`;
+
 const modules = {
 	/** wasm-bindgen's glue holds one instance in module state. Inside a function, each instance gets its own. */
 	async glue() {
@@ -18,6 +21,19 @@ const modules = {
 		return `export default "${readFileSync(join(bindingsFolder, "secateur_bg.wasm"), "base64")}";`;
 	},
 
+	/** The part of pako that unpacks. The package has no dependencies, so it carries this. */
+	async pako() {
+		const { outputFiles } = await build({
+			stdin: { contents: 'export { Inflate } from "pako";', resolveDir: root },
+			bundle: true,
+			minify: true,
+			format: "esm",
+			banner: { js: licenceOf("pako", "pako, a port of zlib by Jean-loup Gailly and Mark Adler") },
+			write: false,
+		});
+		return outputFiles[0].text;
+	},
+
 	/** The report's script and styles as text, so that the page needs no other file. */
 	async page() {
 		const { outputFiles } = await build({
@@ -28,7 +44,7 @@ const modules = {
 			minify: true,
 			format: "iife",
 			target: "es2022",
-			banner: { js: `/*! Includes uPlot.\n\n${readFileSync(join(root, "node_modules/uplot/LICENSE"), "utf8")}\n*/` },
+			banner: { js: licenceOf("uplot", "uPlot") },
 			write: false,
 		});
 		const text = (extension) => JSON.stringify(outputFiles.find(({ path }) => path.endsWith(extension))?.text ?? "");

@@ -191,6 +191,7 @@ test("a file that cannot be replayed gets its cause", async () => {
 		[body.replace('"user",', '"user"'), /not valid JSON: expected `,` or `}` at line 5, column 7/],
 		[jsonLines([JSON.parse(body), JSON.parse(body)]), /holds 2 conversations/],
 		[gzipSync(body).subarray(0, 100), /gzip data is damaged or cut off/],
+		[Buffer.concat([gzipSync(body), gzipSync(body).subarray(0, -3)]), /gzip data is damaged or cut off/],
 		[Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0), /zstd/],
 	];
 	for (const [file, message] of cases) await assert.rejects(replay(file), { code: "unreadable-session", message });
