@@ -81,8 +81,7 @@ function fileOf(entry: FileSystemEntry): Promise<File> {
  */
 export async function copy(chosen: Chosen[], signal: AbortSignal, onFile: (path: string) => void): Promise<Copies> {
 	const copies: Copies = { files: [], skipped: [] };
-	// In this order a fork, whose name has a later time, follows its parent.
-	for (const { path, isInFolder, open } of chosen.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
+	for (const { path, isInFolder, open } of chosen) {
 		if (signal.aborted) break;
 		onFile(path);
 		const read = async () => {

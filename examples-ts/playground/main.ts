@@ -1,3 +1,4 @@
+import { onDrop } from "./drops.ts";
 import { type Chosen, copy, droppedFiles, pickedFiles } from "./files.ts";
 import { ReportFrame } from "./frame.ts";
 import type { Answer, Job } from "./worker.ts";
@@ -7,10 +8,12 @@ const AS_RECORDED = "as recorded";
 const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
 const model = byId<HTMLInputElement>("model");
 const progress = byId<HTMLProgressElement>("progress");
-const report = new ReportFrame(byId("report"), () => document.body.classList.add("dragging"));
+const report = new ReportFrame(byId("report"));
 
 /** What the report on the page was made from. */
 let shown: Job | undefined;
+/** What a change of model replays: the user's latest choice, unless it was refused or is still being read. */
+let wanted: Job["input"] | undefined;
 /** Stops the work that is under way. */
 let work = new AbortController();
 
@@ -19,9 +22,12 @@ async function start(getInput: (signal: AbortSignal) => Promise<Job["input"]>): 
 	work.abort();
 	work = new AbortController();
 	const { signal } = work;
+	wanted = undefined;
 	showWork("Looking for sessions");
 	const input = await getInput(signal);
-	if (!signal.aborted) replay({ input, model: model.value }, signal);
+	if (signal.aborted) return;
+	wanted = input;
+	replay({ input, model: setModel(model.value) }, signal);
 }
 
 function openFiles(chosen: Chosen[] | Promise<Chosen[]>): void {
@@ -32,22 +38,42 @@ function replay(job: Job, signal: AbortSignal): void {
 	// A new worker for each replay can be stopped at any moment, and gives its memory back.
 	const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
 	signal.onabort = () => worker.terminate();
-	worker.onerror = () => finish("The worker could not run");
+	worker.onerror = () => giveUp("The worker could not run");
 	worker.onmessage = ({ data }: MessageEvent<Answer>) => {
 		if (signal.aborted) return;
 		if ("working" in data) return showWork(data.working, data.progress);
-		if ("problem" in data) return finish(data.problem);
-		report.show(data.html, job.input === shown?.input);
+		if ("problem" in data) return data.isAboutModel ? waitForModel(data.problem, job) : giveUp(data.problem);
+		if (job.input === shown?.input) report.update(data.html);
+		else report.show(data.html);
 		shown = job;
 		finish();
 	};
-	showWork(`Replaying ${job.input === "sample" ? "the sample" : (job.input.files[0]?.path ?? "")}`);
+	showWork(`Replaying ${nameOf(job.input)}`);
 	worker.postMessage(job);
+}
+
+function nameOf(input: Job["input"]): string {
+	if (input === "sample") return "the sample";
+	const [only, ...others] = input.files;
+	return only && others.length === 0 ? only.path : `${input.files.length} files`;
+}
+
+function waitForModel(problem: string, { input }: Job): void {
+	const isNew = input !== shown?.input;
+	finish(isNew ? `${problem}. Correct or clear the model to replay ${nameOf(input)}` : problem);
+	model.ariaInvalid = "true";
+	if (isNew) model.focus();
+}
+
+function giveUp(problem?: string): void {
+	wanted = shown?.input;
+	finish(problem);
 }
 
 function showWork(label: string, share?: number): void {
 	byId("working").hidden = false;
-	byId("report").inert = byId("pricing").inert = true;
+	byId("report").inert = true;
+	model.ariaInvalid = null;
 	byId("problem").hidden = true;
 	byId("label").textContent = label;
 	if (share === undefined) progress.removeAttribute("value");
@@ -57,19 +83,21 @@ function showWork(label: string, share?: number): void {
 function finish(problem?: string): void {
 	work.abort();
 	byId("working").hidden = true;
-	byId("report").inert = byId("pricing").inert = false;
+	byId("report").inert = false;
 	byId("problem").hidden = problem === undefined;
-	byId("problem").textContent = `${problem}.${report.isShowing ? " The report below is the earlier one." : ""}`;
+	byId("problem").textContent = `${problem}.${shown ? " The report below is the earlier one." : ""}`;
 }
 
-function setModel(text: string): void {
-	model.value = text.toLowerCase() === AS_RECORDED ? "" : text;
+/** Tidies the box, and gives what it then holds. */
+function setModel(text: string): string {
+	model.value = text.trim().toLowerCase() === AS_RECORDED ? "" : text.trim();
 	byId("as-recorded").hidden = model.value === "";
+	return model.value;
 }
 
 function reprice(text: string): void {
-	setModel(text.trim());
-	const input = shown?.input;
+	setModel(text);
+	const input = wanted;
 	if (input) start(async () => input);
 }
 
@@ -84,19 +112,14 @@ for (const kind of ["file", "folder"]) {
 }
 byId("sample").onclick = () => start(async () => "sample");
 byId("cancel").onclick = () => {
-	finish();
+	giveUp();
 	if (shown) setModel(shown.model);
+	byId("open-file").focus();
 };
-byId("as-recorded").onclick = () => reprice("");
+byId("as-recorded").onclick = () => {
+	// The button is about to go.
+	model.focus();
+	reprice("");
+};
 model.onchange = () => reprice(model.value);
-
-document.ondragover = (event) => {
-	event.preventDefault();
-	document.body.classList.add("dragging");
-};
-document.ondragleave = () => document.body.classList.remove("dragging");
-document.ondrop = (event) => {
-	event.preventDefault();
-	document.body.classList.remove("dragging");
-	if (event.dataTransfer?.types.includes("Files")) openFiles(droppedFiles(event.dataTransfer));
-};
+onDrop((dropped) => openFiles(droppedFiles(dropped)));

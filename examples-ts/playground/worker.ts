@@ -3,6 +3,7 @@
 
 import { type Model, prune } from "secateur";
 import {
+	compareSessionPaths,
 	isUnused,
 	limitDetail,
 	replay,
@@ -19,9 +20,12 @@ export interface Job {
 	model: string;
 }
 
-export type Answer = { working: string; progress: number } | { html: string } | { problem: string };
+export type Answer =
+	{ working: string; progress: number } | { html: string } | { problem: string; isAboutModel: boolean };
 
 const SAMPLE_NAME = "Sample session (generated, not a real recording)";
+
+class ModelError extends Error {}
 
 const answer = (message: Answer) => postMessage(message);
 const reasonOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
@@ -35,7 +39,7 @@ self.onmessage = async ({ data: job }: MessageEvent<Job>) => {
 			answer({ html: await reportOn(job.input, model) });
 		}
 	} catch (error) {
-		answer({ problem: reasonOf(error) });
+		answer({ problem: reasonOf(error), isAboutModel: error instanceof ModelError });
 	}
 };
 
@@ -46,14 +50,15 @@ function readModel(text: string): Model | undefined {
 		const { warnings } = prune([], { model }).report;
 		if (!warnings.some(({ code }) => code === "unknown-model")) return model;
 	} catch (cause) {
-		throw new Error(`The model must be an id or a profile as JSON: ${reasonOf(cause)}`, { cause });
+		throw new ModelError(`The model must be an id or a profile as JSON: ${reasonOf(cause)}`, { cause });
 	}
-	throw new Error(`Unknown model "${text}"; give its prices as a profile in JSON`);
+	throw new ModelError(`Unknown model "${text}" (for a new one, give its prices as a profile in JSON)`);
 }
 
 async function reportOn({ files, skipped }: Copies, model: Model | undefined): Promise<string> {
 	const sessions: SessionReplay[] = [];
 	const counted = new Set<string>();
+	files.sort((a, b) => compareSessionPaths(a.path, b.path));
 	for (const [index, { path, bytes, isInFolder }] of files.entries()) {
 		const working = `Replaying ${path}${files.length > 1 ? ` (${index + 1} of ${files.length})` : ""}`;
 		const onProgress = (share: number) => answer({ working, progress: (index + share) / files.length });

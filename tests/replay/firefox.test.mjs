@@ -58,7 +58,11 @@ describe("in Firefox", { skip: firefox().skip }, () => {
 	test("the playground shows a good file after an image, and prices it anew after it has grown", async (t) => {
 		const page = await open(t, playground, 1280);
 		const report = async () => (await page.$("iframe")).contentFrame();
-		const choose = async (path) => (await page.$("#file")).uploadFile(path);
+		const choose = async (path) => {
+			await (await page.$("#file")).uploadFile(path);
+			// Puppeteer throws, where nothing can catch it, if a frame is replaced while it looks inside.
+			await page.waitForSelector("#working[hidden]", { timeout: 0 });
+		};
 		const showsBill = (bill) =>
 			eventually(async () => assert.equal(await found(report, ".tile b").evaluate((it) => it.textContent), bill));
 

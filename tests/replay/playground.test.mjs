@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { appendFileSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { replay, sampleSession } from "secateur/replay";
@@ -91,6 +91,88 @@ inChromium((openPage) => {
 		}
 		await page.getByRole("button", { name: "As recorded" }).click();
 		await showsBill(report, billOf(replayed, "lean"));
+	});
+
+	test("a file that is chosen while the model has a typo waits for the model", async (t) => {
+		const { page, choose, priceAs, report } = await open(t);
+		await priceAs("claude-opsu");
+		await choose(good);
+		await isOnScreen(page.getByText(/Unknown model "claude-opsu".*to replay mine\.jsonl\.gz/));
+		await page.keyboard.press("Control+A");
+		await page.keyboard.type("claude-opus-4-5\n");
+		await showsBill(report, billOf(await replay(session, { model: "claude-opus-4-5" }), "balanced"));
+
+		await priceAs("claude-opsu");
+		await choose(made.save("next.jsonl", made.piSession("The next.")));
+		await isOnScreen(page.getByText("to replay next.jsonl"));
+		await page.getByRole("button", { name: "As recorded" }).click();
+		await isOnScreen(report.getByRole("heading", { name: "The next." }));
+	});
+
+	test("a change of model keeps the reader's place, the keyboard's focus and Back", async (t) => {
+		const { page, choose, priceAs, report } = await open(t);
+		await choose([good, made.save("other.jsonl", made.piSession("Another."))]);
+		await report.getByRole("button", { name: replayed.title }).click();
+		await report.getByRole("button", { name: "more part" }).first().click();
+		const inspector = report.locator("#inspector");
+		const place = async () => [
+			Math.round((await inspector.boundingBox()).y / 4),
+			await report.getByRole("slider").inputValue(),
+		];
+		const before = await place();
+		await priceAs("claude-opus-4-5");
+		await report.getByText("priced as").waitFor();
+		assert.deepEqual(await place(), before);
+		assert.equal(await page.evaluate(() => document.activeElement.id), "model");
+		await page.evaluate(() => history.back());
+		await isOnScreen(report.getByRole("button", { name: "Another." }));
+	});
+
+	test("a folder gives the command's figures, with a fork and a gzip of two members in it", async (t) => {
+		const { page, report } = await open(t);
+		const folder = temporaryFolder();
+		const sessionOf = (steps) => made.jsonLines(made.piRecords(made.piMessages({ steps })));
+		const parent = sessionOf(3);
+		mkdirSync(join(folder, "a"));
+		made.save("a.jsonl.gz", Buffer.concat([gzipSync(parent.slice(0, 99)), gzipSync(parent.slice(99))]), folder);
+		made.save("a/fork.jsonl", sessionOf(6), folder);
+		made.save("a-b.jsonl", sessionOf(9), folder);
+		await page.locator("#folder").setInputFiles(folder);
+		await isOnScreen(report.getByText("All 3 sessions"));
+		const figures = (json) =>
+			JSON.parse(json).sessions.map((it) => [basename(it.name), it.requests, it.outcomes.balanced.bill]);
+		assert.deepEqual(
+			figures(await report.locator("#data").textContent()),
+			figures(made.secateur(["replay", "--json", folder]).stdout),
+		);
+	});
+
+	test("the report still takes the mouse after a drag of its text, and after a file has brushed over it", async (t) => {
+		const { page, choose, report } = await open(t);
+		await choose(good);
+		await showsBill(report, billOf(replayed, "balanced"));
+		// The mouse is driven by hand, since a locator's click waits until it would hit.
+		async function clickOn(preset) {
+			const { x, y } = await report.getByLabel(preset).boundingBox();
+			await page.mouse.move(x + 8, y + 8, { steps: 3 });
+			await eventually(async () => {
+				await page.mouse.click(x + 10, y + 10);
+				assert.ok(await report.getByLabel(preset).isChecked());
+			});
+		}
+		const { x, y } = await report.locator(".caveat").boundingBox();
+		await page.mouse.dblclick(x + 30, y + 8);
+		await page.mouse.down();
+		await page.mouse.move(x + 60, y + 20, { steps: 5 });
+		await page.mouse.up();
+		await clickOn("lean");
+
+		const devTools = await page.context().newCDPSession(page);
+		const data = { items: [], files: [good], dragOperationsMask: 1 };
+		await devTools.send("Input.dispatchDragEvent", { type: "dragEnter", x: 600, y: 400, data });
+		await page.locator("body.dragging").waitFor();
+		await devTools.send("Input.dispatchDragEvent", { type: "dragCancel", x: 600, y: 400, data });
+		await clickOn("careful");
 	});
 
 	test("it takes several files, and a folder", async (t) => {
