@@ -22,3 +22,14 @@ export function textOf({ content }: AgentMessage): string {
 	});
 	return lines.join("\n");
 }
+
+/** Within this many pixels of its end, a list counts as scrolled to it. */
+const NEAR_END = 24;
+
+export function isAtEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean {
+	return scrollHeight - scrollTop - clientHeight < NEAR_END;
+}
+
+export function scrollToEnd(list: HTMLElement): void {
+	list.scrollTop = list.scrollHeight;
+}

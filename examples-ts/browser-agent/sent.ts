@@ -1,7 +1,7 @@
 // The right half of the page: what the model was sent, request by request.
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { countMessage, type PruneReport } from "secateur";
-import { element, find, textOf } from "./dom.ts";
+import { element, find, isAtEnd, scrollToEnd, textOf } from "./dom.ts";
 
 const MOST_BARS = 80;
 const LABELS: Record<string, string> = { user: "you", assistant: "model", toolResult: "result" };
@@ -9,8 +9,8 @@ const LABELS: Record<string, string> = { user: "you", assistant: "model", toolRe
 const chart = find("#chart");
 const list = find("#sent");
 const numbers = new Intl.NumberFormat("en");
-/** By message. A row that is kept stays open if the reader opened it. */
-const rows = new WeakMap<AgentMessage, HTMLElement>();
+/** Those in the list. Secateur's messages are new objects in each request, so they are known by their JSON. */
+let rows = new Map<AgentMessage | string, HTMLElement>();
 let requests = 0;
 
 /** `history` tells the agent's own messages from those that Secateur wrote or edited. */
@@ -20,23 +20,39 @@ export function showRequest(sent: AgentMessage[], report: PruneReport, history: 
 	find("#tokens-after").textContent = numbers.format(report.tokensAfter);
 	addBar(report);
 
-	const originals = new Set(history);
-	const edited = [...list.querySelectorAll<HTMLDetailsElement>(".digest, .stub")];
-	const opened = new Set(edited.filter((row) => row.open).map((row) => row.textContent));
-	list.replaceChildren(
-		...sent.map((message) => {
-			const row = rows.get(message) ?? rowOf(message, kindOf(message, originals.has(message)));
-			rows.set(message, row);
-			// Secateur's messages are new objects in each request.
-			if (opened.has(row.textContent)) row.setAttribute("open", "");
-			return row;
-		}),
-	);
+	// The list keeps to its end, but holds still for a reader who points at it or has scrolled back, until the next ask.
+	const isNewAsk = sent.at(-1)?.role === "user";
+	const follows = isNewAsk || (isAtEnd(list) && !list.matches(":hover"));
+	const newest = showRows(sent, new Set(history));
+	// A recall is what the page is there to show.
+	const isRecall = newest?.matches(".recalled");
+	if (isRecall) newest?.setAttribute("open", "");
+	if (follows || isRecall) scrollToEnd(list);
 }
 
-function kindOf({ role }: AgentMessage, isOriginal: boolean): string {
+/** Gives the last row. One that stays is not touched: if it were put in anew, it would lose a click and the focus. */
+function showRows(sent: AgentMessage[], originals: Set<AgentMessage>): HTMLElement | undefined {
+	const earlier = rows;
+	rows = new Map();
+	for (const message of sent) {
+		const key = originals.has(message) ? message : JSON.stringify(message);
+		rows.set(key, earlier.get(key) ?? rowOf(message, kindOf(message, originals.has(message))));
+	}
+	for (const [key, row] of earlier) if (!rows.has(key)) row.remove();
+	let previous: HTMLElement | undefined;
+	for (const row of rows.values()) {
+		if (!row.isConnected && previous) previous.after(row);
+		else if (!row.isConnected) list.prepend(row);
+		previous = row;
+	}
+	return previous;
+}
+
+function kindOf(message: AgentMessage, isOriginal: boolean): string {
+	const { role } = message;
 	if (!isOriginal && role === "user") return "digest";
 	if (!isOriginal && role === "toolResult") return "stub";
+	if (role === "toolResult" && message.toolName === "recall_history") return "recalled";
 	return LABELS[role] ?? role;
 }
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { installWithSecateur } from "../../examples-ts/install.mjs";
 import { withoutMarks } from "../pi/support/anthropic.mjs";
+import { eventually, isOnScreen } from "../replay/browsers.mjs";
 import { chromium, exec, launchChromium, node22, root } from "../support/index.mjs";
 
 const cwd = join(root, "examples-ts/browser-agent");
@@ -54,6 +55,7 @@ describe("the browser agent in Chromium", { skip: chromium().skip }, () => {
 		assert.match(await ask("How long did deployment 3 take?"), /deployment 3 went live after 122 seconds/);
 		assert.equal(await page.locator("code.recall").count(), 1);
 		assert.deepEqual(resultsIn(bodies.at(-1)).at(-1).content, third);
+		await isOnScreen(page.locator("#sent .recalled summary"));
 
 		const prompts = bodies.map(({ messages }) => withoutMarks(messages).slice(0, -1));
 		const rewrites = prompts.filter((prompt, at) => at > 0 && !prompt.startsWith(prompts[at - 1]));
@@ -67,11 +69,33 @@ describe("the browser agent in Chromium", { skip: chromium().skip }, () => {
 		assert.equal(digest, bodies.at(-1).messages[0].content[0].text, "the view shows the text on the wire");
 	});
 
+	test("while it works a row takes a click that spans a request, and Stop ends the work", async (t) => {
+		const { page, bodies, ask } = await open(t, { width: 1280, height: 800 });
+		const held = [];
+		await page.route("**/v1/messages*", (route) => held.push(route));
+		await page.getByRole("button", { name: "Read logs 1 to 30" }).click();
+		const row = page.locator("#sent .you");
+		await row.locator("summary").hover();
+		await page.mouse.down();
+		await eventually(() => held[0].continue());
+		await page.locator("#sent .result").waitFor();
+		await page.mouse.up();
+		assert.ok(await row.evaluate((it) => it.open));
+
+		await eventually(() => assert.equal(held.length, 2));
+		await page.getByRole("button", { name: "Stop" }).click();
+		await isOnScreen(page.getByText("Stopped."));
+		await page.locator("input:focus").waitFor();
+		assert.equal(bodies.length, 2);
+		await page.unroute("**/v1/messages*");
+		assert.match(await ask("Read logs 5 to 6"), /I have read 2 of the logs/);
+	});
+
 	test("on a phone nothing overflows, markup stays text, and a refused request is shown", async (t) => {
-		const { page, ask } = await open(t, { width: 375, height: 700 });
+		const { page, ask } = await open(t, { width: 320, height: 700 });
 		assert.match(await ask(`<img src="x"> ${"wide".repeat(40)}`), /^Try "Read logs/);
 		assert.equal(await page.locator("img").count(), 0);
-		assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+		assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
 
 		await page.route("**/v1/messages*", (route) => route.fulfill({ status: 400, body: "no credit" }), { times: 1 });
 		assert.match(await ask("Read log 1"), /no credit/);
