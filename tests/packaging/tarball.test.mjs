@@ -12,7 +12,14 @@ const read = (name) => readFileSync(join(installed, name));
 const manifest = JSON.parse(read("package.json"));
 
 test("it holds the build and its papers, and brings no other package", () => {
-	assert.deepEqual(readdirSync(installed).sort(), ["LICENSE", "README.md", "package.json", "pkg"]);
+	assert.deepEqual(readdirSync(installed).sort(), [
+		"CHANGELOG.md",
+		"LICENSE",
+		"README.md",
+		"docs",
+		"package.json",
+		"pkg",
+	]);
 	assert.deepEqual(
 		readdirSync(join(project, "node_modules")).filter((name) => !name.startsWith(".")),
 		["secateur"],

@@ -37,7 +37,7 @@ test("the example lets one summary through, and stops after three that fail", as
 });
 
 test("the example, the extension and the manual's code type-check against pi's own types", async () => {
-	const [, manual] = readFileSync(join(root, "docs/pi.md"), "utf8").match(/```ts\n([\s\S]*?)```/);
+	const [, manual] = readFileSync(join(root, "docs/hosts/pi.md"), "utf8").match(/```ts\n([\s\S]*?)```/);
 	const usage = `
 		import type { ExtensionFactory } from "@earendil-works/pi-coding-agent";
 		import secateur, { createExtension } from "secateur/pi";
