@@ -6,6 +6,7 @@ import type { PruneOptions } from "../core/types.ts";
 import type { Usage } from "../host/events.ts";
 import type { Warn } from "../host/listeners.ts";
 import type { HostRequest } from "../host/pruner.ts";
+import { Gathered } from "./gathered.ts";
 import { holderOf, type KeeperOptions, Memory, NoteKeeper, type NoteStore } from "./keeper.ts";
 import { type HostWriter, noteIn } from "./writer.ts";
 
@@ -26,9 +27,6 @@ export type WriteNote<M> = (
 /** A server may make a middleware for each request. Those with one store must not each buy the same note. */
 const memories = new WeakMap<NoteStore, Memory>();
 
-/** A store's key begins with the one by which the core knows the note. That is all there was of a key of version 1. */
-const coreKeyOf = (key: string): string => key.split("-")[0] ?? key;
-
 export class Notes {
 	readonly #options: KeeperOptions;
 	readonly #log: Warn;
@@ -44,71 +42,33 @@ export class Notes {
 
 	/** Prepares a request with all the notes that its folds have. */
 	async prepare<M>(request: NotedRequest<M>): Promise<{ prepared: PreparedRequest<M>; writeNote: WriteNote<M> }> {
-		const holder = holderOf(this.#options.store);
-		const scope = holder === "one conversation" ? undefined : scopeOf(request);
-		const { all, likely } = keysOf(request, scope);
-		const storeKeys = new Map(all.toReversed().map((key) => [coreKeyOf(key), key]));
-		const keeper = new NoteKeeper([...new Set(all)], this.#memory, this.#options, this.#log);
-		const notes: Record<string, string> = {};
-		const sought = new Set<string>();
+		const scope = holderOf(this.#options.store) === "one conversation" ? undefined : scopeOf(request);
+		const keys = keysOf(request, scope);
+		const keeper = new NoteKeeper([...new Set(keys.all)], this.#memory, this.#options, this.#log);
+		const gathered = new Gathered(keys, keeper);
+		const prepared = await gathered.prepare(request);
 
-		/** Adds what `seek` finds to `notes`, and says whether any of it can change the request. */
-		const collect = async (coreKeys: string[], seek: (key: string) => Promise<string | undefined>) => {
-			const found = coreKeys.map(async (coreKey) => {
-				const key = storeKeys.get(coreKey);
-				const text = key && (await seek(key));
-				if (text !== undefined) notes[coreKey] = text;
-				return text;
-			});
-			return (await Promise.all(found)).some(Boolean);
-		};
-		const find = (key: string) => keeper.find(key);
-		const inherit = async (key: string) =>
-			(await find(key)) ?? (holder === "one person" ? keeper.inherit(key, coreKeyOf(key)) : undefined);
-		const findDue = async (key: string) => (await find(key)) ?? keeper.awaitAtFold(key, request.signal);
-
-		await Promise.all(likely.map(find));
-		for (const [coreKey, key] of storeKeys) {
-			const text = this.#memory.known.get(key);
-			if (text !== undefined) notes[coreKey] = text;
-		}
-		// A note can move the folds after it, and so the keys of their notes. Each round finds a note or is the last.
-		for (;;) {
-			const prepared = request.prepare(notes, true);
-			const { past = [], due = [], open } = prepared.missingNotes ?? {};
-			const unsought = past.filter((key) => !sought.has(key));
-			for (const key of unsought) sought.add(key);
-			if (await collect(unsought, find)) continue;
-			// A past fold with no note, not even an empty one, shows that another plan asked for this conversation's notes:
-			// that of an earlier release or another preset. They can stand at any request.
-			const isOlder = unsought.some((key) => notes[key] === undefined);
-			const unknown = isOlder ? [...storeKeys.keys()].filter((key) => notes[key] === undefined) : [];
-			if ((await collect(unknown, inherit)) || (await collect(due, findDue))) continue;
-			for (const key of past.flatMap((coreKey) => storeKeys.get(coreKey) ?? [])) keeper.ruleOut(key);
-
-			const key = storeKeys.get(open?.key ?? "");
+		const open = prepared.missingNotes?.open;
+		const key = open && gathered.storeKeyOf(open.key);
+		const writeNote: WriteNote<M> = (findWriter, bill) => {
+			if (!open || !key) return;
 			// Where only its key tells whose a note is, the writer is shown nothing that the key does not cover.
-			const hidden = typeof scope === "object" ? open?.unkeyed : 0;
-			const writeNote: WriteNote<M> = (findWriter, bill) => {
-				if (key === undefined || hidden === undefined) return;
-				keeper.write(key, async (signal) => {
-					const { settings, write } = await findWriter();
-					const { isAgents = settings.modelId === request.context.model, tools = request.tools } = settings;
-					const terms = noteTerms({ ...settings, isAgents, tools });
-					const base = terms.readsCache ? prepared : request.prepare(notes, false);
-					if (base.noteRequest?.key !== coreKeyOf(key)) throw new Error("the history changed in the meantime");
-					const messages = base.noteRequest.messages.toSpliced(-1 - hidden, hidden);
-					const answer = await write(
-						{ ...base, messages, boundReasoning: isAgents && base.boundReasoning },
-						terms,
-						signal,
-					);
-					if (answer.usage) bill(answer.usage, settings.modelId);
-					return noteIn(answer);
-				});
-			};
-			return { prepared, writeNote };
-		}
+			const hidden = typeof scope === "object" ? open.unkeyed : 0;
+			if (hidden === undefined) return;
+			keeper.write(key, async (signal) => {
+				const { settings, write } = await findWriter();
+				const { isAgents = settings.modelId === request.context.model, tools = request.tools } = settings;
+				const terms = noteTerms({ ...settings, isAgents, tools });
+				const base = terms.readsCache ? prepared : request.prepare(gathered.notes, false);
+				if (base.noteRequest?.key !== open.key) throw new Error("the history changed in the meantime");
+				const messages = base.noteRequest.messages.toSpliced(-1 - hidden, hidden);
+				const boundReasoning = isAgents && base.boundReasoning;
+				const answer = await write({ ...base, messages, boundReasoning }, terms, signal);
+				if (answer.usage) bill(answer.usage, settings.modelId);
+				return noteIn(answer);
+			});
+		};
+		return { prepared, writeNote };
 	}
 }
 

@@ -58,6 +58,11 @@ export class NoteKeeper {
 	/** Once a read has failed, this request makes no other, and a note that it did not find may yet exist. */
 	#canRead: boolean | undefined;
 
+	/** What this process has read or written already. */
+	known(key: string): string | undefined {
+		return this.memory.known.get(key);
+	}
+
 	async find(key: string): Promise<string | undefined> {
 		const { known, reads } = this.memory;
 		const { store } = this.options;
@@ -70,8 +75,10 @@ export class NoteKeeper {
 		return known.get(key);
 	}
 
-	/** Takes over the note that an earlier release stored under `formerKey`. */
-	async inherit(key: string, formerKey: string): Promise<string | undefined> {
+	/** Also takes over the note that an earlier release stored under `formerKey`, if the store is all one person's. */
+	async findOrInherit(key: string, formerKey: string): Promise<string | undefined> {
+		const own = await this.find(key);
+		if (own !== undefined || holderOf(this.options.store) !== "one person") return own;
 		const text = await this.find(formerKey);
 		return text ? this.#settle(key, text) : undefined;
 	}
@@ -84,6 +91,8 @@ export class NoteKeeper {
 
 	/** A note that came after its fold would cost a cache miss. So it is waited for briefly, and then ruled out. */
 	async awaitAtFold(key: string, signal: AbortSignal | undefined): Promise<string | undefined> {
+		const found = await this.find(key);
+		if (found !== undefined) return found;
 		const { known, writing, writer } = this.memory;
 		const { store, waitMs = DEFAULT_WAIT_MS } = this.options;
 		const mayBeWrittenElsewhere = store && holderOf(store) !== "one conversation" && !writer.isOpen(this.keys);
