@@ -29,7 +29,7 @@ test("the examples type-check strictly", () =>
 	exec(node22(), [join(examples, "node_modules/typescript/bin/tsc"), "--project", examples]));
 
 const cases = readdirSync(join(folder, "cases")).map((file) => `cases/${file}`);
-for (const file of [...cases, "providers/ai-sdk.mjs", "providers/langchain.mjs"]) {
+for (const file of [...cases, "providers/ai-sdk.mjs", "providers/langchain.mjs", "providers/openai-agents.mjs"]) {
 	test(file, async () => {
 		const { stdout } = await exec(node22(), ["--test-reporter=spec", join(folder, file)], { env });
 		assert.match(stdout, /^ℹ pass [1-9]/m, "no test passed");

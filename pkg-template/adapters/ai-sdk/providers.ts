@@ -6,6 +6,8 @@ import { DEFAULT_THINKING, droppingMismatches, withBindingBeta } from "../thinki
 import type { Params } from "./prompt.ts";
 
 type ProviderOptions = Params["providerOptions"];
+/** The settings of a call that decide how Claude thinks. */
+type Thinking = Pick<Params, "providerOptions" | "reasoning">;
 
 /** The room to leave for the gateway's automatic caching: one marker on the system prompt and one on the messages. */
 const GATEWAY_MARKERS = 2;
@@ -37,7 +39,7 @@ function markersFor({ providerOptions = {} }: Params, model: { provider: string 
 }
 
 /** Has Claude drop thinking whose prefix has changed. The gateway hands Anthropic its own options. */
-export function withMismatchesDropped(params: Params, provider: string): Params {
+export function withMismatchesDropped<P extends Thinking>(params: P, provider: string): P {
 	const api = providerOf(provider);
 	if (api === "converse") return droppingOnBedrock(params);
 	if (api !== "anthropic" && api !== "gateway") return params;
@@ -57,7 +59,7 @@ export function withMismatchesDropped(params: Params, provider: string): Params 
 }
 
 /** Bedrock's package has no such option, and would write over our `thinking`. So the caller's settings move into ours. */
-function droppingOnBedrock(params: Params): Params {
+function droppingOnBedrock<P extends Thinking>(params: P): P {
 	const { providerOptions = {}, reasoning = "provider-default" } = params;
 	const key = providerOptions.amazonBedrock ? "amazonBedrock" : "bedrock";
 	const options = fieldsOf(providerOptions[key]);

@@ -9,8 +9,9 @@ import {
 import type { MarkerOptions } from "../../core/request.ts";
 import { fieldsOf } from "../../host/fields.ts";
 import { asReports } from "../../host/options.ts";
+import { withMismatchesDropped } from "../ai-sdk/providers.ts";
 import { overriding } from "../overriding.ts";
-import { writerOf } from "./note.ts";
+import { type RequestFor, writerOf } from "./note.ts";
 import { expectRecalls, withImagesShown, withoutNeedlessRecall } from "./recall.ts";
 import { type Run, runIn } from "./run.ts";
 import { stampReply, stampsIn, withoutStamp } from "./stamps.ts";
@@ -87,9 +88,10 @@ async function begin(
 			isIdShared: !run.hasSession,
 			context: { model: modelId, ...(await run.context()) },
 		});
-		const requestFor = (receiver: Model, items: AgentInputItem[]): ModelRequest => {
+		const requestFor: RequestFor = (receiver, { messages, boundReasoning }) => {
 			const takesOnlyText = receiver instanceof OpenAIChatCompletionsModel;
-			return { ...request, input: takesOnlyText ? withImagesShown(items, pruner.recallName) : items };
+			const pruned = { ...request, input: takesOnlyText ? withImagesShown(messages, pruner.recallName) : messages };
+			return boundReasoning && isAiSdk(receiver) ? droppingMismatches(pruned) : pruned;
 		};
 		exchange.writeNote(async () => {
 			const chosen = pruner.noteModel;
@@ -98,7 +100,7 @@ async function begin(
 			return writerOf(writer, writersId, { request, requestFor, streams });
 		});
 		return {
-			request: exchange.pruned ? requestFor(model, exchange.pruned.messages) : request,
+			request: exchange.pruned ? requestFor(model, exchange.pruned) : request,
 			replied({ output, usage: counts }) {
 				const [usage, hasProviderRunTool] = [usageOf(counts), output.some(({ type }) => type === "hosted_tool_call")];
 				expectRecalls(run, exchange, output);
@@ -120,5 +122,13 @@ function markersFor(model: Model): MarkerOptions {
 		return { provider: "openai" };
 	}
 	// `aisdk()` hands a marker to the provider's package, which reads its vendor's options and ignores the others.
-	return model.constructor?.name === "AiSdkModel" ? {} : { provider: "other" };
+	return isAiSdk(model) ? {} : { provider: "other" };
+}
+
+const isAiSdk = (model: Model): boolean => model.constructor?.name === "AiSdkModel";
+
+/** `aisdk()` spreads `providerData` into the AI SDK's call. It hides its provider, so Anthropic's own is assumed. */
+function droppingMismatches(request: ModelRequest): ModelRequest {
+	const providerData = withMismatchesDropped({ ...request.modelSettings.providerData }, "anthropic");
+	return { ...request, modelSettings: { ...request.modelSettings, providerData } };
 }

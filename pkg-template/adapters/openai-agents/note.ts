@@ -3,9 +3,15 @@ import { fieldsOf } from "../../host/fields.ts";
 import type { HostWriter } from "../../notes/writer.ts";
 import { usageOf } from "./usage.ts";
 
+/** The request that sends these messages to a model. */
+export type RequestFor = (
+	receiver: Model,
+	sent: { messages: AgentInputItem[]; boundReasoning: boolean },
+) => ModelRequest;
+
 interface Call {
 	request: ModelRequest;
-	requestFor(receiver: Model, items: AgentInputItem[]): ModelRequest;
+	requestFor: RequestFor;
 	streams: boolean;
 }
 
@@ -16,11 +22,12 @@ export function writerOf(model: Model, modelId: string | undefined, call: Call):
 	const providerOptions = [providerData, { prompt }];
 	return {
 		settings: { modelId, toolChoice, maxOutputTokens, hasSchema: outputType !== "text", providerOptions },
-		async write({ messages }, terms, signal) {
+		async write(sent, terms, signal) {
+			const base = call.requestFor(model, sent);
 			const request = {
-				...call.requestFor(model, messages),
+				...base,
 				modelSettings: {
-					...modelSettings,
+					...base.modelSettings,
 					toolChoice: terms.toolChoice ?? toolChoice,
 					maxTokens: terms.maxOutputTokens,
 				},

@@ -17,9 +17,6 @@ import { contentOf, liftImages, NO_HISTORY, RECALLED_IMAGES, shownOf, urlOf } fr
 import type { AnyAgent } from "./agents.ts";
 import { type PruningContext, type Run, runIn } from "./run.ts";
 
-/** Under this key the SDK gives a tool the config of the runner that calls it. */
-const RUNNER_CONFIG = Symbol.for("openai.agents.agentToolParentRunConfig");
-
 type Offer = (name: string, agent: AnyAgent) => boolean;
 
 /** Whether a run offers the tool of that name to an agent. */
@@ -75,13 +72,19 @@ function createTool<Context>(
 		parameters,
 		isEnabled: ({ runContext, agent }) => isEnabled(runContext, agent),
 		execute: (input: unknown, _, details) => {
-			const recalls = runIn(fieldsOf(Reflect.get(details ?? {}, RUNNER_CONFIG)).modelProvider)?.recalls;
+			const recalls = runOf(details)?.recalls;
 			const callId = details?.toolCall?.callId ?? "";
 			const shown = shownOf(recalls?.get(callId)?.recall(input) ?? NO_HISTORY);
 			recalls?.delete(callId);
 			return contentOf(shown, outputOf);
 		},
 	});
+}
+
+/** The SDK gives a tool the config of the runner that calls it, under a hidden key that differs between its releases. */
+function runOf(details: object = {}): Run | undefined {
+	const configs = Reflect.ownKeys(details).map((key) => fieldsOf(Reflect.get(details, key)));
+	return configs.map((config) => runIn(config.modelProvider)).find(Boolean);
 }
 
 function outputOf(image: RecalledImage): ToolOutputImage | ToolOutputFileContent {
