@@ -171,6 +171,13 @@ fn the_provider_chooses_the_marker() {
 }
 
 #[test]
+fn a_claude_that_is_newer_than_the_table_is_still_cached() {
+    for (provider, marker) in [("anthropic", "cacheControl"), ("converse", "cachePoint")] {
+        assert_eq!(first_turn(provider, "claude-opus-9-1", Json::Null), (vec![marker], vec!["unknown-model"], false));
+    }
+}
+
+#[test]
 fn an_unknown_id_gets_only_what_the_user_says_that_it_takes() {
     let with = |model| first_turn("anthropic", "our-deployment", model);
     assert_eq!(with(Json::Null), (vec![], vec!["unknown-model", "cache-unmarked"], false));

@@ -40,7 +40,10 @@ impl<'a> Log<'a> {
         let start = &self.output[..cut_before(self.output, SEARCHED_BYTES)];
         let mut from_error = lines_of(start).map(without_colours).skip_while(|line| !results::is_error_line(line));
         // The line after an error often gives its cause.
-        let error = from_error.next().map(|line| format!("{line} {}", from_error.next().unwrap_or_default()));
+        let is_count = |line: &Cow<str>| self.tests.as_deref() == Some(line);
+        let error = from_error
+            .next()
+            .map(|line| format!("{line} {}", from_error.next().filter(|it| !is_count(it)).unwrap_or_default()));
         // Tests that passed before something else failed must not be all that is said.
         let tests =
             self.tests.as_ref().filter(|tests| !failed || error.is_some() || results::reports_failed_tests(tests));

@@ -66,10 +66,12 @@ impl ModelSupport {
         // The setting needs adaptive thinking, which is the default only from Claude 5. Bedrock's GovCloud lacks it.
         let is_older = model.profile.family.version.is_some_and(|(major, _)| major < 5);
         let is_refused = is_older || id_in_use.is_some_and(|id| id.contains("us-gov"));
+        // Every Claude from the fourth on takes markers, so one that is newer than our table must not go uncached.
+        let is_recent_claude = vendor == Vendor::Anthropic && model.profile.family.version >= Some((4, 0));
         let is_known_to_bind = states_binding || (is_listed && vendor == Vendor::Anthropic);
         Self {
             block_binding: model.profile.bound_reasoning && is_known_to_bind && !is_refused,
-            is_cache_known: is_listed || states_cache,
+            is_cache_known: is_listed || states_cache || is_recent_claude,
             ..Self::assumed(model)
         }
     }
