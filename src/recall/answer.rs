@@ -55,7 +55,8 @@ pub struct RecallResult {
     pub text: Text,
     pub images: Vec<RecalledImage>,
     /// Where in the history this page came from, each place once and the best match first. A text that stands several
-    /// times is shown once, but each of its places is listed. It is for your app, and not for the model.
+    /// times is shown once, but each of its places is listed. The first page of a search also lists the earlier calls
+    /// and answers of recall that hold the query. It is for your app, and not for the model.
     pub hits: Vec<RecallHit>,
     pub page: usize,
     pub pages: usize,
@@ -74,10 +75,10 @@ impl RecallResult {
         Self { found: true, text, images, hits: Vec::new(), page, pages, note }
     }
 
-    /// Says where the page came from, if there is one.
+    /// Adds places that the page came from.
     pub(super) fn taken_from<'a>(mut self, originals: impl Iterator<Item = Original<'a>>) -> Self {
         let mut listed = FxHashSet::default();
-        for original in originals.filter(|it| self.found && listed.insert(it.item)) {
+        for original in originals.filter(|it| listed.insert(it.item)) {
             self.hits.push(RecallHit { id: original.id(), index: original.transcript.items[original.item].message.0 });
         }
         self

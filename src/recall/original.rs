@@ -88,7 +88,7 @@ impl<'a> Original<'a> {
     pub fn page(self, number: usize, bound: MaxTokens) -> RecallResult {
         let mut pages = text_pages(&self.text(), bound);
         self.add_media(&mut pages, bound);
-        answer(pages, number).taken_from(self.copies())
+        answer(pages, number, self.copies())
     }
 
     pub fn page_of_lines(self, lines: RangeInclusive<usize>, number: usize, bound: MaxTokens) -> RecallResult {
@@ -99,7 +99,7 @@ impl<'a> Original<'a> {
             let count = text.lines().count();
             return RecallResult::not_found(&format!("There is no such line. The text of that id has {count} lines."));
         }
-        answer(text_pages(&text.slice(range), bound), number).taken_from(self.copies())
+        answer(text_pages(&text.slice(range), bound), number, self.copies())
     }
 
     /// This, and each earlier item that has its id.
@@ -138,13 +138,13 @@ impl<'a> Original<'a> {
     }
 }
 
-fn answer(mut pages: Vec<Page>, number: usize) -> RecallResult {
+fn answer<'a>(mut pages: Vec<Page>, number: usize, originals: impl Iterator<Item = Original<'a>>) -> RecallResult {
     let count = pages.len();
     if number > count {
         return RecallResult::past_the_end(count);
     }
     let Page { text, images } = pages.swap_remove(number - 1);
-    RecallResult::page(text, images, number, count)
+    RecallResult::page(text, images, number, count).taken_from(originals)
 }
 
 /// Never none: an empty text has one page.
@@ -188,6 +188,11 @@ fn page_from(text: &str, start: usize, bound: MaxTokens) -> Range<usize> {
 }
 
 /// One page of a text that is not itself an original.
-pub fn paged(text: &Text, number: usize, bound: MaxTokens) -> RecallResult {
-    answer(text_pages(text, bound), number)
+pub fn paged<'a>(
+    text: &Text,
+    number: usize,
+    bound: MaxTokens,
+    originals: impl Iterator<Item = Original<'a>>,
+) -> RecallResult {
+    answer(text_pages(text, bound), number, originals)
 }

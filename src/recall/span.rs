@@ -12,5 +12,5 @@ pub fn page_of_span(transcript: &Transcript, ids: &str, page: usize, bound: MaxT
     // The same call can stand twice with the same result. The nearer one gives the shorter answer.
     let first = (ItemIndex(0)..last.next()).each().rfind(|&item| RecallId::of(transcript, item) == first)?;
     let originals = (first..last.next()).each().map(|item| Original::new(transcript, item));
-    Some(paged(&digest::outline(transcript, first..=last).as_str().into(), page, bound).taken_from(originals))
+    Some(paged(&digest::outline(transcript, first..=last).as_str().into(), page, bound, originals))
 }

@@ -1,7 +1,9 @@
 // The caller's own policy: a tool's `keep` and `outcome`, `foldBefore`, `sections`, and recall's `hits`.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
+import { transform } from "esbuild";
 import { countTokens, digest, prune, recall } from "secateur";
 import { aged, assertLacks, assertShows, bothDigests, call, count, digestOf, numbered } from "./support/fold.mjs";
 import { imagesOf, textOf } from "./support/read.mjs";
@@ -287,4 +289,25 @@ describe("hits", () => {
 			assert.deepEqual(recall(history, args).hits, []);
 		}
 	});
+});
+
+test("the manual's way to forget a thing leaves it in no row, digest or answer", async () => {
+	const page = readFileSync(new URL("../../docs/guides/your-own-policy.md", import.meta.url), "utf8");
+	const { code } = await transform(page.match(/export (function rowsWith[^`]*)```/)[1], { loader: "ts" });
+	const rowsWith = new Function("recall", `${code}; return rowsWith;`)(recall);
+
+	const mention = (n) => call("bash", { command: `cat ${n}` }, `${numbered(`Row${n}`, 9)}\nZEBRA-7741 was used.`);
+	const said = [user("My voucher is ZEBRA-7741."), ...Array.from({ length: 30 }, (_, n) => mention(n)).flat()];
+	const query = { query: "zebra-7741" };
+	const recalled = call("recall_history", query, recall(write("pi", said), query).text);
+	const history = write("pi", [...said, ...recalled, ...steps(30, 1500)]);
+	const options = { limits: { tokens: 20_000 } };
+	assert.match(JSON.stringify(prune(history, options)), /zebra/i);
+	assert.ok(recall(history, query).pages > 1);
+
+	const rows = rowsWith(history, "ZEBRA-7741");
+	const redacted = (message) => JSON.parse(JSON.stringify(message).replace(/zebra-7741/gi, "[removed]"));
+	const left = history.map((message, index) => (rows.includes(index) ? redacted(message) : message));
+	assert.doesNotMatch(JSON.stringify([left, prune(left, options), digest(left)]), /zebra/i);
+	assert.deepEqual(rowsWith(left, "ZEBRA-7741"), []);
 });

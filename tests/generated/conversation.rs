@@ -17,6 +17,7 @@ pub struct Turn {
     /// In ms.
     pub time: f64,
     pub is_pinned: bool,
+    pub asks_for_fold: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +96,7 @@ struct Habits {
     late: f64,
     programs: f64,
     pins: f64,
+    requested_folds: f64,
 }
 
 struct Author {
@@ -134,6 +136,7 @@ pub fn generate(seed: u64, format: Option<Format>) -> Conversation {
         late: habit(is_in(&[Anthropic, AiSdk, OpenAiResponses, OpenAiAgents]), 0.15),
         programs: habit(is_in(&[Anthropic, AiSdk, OpenAiResponses, OpenAiAgents, LangChain]), 0.08),
         pins: habit(true, 0.03),
+        requested_folds: habit(format.is_some(), 0.04),
     };
     let mut author = Author {
         window: [8000, 16_000, 16_000, 32_000, 200_000][random.usize(..5)],
@@ -201,7 +204,8 @@ impl Author {
         let pause = if may_pause && self.chance(self.habits.pauses) { 3.0 * CACHE_MS } else { 1000.0 };
         let time = self.turns.last().map_or(1.7e12, |last| last.time + pause);
         let is_pinned = self.chance(self.habits.pins);
-        self.turns.push(Turn { said, time, is_pinned });
+        let asks_for_fold = self.chance(self.habits.requested_folds);
+        self.turns.push(Turn { said, time, is_pinned, asks_for_fold });
     }
 
     fn ask(&mut self) {
@@ -318,7 +322,12 @@ impl Author {
         let recent_tokens = sometimes(0.3, 200, window / 5);
         let alternates_roles = is_for_one_format && self.habits.compactions == 0.0 && self.chance(0.4);
         let is_claude = !alternates_roles && (self.habits.updates == 0.0 || self.chance(0.2));
+        let keep = self.chance(0.3).then_some("briefly");
+        let outcome = self.chance(0.3).then_some(1);
+        let ticket = self.chance(0.3).then(|| self.text(5, window / 4));
         json!({
+            "tools": { "bash": { "keep": keep, "outcome": outcome } },
+            "sections": ticket.map_or(json!({}), |ticket| json!({ "ticket": ticket })),
             "model": {
                 "contextWindow": window,
                 "cost": { "input": 3, "output": 15, "cacheRead": read, "cacheWrite": write, "tiers": Vec::from_iter(tier) },

@@ -19,9 +19,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use common::ids_in;
 use conversation::{Said, Turn, generate};
 use promises::{assert_all_kept, copies_in, restores, results_of};
-use secateur::{Format, History, PruneOptions, RecallOptions, Value};
+use secateur::{Format, PruneOptions, RecallOptions, Value};
 use serde_json::json;
-use session::{Request, Session};
+use session::{Request, Session, history_of};
 
 fn seeds(usual_count: u64) -> Range<u64> {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
@@ -56,7 +56,7 @@ fn every_request_keeps_every_promise() {
         }
         all_that_went_can_be_recalled(session);
     });
-    assert_eq!(seen.len(), 14, "the sessions do not reach every kind of edit and every reason: {seen:?}");
+    assert_eq!(seen.len(), 15, "the sessions do not reach every kind of edit and every reason: {seen:?}");
 }
 
 fn all_that_went_can_be_recalled(session: &mut Session) {
@@ -88,7 +88,7 @@ fn what_is_remembered_never_changes_a_request() {
         let mut prune_both = |history: &[Value], known: &[Value], options: &PruneOptions| {
             warm.update(history.len(), history.iter().enumerate().filter(|&(index, it)| known.get(index) != Some(it)));
             let pruning = warm.prune(options).unwrap();
-            assert!(pruning == History::new(history).prune(options).unwrap(), "at {} messages", history.len());
+            assert!(pruning == history_of(history).prune(options).unwrap(), "at {} messages", history.len());
             pruning
         };
         // The host goes back as after a rewind, and then catches up at once.

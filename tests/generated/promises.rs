@@ -226,6 +226,7 @@ fn each_reason_has_its_cause(session: &Session, last: &Request, request: &Reques
                 .iter()
                 .any(|turn| matches!(turn.said, Said::User(_) | Said::Results(_, Some(_)))),
             Reason::Superseded => edit.kind == EditKind::Evict,
+            Reason::Requested => request.options.fold_before.last() >= Some(&last.stored().len()),
             Reason::Limit | Reason::RentPaid => matches!(edit.kind, EditKind::Fold | EditKind::Evict | EditKind::Clip),
         };
         assert!(has_cause, "{edit:?}");

@@ -1,5 +1,7 @@
 //! Plays a conversation as a host would: one request before each reply, and one at the end.
 
+use std::rc::Rc;
+
 use secateur::{Edit, Format, History, Output, PruneOptions, Pruning, Value};
 
 use crate::conversation::{Content, Conversation, Said, Turn};
@@ -51,21 +53,30 @@ impl Request {
     }
 }
 
+/// A history whose caller has an `outcome` function, for the options that name one.
+pub fn history_of(messages: &[Value]) -> History {
+    let mut history = History::new(messages);
+    history.outcomes =
+        Some(Rc::new(|result| (!result.is_error).then(|| result.text.chars().rev().take(400).collect())));
+    history
+}
+
 impl Session {
     pub fn play(format: Format, conversation: Conversation) -> Self {
         let mut options: PruneOptions = Value::from(conversation.options.clone()).to_options().unwrap();
         options.format = Some(format);
         options.transient = conversation.has_transients.then_some(1);
         let mut session =
-            Self { format, conversation, turn_of: Vec::new(), requests: Vec::new(), warm: History::default() };
+            Self { format, conversation, turn_of: Vec::new(), requests: Vec::new(), warm: history_of(&[]) };
         let mut stored = Vec::new();
         for index in 0..session.conversation.turns.len() {
             if matches!(session.conversation.turns[index].said, Said::Reply(_)) {
                 session.request(&stored, &mut options, index);
             }
-            let Turn { time, is_pinned, .. } = session.conversation.turns[index];
+            let Turn { time, is_pinned, asks_for_fold, .. } = session.conversation.turns[index];
             for message in spell(format, &session.conversation.turns, index) {
                 options.protect.messages.extend(is_pinned.then_some(stored.len()));
+                options.fold_before.extend(asks_for_fold.then_some(stored.len()));
                 options.time_of.push(Some(time));
                 session.turn_of.push(index);
                 stored.push(message.into());

@@ -50,7 +50,11 @@ fn options(alternates_roles: bool) -> Json {
 }
 
 fn conversation(parts: &[&[Said]], options: Json) -> Conversation {
-    let turns = parts.concat().into_iter().map(|said| Turn { said, time: 1000.0, is_pinned: false }).collect();
+    let turns = parts
+        .concat()
+        .into_iter()
+        .map(|said| Turn { said, time: 1000.0, is_pinned: false, asks_for_fold: false })
+        .collect();
     Conversation { turns, options, usage: None, has_transients: false, has_notes: false }
 }
 
