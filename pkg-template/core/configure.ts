@@ -2,15 +2,20 @@ import { plainOptions } from "./bridge/options.ts";
 import { boundMemory } from "./engine.ts";
 import { invalidOption } from "./error.ts";
 
+/** What holds for the whole process, adapters included. */
 export interface ConfigureOptions {
 	/**
 	 * The most memory that Secateur keeps between calls, in bytes. By default 84 MiB, which holds about a hundred
-	 * conversations of 2 MB. With 0 it remembers nothing. It changes the speed of a call, and never its result.
+	 * conversations of 2 MB. With 0 it remembers nothing, and a change forgets what it remembered. It changes the speed
+	 * of a call, and never its result.
 	 */
 	cacheBytes?: number | undefined;
 }
 
-/** Sets what holds for the whole process. An option that is left out goes back to its default. */
+/**
+ * Sets what holds for the whole process. An option that is left out goes back to its default. With `secateur/slim` it
+ * can be called before `init`.
+ */
 export function configure(options?: ConfigureOptions): void {
 	const plain: unknown = plainOptions(options) ?? {};
 	if (typeof plain !== "object" || Array.isArray(plain))

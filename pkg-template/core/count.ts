@@ -4,12 +4,20 @@ import { run } from "./engine.ts";
 import type { FormatOptions } from "./types.ts";
 
 const encoder = new TextEncoder();
-/** Most texts fit, and so need no buffer of their own. */
 /** Nothing of a counted input is worth keeping, so a large one earns no memory past the bound. */
 const KEPT_BYTES = 0;
+/** Most texts fit, and so need no buffer of their own. */
 let scratch: Uint8Array | undefined;
 
-/** The exact number of o200k tokens. Special tokens count as plain text. */
+/**
+ * Gives the exact number of tokens in a text, by OpenAI's o200k tokenizer. Special tokens count as plain text. Other
+ * providers count differently, and Claude more.
+ *
+ * @example
+ * import { countTokens } from "secateur";
+ *
+ * countTokens("Hello, world!"); // 4
+ */
 export function countTokens(text: string): number {
 	expectString(text, "text");
 	scratch ??= new Uint8Array(256 * 1024);
@@ -18,7 +26,11 @@ export function countTokens(text: string): number {
 	return run((wasm) => wasm.countTokens(bytes), KEPT_BYTES);
 }
 
-/** A message's tokens: its text, its calls, its images by their size, and a few for each part. Signatures count 0. */
+/**
+ * Gives a message's o200k tokens, as reports count them: its texts, its calls' names and arguments, and 3 for each
+ * part. An image counts one token for each 28 × 28 patch, up to 4,784, or 1,568 where its size is unknown. A text file
+ * counts as its text, and a part of an unknown kind by all its fields. Signatures and encrypted reasoning count 0.
+ */
 export function countMessage(message: unknown, options?: FormatOptions): number {
 	const plain = plainOptions(options);
 	return run((wasm) => wasm.countMessage(messageTape([message], keysFor(wasm, "message")), plain), KEPT_BYTES);

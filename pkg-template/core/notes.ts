@@ -8,8 +8,9 @@ import type { NoteRequest, PruneOptions } from "./types.ts";
 export type { NoteKeys, NoteTerms, WriterSettings };
 
 /**
- * The request that asks a model for a note, if a fold is near and `options.notes` lacks its note. It is what
- * `prune` sends with the same options, and one more user message. Store the answer under `key` and pass it in `notes`.
+ * Gives a request that asks a model to write down what should outlast the next fold, or `undefined` if no note is
+ * wanted now. Call it beside `prune`, with the same options. Store the answer under `key`, and pass it in `notes` from
+ * then on.
  */
 export function noteRequest<M>(history: readonly M[], options?: PruneOptions<NoInfer<M>>): NoteRequest<M> | undefined {
 	const { outputs, missingNotes } = withOptions(history, "prune", options, (it, plain) =>

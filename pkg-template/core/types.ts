@@ -30,14 +30,24 @@ export type {
 	Warning,
 } from "generated:types";
 
+/** A request in which a model writes down what should outlast the next fold. */
 export interface NoteRequest<M> {
-	/** Store the answer under this. */
+	/** Store the answer under this, in the `notes` that you pass to `prune`. If the request fails, store `""`. */
 	key: string;
+	/**
+	 * The pruned request, and one more user message that asks for the note. Send them with the agent's own system prompt
+	 * and tools, or they miss the cache.
+	 */
 	messages: M[];
 }
 
+/** What `prune` gives: the messages to send, and what was done to them. */
 export interface PruneResult<M> {
-	/** For sending, not for storing. */
+	/**
+	 * Send these, and keep the history itself for storing and for `recall`. An untouched message is the same object, and
+	 * an edited one is a copy with every other field intact.
+	 */
 	messages: M[];
+	/** The sizes before and after, the edits and any warnings. */
 	report: PruneReport;
 }

@@ -7,7 +7,7 @@ export * from "../core/index.ts";
 /** The bytes of `secateur/secateur.wasm`, or a `WebAssembly.Module` compiled from them. */
 export type WasmSource = ArrayBuffer | ArrayBufferView | object;
 
-/** Loads the wasm from its bytes or its compiled module. */
+/** Loads the wasm from its bytes or its compiled module. Call this or `init` once, before you prune. */
 export function initSync(source: WasmSource): void {
 	try {
 		load(source instanceof WebAssembly.Module ? source : new WebAssembly.Module(source as BufferSource));

@@ -12,34 +12,45 @@ export interface Context {
 
 /** The tokens of one request and its reply, as the provider counted them. The three kinds of input do not overlap. */
 export interface Usage {
+	/** The input that was neither read from the cache nor written to it. */
 	input: number;
+	/** The reply, its reasoning included. */
 	output: number;
+	/** The input that was read from the cache. */
 	cacheRead: number;
+	/** The input that was written to the cache. */
 	cacheWrite: number;
 }
 
+/** What one request cost, and what pruning saved on it. */
 export interface UsageEvent<C = Context> {
-	/** The report on the request. For a note, that on the request beside which it was written. */
+	/** What was done to the request. For a note, it is the report on the request beside which the note was written. */
 	report: PruneReport;
+	/** The model and the conversation that it was for. */
 	context: C;
+	/** Its tokens, as the provider counted them. */
 	usage: Usage;
-	/** What the request cost, in dollars. */
+	/** What it cost in dollars, at the model's list prices or those in the `model` option. */
 	cost: number;
 	/**
-	 * The dollars that pruning saved on it, net of caching anew, or in shadow would have. It is negative for a request
-	 * with a batch that has yet to pay, and for a note, so only sums of it mean much.
+	 * What it would have cost without pruning, less what it cost, in dollars. In shadow, it is what would have been
+	 * saved. It is negative for a request that rewrites the cache, for one that follows only a recall, and for a note, so
+	 * only sums mean much. What the cache markers save or cost is left out.
 	 */
 	saved: number;
 	/** Whether this was the request for a note, and not one of the agent's own. */
 	isNote: boolean;
 }
 
+/** One answered call of the recall tool. */
 export interface RecallEvent<C = Context> {
-	/** As the model gave them. */
+	/** The call's arguments, as the model gave them. */
 	args: unknown;
+	/** False if nothing matched or the arguments were bad. */
 	found: boolean;
 	/** Where the answer came from. Each index counts the messages that the host handed over, from the session's first. */
 	hits: RecallHit[];
+	/** The model and the conversation that it was for. */
 	context: C;
 }
 

@@ -1,3 +1,4 @@
+/** An object whose fields are not known beforehand. */
 export type Fields = Record<string, unknown>;
 
 /** A host's loosely typed settings, or none. */

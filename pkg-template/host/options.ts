@@ -6,28 +6,58 @@ import { fieldsOf, isRecord } from "./fields.ts";
 
 const DEFAULT_RECALL_NAME = "recall_history";
 
-/** `M` is the host's message, `C` what it knows of a conversation, and `W` its kind of model. */
+/**
+ * The options of `prune`, and those that every adapter adds. A bad one throws a `SecateurError` when the adapter is
+ * made. `M` is the host's message, `C` what it knows of a conversation, and `W` its kind of model.
+ */
 export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneOptions<M>, "format" | "notes"> {
-	/** By default the model in use. An object without an `id` changes only the fields it gives. */
+	/**
+	 * The model to plan and price for. By default the one in use. An id replaces it, as for an Azure deployment. An
+	 * object such as `{ contextWindow: 32_000 }` changes only the fields that it gives.
+	 */
 	model?: Model | undefined;
-	/** The recall tool's name, or `false` to do without it. By default only an agent that it cannot change gets it. */
+	/**
+	 * `true` or a name offers the tool that gives the model back what was set aside, and `false` does without it. By
+	 * default it is `recall_history`, and is not added to an agent that it could change: one with no tools of its own, or
+	 * one that must call a tool. In the AI SDK you add `recallTools()` yourself.
+	 */
 	recall?: boolean | string | undefined;
-	/** Sends each request exactly as it came, and reports what would have been done. No note is written. */
+	/**
+	 * Sends each request exactly as it came, with no cache marker, note or recall tool, and reports what would have been
+	 * done and saved. By default `false`.
+	 */
 	shadow?: boolean | undefined;
-	/** `false` keeps an SDK's replies from being stamped with their time and usage, which later requests plan by. */
+	/**
+	 * Whether each reply's time and usage are stored in its metadata, which no provider is sent. Later requests learn
+	 * from them when the cache has expired, and how the provider counts. Pass `false` if your storage drops metadata. By
+	 * default `true`.
+	 */
 	stampTimes?: boolean | undefined;
-	/** Has a model write a note for each fold. Off by default, since each is one more request. */
+	/**
+	 * Has a model write down, before each fold, the facts that should outlast it. Give `true`, or settings. By default
+	 * `false`, since each note is one more request.
+	 */
 	notes?: boolean | NotesOptions<W> | undefined;
-	/** Called before each request. What a callback throws is logged, and the request goes on. */
+	/**
+	 * Called before each request, with what was done to it. What a listener throws is logged once, and the run goes on.
+	 * By default there is none, and each warning goes to `console.warn` once.
+	 */
 	onReport?: ((report: PruneReport, context: C) => void) | undefined;
-	/** Called after each reply, streamed or not. */
+	/**
+	 * Called after each complete reply, streamed or not, with its tokens, its cost and what pruning saved. By default
+	 * there is none.
+	 */
 	onUsage?: ((event: UsageEvent<C>) => void) | undefined;
-	/** Called when a call of the recall tool has been answered. */
+	/** Called when a call of the recall tool has been answered. By default there is none. */
 	onRecall?: ((event: RecallEvent<C>) => void) | undefined;
 }
 
+/** Who writes the notes, and where they are kept. */
 export interface NotesOptions<W = unknown> extends KeeperOptions {
-	/** By default the agent's own, which reads the request from its warm cache. Any other pays for all of it. */
+	/**
+	 * The model that writes the notes. By default the agent's own, which reads the request from its warm cache. Any other
+	 * pays for all of it, and must accept the same messages and tools.
+	 */
 	model?: W | undefined;
 }
 

@@ -6,12 +6,17 @@ import { overviewOf } from "./replay.ts";
 import type { SessionReplay, Skipped } from "./types.ts";
 
 /**
- * The report: one page that needs no other file and can make no request. It holds text from the sessions.
- * With a `preset` it shows that one; without, the reader chooses. It lists the `skipped` files beside the figures.
+ * Gives the report on some results of `replay`: one HTML page that needs no other file and can make no request. It
+ * holds text from the sessions, so share it as you would share them.
  */
 export function reportHtml(
 	sessions: readonly SessionReplay[],
-	options?: { preset?: Preset | undefined; skipped?: readonly Skipped[] | undefined },
+	options?: {
+		/** The only preset to show. By default the reader chooses. */
+		preset?: Preset | undefined;
+		/** Files to list as left out of the figures. By default there are none. */
+		skipped?: readonly Skipped[] | undefined;
+	},
 ): string {
 	const { preset, skipped = [] } = options ?? {};
 	const overview = overviewOf(sessions);

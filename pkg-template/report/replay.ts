@@ -15,7 +15,17 @@ export function isUnused(error: unknown): boolean {
 	return error instanceof SecateurError && error.message.startsWith(NO_REPLY);
 }
 
-/** Replays one session file under every policy. It computes for seconds on a large file: in a page, use a worker. */
+/**
+ * Works out what a recorded session would have cost without pruning, under each preset and under three simple policies.
+ * It reads a session of pi, Claude Code, Codex or opencode, or messages as JSON. It prices the recorded replies, and
+ * calls no model. It computes for seconds on a large file: in a page, use a worker.
+ *
+ * @example
+ * import { replay } from "secateur/replay";
+ *
+ * const { outcomes } = await replay(file, { name: file.name });
+ * console.log(`$${outcomes.balanced.bill} in place of $${outcomes.none.bill}`);
+ */
 export async function replay(file: SessionFile, options: ReplayOptions = {}): Promise<SessionReplay> {
 	const [session] = await replayFile(file, options, false);
 	return session as SessionReplay;

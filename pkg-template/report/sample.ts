@@ -15,7 +15,10 @@ const ASKS = [
 type Json = Record<string, unknown>;
 type ToolUse = [tool: string, args: Json, result: string, isError?: boolean];
 
-/** The lines of a pi session file with `tasks` requests from the user, each some 25 steps of work. */
+/**
+ * Gives the lines of a generated pi session, to try `replay` on. It has `tasks` prompts from the user, by default 9,
+ * each with some 25 steps of work.
+ */
 export function* sampleSession(tasks = 9): Generator<string, void> {
 	const shop = new Shop();
 	let time = Date.UTC(2026, 0, 12, 9);

@@ -19,12 +19,16 @@ pub enum Keep {
 /// Your own policy for one tool.
 ///
 /// @example
+/// import { prune } from "secateur";
+///
 /// prune(history, { tools: { screenshot: { keep: "briefly" }, load_spec: { keep: "always" } } });
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ToolPolicy {
-    /// What the tool does. By default it is guessed from its name and its arguments.
+    /// What the tool does: `"read"`, `"write"` or `"edit"` a file, run a `"shell"` command, set the `"plan"`, give
+    /// `"rules"` to follow, ask the user a `"question"`, give a subagent's `"report"`, or `"other"`. By default it is
+    /// guessed from its name and its arguments.
     pub kind: Option<ToolKind>,
     /// With `"always"` its results stay whole, as with `protect.tools`. With `"briefly"` they go with the next batch,
     /// however recent, once the model has seen them. By default they go when they are old.

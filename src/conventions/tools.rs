@@ -5,7 +5,16 @@ use serde::Deserialize;
 use super::{Effect, RecallOffer, arguments};
 use crate::value::Value;
 
-/// What a tool does.
+/// What a tool does, which decides how long its results matter.
+///
+/// - `"read"` shows a file. A later read or write of that file makes the result stale.
+/// - `"write"` replaces a file, and `"edit"` changes a part of one.
+/// - `"shell"` runs a command.
+/// - `"plan"` sets the to-do list or proposes a plan. The newest stays.
+/// - `"rules"` gives instructions to follow, such as a skill. They stay whole in the digest.
+/// - `"question"` asks the user. The answer stays, like the user's other words.
+/// - `"report"` gives a subagent's findings. They stay, like the model's own answers.
+/// - `"other"`: nothing is assumed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

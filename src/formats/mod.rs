@@ -50,6 +50,16 @@ use crate::transcript::{Message, Role, time_in_ms};
 use crate::value::{KeyList, Keys, Patch, Value, object};
 
 /// The shape of a history's messages.
+///
+/// - `"pi"`: pi's and oh-my-pi's `AgentMessage`.
+/// - `"ai-sdk"`: `ModelMessage`, or the prompt that middleware sees. For `UIMessage`, call `convertToModelMessages`
+///   first.
+/// - `"anthropic"`, `"openai-chat"`, `"openai-responses"`, `"gemini"`, `"bedrock-converse"`: the messages of those
+///   APIs.
+/// - `"openai-agents"`: `AgentInputItem` of `@openai/agents`.
+/// - `"langchain"`: message instances, plain objects, and both serialised forms.
+/// - `"opencode"`, `"opencode-2"`: opencode's `{ info, parts }`, and the messages of an opencode 2 request.
+/// - `"items"`: `{ role, type, content }`, with the types `message`, `tool_call` and `tool_result`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

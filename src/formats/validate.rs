@@ -17,8 +17,12 @@ const FIRST_CLAUDE_WITHOUT_PREFILL: (u8, u8) = (4, 6);
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Violation {
+    /// The rule that is broken, such as `"unanswered-call"`, `"orphan-result"`, `"first-not-user"`, `"empty-text"` or
+    /// `"too-many-tokens"`.
     pub rule: &'static str,
+    /// The index of the message that breaks it.
     pub message_index: usize,
+    /// What is wrong, in words.
     pub message: String,
 }
 

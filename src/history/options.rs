@@ -17,42 +17,66 @@ use crate::value::Value;
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct PruneOptions {
-    /// Detected from the messages when left out.
+    /// The shape of the messages, such as `"anthropic"` or `"ai-sdk"`. By default it is detected. Plain text fits most
+    /// formats and is reported as `"openai-chat"`, so name the format if you also call `markCache`.
     pub format: Option<Format>,
-    /// Its prices time the batches, and its window sets the limit. Left out, cautious defaults are used.
+    /// The model that gets the request: an id such as `"claude-opus-4-5"`, pi's model object, or a profile. Its prices
+    /// decide when pruning pays, and its window sets the limit. By default a window of 200,000 tokens and the usual
+    /// prices are assumed.
     pub model: Option<Model>,
-    /// By default `balanced`.
+    /// How much goes once pruning pays. By default `"balanced"`.
+    ///
+    /// - `"careful"` keeps the newest 12,000 to 20,000 tokens. It puts a line in place of each older result, and folds
+    ///   steps into the digest only near a limit or a dearer price tier.
+    /// - `"balanced"` keeps the newest 3,000 to 4,000 tokens, and folds the older work into the digest.
+    /// - `"lean"` does the same, and keeps 2,000.
     pub preset: Preset,
-    /// Whether the recall tool is offered, or the name that it is offered under. By default no text mentions it.
+    /// `true` if you offer the model `recallTool()` as `recall_history`, or else the name that you gave it. The digest
+    /// then tells the model how to get an original back. By default `false`, and no text mentions the tool.
     pub recall: RecallOffer,
+    /// Tools, messages or a number of recent tokens that stay whole whatever it costs. By default only what the preset
+    /// keeps stays.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
     /// Your own policy for some tools, by their exact names: a kind such as `"read"`, or `{ kind, keep, outcome }`.
     /// By default a tool's kind is guessed, and its results go when they are old.
     pub tools: ToolPolicies,
-    /// "Fold now": all the work before a message for which this is true folds, at the first request that holds it,
-    /// whatever that costs. Pinned messages, kept tools' results, the newest to-do list, the current ask and results
-    /// that the model has yet to see stay. The answer for a message must not change. By default price decides alone.
+    /// "Fold now": all the work before a message for which this is true folds into the digest, at the first request
+    /// that holds it, whatever that costs. Pinned messages, kept tools' results, the newest to-do list, the user's
+    /// current prompt and results that the model has yet to see stay. The answer for a message must not change. By
+    /// default price decides alone.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => boolean)"))]
     pub fold_before: Vec<usize>,
-    /// Your own texts, by name, that stand in the digest from its first chapter on. By default there are none.
+    /// Your own texts, by name, that stand in the digest from the first fold on. By default there are none.
     pub sections: Sections,
+    /// The most tokens, bytes and images that a request may hold. By default they are the model's own.
     pub limits: LimitOptions,
+    /// The size of what you send beside the messages: the system prompt and the tool definitions. It counts against the
+    /// limits. By default 0.
     pub overhead: OverheadOptions,
-    /// Each message's time in ms, for formats that carry none. With no times the cache is never cold.
+    /// A message's time in ms since 1970. Times show when the provider's cache has expired, which makes an edit free,
+    /// and they date the digest. By default the time in the message itself is read, such as its `timestamp` in ms,
+    /// seconds or ISO 8601. With no times the cache never counts as expired.
     #[serde(deserialize_with = "times")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => number | undefined)"))]
     pub time_of: Vec<Option<f64>>,
-    /// What the provider reported for the request that a reply answered. It wins over the usage in the message itself.
+    /// The tokens that the provider reported for the request that this reply answered, or `undefined`. Sizes and limits
+    /// then go by the provider's own count. Where a reply is several messages, answer for the first only. By default
+    /// the usage in pi's, opencode's and LangChain's replies is read.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => ReportedUsage | undefined)"))]
     pub usage_of: Vec<Option<ReportedUsage>>,
-    /// When the host refreshed the cache, in ms.
+    /// The times, in ms since 1970, at which you refreshed the provider's cache between requests. By default there are
+    /// none.
     pub warmed_at: Vec<f64>,
-    /// How many of the last messages are added to this request only, and will be gone from the next.
+    /// How many of the last messages are for this request only, such as a reminder of the time. The history is pruned
+    /// as if they were not there, and the cache breakpoint goes before them. The count may differ between requests:
+    /// once you use it, pass 0 where there are none. By default only text that directly follows tool results is treated
+    /// so.
     pub transient: Option<usize>,
     /// Whether user turns and answers must alternate. By default they must for Mistral's models, Gemma and Llama 2.
     pub alternate_roles: Option<bool>,
-    /// The answers to `noteRequest`, each under its key. A note enters the digest with the next fold.
+    /// What a model answered to each `noteRequest`, under that request's `key`. A note enters the digest with the next
+    /// fold. Never pass one object to two conversations. By default there are none.
     pub notes: Notes,
 }
 
@@ -96,52 +120,63 @@ fn times<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Option<f64>>,
     Ok(Value::deserialize(deserializer)?.elements().iter().map(in_ms).collect())
 }
 
+/// For a function that needs only to know the shape of the messages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct FormatOptions {
-    /// Detected from the messages when left out.
+    /// The shape of the messages, such as `"anthropic"` or `"ai-sdk"`. By default it is detected.
     pub format: Option<Format>,
 }
 
+/// How `recall` reads the history, and how much it gives at once.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RecallOptions {
-    /// Detected from the messages when left out.
+    /// The shape of the messages, such as `"anthropic"` or `"ai-sdk"`. By default it is detected.
     pub format: Option<Format>,
-    /// The most that a page may take, its note and its images included. From 100. It never makes a page larger.
+    /// The most tokens that a page may take, its `note` and its images included, from 100. Set it for a small window,
+    /// and keep it the same from page to page. By default, and at the most, a page of an original has 5,000 tokens, one
+    /// of a search 2,000, and one of a search in one original 800.
     pub max_tokens: Option<MaxTokens>,
 }
 
+/// What `digest` keeps, and how long it may be.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct DigestOptions {
-    /// Detected from the messages when left out.
+    /// The shape of the messages, such as `"anthropic"` or `"ai-sdk"`. By default it is detected.
     pub format: Option<Format>,
-    /// By default 16,000.
+    /// The most tokens that the digest may take. By default 16,000.
     pub max_tokens: Option<usize>,
-    /// As for `prune`: whether the digest may mention the recall tool.
+    /// `true` if the model is offered the recall tool as `recall_history`, or else its name. By default `false`, and
+    /// the digest does not mention it.
     pub recall: RecallOffer,
-    /// As for `prune`. The results of a tool that is kept `"always"` stand whole in the digest.
+    /// Your own policy for some tools, as for `prune`. The results of a tool that is kept `"always"` stand whole in the
+    /// digest. By default a tool's kind is guessed.
     pub tools: ToolPolicies,
     /// Your own texts, by name. A later digest of messages that open with this one carries them on, or replaces them by
     /// name, and an empty text removes one. Under pressure they lose their middles. By default none is added.
     pub sections: Sections,
-    /// As for `prune`. Pinned messages and the results of protected tools stand whole in the digest.
+    /// The messages that `protect.messages` pins, and the results of `protect.tools`, stand whole in the digest. By
+    /// default there are none.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
-    /// As for `prune`. All that were written within these messages stand in the digest.
+    /// The answers to `noteRequest`, as for `prune`. All that were written within these messages stand in the digest.
+    /// By default there are none.
     pub notes: Notes,
 }
 
+/// Whose rules `validate` checks by.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ValidateOptions {
-    /// Detected from the messages when left out.
+    /// The shape of the messages, which says whose rules apply. By default it is detected.
     pub format: Option<Format>,
-    /// Adds the rules and limits of this model.
+    /// Adds this model's own rules, and its limits on tokens, bytes and images. By default only the format's rules are
+    /// checked.
     pub model: Option<Model>,
 }

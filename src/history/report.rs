@@ -13,30 +13,56 @@ const WARNING_UNKNOWN_PARTS: usize = 10;
 /// A history with fewer tokens than this that we cannot read is too short for that to matter.
 const WARNING_UNREAD_TOKENS: usize = 2000;
 
+/// What `prune` did to a history. Tokens are o200k counts, as `countMessage` gives them.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct PruneReport {
+    /// The format that was named or detected.
     pub format: Format,
-    /// The tokens of the whole history.
+    /// The tokens of the whole history, without `overhead`.
     pub tokens_before: usize,
-    /// The tokens of the messages to send.
+    /// The tokens of the messages to send, without `overhead`.
     pub tokens_after: usize,
-    /// False only when what can never go is itself over a limit.
+    /// Whether the request is within the limits. It is false only when what can never go is itself over one.
     pub fits: bool,
-    /// The index, among the messages to send, of the last one that the next batch will leave alone.
+    /// The index, among the messages to send, of the last one that the next batch of edits will leave alone, if there
+    /// is one. `markCache` puts a breakpoint there, so that the cache outlasts that batch.
     pub cache_anchor: Option<usize>,
-    /// How many of the last messages are for this request only, if any are. Breakpoints go before them.
+    /// The `transient` option's count, if it is above 0. `markCache` puts its breakpoints before those messages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transient: Option<usize>,
+    /// Every way in which the messages to send differ from the history, old edits included. Unless one `isNew`, they
+    /// are the previous request plus the new messages.
     pub edits: Vec<Edit>,
+    /// What you should know of, such as an unknown model. It is usually empty.
     pub warnings: Vec<Warning>,
 }
 
+/// Something that did not stop the request, but may need your attention.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Warning {
+    /// The kind of warning.
+    ///
+    /// - `"unknown-model"`: the id is not in the table, so its prices and window are a guess.
+    /// - `"already-pruned"`: the history holds a digest, whose originals are gone. Store the history, not what is sent.
+    /// - `"unknown-content"`: ten or more old parts are of an unknown kind, so their steps are not folded.
+    /// - `"unread-history"`: most of the history's tokens are in such parts.
+    /// - `"user-words-dropped"`: the digest has no room for the user's oldest messages.
+    /// - `"over-limit"`: `fits` is false.
+    ///
+    /// Only an adapter or a host gives these:
+    ///
+    /// - `"prune-failed"`: only a part of the history could be pruned, and the rest went as it came.
+    /// - `"callback-failed"`: your `foldBefore` or an `outcome` failed, and was passed over.
+    /// - `"cache-unmarked"`: a model that may be Claude got no cache marker, so nothing is cached.
+    /// - `"sliding-window"`: something drops the oldest messages, which misses the cache and hides them from recall.
+    /// - `"provider-holds-history"`: the provider stores the conversation, so nothing is pruned.
+    ///
+    /// `secateur prune --report` gives `"session-file"` where a part of the file was skipped or mended.
     pub code: &'static str,
+    /// What happened, in words.
     pub message: String,
 }
 

@@ -7,62 +7,89 @@ use super::{CacheKind, Family, Prices, Profile, ProviderLimits, Resolved, Tier};
 use crate::value::Value;
 use crate::value::options::expect;
 
-/// Any of a profile's figures.
+/// A model's figures, or those that you want to change. A misspelt, negative or wrongly typed one is an error.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ModelOverrides {
+    /// The most tokens that a request may hold. By default the model's own, or else 200,000.
     #[serde(deserialize_with = "window")]
     pub context_window: Option<usize>,
+    /// The prices, in dollars per million tokens. Only their ratios decide when to prune. By default the model's list
+    /// prices.
     pub cost: CostOverrides,
+    /// How the provider's prompt cache works. By default as the model's own does.
     pub cache: CacheOverrides,
+    /// Whether the provider refuses signed reasoning once anything before it has been edited, as with the newest Claude
+    /// models. Such reasoning is then left out. By default as for the model: `true` if it is unknown, and `false` in a
+    /// profile of your own.
     pub bound_reasoning: Option<bool>,
+    /// The bytes and images that the provider accepts in one request. By default the model's own, where they are known.
     pub limits: ProviderLimits,
+    /// Whose cache markers and request rules apply. By default the model's id tells.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelFamily"))]
     pub family: Option<Family>,
+    /// Accepted so that a result of `modelProfile` can be passed back. By default there is none.
     pub unknown_id: Option<String>,
 }
 
-/// Dollars per million tokens.
+/// Prices in dollars per million tokens. If you give `input` for a model that is not known, those that you leave out
+/// are 0.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CostOverrides {
+    /// The price of input that is not cached. By default the model's own, or else 3.
     #[serde(deserialize_with = "price")]
     pub input: Option<f64>,
+    /// The price of output. By default the model's own, or else 15.
     #[serde(deserialize_with = "price")]
     pub output: Option<f64>,
+    /// The price of input that is read from the cache, or 0 if that has none of its own. By default the model's own, or
+    /// else 0.3.
     #[serde(deserialize_with = "price")]
     pub cache_read: Option<f64>,
+    /// The price of input that is written to the cache, or 0 if that has none of its own. By default the model's own,
+    /// or else 3.75.
     #[serde(deserialize_with = "price")]
     pub cache_write: Option<f64>,
-    /// Ignored. It is accepted so that a price list from pi's catalogue can be passed as it is.
+    /// Accepted so that a price list from pi's catalogue can be passed as it is. It has no effect, and no default.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "unknown"))]
     pub image_output: IgnoredAny,
+    /// Dearer prices for a whole request above a size. By default the model's own, if it has any.
     pub tiers: Option<Vec<TierOverrides>>,
 }
 
-/// A price that is left out is the same as below the first tier.
+/// The prices of a whole request whose input is above a size, in dollars per million tokens.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct TierOverrides {
+    /// These prices hold for a request with more input tokens than this.
     pub input_tokens_above: usize,
+    /// The price of input that is not cached. By default the same as below the first tier.
     #[serde(default, deserialize_with = "price")]
     pub input: Option<f64>,
+    /// The price of output. By default the same as below the first tier.
     #[serde(default, deserialize_with = "price")]
     pub output: Option<f64>,
+    /// The price of a read from the cache. By default the same as below the first tier.
     #[serde(default, deserialize_with = "price")]
     pub cache_read: Option<f64>,
+    /// The price of a write to the cache. By default the same as below the first tier.
     #[serde(default, deserialize_with = "price")]
     pub cache_write: Option<f64>,
 }
 
+/// How a provider's prompt cache works.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CacheOverrides {
+    /// With `"breakpoint"` only a prefix that ended at a marker can be read back, and with `"prefix"` any can. With
+    /// `"none"` there is no cache, and no marker is added. By default the model's own, or else `"breakpoint"`.
     pub kind: Option<CacheKind>,
+    /// How long an entry lives after its last use. By default the model's own, or else 300.
     pub ttl_seconds: Option<f64>,
 }
 

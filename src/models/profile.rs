@@ -4,14 +4,18 @@ use serde::{Deserialize, Serialize};
 
 use super::Family;
 
-/// Dollars per million tokens. Only the ratios steer. Catalogues put 0 where a cache has no price of its own.
+/// Dollars per million tokens. Only their ratios decide when to prune.
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Prices {
+    /// The price of input that is not cached.
     pub input: f64,
+    /// The price of output, reasoning included.
     pub output: f64,
+    /// The price of input that is read from the cache, or 0 if that has none of its own.
     pub cache_read: f64,
+    /// The price of input that is written to the cache, or 0 if that has none of its own.
     pub cache_write: f64,
 }
 
@@ -22,9 +26,11 @@ pub struct Prices {
 pub struct Tier {
     #[serde(flatten)]
     pub prices: Prices,
+    /// These prices hold for a request with more input tokens than this.
     pub input_tokens_above: usize,
 }
 
+/// A model's prices, in dollars per million tokens.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ModelCost {
@@ -48,6 +54,7 @@ impl ModelCost {
     }
 }
 
+/// What a provider's prompt cache can read back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -59,10 +66,13 @@ pub enum CacheKind {
     None,
 }
 
+/// How a provider's prompt cache works.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CacheProfile {
+    /// With `"breakpoint"` only a prefix that ended at a marker can be read back, and with `"prefix"` any can. With
+    /// `"none"` there is no cache.
     pub kind: CacheKind,
     /// How long an entry lives after its last use.
     pub ttl_seconds: f64,
@@ -73,8 +83,10 @@ pub struct CacheProfile {
 #[serde(deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ProviderLimits {
+    /// The largest size of a request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<usize>,
+    /// The most images in a request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub images: Option<usize>,
 }
@@ -85,24 +97,28 @@ impl ProviderLimits {
     }
 }
 
-/// A model's window, prices and cache.
+/// A model's window, prices and cache. It is plain JSON, and can be passed as any `model` option.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "ModelProfile"))]
 pub struct Profile {
-    /// The most tokens that a request may hold.
+    /// The most tokens that a request may hold. `prune` leaves room for the reply inside it.
     pub context_window: usize,
+    /// The prices, in dollars per million tokens.
     pub cost: ModelCost,
+    /// How the provider's prompt cache works.
     pub cache: CacheProfile,
-    /// Whether an edit voids the signed reasoning after it.
+    /// Whether the provider refuses signed reasoning once anything before it has been edited.
     pub bound_reasoning: bool,
+    /// The bytes and images that the provider accepts in one request, where that is known.
     #[serde(default, skip_serializing_if = "ProviderLimits::is_unknown")]
     pub limits: ProviderLimits,
-    /// Whose markers and request rules apply.
+    /// Whose cache markers and request rules apply.
     #[serde(default, skip_serializing_if = "Family::is_unknown")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelFamily"))]
     pub family: Family,
-    /// The id, where `modelProfile` had to guess the figures. It keeps them from passing for facts when they come back.
+    /// The id, where `modelProfile` had to guess the figures. With it `prune` still warns of an unknown model. Any
+    /// override removes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unknown_id: Option<String>,
 }

@@ -41,8 +41,9 @@ const ALTERNATING_WORDS: [&str; 6] = ["stral", "xtral", "gemma", "llama-2", "lla
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "ModelFamily"))]
 pub struct Family {
+    /// The model's maker.
     pub vendor: Vendor,
-    /// (4, 5) for both `claude-opus-4-5-20251101` and `claude-4.5-opus`.
+    /// The major and the minor number: `[4, 5]` for both `claude-opus-4-5-20251101` and `claude-4.5-opus`.
     #[serde(deserialize_with = "version", skip_serializing_if = "Option::is_none")]
     pub version: Option<(u8, u8)>,
     /// Whether it is Bedrock's id for a Claude model. Bedrock has cache markers of its own.

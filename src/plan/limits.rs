@@ -18,18 +18,21 @@ const TRANSIENT_SHARE: f64 = 1.0 / 16.0;
 const ROUNDING_SHARE: f64 = 1.0 / 64.0;
 const LARGEST_ROUNDING: Size = Size { tokens: 2048, bytes: 16_384, images: 1 };
 
-/// The most that a request may hold.
+/// The most that a request may hold. A limit comes before `protect`, and only a valid request comes before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct LimitOptions {
-    /// By default the window, less `replyTokens`.
+    /// The most tokens in a request, as the provider counts them and with `overhead`. By default the model's window,
+    /// less `replyTokens`.
     pub tokens: Option<usize>,
-    /// The room to leave in the window for the reply. By default 16,384, or a quarter of the window if that is less.
+    /// The room to leave in the window for the reply. It also holds beside `tokens`, unless that is above the window. A
+    /// figure that fills the whole window is ignored. By default 16,384, or a quarter of the window if that is less. An
+    /// adapter takes the request's cap on the reply where that is more.
     pub reply_tokens: Option<usize>,
-    /// By default the provider's limit, where that is known.
+    /// The largest size of a request. By default the provider's limit, where that is known.
     pub bytes: Option<usize>,
-    /// By default the provider's limit, where that is known.
+    /// The most images in a request. By default the provider's limit, where that is known.
     pub images: Option<usize>,
 }
 

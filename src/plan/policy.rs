@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What a model read again after each fold in live runs of a coding task, whatever the fold kept.
 pub const REREAD_TOKENS: usize = 6000;
 
-/// How much to set aside.
+/// How much to set aside: `"careful"` keeps the most, and `"lean"` saves the most.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

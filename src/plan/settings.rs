@@ -20,12 +20,13 @@ const LEAST_PROPORTION: f64 = 0.1;
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct ProtectOptions {
-    /// Tools whose results stay whole.
+    /// The names of tools whose results stay whole. By default there are none.
     pub tools: Vec<String>,
-    /// How many of the newest tokens stay as they are, in place of the preset's figures. `foldBefore` and a tool that
-    /// is kept `"briefly"` still reach into them.
+    /// How many of the newest o200k tokens stay as they are. `foldBefore` and a tool that is kept `"briefly"` still
+    /// reach into them. By default the preset decides: 3,000 to 4,000 with `"balanced"`.
     pub recent_tokens: Option<usize>,
-    /// Says which messages are pinned, and stay whole. The answer for a message must not change as the history grows.
+    /// `true` pins a message, so that it stays whole. The answer for a message must not change as the history grows. By
+    /// default none is pinned.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M, index: number) => boolean)"))]
     pub messages: Vec<usize>,
 }
@@ -42,7 +43,9 @@ impl ProtectOptions {
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct OverheadOptions {
+    /// Their tokens, as `countTokens` gives them. By default 0.
     pub tokens: Option<usize>,
+    /// Their size in the request. By default 0.
     pub bytes: Option<usize>,
 }
 

@@ -22,8 +22,9 @@ pub struct BillParts {
     pub rewrites: f64,
     /// Input that was sent for the first time.
     pub new_input: f64,
+    /// The recorded replies.
     pub output: f64,
-    /// The extra requests for missed quotes.
+    /// One more request for each missed quote: an edit that quoted lines which had been set aside.
     pub refetches: f64,
     /// The requests in which a model summarised the history.
     pub summaries: f64,

@@ -21,7 +21,7 @@ const PHRASE_WORDS: usize = 4;
 pub struct KeptShares {
     /// The user's texts, word for word. One that is quoted in part counts by that part.
     pub prompts: f64,
-    /// The model's texts, likewise.
+    /// The model's texts, word for word. One that is quoted in part counts by that part.
     pub replies: f64,
     /// The tool calls that are sent, or that the digest lists with an id.
     pub calls: f64,

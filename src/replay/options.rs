@@ -10,30 +10,37 @@ use crate::history::PruneOptions;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions};
 
+/// The options of `replay` that decide its figures. Most are those of `prune`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ReplaySettings {
-    /// By default the model that the file recorded.
+    /// The model to price the session as: an id, or a profile. By default the one that the file recorded.
     pub model: Option<Model>,
-    /// For bare messages. By default it is detected.
+    /// The shape of the messages, in a file of bare messages. By default it is detected.
     pub format: Option<Format>,
-    /// Whether to keep what `reportHtml` draws. By default `true`.
+    /// Whether to keep the texts and charts that `reportHtml` draws. By default `true`.
     pub detail: Option<bool>,
-    /// The size of the system prompt and the tools, where the file records no usage.
+    /// The size of the system prompt and the tools, under every policy. Recorded usage wins over it. By default 0.
     pub overhead: OverheadOptions,
-    /// It changes nothing, since every preset is replayed. It lets you pass the options of `prune` as they are.
+    /// Accepted so that the options of `prune` can be passed as they are. Every preset is replayed, so it has no
+    /// effect, and no default.
     pub preset: Preset,
-    /// As for `prune`, but by default `true`. This and the options below hold for the presets alone.
+    /// Whether the presets' texts mention the recall tool, as for `prune`, but by default `true`.
     pub recall: Option<RecallOffer>,
+    /// What the presets keep whole, as for `prune`. By default only what each keeps by itself.
     #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Omit<ProtectOptions, "messages">"#))]
     pub protect: ProtectOptions,
+    /// Your own policy for some tools under the presets, as for `prune`. By default a tool's kind is guessed.
     #[cfg_attr(
         target_arch = "wasm32",
         tsify(type = r#"Readonly<Record<string, ToolKind | Omit<ToolPolicy, "outcome">>>"#)
     )]
     pub tools: ToolPolicies,
+    /// The presets' limits, as for `prune`. One on tokens also lowers the room of every other policy, and never raises
+    /// it. By default they are the model's own.
     pub limits: LimitOptions,
+    /// Whether the presets make user turns and answers alternate, as for `prune`. By default the model decides.
     pub alternate_roles: Option<bool>,
 }
 

@@ -15,10 +15,13 @@ use crate::value::Value;
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct SessionReplay {
-    /// The start of the user's first prompt, if the session has one.
+    /// The first 200 bytes of the user's first prompt, if the session has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// The tool that wrote the file. `"ui-messages"` is the AI SDK's `UIMessage[]`, and `"messages"` any other
+    /// messages.
     pub source: Source,
+    /// The shape of its messages.
     pub format: Format,
     /// The id whose prices were used, if there was one.
     #[serde(serialize_with = "none_as_null")]
@@ -32,19 +35,28 @@ pub struct SessionReplay {
     pub other_models: Vec<String>,
     /// It was recorded with pruning on, so "no pruning" is what its originals would have cost.
     pub was_pruned: bool,
-    /// The results that the usage shows to have been taken out without a record. No policy sends them from then on.
+    /// The tokens of results that the usage shows to have been taken out without a record. No policy sends them from
+    /// then on.
     pub cleared_tokens: f64,
     /// The caller chose the model that the session is priced as.
     pub is_repriced: bool,
     /// The model is unknown or unnamed, so its prices are a guess.
     pub has_default_prices: bool,
+    /// The prices, window and cache that were used.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ModelProfile"))]
     pub profile: Profile,
     /// The requests that are billed here. A plain copy of another file has none.
     pub requests: usize,
     /// Requests that belong to another session, such as a fork's copy of its parent. No figure here counts them.
     pub shared_requests: usize,
-    /// The outcome of each policy, under the policy's name.
+    /// The outcome of each policy, under its name.
+    ///
+    /// - `"none"`: no pruning.
+    /// - `"careful"`, `"balanced"`, `"lean"`: the presets of `prune`.
+    /// - `"last-10"`: all but the newest 10 tool results are masked, on every request.
+    /// - `"clear-100k"`: above 100,000 tokens, all but the newest 3 results are cleared.
+    /// - `"drop-100k"`: above 100,000 tokens, reasoning is deleted, as are the calls and results before the last 3
+    ///   messages.
     #[serde(serialize_with = "pairs_as_object")]
     #[cfg_attr(
         target_arch = "wasm32",
@@ -55,7 +67,7 @@ pub struct SessionReplay {
     #[serde(serialize_with = "pairs_as_object")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = r#"Record<keyof SessionReplay["outcomes"], Explanation>"#))]
     pub explanations: Vec<(&'static str, Explanation)>,
-    /// There is no check if the file recorded no usage.
+    /// How close the replay without pruning comes to the recorded bill, or `null` if the file recorded no usage.
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "BillCheck | null"))]
     pub check: Option<BillCheck>,
@@ -74,17 +86,19 @@ pub struct SessionReplay {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Outcome {
-    /// Dollars.
+    /// What all the requests would have cost, in dollars.
     pub bill: f64,
+    /// The size of the largest request.
     pub peak_tokens: f64,
-    /// Requests for which the policy edited the history.
+    /// In how many requests the policy made new edits.
     pub batches: usize,
-    /// Times that a model summarised the history.
+    /// How many times a model summarised the history.
     pub summaries: usize,
-    /// How many of those are not in the file. The replay simulates one wherever a request passes the limit.
+    /// How many of the summaries are not in the file. The replay simulates one wherever a request passes the limit.
     pub simulated_summaries: usize,
-    /// Replies with an edit that quoted lines which the policy had set aside.
+    /// How many replies made an edit that quoted lines which the policy had set aside.
     pub missed_quotes: usize,
+    /// How much of the history the model could still see, each as a share from 0 to 1.
     pub kept: KeptShares,
 }
 
@@ -93,12 +107,13 @@ pub struct Outcome {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Explanation {
+    /// The bill in dollars, by what it was spent on.
     pub parts: BillParts,
     /// About how many dollars the model would spend on reading again what was set aside. They are not in the bill.
     /// The simple policies have no estimate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rereading: Option<f64>,
-    /// One sentence, if the bill is higher than that without pruning.
+    /// Why the bill is higher than that without pruning, if it is, in one sentence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why_dearer: Option<String>,
 }
@@ -108,6 +123,7 @@ pub struct Explanation {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct BillCheck {
+    /// How many requests have recorded usage.
     pub requests: usize,
     /// Dollars of input, as recorded.
     pub recorded: f64,

@@ -33,21 +33,27 @@ pub struct MarkerOptions {
     pub ends_on_request: bool,
 }
 
+/// Which cache markers `markCache` adds.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct MarkCacheOptions {
-    /// By default the one in the report.
+    /// The shape of the messages. By default `report.format`.
     pub format: Option<Format>,
-    /// Needed for the OpenAI formats, where only some models take a breakpoint.
+    /// The model that gets the request, which decides the kind of marker. By default there is none, and then the OpenAI
+    /// formats and `"bedrock-converse"` get no marker.
     pub model: Option<Model>,
-    /// How many breakpoints are in use outside the messages: on the system prompt, the tools or the request.
+    /// How many of a request's four breakpoints you use outside the messages: on the system prompt, the tools or the
+    /// request. By default 0.
     pub used: usize,
-    /// The lifetime to ask for, where no marker in the messages shows one.
+    /// The lifetime to ask for, where no marker in the messages shows one. By default none is named, so the provider's
+    /// own holds.
     pub ttl: Option<Ttl>,
-    /// `false` marks only the anchor, for a request that has automatic caching on.
+    /// Whether to mark the end of the request. With automatic caching on, pass `false` to mark only
+    /// `report.cacheAnchor`. By default `true`.
     pub end: Option<bool>,
-    /// How many of the last messages are for this request only. By default the number in the report.
+    /// How many of the last messages are for this request only. The breakpoint goes before them, even with
+    /// `end: false`. By default `report.transient`.
     pub transient: Option<usize>,
 }
 

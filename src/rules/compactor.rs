@@ -16,17 +16,20 @@ use crate::value::{Patch, Text, Value};
 /// A digest shorter than this says too little, so it gets this much wherever there is room.
 const SMALLEST_USEFUL_DIGEST_TOKENS: usize = 1000;
 
+/// When a `Compactor` compacts, and what it keeps.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CompactorOptions {
-    /// By default 4,000.
+    /// A history of more tokens than this is compacted. By default 4,000.
     pub max_tokens: f64,
     /// How many of the newest messages stay. By default 4.
     pub keep_recent: usize,
-    /// Detected from the messages when left out.
+    /// The shape of the messages. By default it is detected. With a format, the summary holds a digest and no call is
+    /// parted from its result. Plain items are only counted.
     pub format: Option<Format>,
-    /// As for `prune`: whether the digest may mention the recall tool.
+    /// `true` if the model is offered the recall tool as `recall_history`, or else its name. By default `false`, and
+    /// the summary does not mention it.
     pub recall: RecallOffer,
 }
 

@@ -9,28 +9,33 @@ use crate::value::options::expect;
 const MAX_CONSECUTIVE_FAILURES: f64 = 3.0;
 const STATE_VERSION: usize = 1;
 
-/// A governor is its options: they hold its state too, so it can be stored and taken up again.
+/// When a `CompactionGovernor` holds a compaction back. The options hold its state too, so it can be stored and taken
+/// up again.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(rename = "GovernorOptions"))]
 pub struct Governor {
-    /// The breaker opens after this many failures in a row. By default 3.
+    /// After this many failures in a row, it allows no compaction until a success or `reset()`. By default 3.
     pub max_failures: f64,
     /// The next compaction waits until the context is this many times what the last one left. By default 1.5.
     pub regrowth_factor: f64,
-    /// A compaction that frees fewer tokens leaves the floor as it was. By default 256.
+    /// A compaction that frees fewer tokens counts as a success, but does not make the next one wait. By default 256.
     pub freed_epsilon: f64,
+    /// Also stops a summariser that fails often, though not in a row. By default there is no such rule.
     pub failure_rate: Option<FailureRate>,
+    /// An earlier governor's `state`, to carry on from. By default it starts afresh.
     pub state: GovernorState,
 }
 
-/// Also opens the breaker at `max` failures among the last `window` tries. A `max` below 1 is a share of the window.
+/// Stops compactions at `max` failures among the last `window` tries.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct FailureRate {
+    /// How many of the last tries count.
     #[serde(deserialize_with = "at_least_one")]
     pub window: usize,
+    /// How many failures among them stop compactions. A figure below 1 is a share of the window.
     #[serde(deserialize_with = "above_zero")]
     pub max: f64,
 }
@@ -39,12 +44,13 @@ pub struct FailureRate {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct GovernorState {
+    /// The version of this layout, which is 1.
     #[serde(deserialize_with = "known_version")]
     pub version: usize,
     /// How many tries in a row have failed.
     #[serde(default)]
     pub failures: usize,
-    /// The next compaction waits until the context is past this.
+    /// The next compaction waits until the context has more tokens than this.
     #[serde(default)]
     pub floor: f64,
     /// Whether each of the last tries failed, oldest first. Kept only with `failureRate`.
@@ -57,9 +63,11 @@ pub struct GovernorState {
 #[serde(deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct GovernorQuery {
+    /// The size of the context now.
     pub tokens: f64,
+    /// The size above which you want to compact.
     pub threshold: f64,
-    /// A forced pass, after "prompt too long", waits for neither threshold nor floor.
+    /// Waits for neither the threshold nor regrowth, as you would want after "prompt too long". By default `false`.
     #[serde(default)]
     pub forced: bool,
 }
@@ -69,19 +77,30 @@ pub struct GovernorQuery {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct CompactionOutcome {
+    /// The size of the context before it.
     pub tokens_before: f64,
-    /// Negative if the summary was longer than what it replaced.
+    /// How many tokens it freed. It is negative if the summary was longer than what it replaced.
     #[serde(deserialize_with = "any_number")]
     pub freed: f64,
 }
 
+/// Whether to compact now, and why.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct GovernorVerdict {
+    /// Whether to compact now.
     pub compact: bool,
+    /// The first of these that applies.
+    ///
+    /// - `"breaker-open"`: no, since too many tries have failed.
+    /// - `"forced"`: yes, since you passed `forced`.
+    /// - `"under-threshold"`: no, since `tokens` is not above `threshold`.
+    /// - `"awaiting-regrowth"`: no, since the context has not grown enough since the last compaction.
+    /// - `"over-threshold"`: yes.
     pub reason: VerdictReason,
 }
 
+/// Why a governor allows a compaction, or holds it back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]

@@ -8,17 +8,19 @@ use crate::value::{KeyList, Value};
 #[cfg_attr(not(target_arch = "wasm32"), expect(dead_code, reason = "only the binding selects fields for this rule"))]
 pub(crate) const KEYS: KeyList = KeyList { structure: &["role", "synthetic", "toolName", "prunedAt"], data: &[] };
 
+/// Which results `evictStaleToolResults` may evict.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify), tsify(type_params = "M = unknown"))]
 pub struct ToolResultEvictionOptions {
     /// The tools whose output can be had again by calling them again. By default `read`, `grep` and `glob`.
     pub tools: Vec<String>,
-    /// A smaller result stays. By default 50.
+    /// A result of fewer tokens stays. By default 50.
     pub min_tokens: f64,
-    /// The `prunedAt` to set, in ms.
+    /// The time to set as each evicted message's `prunedAt`, in ms. By default `Date.now()`.
     pub now: Option<f64>,
-    /// Called for each evicted message once all are changed, so that a host can drop its cached count.
+    /// Called for each evicted message once all are changed, so that a host can drop its cached count. In oh-my-pi,
+    /// pass `invalidateMessageCache`. By default there is none.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "((message: M) => void)"))]
     pub on_evict: serde::de::IgnoredAny,
 }

@@ -6,10 +6,12 @@ use wasm_bindgen::prelude::*;
 const TYPES: &str = r#"
 export type Value = unknown;
 
+/** A string, exactly as the history has it. */
 export type Text = string;
 
 export type Path = (string | number)[];
 
+/** A number of tokens, from 100. */
 export type MaxTokens = number;
 
 export type ToolName = string;
@@ -30,6 +32,7 @@ export interface ToolResult {
 /** Your own texts for a digest, by name. */
 export type Sections = Readonly<Record<string, string | undefined>>;
 
+/** What a model wrote in answer to each `noteRequest`, under that request's key. */
 export type Notes = Readonly<Record<string, string | undefined>>;
 
 /** `true` if the recall tool is offered as `recall_history`, or its name. */
@@ -38,12 +41,17 @@ export type RecallOffer = boolean | string;
 /** An id such as `"claude-opus-4-5"`, pi's model object, or a profile. */
 export type Model = string | PiModel | ModelOverrides;
 
-/** What is read of pi's own model object. */
+/** pi's own model object. Its values win, and the built-in table supplies what it lacks. */
 export interface PiModel {
+    /** The model's id, such as `"claude-opus-4-5"`. */
     id: string;
+    /** The API that pi reaches it by, such as `"anthropic-messages"`. */
     api?: string;
+    /** The name of its provider in pi. */
     provider?: string;
+    /** The most tokens that a request may hold, or `null` if that is unknown. */
     contextWindow?: number | null;
+    /** Its prices, in dollars per million tokens. */
     cost?: Partial<ModelCost>;
 }
 "#;

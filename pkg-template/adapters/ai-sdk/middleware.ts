@@ -10,18 +10,37 @@ import { stamped } from "./stamps.ts";
 import { answered } from "./tools.ts";
 import { usageOf } from "./usage.ts";
 
-/** The AI SDK knows of no conversation. So this also has all that the call gave as `providerOptions.secateur`. */
+/**
+ * Which model and conversation a request was for. The AI SDK knows of no conversation, so give a call
+ * `providerOptions: { secateur: { conversationId } }`. All else that you put there arrives here too.
+ */
 export interface PruningContext extends Context, Fields {
+	/** The id of the model in use. */
 	model: string;
+	/** The API that it is reached by, such as `"anthropic.messages"`. */
 	provider: string;
 }
 
-/** A string would need the gateway, which would then be in every bundle. */
+/** A model object. For a string, pass `gateway(string)`: importing that here would put it in every bundle. */
 type NoteModel = Exclude<LanguageModel, string>;
 
+/** The options of `pruningMiddleware`. Functions among them get the messages of the prompt that middleware sees. */
 export type PruningOptions = AdapterOptions<PromptMessage, PruningContext, NoteModel>;
 
-/** Middleware for `wrapLanguageModel` that prunes each request. The messages that you store stay whole. */
+/**
+ * Middleware for `wrapLanguageModel` that prunes each request and marks the cache. The messages that you store stay
+ * whole. Put it last in a list of middleware, after any that masks or edits the prompt.
+ *
+ * @example
+ * import { generateText, wrapLanguageModel } from "ai";
+ * import { pruningMiddleware, recallTools } from "secateur/ai-sdk";
+ *
+ * await generateText({
+ *   model: wrapLanguageModel({ model, middleware: pruningMiddleware() }),
+ *   tools: { ...recallTools() },
+ *   prompt: "Fix the failing test.",
+ * });
+ */
 export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMiddleware {
 	const pruner = new Pruner("ai-sdk", options);
 	const expected = 'a language model; for a gateway\'s id, pass `gateway(id)` from "ai"';

@@ -9,15 +9,22 @@ import { type Fields, fieldsOf } from "../../host/fields.ts";
 import { contentOf, NO_HISTORY, shownOf } from "../../host/recalled.ts";
 import type { Params } from "./prompt.ts";
 
+/** A tool's result, as the model gets it. */
 type Output = ToolResultPart["output"];
 type Part = Extract<Output, { type: "content" }>["value"][number];
 
 /** Marks our tool's schema. Another tool of the same name would store the answer as a part of its input. */
 const TAKES_ANSWER = Symbol.for("secateur.takesAnswer");
 
-/** The recall tool, to spread into `tools`. If you name it, give the middleware that name as `recall`. */
+/**
+ * The tool with which the model gets back what was set aside, to spread into `tools`. `pruningMiddleware` answers its
+ * calls. With `useChat`, pass the same `tools` to `convertToModelMessages`.
+ */
 export function recallTools<Name extends string = "recall_history">(
-	options: { name?: Name | undefined } = {},
+	options: {
+		/** What the model calls the tool. Give the middleware the same as `recall`. By default `"recall_history"`. */
+		name?: Name | undefined;
+	} = {},
 ): Record<Name, Tool<unknown, Output>> {
 	const { name, description, inputSchema } = recallTool({ ...options, format: "ai-sdk" });
 	/** By the input object of each call. */

@@ -15,8 +15,9 @@ import { type ModelInUse, modelInUse, observe, unwrapped, withMismatchesDropped 
 import { answerRecalls, createRecallTool, withImagesShown } from "./recall.ts";
 import { stampReply, stampsIn, usageOf } from "./usage.ts";
 
-/** `conversationId` is the run's `thread_id`. */
+/** Which model and conversation a request was for. `conversationId` is the run's `thread_id`. */
 export interface PruningContext extends Context {
+	/** LangChain's name for the model's provider. */
 	provider: string;
 	/** Tells apart the agents that run inside a tool, which share their parent's thread. */
 	subagentId: string | undefined;
@@ -24,11 +25,21 @@ export interface PruningContext extends Context {
 	runtimeContext: unknown;
 }
 
+/** The options of `pruningMiddleware`. Functions among them get LangChain's own messages. */
 export type PruningOptions = AdapterOptions<BaseMessage, PruningContext, NoteModel>;
 
 type LangChainPruner = Pruner<BaseMessage, PruningContext, NoteModel>;
 
-/** Middleware for `createAgent` that prunes each request and brings the recall tool. The agent's state stays whole. */
+/**
+ * Middleware for `createAgent` that prunes each request, marks the cache and brings the recall tool. The agent's state
+ * stays whole. Put it last in the list, in place of `summarizationMiddleware`.
+ *
+ * @example
+ * import { createAgent } from "langchain";
+ * import { pruningMiddleware } from "secateur/langchain";
+ *
+ * const agent = createAgent({ model: "anthropic:claude-opus-4-5", middleware: [pruningMiddleware()] });
+ */
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
 	const pruner: LangChainPruner = new Pruner("langchain", options);
 	pruner.expectNoteModel((model) => Boolean(unwrapped(model).model.bindTools), "a chat model");

@@ -8,6 +8,7 @@ import { outputToolsOf } from "./output-tools.ts";
 import { type ModelInUse, modelInUse, unwrapped } from "./providers.ts";
 import { usageOf } from "./usage.ts";
 
+/** A chat model that can write the notes. */
 export type NoteModel = BaseChatModel;
 
 type RequestFor = (prepared: PreparedRequest<BaseMessage>, receiver: ModelInUse) => ModelRequest;

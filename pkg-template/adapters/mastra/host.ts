@@ -2,12 +2,17 @@
 
 import type { Context } from "../../host/events.ts";
 
+/** Which model, agent and conversation a request was for. */
 export interface PruningContext extends Context {
+	/** The id of the model in use. */
 	model: string;
+	/** The API that it is reached by, such as `"anthropic.messages"`. */
 	provider: string;
 	/** The id of the memory's thread. */
 	conversationId: string | undefined;
+	/** The memory's resource, such as the user who owns the thread. */
 	resourceId: string | undefined;
+	/** The id of the agent that makes the request. A subagent has its own. */
 	agentId: string | undefined;
 	/** What the call was given as `requestContext`. */
 	requestContext: RequestContext | undefined;
@@ -64,9 +69,12 @@ export interface StepChanges<Model> {
 	activeTools?: string[];
 }
 
-/** Fits Mastra's `InputProcessor`. */
+/** An entry for an agent's `inputProcessors`. It fits Mastra's `InputProcessor`. */
 export interface PruningProcessor {
+	/** The name by which Mastra knows it. */
 	readonly id: "secateur";
+	/** Mastra calls this before each step. It adds the recall tool. */
 	processInputStep<Model extends MastraModel>(step: Step<Model>): Promise<StepChanges<Model>>;
-	processLLMRequest<Prompt>(request: ModelRequest<Prompt>): Promise<{ prompt: Prompt } | undefined>;
+	/** Mastra calls this with the prompt that it is about to send. */
+	processLLMRequest<Prompt>(request: ModelRequest<Prompt>): Promise<Pick<ModelRequest<Prompt>, "prompt"> | undefined>;
 }

@@ -5,15 +5,21 @@ import type { PromptMessage } from "../ai-sdk/prompt.ts";
 import type { MastraPromptMessage, PruningContext, PruningProcessor } from "./host.ts";
 import { PrunedStep } from "./step.ts";
 
-/** `notes.model` is anything that an agent's `model` can be. */
+/** The options of `pruningProcessor`. `notes.model` is anything that an agent's `model` can be. */
 export type PruningOptions = AdapterOptions<MastraPromptMessage, PruningContext, string | object>;
 
 /**
- * An input processor that prunes each request, and brings the recall tool. What the memory stores stays whole.
+ * An input processor that prunes each request, marks the cache and brings the recall tool. What the memory stores stays
+ * whole. Put it last in `inputProcessors`, and set the memory's `lastMessages` beyond any thread's length.
  *
- * It prunes at the model, where the tools and options are final, so that the request for a note can repeat them.
+ * @example
+ * import { pruningProcessor } from "secateur/mastra";
+ *
+ * // For `new Agent({ …, inputProcessors })`.
+ * const inputProcessors = [pruningProcessor({ preset: "careful" })];
  */
 export function pruningProcessor(options: PruningOptions = {}): PruningProcessor {
+	// It prunes at the model, where the tools and options are final, so that the request for a note can repeat them.
 	const pruner = new Pruner<PromptMessage, PruningContext, string | object>("ai-sdk", options);
 	const expected = 'a model, or a name such as "anthropic/claude-haiku-4-5"';
 	pruner.expectNoteModel((model) => typeof model === "string" || fieldsOf(model) === model, expected);

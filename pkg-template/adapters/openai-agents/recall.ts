@@ -28,7 +28,12 @@ const addedSchemas = new WeakSet<object>();
  * The recall tool, to spread into the `tools` of an agent that the runner cannot give it to: one that is used as a tool,
  * or whose `RunState` is restored from a string. If you name it, give the runner that name as `recall`.
  */
-export function recallTools<Context = unknown>(options: { name?: string | undefined } = {}): Tool<Context>[] {
+export function recallTools<Context = unknown>(
+	options: {
+		/** What the model calls the tool. Give the runner the same as `recall`. By default `"recall_history"`. */
+		name?: string | undefined;
+	} = {},
+): Tool<Context>[] {
 	return [createTool(options.name, () => true)];
 }
 

@@ -3,6 +3,7 @@ import type { Context } from "../../host/events.ts";
 import type { Exchange } from "../../host/exchange.ts";
 import type { Pruner } from "../../host/pruner.ts";
 
+/** Which model, agent and conversation a request was for. */
 export interface PruningContext extends Context {
 	/** The session's id, or else the runner's `groupId`. */
 	conversationId: string | undefined;

@@ -17,14 +17,20 @@ import { prunedIn } from "./model.ts";
 import { offerRecall } from "./recall.ts";
 import { carrying, type PruningContext, type Run } from "./run.ts";
 
+/** The options of `pruningRunner`. `notes.model` is a `Model`, or a name that the runner's provider knows. */
 export type PruningOptions = AdapterOptions<AgentInputItem, PruningContext, string | Model>;
 
 type Input = string | AgentInputItem[] | RunState<unknown, AnyAgent>;
 
 /**
- * A `Runner` that prunes each request, and gives its agents the recall tool. `config` is what `new Runner` takes.
+ * A `Runner` that prunes each request, marks the cache and gives its agents the recall tool. `config` is what
+ * `new Runner` takes. The session and `result.history` stay whole, which they would not if you pruned in
+ * `callModelInputFilter`.
  *
- * It prunes at the model, since the SDK stores a run's input in the session as `callModelInputFilter` left it.
+ * @example
+ * import { pruningRunner } from "secateur/openai-agents";
+ *
+ * const result = await pruningRunner().run(agent, "Fix the failing test.", { maxTurns: 200 });
  */
 export function pruningRunner(options: PruningOptions = {}, config: Partial<RunConfig> = {}): Runner {
 	const pruner = new Pruner("openai-agents", options);

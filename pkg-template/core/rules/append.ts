@@ -5,7 +5,10 @@ import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 import type { FormatOptions } from "../types.ts";
 
-/** Tells the model of a change by appending a notice, which leaves the cached prefix alone. Returns the same array. */
+/**
+ * Tells the model of a change without a cache miss: it appends a message with the description in a `<context_update>`
+ * tag. It changes the array in place, and returns it.
+ */
 export function applyChangeCacheSafely<M>(history: M[], description: string, options?: FormatOptions): M[] {
 	expectString(description, "description");
 	const plain = plainOptions(options);

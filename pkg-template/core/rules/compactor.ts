@@ -9,35 +9,52 @@ import type { Format } from "../types.ts";
 import { CompactionGovernor } from "./governor.ts";
 import { regrouped } from "./turns.ts";
 
-/** The `items` format. */
+/** A message in the plain `"items"` format. */
 export interface Item {
+	/** Who it is from, such as `"user"` or `"assistant"`. */
 	role?: string | undefined;
+	/** `"message"`, `"tool_call"` or `"tool_result"`. */
 	type?: string | undefined;
+	/** Its text. */
 	content?: string | undefined;
 }
 
 export type { CompactorOptions };
 
+/** How `compactAsync` gets a model's summary. */
 export interface CompactAsyncOptions<M> {
-	/** Asks a model to summarise the middle. */
-	summarize(middle: M[], context: { signal: AbortSignal | undefined }): string | Promise<string>;
+	/**
+	 * Asks a model to summarise the messages that are to go. If it throws or gives no text, the built-in summary is used.
+	 */
+	summarize(
+		middle: M[],
+		context: {
+			/** The `signal` that you gave, to pass on to the model. */
+			signal: AbortSignal | undefined;
+		},
+	): string | Promise<string>;
+	/** An abort makes `compactAsync` reject, and counts as no failure. By default there is none. */
 	signal?: AbortSignal | undefined;
 }
 
-/** A quarter of the code points, and at least 1. */
+/** A rough size of a text: a quarter of its code points, and at least 1. `countTokens` gives an exact one. */
 export function estimateTokens(text: string): number {
 	expectString(text, "text");
 	return estimateItemsTokens([{ content: text }]);
 }
 
+/** A rough size of some items: the sum of `estimateTokens` over their `content`. */
 export function estimateItemsTokens(items: readonly Item[]): number {
 	return run((wasm) => wasm.estimateItems(messageTape(items, keysFor(wasm, "message"))));
 }
 
-/** Compacts a history to the first item, one summary and the last few. */
+/** Compacts a history that has grown past `maxTokens` to its first message, one summary and its last few. */
 export class Compactor {
+	/** A history of more tokens than this is compacted. */
 	maxTokens: number;
+	/** How many of the newest messages stay. */
 	keepRecent: number;
+	/** Holds back `compactAsync`'s calls of a model after repeated failures, or soon after the last one. */
 	readonly governor: CompactionGovernor = new CompactionGovernor();
 	readonly #options: CompactorOptions;
 	/** What `summarize` must know of the history around the middle that it is given. */
@@ -52,13 +69,16 @@ export class Compactor {
 		this.keepRecent = options?.keepRecent ?? 4;
 	}
 
-	/** The same array when it is within `maxTokens` or has no middle; otherwise a new one. */
+	/** Gives the compacted history as a new array, or the same array if it is within `maxTokens` or nothing can go. */
 	compact<M>(history: M[]): M[] {
 		const { messages, cut } = this.#opened(history);
 		return this.#summarised(messages, cut, cut.format ? cut.unsummarised : cut.whole) ?? history;
 	}
 
-	/** Asks the caller's model for the summary, under the governor. When it fails or is held back, `summarize` steps in. */
+	/**
+	 * Like `compact`, with a summary by your own model. If that fails, or `governor` holds it back, earlier summaries
+	 * stay and the rest gets the built-in one.
+	 */
 	async compactAsync<M>(history: M[], options: CompactAsyncOptions<M>): Promise<M[]> {
 		if (typeof options?.summarize !== "function")
 			throw new SecateurError("invalid-option", "option `summarize` must be a function");
@@ -83,7 +103,10 @@ export class Compactor {
 		return this.#summarised(messages, cut, cut.unsummarised) ?? history;
 	}
 
-	/** Counts the middle's items by kind and, given a format, goes on with their digest. A subclass can replace it. */
+	/**
+	 * The built-in summary of the messages that go: their count by kind and, given a format, their digest. A subclass can
+	 * replace it.
+	 */
 	summarize(middle: readonly unknown[]): string {
 		const { format, keptTokens } = this.#surroundings;
 		const settings = this.#settings(format);

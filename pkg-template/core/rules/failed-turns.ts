@@ -2,33 +2,42 @@ import type { FailedTurns } from "generated:types";
 import { keysFor, messageTape } from "../bridge/tape.ts";
 import { run } from "../engine.ts";
 
+/** The default of `keepRecentErrorTurns`. */
 export const DEFAULT_KEEP_RECENT_ERROR_TURNS = 1;
 
+/** Which failed turns stay. */
 export interface ContextHygieneOptions {
-	/** Anything but a number ≥ 0 is the default, 1. A fraction rounds up. */
+	/** How many of the newest failed turns stay. A fraction rounds up. By default 1, as for anything but a number ≥ 0. */
 	keepRecentErrorTurns?: number | undefined;
 }
 
+/** A failed turn that was dropped. */
 export interface FailedTurnDrop {
-	/** Into the input. */
+	/** Its index in the messages that you gave. */
 	messageIndex: number;
+	/** The error that it ended in, if it names one. */
 	errorMessage: string | undefined;
 }
 
+/** What `dropFailedErrorOnlyTurns` left, and what it dropped. */
 export interface FailedTurnResult<M = unknown> {
-	/** The input array itself when nothing was dropped. */
+	/** The messages that stay. It is the array that you gave if nothing was dropped. */
 	messages: M[];
+	/** The turns that went, oldest first. */
 	dropped: FailedTurnDrop[];
 	/** How many failed turns are left. */
 	kept: number;
 }
 
-/** Whether this is an assistant turn that ended in an error and called no tool. */
+/** Whether this pi message is an assistant turn with `stopReason: "error"` that called no tool. */
 export function isFailedErrorOnlyTurn(message: unknown): boolean {
 	return findFailed([message], 0).dropped.length > 0;
 }
 
-/** Drops all failed turns but the newest few, so that a retry still sees why the last try failed. */
+/**
+ * Drops failed turns from pi messages, but keeps the newest, so that a retry still sees why the last try failed. It
+ * never changes the array that you give.
+ */
 export function dropFailedErrorOnlyTurns<M>(
 	messages: readonly M[],
 	options?: ContextHygieneOptions,
@@ -42,7 +51,10 @@ export function dropFailedErrorOnlyTurns<M>(
 	};
 }
 
-/** Drops failed turns from both lists of pi's compaction preparation, and gives how many. It never throws. */
+/**
+ * Drops failed turns from `messagesToSummarize` and `turnPrefixMessages` of pi's compaction preparation, in place, and
+ * gives how many. It never throws.
+ */
 export function pruneCompactionPreparation(preparation: unknown, options?: ContextHygieneOptions): number {
 	let count = 0;
 	for (const key of ["messagesToSummarize", "turnPrefixMessages"]) {

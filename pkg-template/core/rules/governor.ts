@@ -8,8 +8,11 @@ import type {
 import { plainOptions } from "../bridge/options.ts";
 import { run } from "../engine.ts";
 
+/** The default of a governor's `maxFailures`. */
 export const MAX_CONSECUTIVE_COMPACTION_FAILURES = 3;
+/** The default of a governor's `regrowthFactor`. */
 export const COMPACTION_REGROWTH_FACTOR = 1.5;
+/** The default of a governor's `freedEpsilon`. */
 export const COMPACTION_FREED_EPSILON = 256;
 
 export type { GovernorOptions, GovernorVerdict };
@@ -26,24 +29,30 @@ export class CompactionGovernor {
 		this.#options = { ...plain, state: stateAfter(plain) };
 	}
 
+	/** Plain JSON, to store and pass back as the `state` option. */
 	get state(): GovernorState {
 		return stateAfter(this.#options);
 	}
 
+	/** Says whether to compact now. After a try, call `recordSuccess` or `recordFailure`. */
 	check(context: GovernorQuery): GovernorVerdict {
 		const query = plainOptions(context);
 		return run((wasm) => wasm.governorVerdict(this.#options, query));
 	}
 
+	/**
+	 * Records a compaction. It clears the count of failures in a row, and the next waits for the context to grow again.
+	 */
 	recordSuccess(outcome: CompactionOutcome): void {
 		this.#options.state = stateAfter(this.#options, "success", plainOptions(outcome));
 	}
 
+	/** Records a compaction that failed. */
 	recordFailure(): void {
 		this.#options.state = stateAfter(this.#options, "failure");
 	}
 
-	/** For a new task. */
+	/** Forgets all earlier tries, as for a new task. */
 	reset(): void {
 		this.#options.state = stateAfter(this.#options, "reset");
 	}

@@ -5,23 +5,34 @@ import { countMessage, countTokens } from "../count.ts";
 import { run } from "../engine.ts";
 import { SecateurError } from "../error.ts";
 
+/** The default of `minTokens`: a smaller result is not worth evicting. */
 export const MIN_PRUNE_TOKENS = 50;
 
+/** A host's own way to count tokens. */
 export interface Tokenizer<M = unknown> {
+	/** The tokens of a whole message. */
 	countMessage(message: M): number;
+	/** The tokens of a text. */
 	countTokens(text: string): number;
 }
 
 export type { ToolResultEvictionOptions };
 
+/** What `evictStaleToolResults` did. */
 export interface ToolResultEvictionResult {
+	/** How many results it replaced. */
 	evicted: number;
+	/** How many tokens fewer the messages now have. */
 	tokensSaved: number;
 }
 
 const BUILT_IN: Tokenizer = { countMessage: (message) => countMessage(message, { format: "pi" }), countTokens };
 
-/** Replaces stale results in pi messages with stubs, in place, from the cut where that saves more than it rewrites. */
+/**
+ * Replaces old results of `read`, `grep` and `glob` in pi messages with a short line, in place. Only results before the
+ * newest user message go, and only if that saves more tokens than the provider must then cache anew. By default it
+ * counts with `countMessage` and `countTokens`.
+ */
 export function evictStaleToolResults<M>(
 	messages: readonly M[],
 	tokenizer?: Tokenizer<NoInfer<M>>,

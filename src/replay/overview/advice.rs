@@ -16,15 +16,17 @@ const PRICE_OF_KEEPING: f64 = 0.1;
 /// A smaller difference in what two policies keep is not worth a word.
 const LEAST_LOSS: f64 = 0.02;
 
+/// Which preset to use: the one that keeps the most, among those that save nearly as much as the cheapest.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Advice {
-    /// `null` if none pays.
+    /// The preset to use, or `null` if none pays.
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "Preset | null"))]
     pub preset: Option<Preset>,
-    /// One short sentence.
+    /// The advice as one short sentence.
     pub verdict: String,
+    /// Why, with each preset's change to the bill once likely re-reading is added.
     pub reason: String,
 }
 

@@ -46,11 +46,13 @@ impl SessionFigures {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Overview {
+    /// Their figures, summed as those of one session.
     pub total: ReplayTotal,
+    /// Which preset to use for them, and why.
     pub advice: Advice,
     /// What a reader must know before relying on the figures.
     pub notices: Vec<ReplayNotice>,
-    /// A few words each, for under a heading.
+    /// Short phrases for under a heading, such as the number of requests.
     pub facts: Vec<String>,
     /// The total's `check`, as a sentence.
     pub check_sentence: String,

@@ -10,6 +10,7 @@ use NoticeCode::*;
 /// Less than this share of the largest request can be an error in fitting the sizes.
 const LEAST_CLEARED_SHARE: f64 = 0.1;
 
+/// The kinds of doubt about a replay's figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -24,10 +25,22 @@ pub enum NoticeCode {
     Warnings,
 }
 
+/// Something that qualifies a replay's figures.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ReplayNotice {
+    /// The kind of notice.
+    ///
+    /// - `"far-off"`: the replay without pruning is more than 25% from the recorded bill.
+    /// - `"default-prices"`: the model is unknown or not named, so its prices are a guess.
+    /// - `"was-pruned"`: the session was recorded with pruning on.
+    /// - `"was-cleared"`: its usage shows that results had already been taken out.
+    /// - `"several-models"`: all its requests are priced as one of the models that answered.
+    /// - `"simulated-compactions"`: a request was over the limit, so a summary was simulated.
+    /// - `"shared-requests"`: some of its requests are counted in another session.
+    /// - `"warnings"`: it has `warnings`.
     pub code: NoticeCode,
+    /// The notice in words.
     pub message: String,
 }
 

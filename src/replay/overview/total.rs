@@ -11,14 +11,18 @@ use crate::replay::{BASELINES, PRESETS, UNPRUNED};
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct ReplayTotal {
+    /// How many requests are billed. One that several files hold counts once, if they shared a `counted` set.
     pub requests: usize,
+    /// The outcome of each policy, under its name. `"none"` is no pruning.
     #[serde(serialize_with = "pairs_as_object")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = r#"SessionReplay["outcomes"]"#))]
     pub outcomes: Vec<(&'static str, Outcome)>,
+    /// What lies behind each policy's bill.
     #[serde(serialize_with = "pairs_as_object")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = r#"SessionReplay["explanations"]"#))]
     pub explanations: Vec<(&'static str, Explanation)>,
-    /// Without the sessions that were recorded with pruning on, whose usage says nothing of "no pruning".
+    /// How close the replay without pruning comes to the recorded bills, or `null` with no recorded usage. Sessions
+    /// that were recorded with pruning on are left out.
     #[serde(serialize_with = "none_as_null")]
     #[cfg_attr(target_arch = "wasm32", tsify(type = "BillCheck | null"))]
     pub check: Option<BillCheck>,
