@@ -16,12 +16,24 @@ export const HELP = {
 	secateur: `Secateur prunes an agent's history only when it pays.
 
 Usage:
+  secateur claude [ARGS...]   run Claude Code with pruning
   secateur replay [PATH...]   what pruning would have done to your sessions
   secateur prune FILE         print what would be sent in place of a history
   secateur recall FILE        print something that was set aside
   secateur --version
 
 Each command has its own --help. To look around: secateur replay --sample`,
+
+	claude: `Usage: secateur claude [--preset NAME] [--shadow] [--] [ARGS...]
+
+Runs "claude ARGS..." with our mod, and ends with one line of what was saved. It
+uses no proxy, never touches your login, and edits none of your files.
+
+  --preset NAME    careful, balanced (the default) or lean
+  --shadow         change nothing that is sent, and say what would be saved
+
+In the session, /secateur shows the context and /secateur help lists the rest.
+Claude Code's own help: secateur claude -- --help`,
 
 	replay: `Usage: secateur replay [PATH...] [options]
 

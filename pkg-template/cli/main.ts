@@ -11,6 +11,7 @@ const COMMANDS = {
 	replay: replayCommand,
 	prune: pruneCommand,
 	recall: recallCommand,
+	claude: async (args: string[]) => (await import("../claude-code/command.ts")).claudeCommand(args),
 };
 /** These run a host, so a `--help` after their first argument is the host's. */
 const LAUNCHERS: readonly unknown[] = ["claude", "codex"];

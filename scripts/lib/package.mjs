@@ -13,8 +13,9 @@ export async function buildPackage({ dev = false } = {}) {
 	splitOffTypes();
 	// Imported late, since it needs the packages just installed.
 	const { bundle } = await import("./bundle.mjs");
+	const { claudePlugin } = await import("./claude-plugin.mjs");
 	const wasm = readFileSync(join(bindingsFolder, "secateur_bg.wasm"));
-	const files = [["secateur.wasm", wasm], ...(await bundle()), ...declarations()];
+	const files = [["secateur.wasm", wasm], ...(await bundle()), ...(await claudePlugin(wasm)), ...declarations()];
 
 	rmSync(join(root, "pkg"), { recursive: true, force: true });
 	for (const [name, content] of files) {

@@ -5,9 +5,12 @@
 //! the originals back before each request. A **cut** is the same, but is not undone.
 //!
 //! [`decide`] is pure, and knows no host. The host says what has happened, and carries out the answer.
+//!
+//! [`rewrite`] is for a host whose requests we cannot edit at all. There every batch is a compaction.
 
 mod cut;
 mod refusal;
+pub mod rewrite;
 #[cfg(test)]
 mod tests;
 

@@ -12,6 +12,11 @@ pub fn is_commit_due(#[wasm_bindgen(unchecked_param_type = "HostState")] host: J
     Ok(read_options::<compaction::HostState>(host)?.is_commit_due(held))
 }
 
+#[wasm_bindgen(js_name = rewriteRows, unchecked_return_type = "Rewrite")]
+pub fn rewrite_rows(#[wasm_bindgen(unchecked_param_type = "HostRows")] host: JsValue) -> JsResult {
+    to_js(&compaction::rewrite::rewrite(&read_options(host)?))
+}
+
 #[wasm_bindgen(js_class = History)]
 impl JsHistory {
     #[wasm_bindgen(js_name = decideCompaction, unchecked_return_type = "CompactionDecision")]

@@ -1,0 +1,116 @@
+// The part of Claude Code's interface for mods that we use.
+
+import type { Mode } from "../host/command/index.ts";
+
+export type Block = { type: string; [field: string]: unknown };
+
+/** A row as the host lists it, and as a compaction takes and gives it. */
+export interface ListedRow {
+	role: "user" | "assistant";
+	text: string;
+	toolUses: { tool_use_id: string; tool: string; input: unknown }[];
+	toolResults?: { tool_use_id: string; text: string; isError: boolean }[];
+	/** The row's id. A listing has it as `uuid`, and a compaction as `handle`. */
+	uuid?: string;
+	handle?: string;
+}
+
+export interface Appended {
+	uuid: string;
+	/** How it came in, such as `prompt` or `tool-result`. */
+	door: string;
+	origin: { kind: string; model?: string };
+	agentId?: string;
+	message: { type: string; name?: string; role?: "user" | "assistant"; isMeta?: true; content: Block[] };
+}
+
+export interface Compacting {
+	trigger: "manual" | "auto" | "plugin" | "precompute";
+	agentId?: string;
+	messages: readonly ListedRow[];
+}
+
+export type Compacted = { messages: readonly ListedRow[] } | { skip: string };
+
+/** As the API reports it. */
+export interface ApiUsage {
+	input_tokens?: number;
+	output_tokens?: number;
+	cache_read_input_tokens?: number;
+	cache_creation_input_tokens?: number;
+	ephemeral_1h_input_tokens?: number;
+	model?: string;
+}
+
+/** What we keep with a conversation. The host carries it through a resume, a fork and a rewind. */
+export interface Stored {
+	mode?: Mode;
+	/** The id of the last reply before each `/secateur fold`. */
+	folds?: string[];
+	/** The files of this session and of those that it was forked from, oldest first. */
+	transcripts?: string[];
+}
+
+/** The settings that say when the host compacts. */
+export interface Threshold {
+	percent: string | undefined;
+	window: string | undefined;
+}
+
+/** What `register.ts` makes of the host's `$`. It is good for one hook. */
+export interface Host {
+	transcriptPath(): Promise<string>;
+	model(): Promise<{ id: string; window: number }>;
+	rows(): Promise<ListedRow[]>;
+	stored(): Promise<Stored>;
+	store(stored: Stored): Promise<unknown>;
+	threshold(): Promise<Threshold>;
+	setThreshold(threshold: Threshold): Promise<void>;
+	/** Asks for a compaction once this hook has returned. `ask` is given the call, which rejects while a turn runs. */
+	compactSoon(ask: (compact: () => Promise<unknown>) => Promise<void>): void;
+	exists(path: string): Promise<boolean>;
+	readBytes(path: string, offset: number, length: number): Promise<Uint8Array>;
+	write(path: string, text: string): Promise<unknown>;
+	show(line: string): void;
+}
+
+type Key = { plugin: string; key: string };
+
+/** The host's `$`. */
+export interface Engine {
+	wasm: { compile(path: string): Promise<WebAssembly.Module> };
+	env: { get(name: string): Promise<string | undefined>; set(name: string, value?: string): Promise<unknown> };
+	tool: { register(tool: object): Promise<unknown> };
+	command: { register(command: object): Promise<unknown> };
+	clock: { after(ms: number, work: () => unknown): unknown };
+	ui: { log(text: string): void };
+	state: {
+		get(key: Key): Promise<{ value?: unknown }>;
+		set(key: Key, value: Stored, options: object): Promise<unknown>;
+	};
+	fs: {
+		exists(path: string): Promise<boolean>;
+		read(path: string, options: object): Promise<{ base64: string }>;
+		write(path: string, text: string): Promise<unknown>;
+	};
+	session: {
+		info(): Promise<{ transcriptPath: string }>;
+		model(): Promise<string>;
+		usage(): Promise<{ context: { window: number } }>;
+		messages(range: { last: number }): Promise<ListedRow[]>;
+		compact(args: object): Promise<unknown>;
+	};
+}
+
+type Hook<E, R = unknown> = ($: Engine, event: E, next: (event: E) => Promise<R>) => R | Promise<R>;
+type InLoop = { agentId?: string; subagentType?: string };
+type Step = AsyncGenerator<unknown, { usage: ApiUsage | null }>;
+
+export interface On {
+	(name: "session.start" | "session.end" | "turn.complete", hook: Hook<InLoop>): unknown;
+	(name: "session.append", hook: Hook<Appended, Partial<Appended>>): unknown;
+	(name: "session.compact", hook: Hook<Compacting, Compacted>): unknown;
+	(name: "turn.step", hook: ($: Engine, event: InLoop, next: (event: InLoop) => Step) => Step): unknown;
+	(name: "tool.offer" | "tool.call", matcher: { tool: string }, hook: Hook<InLoop>): unknown;
+	(name: "command.run", matcher: { command: string }, hook: Hook<{ args: string }>): unknown;
+}

@@ -1,0 +1,220 @@
+// What happens at each of the host's hooks. Each request is planned as in any other host. Where the plan differs from
+// what the host holds, the host is made to compact, and is given the planned rows in place of a summary.
+
+import { type Effect, savings } from "../core/cost.ts";
+import { recall } from "../core/index.ts";
+import type { PreparedRequest } from "../core/request.ts";
+import type { Preset } from "../core/types.ts";
+import type { Mode } from "../host/command/index.ts";
+import { hasNewBatch } from "../host/command/status.ts";
+import { printable } from "../host/command/words.ts";
+import { causeOf } from "../host/fields.ts";
+import { type HostRequest, Pruner } from "../host/pruner.ts";
+import { contentOf, shownOf } from "../host/recalled.ts";
+import type { View } from "./conversation.ts";
+import type { ApiUsage, Appended, Compacted, Compacting, Host } from "./host.ts";
+import { Recorder, storedIn } from "./recorder.ts";
+import { batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
+import { callsOf, type Row } from "./rows.ts";
+import { addSavings } from "./totals.ts";
+import { Trigger } from "./trigger.ts";
+
+const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
+/** The doors by which a row can be the first after the host was idle. */
+const OPENING_DOORS = ["prompt", "command"];
+
+export interface Settings {
+	/** From the plugin's options. */
+	defaultPreset: Preset;
+	/** From `secateur claude --preset`. It wins over what a resumed session had. */
+	launchPreset: Preset | undefined;
+	isShadow: boolean;
+	/** Where `secateur claude` looks for the totals. */
+	totalsPath: string | undefined;
+}
+
+export interface Planned {
+	view: View;
+	mode: Mode;
+	request: HostRequest<Row>;
+	plan: PreparedRequest<Row>;
+}
+
+export class Mod {
+	readonly settings: Settings;
+	readonly recorder = new Recorder();
+	saved = savings([]);
+	batches = 0;
+	/** What the user chose with `/secateur`, in this run and this session. */
+	#chosenMode: Mode | undefined;
+	readonly #pruner: Pruner<Row>;
+	readonly #trigger = new Trigger();
+	readonly #warnings: string[] = [];
+	#isInTurn = false;
+	/** The last request was not the planned one. */
+	#isBehind = false;
+	#isAskingToCompact = false;
+	#hasJustBatched = false;
+	/** The request on its way, for pricing. */
+	#sent: { effect: Effect; plan: PreparedRequest<Row> } | undefined;
+
+	constructor(settings: Settings) {
+		this.settings = settings;
+		const warn = (what: string, error: unknown) => this.#warnings.push(`${what}: ${causeOf(error)}`);
+		this.#pruner = new Pruner(FORMAT, { recall: RECALL_TOOL, shadow: settings.isShadow }, warn);
+	}
+
+	/** Runs our part of a hook. If that fails the user is told once, and the host goes on as it would without us. */
+	async guard<T>(host: Host, work: () => T | Promise<T>): Promise<T | undefined> {
+		const result = await this.#pruner.guard<T | undefined>(undefined, work);
+		for (const warning of this.#warnings.splice(0)) host.show(printable(warning));
+		return result;
+	}
+
+	/** `folds` are in addition to the stored ones. */
+	async plan(host: Host, folds: string[] = []): Promise<Planned> {
+		const [view, stored, model] = [this.recorder.view(), await storedIn(host), await host.model()];
+		const mode = this.#chosenMode ?? this.settings.launchPreset ?? stored.mode ?? this.settings.defaultPreset;
+		const preset = mode === "off" ? this.settings.defaultPreset : mode;
+		const request = requestOf(view, { model, preset, folds: [...(stored.folds ?? []), ...folds] });
+		return { view, mode, request, plan: this.#pruner.preview(request) };
+	}
+
+	async setMode(host: Host, mode: Mode): Promise<void> {
+		this.#chosenMode = mode;
+		await host.store({ ...(await storedIn(host)), mode });
+	}
+
+	/** While the host is idle the user can resume, fork, clear or rewind. */
+	async catchUp(host: Host): Promise<void> {
+		if (await this.recorder.open(host)) [this.#chosenMode, this.#sent] = [undefined, undefined];
+		await this.recorder.catchUp(host);
+	}
+
+	async beforeAppend(host: Host, event: Appended): Promise<Appended> {
+		if (!this.#isInTurn && !this.recorder.expectsRow && OPENING_DOORS.includes(event.door)) {
+			this.#isInTurn = event.door === "prompt";
+			await this.catchUp(host);
+		}
+		return this.recorder.withoutEndedMode(event);
+	}
+
+	/** The host decides whether to compact just after the last row of a request is appended. */
+	async appended(host: Host, event: Appended): Promise<void> {
+		const row = this.recorder.add(event);
+		if (row?.role !== "user" || this.settings.isShadow || awaitsResults(this.recorder.view().history)) return;
+		const planned = await this.plan(host);
+		if (this.#batchFor(planned)?.rewrite) await this.#trigger.set(host, planned.plan.profile.contextWindow);
+		else await this.#trigger.putBack(host);
+	}
+
+	/** Undefined leaves the compaction to the host. */
+	async compact(host: Host, { trigger, agentId, messages }: Compacting): Promise<Compacted | undefined> {
+		if (agentId !== undefined)
+			return trigger !== "manual" && this.#trigger.mayHaveReached(agentId) ? NOTHING_DUE : undefined;
+		const wasSet = this.#trigger.isSet;
+		if (trigger === "precompute") return wasSet ? NOTHING_DUE : undefined;
+		const isOurs = trigger === "plugin" ? this.#isAskingToCompact : trigger === "auto" && wasSet;
+		const rows = await this.guard(host, async () => {
+			await this.#trigger.putBack(host);
+			await this.recorder.open(host);
+			await this.recorder.catchUp(host, messages);
+			return isOurs || trigger === "auto" ? this.#batchFor(await this.plan(host))?.rewrite?.(messages) : undefined;
+		});
+		this.recorder.expect(rows);
+		if (trigger === "auto" && (rows || !isOurs)) this.#trigger.compacted();
+		if (trigger === "auto" && wasSet) rows ? this.#trigger.worked() : this.#trigger.failed();
+		if (!rows) return isOurs ? NOTHING_DUE : undefined;
+		[this.#hasJustBatched, this.#isBehind] = [true, false];
+		return { messages: rows };
+	}
+
+	async beforeRequest(host: Host, agentId: string | undefined): Promise<void> {
+		this.#trigger.requested(agentId);
+		if (agentId !== undefined) return;
+		this.#isInTurn = true;
+		this.recorder.requested();
+		if (this.#trigger.isSet) {
+			await this.#trigger.putBack(host);
+			this.#trigger.failed();
+			if (this.#trigger.hasFailed)
+				this.#pruner.listeners.log(
+					"batches now wait for the end of a turn",
+					"Claude Code does not compact in mid-turn",
+				);
+		}
+		if (!this.settings.isShadow) await this.recorder.noteFile(host);
+		const planned = await this.plan(host);
+		this.#pruner.listeners.report(planned.plan.report, planned.request.context);
+		const batch = this.#batchFor(planned);
+		this.#isBehind = batch?.rewrite !== undefined;
+		this.#sent = {
+			plan: planned.plan,
+			effect: this.#effectOf(planned.plan, batch && !batch.rewrite ? batch.addedTokens : undefined),
+		};
+		if (this.settings.isShadow ? hasNewBatch(planned.plan.report) : this.#hasJustBatched) this.batches++;
+		this.#hasJustBatched = false;
+	}
+
+	async replied(host: Host, usage: ApiUsage): Promise<void> {
+		this.recorder.answered(usage);
+		if (!this.#sent) return;
+		const { isShadow, totalsPath } = this.settings;
+		const request = { usage: usageOf(usage), model: this.#sent.plan.profile, effect: this.#sent.effect, isShadow };
+		this.saved = addSavings(this.saved, savings([request]));
+		if (totalsPath) await host.write(totalsPath, JSON.stringify(this.saved));
+	}
+
+	async turnEnded(host: Host): Promise<void> {
+		this.#isInTurn = false;
+		await this.#trigger.putBack(host);
+		if (this.#isBehind) this.compactSoon(host);
+	}
+
+	/** Where the host refuses, as under `claude -p`, the batch waits for the next request. */
+	compactSoon(host: Host): void {
+		host.compactSoon(async (compact) => {
+			this.#isAskingToCompact = true;
+			await compact().catch(() => undefined);
+			this.#isAskingToCompact = false;
+		});
+	}
+
+	async sessionEnded(host: Host): Promise<void> {
+		[this.#isInTurn, this.#isBehind] = [false, false];
+		await this.#trigger.putBack(host);
+	}
+
+	recall(args: unknown): unknown {
+		const { earlier, head, history } = this.recorder.view();
+		const maxTokens = this.#sent?.plan.recallTokens;
+		const shown = shownOf(recall([...earlier, ...head, ...history], args, { format: FORMAT, maxTokens }));
+		return contentOf(shown, ({ mimeType, data, url }) => ({
+			type: mimeType === "application/pdf" ? "document" : "image",
+			source: data ? { type: "base64", media_type: mimeType, data } : { type: "url", url },
+		}));
+	}
+
+	#batchFor({ view, mode, plan }: Planned) {
+		const hasFailed = plan.report.warnings.some(({ code }) => code === "prune-failed");
+		return this.settings.isShadow || mode === "off" || hasFailed ? undefined : batchFor(view, plan);
+	}
+
+	/** What pruning did to the request that is really sent. `addedTokens` is left out if that is not the planned one. */
+	#effectOf({ effect }: PreparedRequest<Row>, addedTokens: number | undefined): Effect {
+		if (this.settings.isShadow) return effect;
+		const { tokens = 0, tokensSetAside = 0 } = effect;
+		const setAside =
+			addedTokens === undefined ? (this.#sent?.effect.tokensSetAside ?? 0) : tokensSetAside - addedTokens;
+		const unchangedTokens = this.#hasJustBatched ? 0 : undefined;
+		return { ...effect, tokens: tokens + tokensSetAside - setAside, tokensSetAside: setAside, unchangedTokens };
+	}
+}
+
+/** Whether a call of the last reply is still running. A tool that starts now would inherit a lowered threshold. */
+function awaitsResults(history: Row[]): boolean {
+	const end = history.findLastIndex(({ role }) => role === "assistant") + 1;
+	const start = history.findLastIndex(({ role }, index) => index < end && role === "user") + 1;
+	const answered = history.slice(end).flatMap(callsOf);
+	return history.slice(start, end).some((row) => callsOf(row).some((id) => !answered.includes(id)));
+}

@@ -1,0 +1,110 @@
+// Keeps our `Conversation` the same as the host's, whichever session the host is in.
+
+import { isMode } from "../host/command/index.ts";
+import { Conversation, type View } from "./conversation.ts";
+import type { ApiUsage, Appended, Host, ListedRow, Stored } from "./host.ts";
+import { appendedRow, type Row } from "./rows.ts";
+import { readConversation, textsIn } from "./transcript.ts";
+
+/** The most rows that the host lists. */
+export const MOST_LISTED = 4096;
+const ENDED_MODE = "<system-reminder>\nA mode that was on here has since ended.\n</system-reminder>";
+
+export class Recorder {
+	#conversation = new Conversation();
+	#path: string | undefined;
+	/** The rows of a compaction of ours that the host has yet to append. */
+	#expected: ListedRow[] | undefined;
+	/** From our compaction until the first row that is not of it. */
+	#isCopying = false;
+	/** The ids of the rows that the host's own compaction keeps. */
+	#preserved: string[] = [];
+	#reply: Row[] = [];
+
+	/** Whether the next row will be one that our compaction keeps or builds. */
+	get expectsRow(): boolean {
+		return this.#isCopying && Boolean(this.#expected?.length);
+	}
+
+	view(): View {
+		return this.#conversation.view();
+	}
+
+	/** Reads the session's files if the host has gone to another, and says whether it had. */
+	async open(host: Host): Promise<boolean> {
+		const path = await host.transcriptPath();
+		if (path === this.#path) return false;
+		const { transcripts = [] } = await storedIn(host);
+		this.#conversation = await readConversation(host, [...transcripts.filter((it) => it !== path), path]);
+		this.#path = path;
+		return true;
+	}
+
+	/** Notices a rewind, and any row that the host has taken back or that we have not heard of. */
+	async catchUp(host: Host, compacting?: readonly ListedRow[]): Promise<void> {
+		const rows = compacting ?? (await host.rows());
+		this.#conversation.follow(rows, compacting !== undefined || rows.length < MOST_LISTED);
+	}
+
+	/** A fork's file lacks what came before the last compaction, so each conversation lists the files that have it. */
+	async noteFile(host: Host): Promise<void> {
+		const { transcripts = [], ...stored } = await storedIn(host);
+		if (!this.#path || transcripts.includes(this.#path)) return;
+		await host.store({ ...stored, transcripts: [...transcripts, this.#path] });
+	}
+
+	expect(rows: ListedRow[] | undefined): void {
+		this.#expected = rows && [...rows];
+	}
+
+	hostCompacted(rows: readonly ListedRow[]): void {
+		this.#preserved = rows.flatMap(({ handle }) => handle ?? []);
+	}
+
+	/** A kept prompt brings its reminders along. One that says "plan mode is on" must not outlive the row that lifted it. */
+	withoutEndedMode(event: Appended): Appended {
+		const { message } = event;
+		if (!this.#isCopying || !message.name || !this.#conversation.hasEnded(message.name)) return event;
+		return { ...event, message: { ...message, content: [{ type: "text", text: ENDED_MODE }] } };
+	}
+
+	/** Gives the row, if it is a new one of the history. */
+	add(event: Appended): Row | undefined {
+		const conversation = this.#conversation;
+		if (event.message.name === "compact_boundary") {
+			this.#isCopying = this.#expected !== undefined;
+			return void conversation.startSegment(event.uuid, this.#isCopying);
+		}
+		if (conversation.knows(event.uuid)) return undefined;
+		const row = appendedRow(event);
+		const source = row && this.#isCopying ? this.#sourceOf(row) : undefined;
+		conversation.add(event.uuid, row, source);
+		if (row?.kind === "summary" && !source) conversation.preserve(this.#preserved);
+		if (source || !row || row.kind === "reminder") return undefined;
+		if (row.role === "assistant") this.#reply.push(row);
+		return row;
+	}
+
+	requested(): void {
+		[this.#expected, this.#isCopying, this.#reply] = [undefined, false, []];
+	}
+
+	answered(usage: ApiUsage): void {
+		for (const row of this.#reply) row.usage = usage;
+	}
+
+	/** The host does not say that a row is a copy, but it appends them in the order in which we gave them. */
+	#sourceOf(row: Row): string | undefined {
+		if (row.isRider) return this.#conversation.sourceOfRider(row) ?? (row.kind === "reminder" ? "built" : undefined);
+		const expected = this.#expected?.shift();
+		if (expected) return expected.handle ?? "built";
+		[this.#expected, this.#isCopying] = [undefined, false];
+		return undefined;
+	}
+}
+
+/** It comes from a file that anyone may have edited. */
+export async function storedIn(host: Host): Promise<Stored> {
+	const { mode, folds, transcripts } = await host.stored();
+	return { ...(isMode(mode) && { mode }), folds: textsIn(folds), transcripts: textsIn(transcripts) };
+}

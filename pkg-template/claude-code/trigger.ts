@@ -1,0 +1,66 @@
+// Makes the host compact before its next request, by lowering its threshold for that moment. Nothing promises that this
+// works, so each try is checked, and the user's own settings are put back after each.
+
+import type { Host, Threshold } from "./host.ts";
+
+/** After this many tries in a row that came to nothing, batches are made only between turns. */
+const MOST_FAILURES = 3;
+/** The host ends a turn whose compactions keep coming this few requests apart. */
+const RAPID_REQUESTS = 4;
+
+export class Trigger {
+	/** The user's own settings, while ours stand in their place. */
+	#own: Threshold | undefined;
+	#failures = 0;
+	#requestsSinceCompaction = Infinity;
+	#wasRapid = false;
+	/** The threshold holds for the whole process. These agents have made a request since it was last lowered. */
+	readonly #unaffected = new Set<string>();
+	#wasEverSet = false;
+
+	get isSet(): boolean {
+		return this.#own !== undefined;
+	}
+
+	get hasFailed(): boolean {
+		return this.#failures >= MOST_FAILURES;
+	}
+
+	async set(host: Host, window: number): Promise<void> {
+		const isTooSoon = this.#wasRapid && this.#requestsSinceCompaction < RAPID_REQUESTS;
+		if (this.isSet || this.hasFailed || isTooSoon) return;
+		this.#own = await host.threshold();
+		this.#wasEverSet = true;
+		this.#unaffected.clear();
+		// For some models the percentage counts only beside a window.
+		await host.setThreshold({ percent: "1", window: this.#own.window ?? String(window) });
+	}
+
+	async putBack(host: Host): Promise<void> {
+		if (this.#own) await host.setThreshold(this.#own);
+		this.#own = undefined;
+	}
+
+	failed(): void {
+		this.#failures++;
+	}
+
+	worked(): void {
+		this.#failures = 0;
+	}
+
+	compacted(): void {
+		this.#wasRapid = this.#requestsSinceCompaction < RAPID_REQUESTS;
+		this.#requestsSinceCompaction = 0;
+	}
+
+	requested(agentId: string | undefined): void {
+		if (agentId === undefined) this.#requestsSinceCompaction++;
+		else if (!this.isSet) this.#unaffected.add(agentId);
+	}
+
+	/** Whether another agent's compaction may be our doing. If it is not, the agent asks again after one request. */
+	mayHaveReached(agentId: string): boolean {
+		return this.#wasEverSet && !this.#unaffected.has(agentId);
+	}
+}

@@ -1,0 +1,68 @@
+//! The user's folded prompts, which stay in the user's turn. In a result alone, neither the model nor the host's guard
+//! would take "never push to main" for the user's rule.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{HostRow, NewRow, RowKind};
+use crate::conventions::host_texts;
+use crate::text::head_and_tail;
+
+/// About 4,000 tokens. They are paid for with every request, and the digest has the same words.
+const MOST_BYTES: usize = 16_000;
+const MOST_BYTES_EACH: usize = 4000;
+/// The session's first prompt is kept whole up to this size, since the host sends its riders again one request late.
+const MOST_OPENING_BYTES: usize = 16_000;
+
+const OPENING: &str = "[Earlier steps of this conversation were set aside. A record of them follows.]";
+const LEFT_OUT: &str = "[Some messages are left out here. The record that follows tells of them.]";
+
+/// Text that may stand in a user's turn: what the user typed, or a fixed line of ours. Only this file can make one.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct UsersWords(String);
+
+impl UsersWords {
+    pub(super) fn of(row: &HostRow) -> Option<Self> {
+        let is_users = row.kind == RowKind::Prompt && !row.is_edited && !host_texts::is_all_the_hosts(&row.text);
+        (is_users && !row.text.trim().is_empty()).then(|| Self(row.text.clone()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn abridged(self) -> Self {
+        if self.0.len() <= MOST_BYTES_EACH {
+            return self;
+        }
+        let (head, tail) = head_and_tail(&self.0, MOST_BYTES_EACH);
+        Self(format!("{head}\n[…]\n{tail}"))
+    }
+}
+
+/// The session's first prompt and the newest that fit, each with its text. A request opens with the user's turn, so
+/// there is always a row.
+pub fn before_record(folded: &[HostRow]) -> Vec<(NewRow, String)> {
+    let first = folded.first().filter(|row| row.opens_session && row.text.len() <= MOST_OPENING_BYTES);
+    let first = first.and_then(|row| Some((row.kept()?, row.text.clone())));
+    let fixed = |line: &str| (NewRow::Words { text: UsersWords(line.into()) }, line.to_owned());
+
+    let mut rows = Vec::new();
+    let (mut seen, mut bytes) = (FxHashSet::default(), 0);
+    // Of a prompt that is said again, the newest copy stays. None is passed over for its size, since it may lift a rule.
+    for row in folded[usize::from(first.is_some())..].iter().rev().filter(|row| seen.insert(&row.text)) {
+        let Some(words) = UsersWords::of(row).map(UsersWords::abridged) else { continue };
+        bytes += words.0.len();
+        if bytes > MOST_BYTES {
+            rows.push(fixed(LEFT_OUT));
+            break;
+        }
+        // The host's own row still says who typed it.
+        let own = row.kept().filter(|_| !row.has_extras && words.0 == row.text);
+        let text = words.0.clone();
+        rows.push((own.unwrap_or(NewRow::Words { text: words }), text));
+    }
+    rows.extend(first);
+    rows.reverse();
+    if rows.is_empty() { vec![fixed(OPENING)] } else { rows }
+}

@@ -1,0 +1,101 @@
+use super::RowKind::{Chapter, Notice, Prompt, Reply, Result, Thinking};
+use super::*;
+
+/// A row that the host holds under its own text as the handle.
+fn held(kind: RowKind, text: &str) -> HostRow {
+    HostRow { handle: Some(text.into()), ..gone(kind, text) }
+}
+
+fn gone(kind: RowKind, text: &str) -> HostRow {
+    HostRow { kind, text: text.into(), ..HostRow::default() }
+}
+
+fn rider(kind: RowKind, text: &str, carrier: &str) -> HostRow {
+    HostRow { carrier: Some(carrier.into()), ..gone(kind, text) }
+}
+
+fn planning(planned: Vec<HostRow>, folded_prompts: Vec<HostRow>) -> HostRows {
+    HostRows { planned, folded_prompts, ..HostRows::default() }
+}
+
+fn shown(host: &HostRows) -> Vec<String> {
+    let show = |row: NewRow| match row {
+        NewRow::Kept { handle } => handle,
+        NewRow::Words { text } => format!("words: {}", text.as_str()),
+        NewRow::Rebuilt { index } => format!("built: {}", host.planned[index].text),
+        NewRow::RecordCall { .. } => "call".into(),
+        NewRow::Record { text, .. } => format!("record: {text}"),
+    };
+    rewrite(host).rows.unwrap().into_iter().map(show).collect()
+}
+
+#[test]
+fn the_digest_goes_in_a_result_after_the_prompts_that_it_stands_for() {
+    let with_file = HostRow { has_extras: true, ..held(Prompt, "see @a") };
+    let host = planning(
+        vec![gone(Chapter, "one"), gone(Chapter, "two"), held(Prompt, "ask"), held(Reply, "reply")],
+        vec![held(Prompt, "never push"), with_file, gone(Prompt, "go on"), gone(Prompt, "go on")],
+    );
+    let expected = ["never push", "words: see @a", "words: go on", "call", "record: one\n\ntwo", "ask", "reply"];
+    assert_eq!(shown(&host), expected);
+}
+
+#[test]
+fn only_what_the_user_typed_is_written_in_their_turn() {
+    let output = "<bash-stdout>output</bash-stdout>";
+    let stubbed = HostRow { is_edited: true, ..gone(Prompt, "stub") };
+    let planned = vec![rider(Notice, "report", "folded"), rider(Prompt, "typed", "folded"), stubbed];
+    let rows = shown(&planning(planned, vec![gone(Notice, "notice"), gone(Prompt, output)]));
+    assert!(rows[0].starts_with("words: [Earlier steps"));
+    assert_eq!(rows[1..], ["call", "record: <host>report</host>\n\n<host>stub</host>", "words: typed"]);
+}
+
+#[test]
+fn a_stub_takes_a_results_place_unless_a_rider_would_go_with_it() {
+    let stub = |handle: &str| HostRow { is_edited: true, text: "stub".into(), ..held(Result, handle) };
+    let host = planning(vec![held(Prompt, "ask"), stub("a"), stub("b"), rider(Notice, "report", "b")], Vec::new());
+    assert_eq!(shown(&host), ["ask", "built: stub", "b"]);
+}
+
+#[test]
+fn bound_thinking_goes_with_any_batch_and_is_not_missed_afterwards() {
+    let planned = vec![held(Prompt, "ask"), held(Thinking, "thought"), held(Reply, "reply")];
+    let mut host = HostRows { held: planned.clone(), binds_thinking: true, ..planning(planned, Vec::new()) };
+    assert_eq!(rewrite(&host).rows, None);
+
+    host.held.insert(1, held(Reply, "dropped"));
+    assert_eq!(shown(&host), ["ask", "reply"]);
+    assert_eq!(shown(&HostRows { binds_thinking: false, ..host.clone() }), ["ask", "thought", "reply"]);
+
+    host.held = vec![held(Prompt, "ask"), held(Reply, "reply")];
+    host.planned[1].handle = None;
+    assert_eq!(rewrite(&host).rows, None);
+}
+
+#[test]
+fn nothing_is_due_once_the_host_holds_the_rewrite() {
+    let mut host = planning(vec![gone(Chapter, "one"), held(Prompt, "ask")], vec![gone(Prompt, "rule")]);
+    (host.held, host.head) = (vec![held(Notice, "summary")], 1);
+    let hold = |row: NewRow| match row {
+        NewRow::Kept { handle } => held(Notice, &handle),
+        NewRow::Words { text } => gone(Notice, text.as_str()),
+        NewRow::RecordCall { id } => HostRow { call: Some(id), ..gone(Reply, "") },
+        NewRow::Record { id, text } => HostRow { call: Some(id), ..gone(Result, &text) },
+        NewRow::Rebuilt { .. } => unreachable!(),
+    };
+    assert_eq!(shown(&host), ["summary", "words: rule", "call", "record: one", "ask"]);
+    host.held = rewrite(&host).rows.unwrap().into_iter().map(hold).collect();
+    assert_eq!(rewrite(&host).rows, None);
+    host.planned[0].text = "two".into();
+    assert!(rewrite(&host).rows.is_some());
+}
+
+#[test]
+fn the_prompts_are_bounded_and_the_gap_is_marked() {
+    let first = HostRow { opens_session: true, has_extras: true, ..held(Prompt, "first") };
+    let pastes = (0..20).map(|index| held(Prompt, &format!("{index}:{}:end", "paste ".repeat(2000))));
+    let rows = shown(&planning(vec![gone(Chapter, "one")], [first].into_iter().chain(pastes).collect()));
+    let starts: Vec<&str> = rows.iter().map(|row| &row[..row.len().min(10)]).collect();
+    assert_eq!(starts, ["first", "words: [So", "words: 17:", "words: 18:", "words: 19:", "call", "record: on"]);
+    assert!(rows[2].ends_with(":end") && rows[2].len() < 4100);
+}

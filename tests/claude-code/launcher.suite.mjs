@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { filesIn } from "../support/index.mjs";
+import { installed, newMachine, RECALL } from "./support/claude.mjs";
+import { digestIn } from "./support/requests.mjs";
+
+describe("the command and the plugin", { concurrency: 2 }, () => {
+	test("a missing or old Claude Code gets a message that says what to do", async (t) => {
+		const { bin, run, write } = await newMachine(t);
+		rmSync(join(bin, "claude"));
+		const missing = await run("secateur", ["claude"]);
+		assert.equal(missing.code, 1);
+		assert.match(missing.stderr, /"claude" is not on the PATH\. Install Claude Code with: npm install/);
+
+		write(join(bin, "claude"), "#!/bin/sh\necho '2.1.99 (Claude Code)'\n");
+		chmodSync(join(bin, "claude"), 0o755);
+		const old = await run("secateur", ["claude"]);
+		assert.equal(old.code, 1);
+		assert.match(old.stderr, /Claude Code 2\.1\.99 is too old: .* Update it with: npm install/);
+	});
+
+	test("arguments and the exit code pass through, and no file of the user's is edited", async (t) => {
+		const settings = JSON.stringify({ env: { CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "80" } });
+		const machine = await newMachine(t, { files: { ".claude/settings.json": settings, "CLAUDE.md": "A rule." } });
+		machine.write(join(machine.home, ".claude/settings.json"), settings);
+		const usersFiles = () => [filesIn(machine.cwd), filesIn(machine.home)[".claude/settings.json"]];
+		const before = usersFiles();
+		const { stdout } = await machine.ask("Read these.", machine.reads(0, 32), { args: ["--output-format", "json"] });
+		assert.equal(JSON.parse(stdout).result, "Done.");
+		assert.ok(digestIn(machine.last()));
+		assert.deepEqual(usersFiles(), before);
+		assert.deepEqual(
+			readdirSync(machine.tmp).filter((name) => name.startsWith("secateur")),
+			[],
+		);
+
+		const refused = await machine.run("secateur", ["claude", "--preset", "lean", "--", "--no-such-flag"]);
+		assert.equal(refused.code, 1);
+		assert.match(refused.stderr, /unknown option '--no-such-flag'/);
+		assert.match((await machine.run("secateur", ["claude", "plugin", "list"])).stdout, /secateur/);
+	});
+
+	test("a signal in mid-request reaches the host", async (t) => {
+		const machine = await newMachine(t);
+		const child = machine.start("secateur", ["claude", "-p", "Wait."]);
+		machine.script.push(() => new Promise(() => child.kill("SIGTERM")));
+		const { code, signal, stderr } = await child.ended;
+		assert.ok(code === 143 || signal === "SIGTERM", `${code} ${signal}`);
+		assert.match(stderr, /saw no answered request/);
+	});
+
+	test("the same folder installs for good, and is loaded once beside the command", async (t) => {
+		const machine = await newMachine(t);
+		const folder = join(await installed(), "pkg/claude-code");
+		for (const args of [
+			["validate", folder],
+			["marketplace", "add", folder],
+			["install", "secateur@secateur"],
+		]) {
+			const { code, stdout, stderr } = await machine.run("claude", ["plugin", ...args]);
+			assert.equal(code, 0, stdout + stderr);
+		}
+		const plain = { command: ["claude"], args: ["--continue"] };
+		await machine.ask("Read these.", machine.reads(0, 6), { command: ["claude"] });
+		assert.match((await machine.ask("/secateur fold", [], plain)).stdout, /folded, /);
+		await machine.ask("Go on.", [], plain);
+		assert.ok(digestIn(machine.last()));
+
+		const recallTools = () => machine.last().body.tools.filter(({ name }) => name === RECALL).length;
+		await machine.ask("With the command.");
+		assert.equal(recallTools(), 1);
+		await machine.ask("In shadow.", [], { command: ["secateur", "claude", "--shadow"] });
+		assert.equal(recallTools(), 0);
+	});
+});
