@@ -179,6 +179,7 @@ window.onpopstate = () => {
 	const spot = takeSpot();
 	// The browser first restores the scrolling by itself, in pixels.
 	if (spot) requestAnimationFrame(() => returnTo(spot));
+	else if (document.activeElement === document.body) main.querySelector("h1")?.focus({ preventScroll: true });
 };
 // A page that frames the report can hand it a new report of the same sessions, such as one at other prices.
 window.onmessage = ({ source, data: message }) => {

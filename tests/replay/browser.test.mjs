@@ -139,7 +139,8 @@ inChromium((open) => {
 			await isFocused(link);
 		}
 
-		await link.press("Enter");
+		await page.goForward();
+		await isFocused(page.locator("h1"));
 		const dot = page.getByRole("button", { name: "Batch at request" }).first();
 		await dot.press("Enter");
 		await isFocused(page.getByRole("slider"));
