@@ -13,8 +13,9 @@ export const MOST_NOTE_CHARACTERS = 20_000;
 
 /** Where notes are kept. A `Map` is one, and so are most key-value clients. Either function may be async. */
 export interface NoteStore {
-	/** Anything but a string counts as no note. */
+	/** Gives the note that was stored under the key. Anything but a string counts as no note. */
 	get(key: string): string | null | undefined | PromiseLike<string | null | undefined>;
+	/** Stores a note. Keep it for as long as its conversation, and guard it alike: it holds what that held. */
 	set(key: string, text: string): unknown;
 }
 
@@ -27,12 +28,22 @@ export abstract class HostStore implements NoteStore {
 
 export const holderOf = (store: NoteStore | undefined) => (store instanceof HostStore ? store.holds : "anyone");
 
+/** Where notes are kept, and how long they are waited for. */
 export interface KeeperOptions {
-	/** By default notes are kept in memory, and are lost with the process. */
+	/**
+	 * Where notes are kept. Give one if a conversation can outlive its process. One store can serve all users. By default
+	 * about the 1,000 notes used last are kept in memory, and one that is lost costs a cache miss.
+	 */
 	store?: NoteStore | undefined;
-	/** How long a fold waits for a note that is still being written. By default 5,000. */
+	/**
+	 * How long a fold waits for a note that is still being written, here or in another process with the same `store`. By
+	 * default 5,000.
+	 */
 	waitMs?: number | undefined;
-	/** Is given each note in the writing, for a runtime that stops all work once the response is sent. */
+	/**
+	 * Is given a promise for each note that is being written. Pass your platform's function of that name if it stops all
+	 * work once the response is sent. By default there is none.
+	 */
 	waitUntil?: ((writing: Promise<void>) => void) | undefined;
 }
 

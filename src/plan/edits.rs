@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Planner;
 use crate::transcript::{IndexRange, ItemIndex, MessageIndex, Transcript};
 
+/// What an edit does to the messages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -21,6 +22,7 @@ pub enum EditKind {
     Strip,
 }
 
+/// Why an edit was made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
@@ -50,15 +52,35 @@ pub struct Cause {
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct Edit {
+    /// What was done.
+    ///
+    /// - `"fold"`: whole steps gave way to a message of the digest, which records them.
+    /// - `"evict"`: a result or an attachment gave way to a short line with its id. The call stays.
+    /// - `"clip"`: a new result that is too large to send goes as its head and tail, with its id.
+    /// - `"drop"`: a failed turn is left out.
+    /// - `"strip"`: signed reasoning is left out.
     pub kind: EditKind,
     /// The index in the history of the first message.
     pub start: usize,
-    /// The index after the last message.
+    /// The index in the history after the last message.
     pub end: usize,
+    /// How many tokens fewer are sent. The digest's own tokens are charged to the folds, so the savings add up, and one
+    /// can be negative.
     pub tokens_saved: isize,
+    /// Why it was done. Later releases may add reasons.
+    ///
+    /// - `"rent-paid"`: sending the old work again and again had come to cost more than one rewrite of the cache.
+    /// - `"cold-cache"`: the cache had expired, so the rewrite was free.
+    /// - `"price-tier"`: it brought the request into a cheaper tier.
+    /// - `"limit"`: the request was near a limit, or over one.
+    /// - `"requested"`: `foldBefore` asked for it.
+    /// - `"superseded"`: a later read, write or repeat had made the result stale.
+    /// - `"failed-turn"`: the turn ended in an error, and a newer one did too.
+    /// - `"spent-reasoning"`: the reasoning was for an earlier prompt.
+    /// - `"voided-reasoning"`: the provider would refuse the reasoning after an edit before it.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "Reason | (string & {})"))]
     pub reason: Reason,
-    /// Made for this request, so the output may not extend the previous one.
+    /// Whether it was made for this request, which may then miss the cache from there on.
     pub is_new: bool,
 }
 

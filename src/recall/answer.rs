@@ -14,11 +14,15 @@ pub const NO_SUCH_PAGE: &str = "There is no such page.";
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RecalledImage {
+    /// Its media type, such as `"image/png"`.
     pub mime_type: Text,
+    /// Its bytes in base64, if the original held them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Text>,
+    /// Its address, if the original had only that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<Text>,
+    /// The provider's id for it, if the original had only that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_id: Option<Text>,
 }
@@ -47,20 +51,25 @@ pub struct RecallHit {
     pub index: usize,
 }
 
+/// The answer to one call of the recall tool. Give the model `text`, then any `note`, and the `images`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(target_arch = "wasm32", derive(tsify::Tsify))]
 pub struct RecallResult {
+    /// False if nothing matched or the arguments were bad. `text` then says what to do.
     pub found: bool,
     /// One page of the original, exactly; or the passages that match a query; or what to do instead.
     pub text: Text,
+    /// The original's images and files on this page, 4 at the most.
     pub images: Vec<RecalledImage>,
     /// Where in the history this page came from, each place once and the best match first. A text that stands several
     /// times is shown once, but each of its places is listed. The first page of a search also lists the earlier calls
     /// and answers of recall that hold the query. It is for your app, and not for the model.
     pub hits: Vec<RecallHit>,
+    /// Which page this is, from 1.
     pub page: usize,
+    /// How many pages the answer has.
     pub pages: usize,
-    /// Where there are several pages, a line to show the model after `text`.
+    /// Where there are several pages, a line that says how to get the next. Show it to the model after `text`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
