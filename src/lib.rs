@@ -74,7 +74,7 @@ mod wasm;
 
 pub use body::{Body, HISTORY_FIELDS};
 pub use conventions::{Keep, OutcomeId, RecallOffer, ToolKind, ToolName, ToolPolicies, ToolPolicy};
-pub use cost::{Answered, Effect, Recalls, Savings, TokenScale, Usage, savings};
+pub use cost::{Answered, AskedFold, Effect, FoldPrice, Recalls, Savings, TokenScale, Usage, savings};
 pub use digest::Sections;
 pub use error::{Error, ErrorCode, Result};
 pub use formats::{Format, Violation};

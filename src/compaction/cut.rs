@@ -129,7 +129,9 @@ impl Cutter<'_> {
         let values: Vec<_> = steps.iter().map(|&index| self.history.values()[index].clone()).collect();
 
         let mut texts: Vec<_> = going().filter(|(_, it)| it.role == Role::Summary).map(|(_, it)| text_of(it)).collect();
-        texts.push(History::new(&values).digest(&options)?);
+        let mut digested = History::new(&values);
+        digested.outcomes = self.history.outcomes.clone();
+        texts.push(digested.digest(&options)?);
         let mut requests = transcript.messages.iter().enumerate().map(|(index, it)| (index, users_words_in(it)));
         if let Some((index, request)) = requests.rfind(|(_, words)| !words.is_empty())
             && index < cut

@@ -13,7 +13,7 @@ mod token_scale;
 
 pub use best_cut::{Stretch, best_cut};
 pub use effect::{Effect, Recalls};
-pub use fold_price::AskedFold;
+pub use fold_price::{AskedFold, FoldPrice};
 pub use rates::{HOUR_SECONDS, Rates, with_lifetime, with_long_cache};
 pub use regrowth::{REGROWTH_FACTOR, RegrowthFloor, SMALLEST_GAIN_TOKENS};
 pub use savings::{Answered, Savings, Usage, savings};
