@@ -7,6 +7,7 @@ import {
 	type SummaryAttempt,
 } from "../core/compaction.ts";
 import { lastReply, messagesOf, sinceForeignSummary, stored, tokensOf, wasPruned } from "./branch.ts";
+import { fold } from "./command/fold.ts";
 import {
 	type BeforeCompact,
 	blocksOf,
@@ -18,16 +19,19 @@ import {
 	keyOf,
 	type PiMessage,
 } from "./host.ts";
-import { COMMIT_MARK, compactionDetails, compactionKind, lastAnswered, record, recordFailedTurns } from "./ledger.ts";
+import { compactionDetails, compactionKind, lastAnswered, markOf, record, recordFailedTurns } from "./ledger.ts";
 import { changesOn, unread, withChanges } from "./reading.ts";
 import { announce, COMMIT_LINE, show } from "./screen.ts";
 import type { Session, Subscribe } from "./session.ts";
-import { prunePreparation, restorePreparation } from "./summariser.ts";
+import { holdsUnread, prunePreparation, restorePreparation } from "./summariser.ts";
 
 const PI_RESERVE_TOKENS = 16_384;
 /** By the host's reason. Any other, such as oh-my-pi's "idle", counts as the threshold. */
 const OCCASIONS: Record<string, Occasion> = { manual: "manual", overflow: "overflow", incomplete: "overflow" };
 const RESUME = "The last request was too long, so older steps were set aside. Continue the task.";
+const NO_SUMMARY_YET =
+	"secateur: it has not seen this history in a request, so it cannot tell what other extensions would hide from a " +
+	"summary. It folds instead, and /compact works again after your next prompt.";
 
 export function registerCompaction(on: Subscribe): void {
 	on("before_agent_start", (_event, { compaction }) => void compaction.attempts.splice(0));
@@ -43,14 +47,14 @@ export function registerCompaction(on: Subscribe): void {
 		setTimeout(() => session.pruner.listeners.attempt("a notice", () => announce(session, COMMIT_LINE)));
 	});
 	// pi ends the run when the summary after an overflow fails, though the lowered limit has made room.
-	on("session_compact_failed", ({ reason, aborted }, { compaction, mode, host }) => {
-		if (!compaction.open || mode === "off" || reason !== "overflow" || aborted) return;
+	on("session_compact_failed", ({ reason, aborted }, { compaction, isPruning, host }) => {
+		if (!compaction.open || !isPruning || reason !== "overflow" || aborted) return;
 		host.sendMessage({ customType: "secateur_resume", content: RESUME, display: true }, { deliverAs: "steer" });
 	});
 }
 
 export const decide = (session: Session, history: PiMessage[], state: HostState) =>
-	decideCompaction(history, session.digestOptions, { ...stateOf(session), ...state });
+	decideCompaction(history, session.digestOptions(), { ...stateOf(session), ...state });
 
 function stateOf(session: Session, settings = session.settings.compaction): HostState {
 	const reserve = settings.modelOverrides?.[keyOf(session.model)]?.reserveTokens ?? settings.reserveTokens;
@@ -59,7 +63,7 @@ function stateOf(session: Session, settings = session.settings.compaction): Host
 		reserveTokens: reserve ?? PI_RESERVE_TOKENS,
 		limit: session.limits.tokens,
 		lastAnswered: lastAnswered(session.branch),
-		isOff: session.mode === "off",
+		isOff: !session.isPruning,
 		prefersSummary: session.settings.ours.compaction === "model",
 	};
 }
@@ -96,7 +100,7 @@ export class Compaction {
 			if (!compaction) return undefined;
 			recordFailedTurns(session, going);
 			announce(session, COMMIT_LINE);
-			return { entries: [...entries, { type: "compaction", ...compaction }, COMMIT_MARK] };
+			return { entries: [...entries, { type: "compaction", ...compaction }, markOf("secateur_commit")] };
 		});
 	}
 
@@ -125,8 +129,12 @@ export class Compaction {
 			recordFailedTurns(session, going);
 			return compaction ? { compaction: { ...compaction, tokensBefore: preparation.tokensBefore } } : { cancel: true };
 		}
+		if (session.isPruning && holdsUnread(preparation, session.branch)) {
+			if (state.occasion === "manual") show(session.ctx, `${NO_SUMMARY_YET}\n${fold(session)}`);
+			return { cancel: true };
+		}
 		restorePreparation(session, preparation);
-		if (session.mode !== "off" || wasPruned(session.branch)) prunePreparation(session, preparation, action.tokens);
+		if (session.isPruning || wasPruned(session.branch)) prunePreparation(session, preparation, action.tokens);
 		this.attempts.push({ tokensBefore: state.requestTokens, signal });
 		this.open = this.attempts.at(-1);
 		return undefined;

@@ -234,11 +234,13 @@ export const promptTokens = (usage: Usage): number => usage.input + usage.cacheR
 
 export const hasFailed = ({ stopReason }: PiMessage): boolean => stopReason === "error" || stopReason === "aborted";
 
+export const isCompleteReply = (message: PiMessage): boolean => message.role === "assistant" && !hasFailed(message);
+
 export const errorOf = (reply: PiMessage | undefined): string | undefined =>
 	reply?.stopReason === "error" ? (reply.errorMessage ?? "") : undefined;
 
 /** The usage of a reply that the provider completed and measured. */
 export function usageOf(message: PiMessage | undefined): Usage | undefined {
-	if (message?.role !== "assistant" || hasFailed(message)) return;
+	if (!message || !isCompleteReply(message)) return;
 	return message.usage && promptTokens(message.usage) > 0 ? message.usage : undefined;
 }

@@ -1,16 +1,19 @@
-import { type PruneOptions, type PruneReport, prune, SecateurError } from "../core/index.ts";
 import { causeOf } from "../host/fields.ts";
-import { expectType, recallName, refuse } from "../host/options.ts";
+import { recallName } from "../host/options.ts";
 import { registerCommand } from "./command/index.ts";
 import { registerCompaction } from "./compaction.ts";
 import { hasBoundaries, type PiContext, type PiHost, type PiMessage } from "./host.ts";
 import { carryChoices } from "./ledger.ts";
 import { registerNotes } from "./notes/index.ts";
+import { checkExtensionOptions, type ExtensionOptions } from "./options.ts";
 import { registerRecall } from "./recall.ts";
-import { pruneRequest, withBreakpoints } from "./request.ts";
+import { billReply, pruneRequest, withBreakpoints } from "./request.ts";
 import { registerLines, showFooter, warn } from "./screen.ts";
 import { type Session, type Subscribe, sessionsOf } from "./session.ts";
-import { type NotesSetting, problemWithNotes } from "./settings.ts";
+
+export type { Context, RecallEvent, Usage, UsageEvent } from "../host/events.ts";
+export type { ExtensionOptions } from "./options.ts";
+export type { NotesSetting } from "./settings.ts";
 
 /** After one of these the footer is out of date. */
 const VIEW_CHANGES = [
@@ -22,26 +25,25 @@ const VIEW_CHANGES = [
 	"model_select",
 ] as const;
 
-/** `model` defaults to the one in use and `recall` to `true`. The user's settings override these options. */
-export interface ExtensionOptions<M = unknown> extends Omit<PruneOptions<M>, "notes"> {
-	/** Has a model write a note for each fold. Off by default, since each is one more request. */
-	notes?: boolean | NotesSetting | undefined;
-	format?: "pi" | undefined;
-	/** Called for each request that is pruned. */
-	onReport?: ((report: PruneReport) => void) | undefined;
-}
-
-/** Takes pi's `ExtensionAPI`, typed loosely so that these types need no pi installed. */
+/** A pi extension, to be a file's default export. It takes pi's `ExtensionAPI`, typed loosely so that no pi need be installed. */
 export type Extension = (pi: object) => void;
 
-/** Makes the extension with options of your own. A bad option throws here; once loaded, nothing throws. */
+/**
+ * Makes the pi extension with options of your own. Load the file that exports it in place of the package's own
+ * extension. With no options it is the same as that. A bad option throws a `SecateurError` here; once loaded, nothing throws.
+ *
+ * @example
+ * import { appendFileSync } from "node:fs";
+ * import { createExtension } from "secateur/pi";
+ *
+ * export default createExtension({
+ * 	tools: { load_spec: { keep: "always" }, screenshot: { keep: "briefly" } },
+ * 	sections: { release: "We ship from the branch `stable`." },
+ * 	onUsage: ({ cost, saved }) => appendFileSync("bill.csv", `${cost},${saved}\n`),
+ * });
+ */
 export function createExtension<M = unknown>(options: ExtensionOptions<M> = {}): Extension {
-	const { onReport, notes = false, ...pruneOptions } = options;
-	expectType("onReport", onReport, "function");
-	if (options.format !== undefined && options.format !== "pi") refuse("format", 'must be "pi" or left out');
-	const problem = problemWithNotes(notes);
-	if (problem) throw new SecateurError("invalid-option", problem);
-	prune([], { ...pruneOptions, format: "pi" });
+	checkExtensionOptions(options);
 	return (pi) => wire(pi as PiHost, options as ExtensionOptions<PiMessage>);
 }
 
@@ -64,8 +66,9 @@ function wire(host: PiHost, options: ExtensionOptions<PiMessage>): void {
 	on("context_with_system", ({ messages }, session) => pruneRequest(session, messages));
 	on("context", ({ messages }, session) => (hasBoundaries(session.ctx) ? undefined : pruneRequest(session, messages)));
 	on("before_provider_request", ({ payload }, session) => withBreakpoints(session, payload));
+	on("message_end", ({ message }, session) => billReply(session, message));
 	registerNotes(on);
-	registerRecall(host, recallName(options.recall), sessionOf);
+	if (!options.shadow) registerRecall(host, recallName(options.recall), sessionOf);
 	registerCompaction(on);
 	registerLines(host);
 
@@ -85,6 +88,10 @@ function wire(host: PiHost, options: ExtensionOptions<PiMessage>): void {
 	}
 }
 
+/**
+ * The extension with the default options, which is what `pi install` loads. It prunes each request when that pays, and
+ * adds the `recall_history` tool and the `/secateur` command. With pi's SDK, list it in `extensionFactories`.
+ */
 const secateur: Extension = (pi) => wire(pi as PiHost, {});
 
 export default secateur;

@@ -1,13 +1,14 @@
 // The entries that we add to a session. They are the extension's only memory, so a resume, a fork or a move in the
-// tree finds what held at that point. Their shapes are documented in docs/pi.md: change one only with a new version.
+// tree finds what held at that point. docs/reference/stored-formats.md has their shapes: change one only with a new version.
 
 import type { Effect } from "../core/cost.ts";
 import { dropFailedErrorOnlyTurns, type PruneReport } from "../core/index.ts";
+import { isMode, type Mode } from "../host/command/index.ts";
+import { countEdited } from "../host/command/status.ts";
 import type { Usage } from "../host/events.ts";
 import { isRecord } from "../host/fields.ts";
-import { type Entry, type PiHost, type PiMessage, promptTokens, usageOf } from "./host.ts";
+import { type Entry, isCompleteReply, type PiHost, type PiMessage, promptTokens, usageOf } from "./host.ts";
 import type { Session } from "./session.ts";
-import { isMode, type Mode } from "./settings.ts";
 
 const VERSION = 1;
 const MAX_ERROR_LENGTH = 300;
@@ -32,12 +33,13 @@ interface Records {
 	context_hygiene: { before: "send" | "compaction"; dropped: { timestamp: number; errorMessage: string }[] };
 	secateur_batch: Batch;
 	secateur_commit: object;
+	secateur_fold: object;
 	secateur_limit: { model: string; tokens: number; reason: string };
 	secateur_mode: { mode: Mode };
 	secateur_note: { key: string; text: string };
 	secateur_note_usage: { model: string; usage: Usage };
 	secateur_pins: { pins: Pin[] };
-	secateur_request: { changed?: Record<string, PiMessage | null> | undefined; effect: Effect };
+	secateur_request: { changed?: Record<string, PiMessage | null> | undefined; effect: Effect; shadowEffect?: Effect };
 }
 
 /** A commit is undone before each request. A cut stands, like anyone else's summary. */
@@ -57,8 +59,10 @@ export function record<Type extends keyof Records>(host: PiHost, type: Type, dat
 	host.appendEntry(type, { version: VERSION, ...data });
 }
 
-/** The entry that follows a commit, for a hook that returns entries. */
-export const COMMIT_MARK = { type: "custom", customType: "secateur_commit", data: { version: VERSION } };
+/** An entry with no data of its own, for a hook that returns entries. */
+export function markOf(customType: keyof Records) {
+	return { type: "custom", customType, data: { version: VERSION } };
+}
 
 export function read<Type extends keyof Records>(entry: Entry, type: Type): Partial<Records[Type]> | undefined {
 	const { data } = entry;
@@ -92,6 +96,17 @@ function isPin(value: unknown): value is Pin {
 export function pinsOn(branch: Entry[]): Pin[] {
 	const pins = newest(branch, "secateur_pins")?.pins;
 	return Array.isArray(pins) ? pins.filter(isPin) : [];
+}
+
+/** The last reply before each `/secateur fold`. */
+export function repliesBeforeFolds(branch: Entry[]): PiMessage[] {
+	const replies: PiMessage[] = [];
+	let last: PiMessage | undefined;
+	for (const entry of branch) {
+		if (entry.message && isCompleteReply(entry.message)) last = entry.message;
+		if (last && read(entry, "secateur_fold")) replies.push(last);
+	}
+	return replies;
 }
 
 /** The size of the last pruned request that was answered, by our count and by the provider's. */
@@ -146,12 +161,6 @@ export function recordDrops({ host, branch }: Session, before: "send" | "compact
 	if (dropped.length > 0) record(host, "context_hygiene", { before, dropped });
 }
 
-export function countSetAside({ edits }: PruneReport): SetAside {
-	const counts = { evict: 0, fold: 0, clip: 0, strip: 0 };
-	for (const { kind, start, end } of edits) if (kind !== "drop") counts[kind] += end - start;
-	return counts;
-}
-
 /**
  * Records what is set aside if the ledger says otherwise, and gives that record. `isNew` alone would not do:
  * it is true again on a retry, and false when other options have changed the plan.
@@ -159,7 +168,7 @@ export function countSetAside({ edits }: PruneReport): SetAside {
 export function recordBatch(host: PiHost, branch: Entry[], report: PruneReport): Batch | undefined {
 	const latest = branch.findLast((entry) => isSummary(entry) || read(entry, "secateur_batch"));
 	const recorded = latest && read(latest, "secateur_batch")?.messages;
-	const messages = countSetAside(report);
+	const { drop, ...messages } = countEdited(report);
 	if (SET_ASIDE_KINDS.every((kind) => messages[kind] === (recorded?.[kind] ?? 0))) return undefined;
 	const reasons = new Set(report.edits.filter((edit) => edit.isNew && edit.kind !== "drop").map((edit) => edit.reason));
 	const { tokensBefore, tokensAfter } = report;

@@ -4,8 +4,9 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../host/fields.ts";
+import { editedUnderMask } from "./edits.ts";
 import { type Entry, identityOf, isSystem, type PiMessage, type StoredMessage } from "./host.ts";
-import { compactionKind, read } from "./ledger.ts";
+import { compactionKind, markOf, read } from "./ledger.ts";
 
 /** By entry id. Null stands for a message that pruning was not given. */
 export type Changes = Map<string, PiMessage | null>;
@@ -18,19 +19,32 @@ const isRequest = (entry: Entry): boolean => read(entry, "secateur_request") !==
 export function changesOn(branch: Entry[]): Changes {
 	const changes: Changes = new Map();
 	const trustedEnd = endOfUnrecordedRequests(branch);
-	let firstUnread = 0;
+	let [firstUnread, firstHeld] = [0, 0];
+	/** By entry id, the edits since the last request: where in the branch their targets stand. */
+	const unreadEdits = new Map<string, number>();
 	for (const [index, entry] of branch.entries()) {
 		if (isRequest(entry)) {
 			firstUnread = index;
+			// The hooks have now seen each edit that is in the working copy, and the request says what they made of it.
+			for (const [id, at] of unreadEdits) if (at >= firstHeld) changes.delete(id);
+			unreadEdits.clear();
 			for (const [id, message] of Object.entries(read(entry, "secateur_request")?.changed ?? {})) {
 				changes.set(id, isRecord(message) ? message : null);
 			}
-		} else if (entry.type === "context_edit" && entry.targetId) {
-			changes.delete(entry.targetId);
-		} else if (entry.type === "compaction" && index >= trustedEnd) {
-			// What leaves the working copy unread has passed no hook, and never will.
+		} else if (entry.type === "context_edit" && entry.targetId && changes.has(entry.targetId)) {
+			const at = branch.findIndex(({ id }) => id === entry.targetId);
+			const [stored, masked] = [branch[at]?.message, changes.get(entry.targetId)];
+			const { replacement } = entry;
+			changes.set(
+				entry.targetId,
+				stored && masked && replacement ? editedUnderMask(stored, masked, replacement) : null,
+			);
+			unreadEdits.set(entry.targetId, at);
+		} else if (entry.type === "compaction") {
 			const firstKept = branch.findIndex(({ id }) => id === entry.firstKeptEntryId);
-			for (const { id } of branch.slice(firstUnread, firstKept < 0 ? index : firstKept)) changes.set(id, null);
+			firstHeld = firstKept < 0 ? index : firstKept;
+			// What leaves the working copy unread has passed no hook, and never will.
+			if (index >= trustedEnd) for (const { id } of branch.slice(firstUnread, firstHeld)) changes.set(id, null);
 		}
 	}
 	return changes;
@@ -59,7 +73,9 @@ export function unread(items: StoredMessage[], branch: Entry[]): StoredMessage[]
 }
 
 /** Where a hook's messages differ from the stored ones, and the ledger does not say so yet. */
-export function newChanges(stored: StoredMessage[], fromHook: PiMessage[], known: Changes) {
+export function newChanges(stored: StoredMessage[], fromHook: PiMessage[], branch: Entry[]) {
+	// What the ledger would say if this request recorded nothing.
+	const known = changesOn([...branch, { ...markOf("secateur_request"), id: "", timestamp: "" }]);
 	const items = stored.filter(({ message }) => !isSystem(message));
 	const given = counterparts(
 		items.map(({ message }) => message),

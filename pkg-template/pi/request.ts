@@ -1,12 +1,14 @@
 // Hands each of pi's requests to the pruner, and writes what came of it to the ledger and the screen.
 
 import { markPayload } from "../core/request.ts";
+import { hasNewBatch } from "../host/command/status.ts";
+import { plainUsage } from "../host/events.ts";
 import { Exchange } from "../host/exchange.ts";
 import { isRecord } from "../host/fields.ts";
 import { promptFirst, stored, undoCommit, wasPruned } from "./branch.ts";
-import { isOhMyPi, type PiMessage } from "./host.ts";
+import { isOhMyPi, type PiMessage, usageOf } from "./host.ts";
 import { record, recordBatch, recordDrops } from "./ledger.ts";
-import { changesOn, newChanges } from "./reading.ts";
+import { newChanges } from "./reading.ts";
 import { announce, batchLine, showFooter } from "./screen.ts";
 import type { Session } from "./session.ts";
 import { withStanding } from "./standing.ts";
@@ -22,21 +24,25 @@ export async function pruneRequest(
 	const { branch, host, pruner } = session;
 	const { listeners } = pruner;
 	session.last = undefined;
-	const changed = newChanges(stored(branch), fromHook, changesOn(branch));
+	const changed = newChanges(stored(branch), fromHook, branch);
 	// A `!!` command is never sent, and the stored history is read without it too.
 	const shown = fromHook.filter(({ excludeFromContext }) => !excludeFromContext);
 	const history = promptFirst(undoCommit(shown, branch));
 	const request = session.requestFor(history);
 	if (session.mode === "off") {
 		record(host, "secateur_request", { changed, effect: {} });
-		session.shortening = unpruned(session, history);
-		// The exchange is only for recall.
 		const exchange = new Exchange({ isShadow: true, listeners }, request, pruner.preview(request), undefined);
-		session.last = { exchange, messages: [] };
-		return wasPruned(branch) ? { messages: detach(session.shortening.messages, fromHook) } : undefined;
+		session.last = { exchange, messages: [], wasOff: true };
+		return leaveUnpruned(session, history, fromHook);
 	}
 
 	const exchange = await pruner.begin(request);
+	if (pruner.isShadow) {
+		record(host, "secateur_request", { changed, effect: {}, shadowEffect: exchange.effect });
+		session.last = { exchange, messages: [] };
+		listeners.attempt("updating the screen", () => showFooter(session, exchange.report));
+		return leaveUnpruned(session, history, fromHook);
+	}
 	const { pruned, report, effect } = exchange;
 	session.last = { exchange, messages: withStanding(pruned?.messages ?? history, session.standing.after(history)) };
 	const batch = listeners.attempt("writing the ledger", () => {
@@ -54,12 +60,25 @@ export async function pruneRequest(
 	});
 
 	const messages = detach(session.last.messages, fromHook);
-	const shrank = batch || report.edits.some((edit) => edit.isNew && edit.kind !== "drop");
+	const shrank = batch || hasNewBatch(report);
 	return { messages: shrank ? messages.map(withoutUsage) : messages };
 }
 
+/** A history that we have pruned before may be longer than pi could send. Any other is left as it came. */
+function leaveUnpruned(session: Session, history: PiMessage[], fromHook: PiMessage[]) {
+	session.shortening = unpruned(session, history);
+	return wasPruned(session.branch) ? { messages: detach(session.shortening.messages, fromHook) } : undefined;
+}
+
+/** Tells `onUsage` what a reply cost. */
+export function billReply({ last }: Session, message: PiMessage): void {
+	const usage = usageOf(message);
+	if (usage && !last?.wasOff) last?.exchange.replied(plainUsage(usage));
+}
+
 /** A copy of a payload for Anthropic with a breakpoint at our anchor, or undefined for any other payload. */
-export function withBreakpoints({ model, last, host }: Session, payload: unknown): object | undefined {
+export function withBreakpoints({ model, last, host, pruner }: Session, payload: unknown): object | undefined {
+	if (pruner.isShadow && !isOhMyPi(host)) return undefined;
 	if (model?.api !== "anthropic-messages" || !isRecord(payload)) return undefined;
 	const { system, tools, messages, cache_control: onRequest } = payload;
 	if (!Array.isArray(messages) || !messages.every(isRecord)) return undefined;

@@ -1,9 +1,9 @@
 // What the user sees beside the commands: notices, the footer, and the quiet lines that a batch and a commit leave.
 import type { PruneReport } from "../core/index.ts";
+import { amount, counted, percent, printable } from "../host/command/words.ts";
 import type { Component, PiContext, PiHost, Theme } from "./host.ts";
 import { type Batch, read } from "./ledger.ts";
 import type { Session } from "./session.ts";
-import { amount, counted, percent, printable } from "./words.ts";
 
 export function show(ctx: PiContext, text: string, level: "info" | "warning" = "info"): void {
 	try {
@@ -20,7 +20,8 @@ export const warn = (ctx: PiContext, text: string): void => show(ctx, `secateur:
 export function showFooter(session: Session, report?: PruneReport): void {
 	const shown = report ?? (session.mode === "off" ? undefined : session.preview().report);
 	const share = shown && percent(shown.tokensBefore - shown.tokensAfter, shown.tokensBefore);
-	session.ctx.ui.setStatus("secateur", `secateur ${share === undefined ? "off" : share > 0 ? `-${share}%` : "0%"}`);
+	const figure = share === undefined ? "off" : share > 0 ? `-${share}%` : "0%";
+	session.ctx.ui.setStatus("secateur", `secateur ${figure}${shown && session.pruner.isShadow ? " in shadow" : ""}`);
 }
 
 /** pi calls a commit a compaction, and its users know those to be lossy. */

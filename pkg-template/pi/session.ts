@@ -1,6 +1,8 @@
 import { overriding } from "../adapters/overriding.ts";
 import { type DigestOptions, type ModelProfile, modelProfile, type PruneOptions } from "../core/index.ts";
 import type { PreparedRequest } from "../core/request.ts";
+import { foldPoints, NEXT_ASK } from "../host/command/fold.ts";
+import type { Mode } from "../host/command/index.ts";
 import type { Exchange } from "../host/exchange.ts";
 import { causeOf } from "../host/fields.ts";
 import { type HostRequest, Pruner } from "../host/pruner.ts";
@@ -11,6 +13,7 @@ import {
 	type Entry,
 	type Events,
 	hasBoundaries,
+	identityOf,
 	isCacheRefresh,
 	keyOf,
 	type PiContext,
@@ -18,12 +21,12 @@ import {
 	type PiMessage,
 	type RegisteredModel,
 } from "./host.ts";
-import type { ExtensionOptions } from "./index.ts";
-import { notesIn, sessionChoices } from "./ledger.ts";
+import { notesIn, repliesBeforeFolds, sessionChoices } from "./ledger.ts";
 import { notesOptions } from "./notes/index.ts";
+import type { ExtensionOptions } from "./options.ts";
 import { pinnedIn } from "./pins.ts";
 import { warn } from "./screen.ts";
-import { type LoadedSettings, loadSettings, type Mode } from "./settings.ts";
+import { type LoadedSettings, loadSettings } from "./settings.ts";
 import { Standing, withStanding } from "./standing.ts";
 import type { Shortening } from "./unpruned.ts";
 
@@ -61,9 +64,12 @@ export class Session {
 	readonly standing = new Standing(this);
 	/** That of the newest hook or command. */
 	ctx: PiContext;
-	/** The newest request: its exchange, the messages that we sent, and the payload that the host made of them. */
-	last: { exchange: Exchange<PiMessage>; messages: PiMessage[]; payload?: unknown } | undefined;
-	/** How requests are shortened while the extension is off. */
+	/**
+	 * The newest request: its exchange, the messages that we sent, and the payload that the host made of them.
+	 * While the extension is off, the exchange is only for recall.
+	 */
+	last: { exchange: Exchange<PiMessage>; messages: PiMessage[]; payload?: unknown; wasOff?: boolean } | undefined;
+	/** How requests are shortened while nothing is pruned. */
 	shortening: Shortening | undefined;
 
 	constructor(host: PiHost, options: ExtensionOptions<PiMessage>, ctx: PiContext) {
@@ -102,12 +108,24 @@ export class Session {
 	}
 
 	get profile(): ModelProfile {
-		return modelProfile(this.options.model ?? this.model);
+		const { model } = this.options;
+		const changesFigures = typeof model === "object" && !("id" in model);
+		return changesFigures ? modelProfile(this.model, model) : modelProfile(model ?? this.model);
 	}
 
 	get mode(): Mode {
 		const { mode } = sessionChoices(this.branch, keyOf(this.model));
 		return mode ?? this.settings.ours.preset ?? this.options.preset ?? "balanced";
+	}
+
+	/** If not, pi is left to send and to compact as it would alone. */
+	get isPruning(): boolean {
+		return this.mode !== "off" && !this.pruner.isShadow;
+	}
+
+	/** The replies after which the user has asked for a fold. */
+	get foldedAfter(): PiMessage[] {
+		return repliesBeforeFolds(this.branch);
 	}
 
 	get limits(): NonNullable<PruneOptions["limits"]> {
@@ -120,14 +138,22 @@ export class Session {
 		return { ...this.options.tools, ...this.settings.ours.tools };
 	}
 
-	/** For any part of the stored messages. A caller's `protect` knows a message by its index in the whole history. */
-	get digestOptions(): DigestOptions<PiMessage> {
-		const [given, name] = [this.options.protect?.messages, this.pruner.recallName];
-		const pinned = pinnedIn(this, given ? this.history.filter(given) : []);
+	get sections(): PruneOptions["sections"] {
+		return { ...this.options.sections, ...this.settings.ours.sections };
+	}
+
+	/** For any part of the stored messages. The caller's `protect.messages` is asked about `whole`, by default the history. */
+	digestOptions(whole?: PiMessage[]): DigestOptions<PiMessage> {
+		const { listeners, recallName: name } = this.pruner;
+		const given = this.options.protect?.messages;
+		const isGiven = (message: PiMessage, index: number) =>
+			listeners.attempt("`protect.messages`", () => given?.(message, index));
+		const pinned = pinnedIn(this, given ? (whole ?? this.history).filter(isGiven) : []);
 		return {
 			format: "pi",
 			recall: name !== undefined && this.host.getActiveTools().includes(name) && name,
 			tools: this.tools,
+			sections: this.sections,
 			protect: { ...this.options.protect, ...this.settings.ours.protect, messages: pinned },
 			// Notes that were written stay, also once the setting is off.
 			notes: notesIn(this.ctx.sessionManager.getEntries()),
@@ -135,7 +161,7 @@ export class Session {
 	}
 
 	/** The standing text is only weighed here, and added afterwards. In the history it would change the notes' keys. */
-	requestFor(messages: PiMessage[]): HostRequest<PiMessage> {
+	requestFor(messages: PiMessage[], foldedAfter = this.foldedAfter): HostRequest<PiMessage> {
 		const { options, ctx, mode } = this;
 		const { ours } = this.settings;
 		// Older hosts keep the system prompt and the tools out of the messages.
@@ -143,19 +169,25 @@ export class Session {
 		const system = [isApart && ctx.getSystemPrompt(), this.standing.after(messages)].flat().filter(Boolean).join("\n");
 		const pinned = pinnedIn(this, []);
 		const isPinned = (message: PiMessage, index: number) =>
-			pinned(message) || Boolean(options.protect?.messages?.(message, index));
+			pinned(message) || (options.protect?.messages?.(message, index) ?? false);
+		const folds = foldsIn(messages, foldedAfter);
+		const foldBefore = (message: PiMessage, index: number) =>
+			folds.has(index) || (options.foldBefore?.(message, index) ?? false);
 		const refreshes = this.branch.filter(isCacheRefresh).map(({ timestamp }) => Date.parse(timestamp));
 		return {
 			system: system || undefined,
 			tools: isApart ? activeTools(this.host) : undefined,
 			messages,
-			context: { model: undefined, conversationId: this.id },
+			context: { model: this.model?.id, conversationId: this.id },
 			observed: { toolNames: this.host.getActiveTools(), cacheSeconds: cacheSecondsOf(this.model) },
 			overrides: {
-				model: this.profile,
+				// A name that the table lacks has to reach the core, which warns of it.
+				model: typeof options.model === "string" ? options.model : this.profile,
 				preset: mode === "off" ? undefined : mode,
 				protect: { ...options.protect, ...ours.protect, messages: isPinned },
 				tools: this.tools,
+				sections: this.sections,
+				foldBefore,
 				limits: this.limits,
 				notes: notesIn(ctx.sessionManager.getEntries()),
 				transient: ours.transient ?? options.transient,
@@ -166,11 +198,14 @@ export class Session {
 	}
 
 	/** What would be sent for some of the stored messages. Those hold no transient. */
-	preview(history = this.history): PreparedRequest<PiMessage> {
-		const request = this.requestFor(history);
+	preview(history = this.history, foldedAfter = this.foldedAfter): PreparedRequest<PiMessage> {
+		const ask = { role: "user", content: NEXT_ASK, timestamp: Date.now() };
+		const isFoldWaiting = foldsIn(history, foldedAfter).has(history.length);
+		const request = this.requestFor(isFoldWaiting ? [...history, ask] : history, foldedAfter);
 		const transient = request.overrides?.transient && 0;
 		const prepared = this.pruner.preview({ ...request, overrides: { ...request.overrides, transient } });
-		return { ...prepared, messages: withStanding(prepared.messages, this.standing.after(history)) };
+		const messages = prepared.messages.filter((message) => message !== ask);
+		return { ...prepared, messages: withStanding(messages, this.standing.after(history)) };
 	}
 
 	/** A model's prices, with the cache that pi asks of it. A name stands for a model that pi no longer has. */
@@ -179,6 +214,13 @@ export class Session {
 		const overrides = { model: modelProfile(model) };
 		return this.pruner.preview({ messages: [], context: { model: undefined }, observed, overrides }).profile;
 	}
+}
+
+function foldsIn(history: PiMessage[], replies: PiMessage[]): Set<number> {
+	if (replies.length === 0) return new Set();
+	const identities = new Set(replies.map(identityOf));
+	const isLast = (message: PiMessage) => message.role === "assistant" && identities.has(identityOf(message));
+	return foldPoints(history, isLast, ({ role }) => role === "toolResult");
 }
 
 const cacheSecondsOf = (model: RegisteredModel | undefined): number | undefined =>

@@ -1,23 +1,24 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Preset, type PruneOptions, prune } from "../core/index.ts";
+import { type PruneOptions, prune } from "../core/index.ts";
+import { MODES, type Mode } from "../host/command/index.ts";
 import { causeOf, type Fields, isRecord } from "../host/fields.ts";
 import type { CompactionSettings, PiContext, PiHost } from "./host.ts";
 import { warn } from "./screen.ts";
 
-export type Mode = Preset | "off";
-export const MODES: readonly Mode[] = ["off", "careful", "balanced", "lean"];
-export const isMode = (value: unknown): value is Mode => MODES.includes(value as Mode);
-
+/** Who writes the notes, and how long a fold waits for one. */
 export interface NotesSetting {
-	/** As provider/id. By default the agent's own, which reads the request from its warm cache. */
+	/** The model that writes them, as `provider/id`. By default the agent's own, which reads the request from its warm cache. */
 	model?: string | undefined;
-	/** How long a fold waits for a note that is still being written. By default 5,000. */
+	/** How many ms a fold waits for a note that is still being written. By default 5,000. */
 	waitMs?: number | undefined;
 }
 
-export interface Settings extends Pick<PruneOptions, "protect" | "limits" | "tools" | "transient"> {
+/** The settings that are options of `prune`. */
+const PRUNE_SETTINGS = ["protect", "limits", "tools", "sections", "transient"] as const;
+
+export interface Settings extends Pick<PruneOptions, (typeof PRUNE_SETTINGS)[number]> {
 	preset?: Mode;
 	compaction?: "digest" | "model";
 	notes?: boolean | NotesSetting;
@@ -49,8 +50,8 @@ function problemWith(name: string, value: unknown): string | undefined {
 	if (name === "preset") return oneOf(MODES);
 	if (name === "compaction") return oneOf(["digest", "model"]);
 	if (name === "notes") return problemWithNotes(value);
-	if (name !== "protect" && name !== "limits" && name !== "tools" && name !== "transient") {
-		return `${JSON.stringify(name)} is not a setting (preset, compaction, notes, protect, limits, tools, transient)`;
+	if (!PRUNE_SETTINGS.some((known) => known === name)) {
+		return `${JSON.stringify(name)} is not a setting (preset, compaction, notes, ${PRUNE_SETTINGS.join(", ")})`;
 	}
 	try {
 		prune([], { format: "pi", [name]: value });

@@ -1,7 +1,7 @@
 // A model's summary may drop a rule or reword it. So in each request the rules, the plan and the pins from before the
 // summary follow it word for word, with a line that says that recall reaches the rest.
 import { standingAfter } from "../core/compaction.ts";
-import { behindSummary, messagesOf } from "./branch.ts";
+import { behindSummary, messagesOf, promptFirst } from "./branch.ts";
 import { isSummaryMessage, type PiMessage } from "./host.ts";
 import type { Session } from "./session.ts";
 
@@ -16,8 +16,9 @@ export class Standing {
 	after(history: readonly PiMessage[]): string {
 		const summary = history.find(isSummaryMessage)?.summary;
 		if (summary === undefined) return "";
-		const { branch, digestOptions: options, profile, limits, pruner } = this.session;
+		const { branch, profile, limits, pruner } = this.session;
 		const messages = messagesOf(behindSummary(branch));
+		const options = this.session.digestOptions(promptFirst(messages));
 		const limit = Math.min(profile.contextWindow, limits.tokens ?? Infinity);
 		const pinned = messages.map((message, index) => options.protect?.messages?.(message, index));
 		const lastEdit = branch.findLast(({ type }) => type === "context_edit")?.id;

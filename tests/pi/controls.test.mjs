@@ -37,7 +37,7 @@ test("/secateur reports, and switches for the session", async (t) => {
 	await agent.command("/secateur lean");
 	await agent.command("/secateur \u001b[2Jshort");
 	await agent.stop({
-		warnings: [/^secateur: " \[2Jshort" is not one of digest, pin, unpin, careful, balanced, lean, off, help$/],
+		warnings: [/^secateur: " \[2Jshort" is not one of digest, fold, careful, balanced, lean, off, pin, unpin, help$/],
 	});
 	const resumed = await machine.start({ resume: true });
 	await resumed.prompt("And lean?");
@@ -80,7 +80,7 @@ test("/secateur digest shows what the model is sent, each fold is told of once, 
 	assert.match(status, /\nSaved {6}[\d.]+k input tokens by 1 batch\nCost {7}about \$0\.\d\d more than without pruning/);
 	assert.match(status, /Batches pay off later/);
 	const help = await agent.command("/secateur help");
-	for (const word of ["digest", "pin", "unpin", "careful", "balanced", "lean", "off"]) {
+	for (const word of ["digest", "fold", "pin", "unpin", "careful", "balanced", "lean", "off"]) {
 		assert.match(help, new RegExp(`\n  /secateur ${word} .*\\w`));
 	}
 	await agent.stop();

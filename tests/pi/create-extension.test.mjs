@@ -1,20 +1,27 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { SecateurError } from "secateur";
 import { createExtension } from "secateur/pi";
 import { setUp, writeExtension } from "./support/agent.mjs";
-import { DONE } from "./support/scenarios.mjs";
-import { inOrder, REQUEST, steps } from "./support/task.mjs";
-import { extendsPrompt, resultIn, rewrites, textOf } from "./support/wire.mjs";
+import { DONE, recallOf } from "./support/scenarios.mjs";
+import { inOrder, REQUEST, source, steps } from "./support/task.mjs";
+import { carries, compactions, extendsPrompt, resultIn, rewrites, textOf } from "./support/wire.mjs";
 
 const withOptions = (options) =>
 	writeExtension(`
 		import { appendFileSync } from "node:fs";
 		import { createExtension } from "secateur/pi";
+		const log = (name) => (event) => appendFileSync("../" + name + ".jsonl", JSON.stringify(event) + "\\n");
 		export default createExtension(${options});
 	`);
+const logged = (machine, name) =>
+	readFileSync(join(machine.cwd, `../${name}.jsonl`), "utf8")
+		.trim()
+		.split("\n")
+		.map(JSON.parse);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 test("a bad option is refused by name when the extension is made", () => {
 	for (const [name, value] of Object.entries({
@@ -23,6 +30,11 @@ test("a bad option is refused by name when the extension is made", () => {
 		format: "gemini",
 		limit: {},
 		notes: { model: "haiku" },
+		shadow: "yes",
+		onUsage: {},
+		foldBefore: [3],
+		stampTimes: false,
+		tools: { bash: { keep: "never" } },
 	})) {
 		const namesIt = (error) => error instanceof SecateurError && error.message.includes(name);
 		assert.throws(() => createExtension({ [name]: value }), namesIt);
@@ -69,4 +81,112 @@ test("when pruning fails, the last view and the new messages are sent, with one 
 	assert.match(textOf(requests[20]), /<session-digest/);
 	for (const request of requests.slice(21)) assert.ok(extendsPrompt(request, requests[20]));
 	assert.ok(resultIn(requests.at(-1), "toolu_step24"));
+});
+
+test("onUsage hears of each reply and note at pi's prices, and onRecall of each recall", async (t) => {
+	const extension = await withOptions(`{
+		limits: { tokens: 25000 }, notes: { waitMs: 60000 }, onUsage: log("usage"), onRecall: log("recall"),
+	}`);
+	const reply = inOrder(steps(0, 20), recallOf(3), DONE, DONE);
+	const machine = await setUp(t, { reply, note: () => ({ text: "A note." }) });
+	const agent = await machine.start({ extensions: [extension] });
+	await agent.prompt(REQUEST);
+	const requests = machine.server.ofKind("agent");
+	const replies = machine.entries().flatMap(({ message }) => (message?.role === "assistant" ? message : []));
+	await agent.command("/secateur off");
+	await agent.prompt("This one is not pruned, so no one hears of it.");
+	await agent.stop();
+
+	const events = logged(machine, "usage");
+	const [own, notes] = [false, true].map((wanted) => events.filter(({ isNote }) => isNote === wanted));
+	const context = { model: "test-model", conversationId: machine.entries()[0].id };
+	for (const event of events) assert.deepEqual(event.context, context);
+	assert.deepEqual(
+		own.map(({ usage }) => usage.cacheRead),
+		requests.map(({ usage }) => usage.cache_read_input_tokens),
+	);
+	assert.ok(Math.abs(sum(own.map(({ cost }) => cost)) - sum(replies.map(({ usage }) => usage.cost.total))) < 1e-9);
+	assert.ok(own.every(({ report, saved }) => (report.edits.length === 0) === Math.abs(saved) < 1e-9));
+	assert.ok(notes.length > 0 && notes.every(({ cost, saved }) => cost > 0 && saved === -cost));
+	const recall = logged(machine, "recall").at(-1);
+	assert.deepEqual([recall.found, recall.context, recall.hits.length], [true, context, 1]);
+});
+
+test("shadow changes no byte on the wire, pi's own compaction included, and says what would be saved", async (t) => {
+	let reply;
+	const machine = await setUp(t, { window: 90_000, reply: (...asked) => reply(...asked) });
+	async function run(extensions) {
+		rmSync(join(machine.cwd, "notes"), { recursive: true, force: true });
+		reply = inOrder(steps(0, 55), DONE);
+		const agent = await machine.start({ extensions });
+		await agent.prompt(REQUEST);
+		return { agent, requests: machine.server.requests.splice(0) };
+	}
+	const plain = await run([]);
+	await plain.agent.stop();
+	const { agent, requests } = await run([await withOptions('{ shadow: true, notes: true, onUsage: log("usage") }')]);
+	assert.ok(requests.some(({ kind }) => kind === "summary"));
+	const [bodies, plainBodies] = [requests, plain.requests].map((all) => all.map(({ body }) => JSON.stringify(body)));
+	assert.ok(bodies.length === plainBodies.length && bodies.every((body, at) => body === plainBodies[at]));
+
+	assert.ok(logged(machine, "usage").some(({ report }) => report.tokensAfter < report.tokensBefore));
+	assert.match(agent.footer(), /% in shadow$/);
+	assert.match(
+		await agent.command("/secateur"),
+		/^secateur: balanced, in shadow.*\nSaved {6}\S+ input tokens by [1-9]/s,
+	);
+	assert.match(await agent.command("/secateur fold"), /in shadow and changes no request/);
+	await agent.stop();
+});
+
+test("a policy holds in requests, in a commit and beside a summary, and an index always means the same", async (t) => {
+	const extension = await withOptions(`{
+		tools: { bash: { keep: "always" }, write: { outcome: ({ args }) => "noted in " + args.path } },
+		sections: { release: "We ship from stable." },
+		foldBefore: (message, index) => index > 1 && message.role === "user",
+		protect: { messages: (message, index) => index === 7 },
+		usageOf(message, index) {
+			if (message.toolCallId === "toolu_step20") log("index")(index);
+		},
+	}`);
+	const kept = { id: "toolu_kept", call: "bash", input: { command: "echo the port is 8443 | rev" } };
+	const reply = inOrder(kept, steps(0, 11), DONE, steps(11, 36), DONE, DONE);
+	const machine = await setUp(t, { window: 64_000, settings: { compaction: { keepRecentTokens: 2000 } }, reply });
+	const agent = await machine.start({ extensions: [extension] });
+	await agent.prompt(REQUEST);
+	await agent.prompt("Now the rest.");
+	assert.ok((await agent.send({ type: "compact" })).success);
+	const indexes = new Set(logged(machine, "index"));
+	await agent.prompt("Is that all?");
+	await agent.stop();
+
+	const requests = machine.server.ofKind("agent");
+	const atAsk = requests[13];
+	assert.equal(resultIn(atAsk, "toolu_step10"), undefined, "the new ask brings a fold");
+	assert.deepEqual(compactions(machine.entries()), ["commit", "model"]);
+	const commit = machine.entries().find(({ type }) => type === "compaction").summary;
+	// The system prompt, the ask, and a call and a result for each step make message 7 the result of step 1.
+	for (const text of ["3448 si trop eht", "We ship from stable.", source(1).trim()]) {
+		assert.ok(carries(atAsk, text) && commit.includes(text) && carries(requests.at(-1), text), text);
+	}
+	const outcome = "noted in notes/note9.md";
+	assert.ok(carries(atAsk, outcome) && commit.includes(outcome));
+	assert.deepEqual([...indexes], [47]);
+});
+
+test("functions that throw give a notice each, and pi still prunes, commits and compacts", async (t) => {
+	const extension = await withOptions(`{
+		tools: { read: { outcome() { throw new Error("no outcome"); } } },
+		protect: { messages(message) { if (message.toolCallId === "toolu_step30") throw new Error("no pin"); } },
+		onUsage() { throw new Error("no meter"); },
+	}`);
+	const reply = inOrder(steps(0, 36), DONE, DONE);
+	const machine = await setUp(t, { window: 64_000, settings: { compaction: { keepRecentTokens: 4000 } }, reply });
+	const agent = await machine.start({ extensions: [extension] });
+	assert.equal(await agent.prompt(REQUEST), DONE.text);
+	assert.match(textOf(machine.server.requests.at(-1)), /<session-digest/);
+	assert.ok((await agent.send({ type: "compact" })).success);
+	assert.equal(await agent.prompt("Is that all?"), DONE.text);
+	assert.deepEqual(compactions(machine.entries()), ["commit", "model"]);
+	await agent.stop({ warnings: [/no meter/, /outcome/, /protect\.messages/, /protect\.messages/] });
 });

@@ -79,3 +79,59 @@ for (const transient of [1, undefined]) {
 		}
 	});
 }
+
+test("a /compact before the first request shows no model what a hook would have masked", async (t) => {
+	const settings = { compaction: { keepRecentTokens: 2_000 } };
+	const machine = await setUp(t, { settings, reply: inOrder(steps(0, 10), DONE, SEARCH, DONE) });
+	const redactor = await writeExtension(REDACTOR);
+	const bare = await machine.start({ extensions: [redactor] });
+	await bare.prompt(`${REQUEST} My vault word is plum-quartz.`);
+	await bare.stop();
+
+	const agent = await machine.start({ extensions: [await installedExtension(), redactor], resume: true });
+	await agent.send({ type: "compact" });
+	assert.match(agent.notices().at(-1), /\/compact works again after your next prompt\.\nsecateur: folded/);
+	assert.equal(await agent.prompt("What was my word?"), DONE.text);
+	const [first, searched] = machine.server.requests.slice(-2);
+	assert.equal(resultIn(first), undefined);
+	assert.match(resultIn(searched).join(), /My vault word is \[masked\]/);
+	assert.ok((await agent.send({ type: "compact" })).success);
+	await agent.stop();
+	assert.deepEqual(compactions(machine.entries()), ["model"]);
+	assertNothingShows(machine);
+});
+
+for (const [where, step] of [
+	["behind a commit", 29],
+	["before a commit", 0],
+]) {
+	test(`a context_edit ${where} does not bring back what a hook has masked`, async (t) => {
+		const editor = await writeExtension(`export default (pi) => pi.on("turn_end", ({ entries, toolResults }, ctx) => {
+			if (toolResults[0]?.toolCallId !== "toolu_step${step}") return;
+			const { id, message } = ctx.sessionManager.getBranch().find((it) => it.message?.toolCallId === "toolu_vault");
+			const replacement = { content: message.content[0].text.replace(/The vault's PIN.*/, "") };
+			return { entries: [...entries, { type: "context_edit", targetId: id, replacement }] };
+		});`);
+		const read = { id: "toolu_vault", call: "read", input: { path: "vault.txt" } };
+		const machine = await setUp(t, { window: 48_000, reply: inOrder(read, steps(0, 30), SEARCH, DONE) });
+		writeFileSync(
+			join(machine.cwd, "vault.txt"),
+			"The vault is green.\nIts word is plum-quartz.\nThe vault's PIN is 8841.",
+		);
+		const agent = await machine.start({
+			extensions: [editor, await writeExtension(REDACTOR), await installedExtension()],
+		});
+		assert.equal(await agent.prompt(REQUEST), DONE.text);
+		await agent.stop();
+		const types = machine.entries().map(({ type }) => type);
+		assert.equal(types.indexOf("compaction") < types.indexOf("context_edit"), step > 0);
+		assert.ok(types.includes("compaction"));
+		const search = resultIn(machine.server.requests.at(-1)).join();
+		assert.match(
+			search,
+			step > 0 ? /The vault is green\.\n> \[Left out/ : /The vault is green\.\n> Its word is \[masked\]/,
+		);
+		assert.doesNotMatch(search, /8841/);
+		assertNothingShows(machine);
+	});
+}

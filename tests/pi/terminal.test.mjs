@@ -36,6 +36,11 @@ test("in pi's terminal UI", { skip }, async (t) => {
 		assert.equal(ledger(machine.entries(), "secateur_pins").length, 1);
 	});
 
+	await t.test("a fold says what it freed and what it costs", async () => {
+		await terminal.enter("/secateur fold");
+		await terminal.shows(/secateur: folded, \S+ → \S+ tokens\. That frees.*\s+It costs caching/);
+	});
+
 	await t.test("the lines wrap in a narrow window", async () => {
 		terminal.resize(40);
 		await terminal.shows(/secateur: \d+ messages folded, \S+ →\n/);

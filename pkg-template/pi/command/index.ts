@@ -1,41 +1,34 @@
 // `/secateur` and the words that can follow it.
+import { answer, type Command, describeHelp, WORDS as SHARED_WORDS } from "../../host/command/index.ts";
+import { printable } from "../../host/command/words.ts";
 import { causeOf } from "../../host/fields.ts";
 import type { PiContext, PiHost } from "../host.ts";
 import { record } from "../ledger.ts";
 import { show, showFooter, warn } from "../screen.ts";
 import type { Session, SessionOf } from "../session.ts";
-import { isMode } from "../settings.ts";
-import { printable } from "../words.ts";
-import { describeDigest } from "./digest.ts";
+import { digestOf } from "./digest.ts";
+import { fold } from "./fold.ts";
 import { pin, pinChoices, unpin, unpinChoices } from "./pin.ts";
-import { describeStatus } from "./status.ts";
+import { statusOf } from "./status.ts";
 
-/** In the order of the menu, where Enter picks the first. So that one changes nothing. */
-const WORDS = {
-	digest: "Show what the model sees of the past",
-	pin: "Keep a file, a skill or a message whole",
-	unpin: "Let a pin go",
-	careful: "Set aside the least",
-	balanced: "Weigh memory against the bill (the default)",
-	lean: "Set aside the most, for the lowest bill",
-	off: "Send as much of the real history as fits",
-	help: "List all this",
-};
+const { help, ...STEERING_WORDS } = SHARED_WORDS;
+const WORDS = { ...STEERING_WORDS, pin: "Keep a file, a skill or a message whole", unpin: "Let a pin go", help };
 
-const HELP: [string, string][] = [
-	["", "Show what fills the context, and what was saved"],
-	["digest", WORDS.digest],
-	["pin FILE", "Keep the model's newest copy of a file whole"],
-	["pin SKILL", "Keep a skill whole"],
-	["pin last", "Keep the model's last answer whole"],
-	["pin WORDS", "Keep the newest message with these words whole"],
-	["pin", "Choose a message to pin from a list"],
-	["unpin NAME", "Let a pin go. Also: unpin all"],
-	["careful", WORDS.careful],
-	["balanced", WORDS.balanced],
-	["lean", WORDS.lean],
-	["off", WORDS.off],
-];
+const HELP = describeHelp(
+	[
+		["pin FILE", "Keep the model's newest copy of a file whole"],
+		["pin SKILL", "Keep a skill whole"],
+		["pin last", "Keep the model's last answer whole"],
+		["pin WORDS", "Keep the newest message with these words whole"],
+		["pin", "Choose a message to pin from a list"],
+		["unpin NAME", "Let a pin go. Also: unpin all"],
+	],
+	[
+		'A preset or a pin lasts for this session. In settings.json, under "secateur":',
+		'  "preset": "lean"      Start each session with this preset',
+		'  "notes": true         Have the model write a note before each fold',
+	],
+);
 
 export function registerCommand(
 	host: PiHost,
@@ -43,7 +36,7 @@ export function registerCommand(
 	terminalContext: () => PiContext | undefined,
 ): void {
 	host.registerCommand("secateur", {
-		description: "See and steer what the model is sent: digest, pin, unpin, careful, balanced, lean, off, help",
+		description: `See and steer what the model is sent: ${Object.keys(WORDS).join(", ")}`,
 		getArgumentCompletions(typed: string) {
 			const ctx = terminalContext();
 			try {
@@ -64,35 +57,21 @@ export function registerCommand(
 }
 
 async function run(session: Session, args: string): Promise<void> {
-	const { ctx } = session;
 	const [, word, rest = ""] = args.match(/^(\S*)\s*(.*)$/s) ?? [];
-	if (word === "pin" || word === "unpin") {
-		const outcome = await (word === "pin" ? pin : unpin)(session, rest);
-		showFooter(session);
-		if (outcome) show(ctx, outcome);
-	} else if (args === "") {
-		show(ctx, describeStatus(session));
-	} else if (args === "digest") {
-		show(ctx, describeDigest(session));
-	} else if (args === "help") {
-		show(ctx, help());
-	} else if (isMode(args)) {
-		record(session.host, "secateur_mode", { mode: args });
-		showFooter(session);
-		show(ctx, `secateur is ${args} for this session.`);
-	} else {
-		throw new Error(`"${args}" is not one of ${Object.keys(WORDS).join(", ")}`);
-	}
+	const pinning = word === "pin" ? pin : word === "unpin" ? unpin : undefined;
+	const outcome = await (pinning ? pinning(session, rest) : answer(args, commandIn(session), Object.keys(WORDS)));
+	showFooter(session);
+	if (outcome) show(session.ctx, outcome);
 }
 
-function help(): string {
-	return [
-		"secateur sets old steps aside when that pays. The model can recall them.",
-		...HELP.map(([words, meaning]) => `  /secateur ${words.padEnd(12)}${meaning}`),
-		'A preset or a pin lasts for this session. In settings.json, under "secateur":',
-		'  "preset": "lean"      Start each session with this preset',
-		'  "notes": true         Have the model write a note before each fold',
-	].join("\n");
+function commandIn(session: Session): Command {
+	return {
+		status: () => statusOf(session),
+		digest: () => digestOf(session),
+		fold: () => fold(session),
+		setMode: (mode) => record(session.host, "secateur_mode", { mode }),
+		help: () => HELP,
+	};
 }
 
 function complete(session: Session, typed: string): object[] | undefined {

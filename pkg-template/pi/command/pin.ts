@@ -1,13 +1,13 @@
 // `/secateur pin` and `unpin`: from what the user typed to a pin, and back to words.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { amount, printable, shortName } from "../../host/command/words.ts";
 import { messagesOf, originals, tokensOf } from "../branch.ts";
 import { filesIn } from "../file-lists.ts";
 import { isOhMyPi, type PiContext, type StoredMessage, textOf } from "../host.ts";
 import { type Pin, pinsOn, record } from "../ledger.ts";
 import { heldBy, isSamePin, projectPath } from "../pins.ts";
 import type { Session } from "../session.ts";
-import { amount, printable, shortName } from "../words.ts";
 
 const NAME_LENGTH = 48;
 const MESSAGES_LISTED = 12;

@@ -1,6 +1,7 @@
 // Asks one of pi's models for a note.
 
-import { countTokens } from "../../core/index.ts";
+import { savings } from "../../core/cost.ts";
+import { countTokens, type PruneReport } from "../../core/index.ts";
 import type { PreparedRequest } from "../../core/request.ts";
 import type { Usage } from "../../host/events.ts";
 import { MOST_NOTE_CHARACTERS } from "../../notes/keeper.ts";
@@ -59,12 +60,20 @@ export function writerOf(asking: Asking): HostWriter<PiMessage> {
 			const reply = await stream.result();
 			const usage = billedFor(reply, request.report.tokensAfter + request.overheadTokens, asking);
 			// A request that then failed has been billed too.
-			if (usage) record(session.host, "secateur_note_usage", { model: keyOf(model), usage });
+			if (usage) bill(usage, request.report, asking);
 			if (hasFailed(reply) && !enough.signal.aborted) throw new Error(reply.errorMessage ?? "the request failed");
 			const calledTool = blocksOf(reply).some(({ type }) => type === "toolCall");
 			return { text: textOf(reply), calledTool, stopReason: reply.stopReason, usage: undefined };
 		},
 	};
+}
+
+/** The pruner would price another model by our own table, and pi knows better. */
+function bill(usage: Usage, report: PruneReport, { session, model }: Asking): void {
+	record(session.host, "secateur_note_usage", { model: keyOf(model), usage });
+	const { cost, dollars: saved } = savings([{ usage, model: session.pricesOf(model) }]);
+	const context = { model: model.id, conversationId: session.id };
+	session.pruner.listeners.tell("onUsage", { report, context, usage, cost, saved, isNote: true });
 }
 
 function payloadToExtend({ model, isAgents, agentsPayload }: Asking) {

@@ -68,7 +68,7 @@ export function testNotes(host, limit) {
 
 		await t.test("enter at the folds, and break the cache nowhere else", () => {
 			const folds = rewrites(agents);
-			assert.ok(folds.length >= 2);
+			assert.ok(folds.length >= 3, `${folds.length} folds`);
 			assert.equal(folds.length, ledger(machine.entries(), "secateur_batch").length);
 			const bringsNote = (request, at) => notesIn(request).at(-1) !== notesIn(agents[Math.max(at - 1, 0)]).at(-1);
 			assert.deepEqual(
