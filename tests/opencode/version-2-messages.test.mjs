@@ -16,6 +16,7 @@ async function pluginWith(options) {
 	await createPlugin({ ...options, onReport: (report) => reports.push(report) }).setup({
 		event: { subscribe: () => [] },
 		model: { list: async () => ({ data: [{ ...model, limit: { context: 60_000, output: 8000 } }] }) },
+		command: { transform: async () => {} },
 		tool: { transform: async (edit) => edit({ add: (tool) => tools.push(tool) }) },
 		session: {
 			hook: async (kind, callback) => Object.assign(hooks, { [kind]: callback }),

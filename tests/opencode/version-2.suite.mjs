@@ -168,10 +168,13 @@ test("another model writes notes in a session of its own, which is gone when ope
 	const config = { plugin: [["secateur", { notes }]] };
 	const note = inOrder({ text: NOTE }, () => new Promise(() => {}));
 	const opencode = await start(t, { home: homeWithPackage(), limit: { context: 60_000, output: 8000 }, config, note });
-	assert.ok((await opencode.ask(REQUEST, steps(0, 26), done)).some(holds(NOTE)));
-	const writers = opencode.server.ofKind("note").map(({ body }) => body.model);
-	assert.ok(writers.length >= 2);
-	assert.deepEqual(new Set(writers), new Set(["claude-haiku-4-5"]));
+	// The task ends once the second writer hangs, so that no fold gives it up and asks for a third.
+	const work = steps(0, 60).map((step) => () => (opencode.server.ofKind("note").length < 2 ? step : done));
+	assert.ok((await opencode.ask(REQUEST, work)).some(holds(NOTE)));
+	assert.deepEqual(
+		opencode.server.ofKind("note").map(({ body }) => body.model),
+		Array(2).fill("claude-haiku-4-5"),
+	);
 	assert.doesNotMatch((await opencode.command2("api", "GET", "/api/session")).stdout, /Secateur's note/);
 });
 

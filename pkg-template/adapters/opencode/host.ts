@@ -14,26 +14,49 @@ export interface Tokens {
 	cache: { read: number; write: number };
 }
 
+/** One piece of a message. Which fields it has depends on `type`. */
 export interface Part {
+	/** Such as `text`, `tool`, `reasoning` or `file`. */
 	type: string;
+	/** The id of its session. Version 2 leaves it out. */
 	sessionID?: string;
+	/** On a text and on reasoning. */
 	text?: string;
-	/** On a tool's part. */
-	state?: { time?: { compacted?: number | undefined } };
+	/** On a text that only the user sees. */
+	ignored?: boolean;
+	/** What a plugin or a provider has stored with it. */
+	metadata?: Fields;
+	/** On a tool's part: the tool's name. */
+	tool?: string;
+	/** On a tool's part: the id of the call. */
+	callID?: string;
+	/** On a tool's part: the call's arguments, and its result or its error. */
+	state?: { input?: unknown; output?: string; error?: string; time?: { compacted?: number | undefined } };
 	/** On the part that ends a reply. */
 	tokens?: Tokens;
+	/** On the part that asks for a compaction: the first of the older messages that stay. */
+	tail_start_id?: string;
 }
 
+/** What opencode records of a message, beside its parts. */
 export interface Info {
+	/** opencode's id for the message. */
 	id: string;
+	/** The id of its session. */
 	sessionID: string;
 	/** Only version 2 has system messages. */
 	role: "user" | "assistant" | "system";
+	/** Such as `build` or `plan`. */
 	agent: string;
+	/** In ms. */
 	time: { created: number };
+	/** On a reply: the id of the message that it answers. */
+	parentID?: string;
 	/** `true` on the reply that is a compaction's summary. */
 	summary?: unknown;
+	/** On a reply that failed or was stopped. */
 	error?: { name: string; data?: { message?: string } };
+	/** On a reply: the usage that the provider reported. */
 	tokens?: Tokens | undefined;
 	/** Why a reply ended. */
 	finish?: string;
@@ -45,8 +68,11 @@ export interface UserInfo extends Info {
 	tools?: Record<string, boolean>;
 }
 
+/** A message, as your functions get it. */
 export interface Message {
+	/** Who it is from, and when. */
 	info: Info;
+	/** Its texts, files and calls. A call holds its own result. */
 	parts: Part[];
 }
 
@@ -73,11 +99,15 @@ export interface Session {
 	id: string;
 	parentID?: string;
 	permission?: Rule[];
+	metadata?: Fields;
+	/** After an `/undo`: the first message that the next prompt will delete. */
+	revert?: { messageID: string };
 }
 
 export interface Config {
 	/** Those in the folders of plugins too. */
 	plugin?: unknown[];
+	command?: Record<string, { template: string; description: string }>;
 	compaction?: { reserved?: number };
 	agent?: { compaction?: { model?: string } };
 }
@@ -94,6 +124,8 @@ export interface Client {
 	session: {
 		get(request: OfSession): Answer<Session>;
 		messages(request: OfSession & { query?: { limit: number } }): Answer<Message[]>;
+		status(): Answer<Record<string, { type: string }>>;
+		update(request: OfSession & { body: Fields }): Answer<Session>;
 		create(request: { body: Fields }): Answer<Session>;
 		prompt(request: OfSession & { body: Fields }): Answer<Message>;
 		abort(request: OfSession): Answer<unknown>;
@@ -130,6 +162,7 @@ export interface Hooks {
 	"tool.definition"?(input: { toolID: string }, output: { jsonSchema?: unknown }): Promise<void>;
 	"tool.execute.before"?(input: InSession): Promise<void>;
 	"tool.execute.after"?(input: { tool: string }, output: ToolResult): Promise<void>;
+	"command.execute.before"?(input: InSession & { command: string; arguments: string }): Promise<void>;
 	"chat.message"?(): Promise<void>;
 	"chat.params"?(input: InSession & { agent: string }, output: { options: Fields }): Promise<void>;
 	"experimental.chat.system.transform"?(input: Partial<InSession>, output: { system: string[] }): Promise<void>;

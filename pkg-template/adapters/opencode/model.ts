@@ -50,6 +50,9 @@ export function figuresBelow(threshold: number, share: number, model: HostModel,
 export const takesOurMarkers = ({ api }: HostModel): boolean =>
 	MARKED_APIS[api.npm] === "anthropic-messages" && modelProfile(api.id).unknownId === undefined;
 
+/** The most tokens that the model takes in a request, or 0 if opencode does not know. */
+export const windowOf = ({ limit }: Pick<HostModel, "limit">): number => limit.input || limit.context;
+
 /** The tokens at which opencode compacts, or 0 if it does not know the window. */
 function thresholdOf({ limit }: HostModel, config: Config): number {
 	if (limit.context === 0) return 0;

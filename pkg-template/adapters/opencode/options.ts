@@ -1,10 +1,15 @@
+import type { Model } from "../../core/types.ts";
 import type { Context } from "../../host/events.ts";
-import { type AdapterOptions, checkOptions, refuse } from "../../host/options.ts";
+import { type Fields, fieldsOf, isRecord } from "../../host/fields.ts";
+import { type AdapterOptions, checkOptions, type NotesOptions, refuse } from "../../host/options.ts";
 import type { Message } from "./host.ts";
 import { NoteFiles } from "./note-files.ts";
 
+/** Which request a listener is told of. */
 export interface PruningContext extends Context {
+	/** The provider's own id for the model, such as `claude-sonnet-4-5`. */
 	model: string;
+	/** opencode's id for the provider, such as `anthropic`. */
 	provider: string;
 	/** The id of opencode's session. */
 	conversationId: string;
@@ -14,12 +19,43 @@ export interface PruningContext extends Context {
 	agent: string;
 }
 
-/** `notes.model` is a name such as `anthropic/claude-haiku-4-5`. */
-export type PruningOptions = AdapterOptions<Message, PruningContext, string>;
+/**
+ * The options of `createPlugin`, and of the plugin's entry in opencode.json. `/secateur` overrides `preset` for one session.
+ *
+ * In both versions of opencode your functions get messages as `{ info, parts }`, where a reply holds its calls' results.
+ * Their `index` counts those messages, from the last compaction on.
+ */
+export interface PruningOptions extends Omit<AdapterOptions<Message, PruningContext, string>, "stampTimes"> {
+	/** By default the session's model, with opencode's prices for it. An object without an `id` changes only the fields it gives. */
+	model?: Model | undefined;
+	/** The recall tool's name, or `false` to do without it. By default `recall_history`, for each agent that is allowed it. */
+	recall?: boolean | string | undefined;
+	/**
+	 * Has a model write a note for each fold. Off by default, since each is one more request. Here `notes.model` is a name
+	 * such as `anthropic/claude-haiku-4-5`, and by default notes are kept as files beside opencode's sessions.
+	 */
+	notes?: boolean | NotesOptions<string> | undefined;
+}
+
+/** These are joined field by field, so that opencode.json does not wipe out a function that it could not hold. */
+const JOINED_OPTIONS = ["protect", "limits", "tools", "sections", "notes"];
+
+/** Lays the options in opencode.json over those in code. */
+export function overlaid(options: PruningOptions, configured: Fields | undefined): PruningOptions {
+	if (!configured) return options;
+	const joined = JOINED_OPTIONS.flatMap((name) => {
+		const [under, over] = [fieldsOf(options)[name], configured[name]];
+		return isRecord(under) && isRecord(over) ? [[name, { ...under, ...over }]] : [];
+	});
+	return { ...options, ...configured, ...Object.fromEntries(joined) };
+}
 
 /** Checks the options, and gives notes a store that outlasts the process, which opencode.json could not name. */
 export function settled(options: PruningOptions): PruningOptions {
 	checkOptions("opencode", options);
+	if (fieldsOf(options).stampTimes !== undefined) {
+		refuse("stampTimes", "must be left out: opencode's messages have their own times and usage");
+	}
 	if (!options.notes) return options;
 	const notes = options.notes === true ? {} : options.notes;
 	const isName = typeof notes.model === "string" && notes.model.includes("/");

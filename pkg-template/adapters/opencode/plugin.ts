@@ -1,25 +1,44 @@
-import { causeOf } from "../../host/fields.ts";
-import { Pruner } from "../../host/pruner.ts";
+import { causeOf, type Fields } from "../../host/fields.ts";
+import { COMMAND } from "./command/index.ts";
+import { answerCommand, withoutAnswers } from "./command/version-1.ts";
+import { VERSION_1 } from "./dialect.ts";
 import { usageOf } from "./history.ts";
 import type { Client, Hooks, HostEvent, Message } from "./host.ts";
-import { announce, warn } from "./notices.ts";
-import { type PruningOptions, settled } from "./options.ts";
+import { warn } from "./notices.ts";
+import { overlaid, type PruningOptions, settled } from "./options.ts";
 import { isOnlyPlugin, recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
+import { Steering } from "./steering.ts";
 import type { Host } from "./version-2/host.ts";
 import { setUp } from "./version-2/plugin.ts";
 import { messagesOf } from "./writer.ts";
 
-/** What opencode expects as a plugin's default export. Version 1 calls `server`, and version 2 `setup`. */
+/** An opencode plugin, to be a file's default export. One object serves both versions of opencode. */
 export interface PluginModule {
+	/** The name under which opencode lists it: `secateur`. */
 	id: string;
+	/** Version 1 calls this, with the options in opencode.json. It gives the plugin's hooks. */
 	server(input: { client: unknown }, options?: Record<string, unknown>): Promise<object>;
+	/** Version 2 calls this. It gives the function that ends the plugin. */
 	setup(context: object): Promise<(() => Promise<void>) | undefined>;
 }
 
-/** A plugin with options that JSON cannot hold, such as callbacks. Those in opencode.json are laid over them. */
+/**
+ * Makes the plugin with options that JSON cannot hold, such as functions. Export it from a file in `.opencode/plugins/`,
+ * in place of listing the package. With no options it is the same as the default export. Options in opencode.json are laid
+ * over these. With a bad option nothing is pruned: version 1 names it in a notice, and version 2 in its log.
+ *
+ * @example
+ * import { appendFile } from "node:fs/promises";
+ * import { createPlugin } from "secateur/opencode";
+ *
+ * export default createPlugin({
+ * 	tools: { webfetch: { keep: "briefly" } },
+ * 	onUsage: ({ context, saved }) => appendFile("savings.csv", `${context.conversationId},${saved}\n`),
+ * });
+ */
 export function createPlugin(options: PruningOptions = {}): PluginModule {
-	const optionsWith = (configured?: object) => settled(configured ? { ...options, ...configured } : options);
+	const optionsWith = (configured?: Fields) => settled(overlaid(options, configured));
 	return {
 		id: "secateur",
 		async server(input, configured) {
@@ -41,12 +60,18 @@ export function createPlugin(options: PruningOptions = {}): PluginModule {
 	};
 }
 
+/**
+ * The plugin that opencode loads by the package's name, with the defaults or the options in opencode.json. It prunes
+ * each request when that pays, and adds the `recall_history` tool and the `/secateur` command. To load it, put
+ * `{ "plugin": ["secateur"] }` in opencode.json.
+ */
 const plugin: PluginModule = createPlugin();
 export default plugin;
 
 function hooksFor(client: Client, options: PruningOptions): Hooks {
-	const pruner = new Pruner("opencode", options, (what, error) => warn(client, `${what}: ${causeOf(error)}`));
-	const requests = new Requests(client, pruner, options);
+	const steering = new Steering(VERSION_1, options, (what, error) => warn(client, `${what}: ${causeOf(error)}`));
+	const { pruner } = steering;
+	const requests = new Requests(client, steering, options);
 	const { orders } = requests;
 	const recallName = pruner.isShadow ? undefined : pruner.recallName;
 
@@ -54,10 +79,7 @@ function hooksFor(client: Client, options: PruningOptions): Hooks {
 		const sessionId = messages[0]?.info.sessionID;
 		if (sessionId === undefined) return messages;
 		const order = orders.get(sessionId);
-		if (order) return messagesOf(order, client, sessionId);
-		const exchange = await requests.begin(sessionId, messages);
-		announce(client, exchange.report, pruner.isShadow);
-		return exchange.pruned?.messages ?? messages;
+		return order ? messagesOf(order, client, sessionId) : requests.begin(sessionId, withoutAnswers(messages));
 	}
 
 	function watch({ type, properties }: HostEvent): void {
@@ -73,6 +95,10 @@ function hooksFor(client: Client, options: PruningOptions): Hooks {
 		...(recallName !== undefined && recallHooks(recallName, client, requests)),
 		config: async (config) => {
 			requests.config = config;
+			config.command = { ...config.command, [COMMAND.name]: { template: "", description: COMMAND.description } };
+		},
+		"command.execute.before": async ({ command, sessionID, arguments: typed }) => {
+			if (command === COMMAND.name) await answerCommand(client, requests, sessionID, typed);
 		},
 		"experimental.chat.messages.transform": async (_, { messages }) => {
 			const sent = await pruner.guard(messages, () => messagesToSend(messages));

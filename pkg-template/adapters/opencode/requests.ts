@@ -1,12 +1,14 @@
 import type { MarkerOptions } from "../../core/request.ts";
 import type { Exchange } from "../../host/exchange.ts";
-import type { Pruner } from "../../host/pruner.ts";
 import { Catalogue } from "./catalogue.ts";
+import { choicesIn } from "./command/choices.ts";
 import { historyOf, newestUserInfo } from "./history.ts";
 import { type Client, type Config, dataOf, type Message, modelNamed, type Session, type UserInfo } from "./host.ts";
-import { optionsFor, takesOurMarkers } from "./model.ts";
+import { optionsFor, takesOurMarkers, windowOf } from "./model.ts";
+import { announce } from "./notices.ts";
 import type { PruningContext, PruningOptions } from "./options.ts";
 import { Orders } from "./orders.ts";
+import type { SessionRequest, Steering } from "./steering.ts";
 import { askForNote, type Order } from "./writer.ts";
 
 interface Request {
@@ -29,7 +31,7 @@ export class Requests {
 
 	constructor(
 		private readonly client: Client,
-		private readonly pruner: Pruner<Message, PruningContext, string>,
+		readonly steering: Steering<Message>,
 		private readonly options: PruningOptions,
 	) {
 		this.#catalogue = new Catalogue(client);
@@ -44,39 +46,49 @@ export class Requests {
 		this.compacting.delete(sessionId);
 	}
 
-	async begin(sessionId: string, messages: Message[]): Promise<Exchange<Message, PruningContext>> {
-		const { client, pruner } = this;
+	/** Gives the messages to send. */
+	async begin(sessionId: string, messages: Message[]): Promise<Message[]> {
+		const { client, steering } = this;
 		const [previous, isCompacting] = [this.newestOf(sessionId), this.compacting.has(sessionId)];
 		this.forget(sessionId);
 		const user = isCompacting ? await this.#askToCompact(sessionId) : newestUserInfo(messages);
 		if (!user) throw new Error("the request has no message from the user");
 		const session = await dataOf(client.session.get({ path: { id: sessionId } }));
-		const model = await this.#catalogue.model(user.model);
-		const { recallName } = pruner;
-		const offersRecall = recallName !== undefined && (await this.#catalogue.offers(recallName, user, session));
+		const request = await this.requestFor(session, user, messages);
+		if (isCompacting) request.context.agent = "compaction";
+		const canMark = previous?.user.id === user.id && takesOurMarkers(await this.#catalogue.model(user.model));
+		if (canMark) request.observed.markers = markersAfter(previous);
 
-		const exchange = await pruner.begin({
+		const { exchange, isOff } = await steering.begin(request);
+		this.#newest.set(sessionId, { exchange, session, user });
+		if (!isOff) announce(client, exchange.report, steering.pruner.isShadow);
+		return exchange.pruned?.messages ?? messages;
+	}
+
+	/** The request in reply to the `user`'s message. */
+	async requestFor(session: Session, user: UserInfo, messages: Message[]): Promise<SessionRequest<Message>> {
+		const model = await this.#catalogue.model(user.model);
+		const { recallName } = this.steering.pruner;
+		const offersRecall = recallName !== undefined && (await this.#catalogue.offers(recallName, user, session));
+		return {
 			messages: historyOf(messages),
 			context: {
 				model: model.api.id,
 				provider: user.model.providerID,
-				conversationId: sessionId,
+				conversationId: session.id,
 				parentId: session.parentID,
-				agent: isCompacting ? "compaction" : user.agent,
+				agent: user.agent,
 			},
-			observed: {
-				toolNames: offersRecall ? [recallName] : [],
-				markers: previous?.user.id === user.id && takesOurMarkers(model) ? markersAfter(previous) : undefined,
-			},
+			observed: { toolNames: offersRecall ? [recallName] : [] },
 			overrides: optionsFor(model, this.config, this.options),
-		});
-		this.#newest.set(sessionId, { exchange, session, user });
-		return exchange;
+			choices: choicesIn(session.metadata),
+			window: windowOf(model),
+		};
 	}
 
 	/** Asks for a note once the provider's options are known, which can rule it out. */
 	writeNote({ exchange, session, user }: Request, providerOptions: unknown): void {
-		const model = modelNamed(this.pruner.noteModel);
+		const model = modelNamed(this.steering.pruner.noteModel);
 		exchange.writeNote(async () => ({
 			settings: { modelId: (await this.#catalogue.model(model ?? user.model)).api.id, providerOptions },
 			write: ({ messages }, _, signal) =>

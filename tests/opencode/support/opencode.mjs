@@ -1,9 +1,11 @@
 // The real opencode in a home of its own, with one provider: a scripted server on loopback.
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startAnthropic } from "../../pi/support/anthropic.mjs";
 import { writeSources } from "../../pi/support/task.mjs";
 import { exec, installFixture, temporaryFolder } from "../../support/index.mjs";
@@ -28,6 +30,12 @@ export function binary(version = 1) {
 	const modules = join(host, version === 1 ? "node_modules" : "node_modules/@opencode");
 	const programs = readdirSync(modules).map((name) => join(modules, name, "bin/opencode"));
 	return programs.find(existsSync);
+}
+
+export async function until(isSo) {
+	for (const deadline = Date.now() + 120_000; !(await isSo()); await sleep(100)) {
+		assert.ok(Date.now() < deadline, `it never came to pass: ${isSo}`);
+	}
 }
 
 export function writeFile(path, content) {
@@ -109,11 +117,29 @@ async function startServer(t, version, place) {
 
 async function serve2(t, { cwd, env }) {
 	const place = { cwd, env: { ...env, OPENCODE_PASSWORD: "not-a-password" } };
-	const { url } = await startServer(t, 2, place);
+	const { url, stop } = await startServer(t, 2, place);
 	const command = (...args) => exec(binary(2), [...args, "--server", url], place);
+	async function call(path, body) {
+		const headers = { authorization: `Basic ${btoa("opencode:not-a-password")}`, "content-type": "application/json" };
+		const method = body ? "POST" : "GET";
+		const response = await fetch(`${url}/api/session/${path}`, { method, headers, body: JSON.stringify(body) });
+		if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
+		return response.status === 204 ? undefined : (await response.json()).data;
+	}
 	const aborted = new Set();
 	let sessions = 0;
 	return {
+		stop,
+		/** Runs `/secateur`, and gives the notice that waits in the session's inbox. */
+		async secateur(id, text) {
+			await call(`${id}/command`, { name: "secateur", text });
+			return (await call(`${id}/inbox`)).at(-1).payload.description;
+		},
+		metadata: async (id) => (await call(id)).metadata,
+		async compact(id) {
+			await call(`${id}/compact`, {});
+			await until(async () => (await call(`${id}/inbox`)).length === 0 && !(await call("active"))[id]);
+		},
 		newSession: () => `ses_audit${sessions++}`,
 		ask: (id, text) =>
 			command("run", "--session", id, "--title", "An audit", text).catch((error) => {
@@ -146,6 +172,12 @@ async function serve(t, place) {
 		call,
 		ask,
 		stop,
+		/** Runs `/secateur`, and gives the session's last text. The plugin keeps it from the model by failing it. */
+		async secateur(id, words) {
+			await assert.rejects(call(`/session/${id}/command`, { command: "secateur", arguments: words }));
+			return (await call(`/session/${id}/message?limit=1`))[0].parts.at(-1)?.text;
+		},
+		metadata: async (id) => (await call(`/session/${id}`)).metadata,
 		newSession: async () => (await call("/session", { title: "An audit" })).id,
 		abort: (id) => call(`/session/${id}/abort`, {}),
 		stored: (id) => call(`/session/${id}/message`),

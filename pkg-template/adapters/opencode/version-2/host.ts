@@ -67,6 +67,12 @@ export interface Tool {
 	execute(input: unknown, call: InSession): Promise<{ content: Fields[]; metadata: Fields }>;
 }
 
+export interface Command {
+	name: string;
+	description: string;
+	execute(invocation: InSession & { prompt: { text: string } }): Promise<void>;
+}
+
 export interface HostEvent {
 	type: string;
 	created: number;
@@ -80,10 +86,19 @@ export interface Host {
 	options: Fields;
 	event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<HostEvent> };
 	model: { list(): Promise<{ data: ListedModel[] }> };
+	command: { transform(edit: (commands: { add(command: Command): void }) => void): Promise<unknown> };
 	tool: { transform(edit: (tools: { add(tool: Tool): void }) => void): Promise<unknown> };
 	session: {
 		hook(kind: RequestKind, callback: (request: HostRequest) => Promise<void>): Promise<unknown>;
-		get(session: InSession): Promise<{ parentID?: string }>;
+		get(session: InSession): Promise<{ parentID?: string; metadata?: Fields }>;
+		update(session: InSession & { metadata: Fields }): Promise<unknown>;
+		/** Until the session is idle. */
+		wait(session: InSession): Promise<unknown>;
+		interrupt(session: InSession & { resume: boolean }): Promise<unknown>;
+		/** Adds a message that is not the user's. The model is sent its `text`, and the user is shown its `description`. */
+		synthetic(
+			notice: InSession & { text: string; description: string; metadata: Fields; resume: boolean },
+		): Promise<unknown>;
 		/** The stored messages since the last compaction. */
 		context(session: InSession): Promise<StoredMessage[]>;
 		create(session: { parentID: string; title: string; agent: string; model: ModelRef }): Promise<{ id: string }>;

@@ -41,35 +41,47 @@ export function promptFor({ messages, systemPatch }: PreparedRequest<JoinedMessa
 	return { system: marked?.content ?? system, messages: messages.map((it) => originals.get(it) ?? withoutRecord(it)) };
 }
 
-/** One plugin serves both versions, so the user's functions get messages in the shape of version 1. */
+export type MessageOptions<M> = Pick<PruneOptions<M>, "protect" | "timeOf" | "usageOf" | "foldBefore">;
+
+/** One plugin serves both versions, so the user's functions get messages in the shape of version 1, by their indexes there. */
 export function withVersion1Messages(
-	{ protect, timeOf, usageOf, foldBefore }: Omit<PruneOptions<Message>, "notes">,
+	{ protect, timeOf, usageOf, foldBefore }: MessageOptions<Message>,
 	history: JoinedMessage[],
 	{ sessionID, agent }: HostRequest,
-): PruneOptions<JoinedMessage> {
+): MessageOptions<JoinedMessage> {
 	const views: Message[] = [];
+	/** For each message of the history, the index of its view. Results share that of their reply. */
+	const viewIndexes: number[] = [];
 	for (const { id = "", role, content, stored } of protect?.messages || timeOf || usageOf || foldBefore
 		? history
 		: []) {
 		const info = { id, sessionID, agent, role, time: stored.time ?? { created: 0 }, tokens: stored.tokens };
-		const view = (role === "tool" && views.at(-1)) || ({ info, parts: [] } as Message);
-		for (const part of content) addPart(view.parts, part);
-		views.push(view);
+		if (role !== "tool" || views.length === 0) views.push({ info, parts: [] } as Message);
+		for (const part of content) addPart(views.at(-1)?.parts ?? [], part);
+		viewIndexes.push(views.length - 1);
 	}
 	const asking = <T>(ask?: (message: Message, index: number) => T) =>
-		ask && ((_: unknown, index: number) => ask(views[index] as Message, index));
+		ask &&
+		((_: unknown, index: number) => {
+			const at = viewIndexes[index];
+			return at === undefined ? undefined : ask(views[at] as Message, at);
+		});
+	const foldsBefore = asking(foldBefore);
 	return {
 		protect: { ...protect, messages: asking(protect?.messages) },
 		timeOf: asking(timeOf),
 		usageOf: asking(usageOf),
-		foldBefore: asking(foldBefore),
-	} as PruneOptions<JoinedMessage>;
+		foldBefore: foldsBefore && ((message, index) => message.role !== "tool" && foldsBefore(message, index)),
+	} as MessageOptions<JoinedMessage>;
 }
+
+export const outputOf = ({ result }: RequestPart): string =>
+	typeof result?.value === "string" ? result.value : JSON.stringify(result?.value);
 
 function addPart(parts: { type: string; callID?: unknown; state?: object }[], part: RequestPart): void {
 	const { type, id: callID, name: tool, input, result, media } = part;
 	const call = result && parts.findLast((it) => it.callID === callID);
-	const output = typeof result?.value === "string" ? result.value : JSON.stringify(result?.value);
+	const output = outputOf(part);
 	const outcome = result?.type === "error" ? { status: "error", error: output } : { status: "completed", output };
 	if (call) call.state = { ...call.state, ...outcome };
 	else if (type === "tool-call") parts.push({ type: "tool", callID, state: { input }, ...{ tool } });

@@ -1,9 +1,13 @@
 import { recallTool } from "../../../core/index.ts";
-import { Pruner } from "../../../host/pruner.ts";
+import { choicesIn } from "../command/choices.ts";
+import { isAnswer, isOnlyForAnswers, registerCommand } from "../command/version-2.ts";
 import { modelNamed } from "../host.ts";
-import type { PruningContext, PruningOptions } from "../options.ts";
+import { windowOf } from "../model.ts";
+import type { PruningOptions } from "../options.ts";
 import { Orders } from "../orders.ts";
 import { answerOf } from "../recall.ts";
+import { type SessionRequest, Steering } from "../steering.ts";
+import { VERSION_2 } from "./dialect.ts";
 import type { Host, HostRequest, RequestKind, Tool } from "./host.ts";
 import { type JoinedMessage, joined, promptFor, withVersion1Messages } from "./messages.ts";
 import { figuresFor, listedModel, markersFor } from "./model.ts";
@@ -13,21 +17,22 @@ import { type Prompts, writerOf } from "./writer.ts";
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */
 export async function setUp(host: Host, given: PruningOptions): Promise<() => Promise<void>> {
 	const { protect, timeOf, usageOf, foldBefore, ...options } = given;
-	const pruner = new Pruner<JoinedMessage, PruningContext, string>("opencode-2", options);
+	const steering = new Steering(VERSION_2, options);
+	const { pruner } = steering;
 	const [open, ending] = [new OpenRequests(), new AbortController()];
 	const notePrompts: Prompts = new Orders();
 
-	/** Gives what is to change in the request. */
-	async function prune(kind: RequestKind, request: HostRequest): Promise<Partial<HostRequest> | undefined> {
-		const { sessionID, system, tools } = request;
-		const [{ parentID }, stored, model] = await Promise.all([
+	/** `all` has the answers to `/secateur` too, which the model is never sent. */
+	async function read(request: HostRequest): Promise<SessionRequest<JoinedMessage> & { all: JoinedMessage[] }> {
+		const { sessionID, system, tools, agent } = request;
+		const [{ parentID, metadata }, stored, model] = await Promise.all([
 			host.session.get({ sessionID }),
 			host.session.context({ sessionID }),
 			listedModel(host, request.model),
 		]);
-		const messages = joined(request.messages, stored);
-		const agent = kind === "compaction" ? kind : request.agent;
-		const exchange = await pruner.begin({
+		const all = joined(request.messages, stored);
+		const messages = all.filter((message) => !isAnswer(message));
+		return {
 			// A part's metadata repeats its text, and is not sent.
 			system: system.map(({ type, text, cache }) => ({ type, text, cache })),
 			tools,
@@ -41,13 +46,29 @@ export async function setUp(host: Host, given: PruningOptions): Promise<() => Pr
 			},
 			observed: { toolNames: Object.keys(tools), markers: markersFor(model) },
 			overrides: { ...figuresFor(model, options), ...withVersion1Messages(given, messages, request) },
-		});
-		if (kind !== "generate") open.add(sessionID, kind, exchange);
-		if (kind === "context")
-			exchange.writeNote(() => writerOf(host, notePrompts, request, modelNamed(pruner.noteModel)));
-		return exchange.pruned && promptFor(exchange.pruned, request);
+			choices: choicesIn(metadata),
+			window: windowOf(model),
+			all,
+		};
 	}
 
+	/** Gives what is to change in the request. */
+	async function prune(kind: RequestKind, request: HostRequest): Promise<Partial<HostRequest> | undefined> {
+		const { all, ...asked } = await read(kind === "compaction" ? { ...request, agent: kind } : request);
+		if (kind === "context" && isOnlyForAnswers(all)) {
+			await host.session.interrupt({ sessionID: request.sessionID, resume: true });
+			return undefined;
+		}
+		const { exchange } = await steering.begin(asked);
+		if (kind !== "generate") open.add(request.sessionID, kind, exchange);
+		if (kind === "context")
+			exchange.writeNote(() => writerOf(host, notePrompts, request, modelNamed(pruner.noteModel)));
+		if (exchange.pruned) return promptFor(exchange.pruned, request);
+		const answers = new Set(all.filter(isAnswer).map(({ id }) => id));
+		return { messages: request.messages.filter(({ id }) => !answers.has(id)) };
+	}
+
+	await registerCommand(host, steering, read);
 	for (const kind of ["context", "compaction", "generate"] as const) {
 		await host.session.hook(kind, async (request) => {
 			const forNote = notePrompts.get(request.messages.at(-1)?.content[0]?.text);
