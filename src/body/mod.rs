@@ -1,10 +1,16 @@
 //! A request as the bytes of its body. It goes the same way as any other, and all that is not edited keeps its bytes.
 
 mod fields;
+mod items;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests;
+mod voided;
 
 use std::ops::Range;
 
 pub use fields::{HISTORY_FIELDS, model_of, system_of, tools_of};
+
+use items::Items;
 
 use crate::error::Result;
 use crate::formats::Format;
@@ -75,7 +81,15 @@ impl Body {
         let format = options.format.or(is_plain_input.then_some(Format::OpenAiResponses));
         let mut request = Request { system: system_of(&self.fields), tools: tools_of(&self.fields), messages };
         let observed = fields::observed_in(&self.fields, host);
-        let prepared = request.prepare(&PruneOptions { format, ..options.clone() }, &observed)?;
+        let mut options = PruneOptions { format, ..options.clone() };
+        let items = (self.is_input && host.is_live).then(|| Items::of(self));
+        if let Some(items) = &items {
+            items.add_to(&mut options, host);
+        }
+        let mut prepared = request.prepare(&options, &observed)?;
+        if let Some(items) = &items {
+            voided::strip_reasoning(&mut prepared, items);
+        }
         Ok((self.with_messages(&prepared.outputs), prepared))
     }
 

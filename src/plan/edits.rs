@@ -82,6 +82,9 @@ pub struct Edit {
     pub reason: Reason,
     /// Whether it was made for this request, which may then miss the cache from there on.
     pub is_new: bool,
+    /// How many messages the history had at the request that made it.
+    #[serde(skip)]
+    pub(crate) made_at: usize,
 }
 
 /// The edits so far. Neighbouring messages with the same cause share one.
@@ -96,7 +99,8 @@ impl EditList {
             edit.tokens_saved += tokens_saved;
         } else {
             let Cause { kind, reason, .. } = cause;
-            self.0.push((cause, Edit { kind, start: message, end: message + 1, tokens_saved, reason, is_new }));
+            let edit = Edit { kind, start: message, end: message + 1, tokens_saved, reason, is_new, made_at: 0 };
+            self.0.push((cause, edit));
         }
     }
 }
@@ -133,7 +137,9 @@ impl Planner {
             }
         }
 
-        let mut edits: Vec<Edit> = list.0.into_iter().map(|(_, edit)| edit).collect();
+        let made_at = |cause: Cause| transcript.boundaries.get(cause.request).map_or(0, |it| it.message.0);
+        let mut edits =
+            Vec::from_iter(list.0.into_iter().map(|(cause, edit)| Edit { made_at: made_at(cause), ..edit }));
         charge_to_folds(&mut edits, new_digest_tokens);
         // A batch that only shrank the digest, or brought a step back, still changed what the folds send.
         if self.break_at(now).is_some()

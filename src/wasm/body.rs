@@ -1,4 +1,4 @@
-//! The function that takes a request as the bytes of its body.
+//! The functions that take a request as the bytes of its body.
 
 use std::rc::Rc;
 
@@ -8,9 +8,9 @@ use tsify::Tsify;
 use wasm_bindgen::prelude::*;
 
 use super::cache;
-use super::convert::{JsResult, read_options, to_js};
+use super::convert::{JsResult, from_tape, read_options, to_js};
 use crate::body::{Body, HISTORY_FIELDS};
-use crate::error::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode, Result};
 use crate::request::Prepared;
 
 #[derive(Serialize, Tsify)]
@@ -30,14 +30,33 @@ pub fn prepare_body(
     #[wasm_bindgen(unchecked_param_type = "Observed")] observed: JsValue,
 ) -> JsResult {
     let (options, observed) = (read_options(options)?, read_options(observed)?);
-    let body = String::from_utf8(bytes).ok().and_then(|json| Body::read(json, &HISTORY_FIELDS)).ok_or_else(|| {
-        let expected = "the body is not JSON in UTF-8 with its history in `messages`, `input` or `contents`";
-        Error::new(ErrorCode::UnsupportedFormat, expected)
-    })?;
-    let body = Rc::new(body);
-    let (mut history, key) = cache::open_body(body.clone());
+    let body = read(bytes)?;
+    let (mut history, key) = cache::open_bodies(std::slice::from_ref(&body));
     let result = body.prepare(&mut history, &options, &observed);
     cache::close(history, key);
     let (json, prepared) = result?;
     to_js(&PreparedBody { bytes: json.as_bytes().into(), prepared: Prepared { outputs: Vec::new(), ..prepared } })
+}
+
+/// The tape holds the call's arguments.
+#[wasm_bindgen(js_name = recallFromBodies, unchecked_return_type = "RecallResult")]
+pub fn recall_from_bodies(
+    bodies: Vec<Uint8Array>,
+    tape: &[u8],
+    #[wasm_bindgen(unchecked_param_type = "RecallOptions | undefined")] options: JsValue,
+) -> JsResult {
+    let ([arguments], options) = (from_tape(tape)?, read_options(options)?);
+    let bodies = bodies.iter().map(|bytes| read(bytes.to_vec())).collect::<Result<Vec<_>>>()?;
+    let (mut history, key) = cache::open_bodies(&bodies);
+    let result = history.recall(&arguments, &options);
+    cache::close(history, key);
+    to_js(&result?)
+}
+
+fn read(bytes: Vec<u8>) -> Result<Rc<Body>> {
+    let body = String::from_utf8(bytes).ok().and_then(|json| Body::read(json, &HISTORY_FIELDS));
+    body.map(Rc::new).ok_or_else(|| {
+        let expected = "the body is not JSON in UTF-8 with its history in `messages`, `input` or `contents`";
+        Error::new(ErrorCode::UnsupportedFormat, expected)
+    })
 }

@@ -73,12 +73,17 @@ pub fn open(purpose: u32, tape_of: Function) -> (History, Key) {
     open_with(key, fetch)
 }
 
-/// The history of a body, which is known by the bytes of its messages.
-pub fn open_body(body: Rc<Body>) -> (History, Key) {
+/// The messages of these bodies as one history, which is known by their bytes.
+pub fn open_bodies(bodies: &[Rc<Body>]) -> (History, Key) {
     let seed = FINGERPRINTS.with_borrow(|fingerprints| fingerprints.seed);
-    let fingerprints = body.messages().map(|json| xxh3_64_with_seed(json.as_bytes(), seed)).collect();
-    let keys = formats::message_keys();
-    open_with(Key { purpose: BODY_PURPOSE, fingerprints }, move |index| keys.select(&body.message(index)))
+    let texts = bodies.iter().flat_map(|body| body.messages());
+    let fingerprints = texts.map(|json| xxh3_64_with_seed(json.as_bytes(), seed)).collect();
+    let places = bodies.iter().flat_map(|body| (0..body.messages().len()).map(|index| (body.clone(), index)));
+    let (places, keys) = (Vec::from_iter(places), formats::message_keys());
+    open_with(Key { purpose: BODY_PURPOSE, fingerprints }, move |index| {
+        let (body, index) = &places[index];
+        keys.select(&body.message(*index))
+    })
 }
 
 fn open_with(key: Key, fetch: impl Fn(usize) -> Value + 'static) -> (History, Key) {

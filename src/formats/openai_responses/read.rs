@@ -18,6 +18,8 @@ pub fn message(item: &Value) -> Read<Message> {
         "additional_tools" | "configuration_update" => (Role::System, vec![content::carried(item)]),
         // The provider adds these between turns, and they are neither the model's nor the user's.
         "current_time_reminder" | "reasoning_deadline" => (Role::Unknown, vec![content::carried(item)]),
+        // Codex ends a request with this to have it compacted.
+        "compaction_trigger" => (Role::Unknown, vec![content::carried(item)]),
         "mcp_list_tools" => (Role::Unknown, vec![Part::provision(item)]),
         "mcp_approval_request" => {
             (Role::Model, vec![Part::approval(item.get("id")).heavier_by(whole_size(item.get("arguments")))])
