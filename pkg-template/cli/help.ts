@@ -17,6 +17,7 @@ export const HELP = {
 
 Usage:
   secateur claude [ARGS...]   run Claude Code with pruning
+  secateur codex [ARGS...]    run Codex with pruning
   secateur replay [PATH...]   what pruning would have done to your sessions
   secateur prune FILE         print what would be sent in place of a history
   secateur recall FILE        print something that was set aside
@@ -34,6 +35,18 @@ uses no proxy, never touches your login, and edits none of your files.
 
 In the session, /secateur shows the context and /secateur help lists the rest.
 Claude Code's own help: secateur claude -- --help`,
+
+	codex: `Usage: secateur codex [--preset NAME] [--shadow] [--upstream URL] [--] [ARGS...]
+
+Runs "codex ARGS..." behind a proxy on loopback, and ends with one line of what
+was saved. It edits none of your files, and logs no request and no key.
+
+  --preset NAME    careful, balanced (the default) or lean
+  --shadow         change nothing that is sent, and say what would be saved
+  --upstream URL   send the requests, with your key or login, to this base URL
+                   (default: where Codex would have sent them)
+
+Codex's own help: secateur codex -- --help`,
 
 	replay: `Usage: secateur replay [PATH...] [options]
 

@@ -12,6 +12,7 @@ const COMMANDS = {
 	prune: pruneCommand,
 	recall: recallCommand,
 	claude: async (args: string[]) => (await import("../claude-code/command.ts")).claudeCommand(args),
+	codex: async (args: string[]) => (await import("../codex/command.ts")).codexCommand(args),
 };
 /** These run a host, so a `--help` after their first argument is the host's. */
 const LAUNCHERS: readonly unknown[] = ["claude", "codex"];

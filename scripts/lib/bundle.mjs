@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { build } from "esbuild";
 import { generatedModules } from "./generated.mjs";
+import { bundleLibraries, linkToLibraries } from "./libraries.mjs";
 import { root } from "./shell.mjs";
 
 const ENTRIES = [
@@ -35,7 +36,7 @@ const shared = {
 /** Returns the text of each file, by its name in pkg/. */
 export async function bundle() {
 	const modules = await bundleModules();
-	return new Map([...modules, ...(await toCommonJs(modules))]);
+	return new Map([...modules, ...(await toCommonJs(modules)), ...(await bundleLibraries())]);
 }
 
 async function bundleModules() {
@@ -47,7 +48,7 @@ async function bundleModules() {
 		splitting: true,
 		packages: "external",
 		external: ["secateur", "./secateur.wasm", "./secateur.wasm?module"],
-		plugins: [generatedModules],
+		plugins: [generatedModules, linkToLibraries],
 	});
 	return byName(outputFiles);
 }

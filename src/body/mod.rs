@@ -2,7 +2,7 @@
 
 mod fields;
 mod items;
-#[cfg(all(test, not(target_arch = "wasm32")))]
+#[cfg(test)]
 mod tests;
 mod voided;
 

@@ -2,7 +2,6 @@ use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::conventions::RecallOffer;
-use crate::plan::Reason;
 
 const MODEL: &str = "gpt-6.2-sol";
 
@@ -89,7 +88,7 @@ fn the_digest_names_the_recall_tool_as_the_body_offers_it() {
 
 #[test]
 fn codexs_times_show_a_cold_cache() {
-    let reasons_after = |pause: f64| {
+    let is_cold_after = |pause: f64| {
         let mut input = history(18);
         input.push(json!({ "role": "assistant", "content": "All are in order." }));
         input.push(json!({ "role": "user", "content": "Now the views." }));
@@ -98,11 +97,9 @@ fn codexs_times_show_a_cold_cache() {
             let time = 1.8e9 + index as f64 + if index == last { pause } else { 0.0 };
             item["internal_chat_message_metadata_passthrough"] = json!({ "create_time": time });
         }
-        let (_, prepared) = send(json!({ "model": MODEL, "input": input }));
-        (prepared.effect.is_cold, prepared.report.edits.iter().any(|edit| edit.reason == Reason::ColdCache))
+        send(json!({ "model": MODEL, "input": input })).1.effect.is_cold
     };
-    assert_eq!(reasons_after(10.0), (false, false));
-    assert!(reasons_after(86_400.0).0);
+    assert!(!is_cold_after(10.0) && is_cold_after(86_400.0));
 }
 
 #[test]

@@ -1,0 +1,95 @@
+// One launch of Codex: hands its requests to the core, answers its recalls, and totals what was saved.
+
+import type { IncomingHttpHeaders } from "node:http";
+import { prepareBody, recallFromBodies } from "../core/body.ts";
+import { type Answered, type Savings, savings } from "../core/cost.ts";
+import { type Preset, type RecallResult, recallTool } from "../core/index.ts";
+import type { Usage } from "../host/events.ts";
+import { fieldsOf } from "../host/fields.ts";
+import { Listeners, type Warn } from "../host/listeners.ts";
+import { NO_HISTORY } from "../host/recalled.ts";
+import { decodeZstd } from "./libraries.ts";
+import { Threads } from "./threads.ts";
+
+const format = "openai-responses";
+/** Codex's reviewer of approvals. What it is shown decides what may run, so it is never edited. */
+const REVIEWER = /^guardian/;
+/** The share of the window at which Codex alone would have compacted. The saving is measured against that. */
+const COMPACTED_AT = 0.9;
+
+export interface Turn {
+	/** What to send in place of the body, not packed. Left out, the request goes as it came. */
+	pruned?: Uint8Array | undefined;
+	/** Takes the reply's usage, once it is known. */
+	replied(usage: Promise<Usage | undefined>): void;
+}
+
+export class Session {
+	readonly listeners: Listeners<undefined>;
+	readonly #preset: Preset | undefined;
+	readonly #isShadow: boolean;
+	readonly #threads = new Threads();
+	readonly #answered: Promise<Answered | undefined>[] = [];
+
+	constructor({ preset, shadow }: { preset: Preset | undefined; shadow: boolean }, warn: Warn) {
+		this.listeners = new Listeners({}, warn);
+		this.#preset = preset;
+		this.#isShadow = shadow;
+	}
+
+	/** Never throws. Without a turn the request goes as it came. */
+	begin(headers: IncomingHttpHeaders, bytes: Uint8Array, takesMarkers: boolean): Turn | undefined {
+		if (REVIEWER.test(String(headers["x-openai-subagent"]))) return undefined;
+		return this.listeners.attempt("pruning a request", () => this.#begin(headers, bytes, takesMarkers));
+	}
+
+	/** It reads only the calling thread's own history. */
+	recall(threadId: unknown, args: unknown): RecallResult {
+		const thread = typeof threadId === "string" ? this.#threads.get(threadId) : undefined;
+		if (!thread) return NO_HISTORY;
+		const [bodies, maxTokens] = [thread.windows.map(({ body }) => body), thread.recallTokens];
+		return (
+			this.listeners.attempt("a recall", () => recallFromBodies(bodies, args, { format, maxTokens })) ?? NO_HISTORY
+		);
+	}
+
+	async saved(): Promise<Savings> {
+		return savings((await Promise.all(this.#answered)).flatMap((request) => request ?? []));
+	}
+
+	#begin(headers: IncomingHttpHeaders, bytes: Uint8Array, takesMarkers: boolean): Turn {
+		const isShadow = this.#isShadow;
+		const body = headers["content-encoding"] === "zstd" ? decodeZstd(bytes) : bytes;
+		const { bytes: pruned, prepared } = prepareBody(
+			body,
+			{ format, preset: this.#preset, recall: true },
+			{
+				isLive: true,
+				// OpenAI caches up to a request's end by itself, so only the anchor needs a marker.
+				markers: takesMarkers && !isShadow ? { provider: "openai", isEndMarked: true } : undefined,
+				// In shadow the recall tool is not offered, but the figures are for what would be done with it.
+				toolNames: isShadow ? [recallTool().name] : undefined,
+			},
+		);
+		const { report, effect, profile, recallTokens } = prepared;
+		const model = { ...profile, contextWindow: Math.round(profile.contextWindow * COMPACTED_AT) };
+		// A subagent starts with a part of its parent's history, which the core takes for a window that slides.
+		const warnings = report.warnings.filter(({ code }) => code !== "sliding-window");
+		this.listeners.report({ ...report, warnings }, undefined);
+		if (!isShadow) this.#remember(headers, body, recallTokens);
+		return {
+			pruned: isShadow ? undefined : pruned,
+			replied: (usage) => void this.#answered.push(usage.then((usage) => usage && { usage, model, effect, isShadow })),
+		};
+	}
+
+	#remember(headers: IncomingHttpHeaders, body: Uint8Array, recallTokens: number): void {
+		const [threadId, windowId] = [headers["thread-id"], String(headers["x-codex-window-id"])];
+		if (typeof threadId !== "string") return;
+		const { request_kind: kind = "turn" } = fieldsOf(JSON.parse(String(headers["x-codex-turn-metadata"] ?? "{}")));
+		const last = this.#threads.get(threadId)?.windows.find(({ id }) => id === windowId);
+		// Before it compacts a history that is too long, Codex blanks results in it. The last turn then has more.
+		const isWhole = kind === "turn" || (kind === "compaction" && body.length >= (last?.body.length ?? 0));
+		if (isWhole) this.#threads.remember(threadId, { id: windowId, body }, recallTokens);
+	}
+}
