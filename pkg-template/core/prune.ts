@@ -74,8 +74,21 @@ export function digest<M>(messages: readonly M[], options?: DigestOptions<NoInfe
 }
 
 /**
- * Lists why a provider would refuse these messages, such as a call with no result. The list is empty if no fault is
- * found. `prune` never adds to it.
+ * Lists why a provider would refuse these messages. The list is empty if no fault is found, and `prune` never adds to
+ * it. Each entry's `rule` is one of these, as far as it holds for the format and the model:
+ *
+ * - Calls: `unanswered-call`, `orphan-result`, `late-result`, `call-without-program`, `empty-calls`,
+ *   `call-after-model`, `split-responses`, `text-before-result`.
+ * - Turns: `first-not-user`, `last-is-assistant`, `roles-not-alternating`, `system-misplaced`, `compaction-misplaced`,
+ *   `consecutive-updates`.
+ * - Content: `empty-message`, `empty-text`, `lone-surrogate`, `citation-without-source`, `document-without-text`.
+ * - Reasoning: `thinking-only`, `unsigned-thinking`, `missing-reasoning`, `missing-signature`,
+ *   `reasoning-without-item`, `call-without-reasoning`.
+ * - Cache markers: `too-many-breakpoints`, `misplaced-breakpoint`, `breakpoint-order`.
+ * - With a known `model`: `too-many-tokens`, `too-many-bytes`, `too-many-images`.
+ *
+ * The SDKs of `"pi"`, `"opencode"`, `"ai-sdk"` and `"langchain"` mend small faults themselves, so fewer rules hold for
+ * those.
  *
  * @example
  * import { validate } from "secateur";

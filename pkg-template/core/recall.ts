@@ -117,6 +117,7 @@ export function recallTool<F extends Format = "pi">(options?: {
  * says what to do.
  *
  * - `{ id }` gives the original, exactly. With `.args` after the id, it gives the call's arguments.
+ * - Two ids joined by `..` list all that stands between them.
  * - `{ id, lines }` gives those lines of it, such as `"120-180"`.
  * - `{ query }` gives the passages of the history that match best, and `{ id, query }` those of one original.
  * - `page`, beside any of these, says which page, from 1.

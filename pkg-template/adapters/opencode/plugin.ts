@@ -18,7 +18,13 @@ export interface PluginModule {
 	/** The name under which opencode lists it: `secateur`. */
 	id: string;
 	/** Version 1 calls this, with the options in opencode.json. It gives the plugin's hooks. */
-	server(input: { client: unknown }, options?: Record<string, unknown>): Promise<object>;
+	server(
+		input: {
+			/** The client through which a plugin reaches opencode's server. */
+			client: unknown;
+		},
+		options?: Record<string, unknown>,
+	): Promise<object>;
 	/** Version 2 calls this. It gives the function that ends the plugin. */
 	setup(context: object): Promise<(() => Promise<void>) | undefined>;
 }
