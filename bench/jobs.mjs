@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { SHAPES } from "./growth.mjs";
 import { generateHistory, OPTIONS, requestEnds, textsOf, toAnthropic } from "./history.mjs";
+import { POLICIES } from "./policies.mjs";
 import { PATHS, requestsOf, storedConversations } from "./server.mjs";
 
 const COUNTERS = {
@@ -102,18 +103,19 @@ const JOBS = {
 	},
 
 	/** The first `prune` of all but the last 40 steps, then one for each further step, each on a deep copy. */
-	async prune(history) {
+	async prune(history, { policy }) {
+		const options = () => ({ ...OPTIONS, ...POLICIES[policy]?.() });
 		const { prune, countTokens, megabytes } = await loadWatched();
 		countTokens("start");
 		const [firstEnd, ...ends] = requestEnds(history).slice(-41);
 		const idle = megabytes();
-		const first = time(() => prune(history.slice(0, firstEnd), OPTIONS));
+		const first = time(() => prune(history.slice(0, firstEnd), options()));
 		const firstMemory = megabytes() - idle;
 		const [clones, repeats] = [[], []];
 		for (const end of ends) {
 			let copy;
 			clones.push(time(() => (copy = structuredClone(history.slice(0, end)))));
-			repeats.push(time(() => prune(copy, OPTIONS)));
+			repeats.push(time(() => prune(copy, options())));
 		}
 		return { first, firstMemory, repeat: median(repeats), repeatMemory: megabytes() - idle, clone: median(clones) };
 	},
@@ -143,6 +145,21 @@ const JOBS = {
 		};
 		const first = search(history.slice(0, firstEnd), firstEnd);
 		return { first, repeat: median(ends.map((end) => search(structuredClone(history.slice(0, end)), end))) };
+	},
+
+	/** The same for `recall` of the id that a search gave, which also says where in the history that is. */
+	async hits(history) {
+		const { recall } = await import("secateur");
+		const ends = requestEnds(history).slice(-41);
+		const options = { format: OPTIONS.format };
+		const { hits } = recall(history.slice(0, ends[0]), { query: "return an error" }, options);
+		const [clones, repeats] = [[], []];
+		for (const [turn, end] of ends.entries()) {
+			let copy;
+			clones.push(time(() => (copy = structuredClone(history.slice(0, end)))));
+			repeats.push(time(() => recall(copy, { id: hits[turn % hits.length].id }, options)));
+		}
+		return { repeat: median(repeats), clone: median(clones) };
 	},
 
 	/** Each request is timed beside a clone of its history. */

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { SHAPES } from "./growth.mjs";
 import { generateHistory, requestEnds } from "./history.mjs";
+import { POLICIES } from "./policies.mjs";
 import { seeded } from "./random.mjs";
 import { PATHS, USERS } from "./server.mjs";
 import { bytesOf, chinese, installed, KINDS, samples } from "./texts.mjs";
@@ -99,6 +100,24 @@ export const GROUPS = {
 			const work = `Ten times the history: ${call} prune`;
 			yield ratio(`${work}, time`, large[call], small[call], ["≤", 12]);
 			yield ratio(`${work}, memory`, large[`${call}Memory`], small[`${call}Memory`], ["≤", 12], mb);
+		}
+		// The smaller history fits in the processor's cache, so even a copy grows by more than ten times.
+		yield ratio("Ten times the history: structuredClone, time", large.clone, small.clone);
+	},
+
+	*policies({ measure }) {
+		const [text, policies] = [pool(8e6), Object.keys(POLICIES)];
+		const jobs = [...policies.map((policy) => ["prune", { policy }]), ["hits"]];
+		const [small, large] = [1080, 10_800].map((length) => measure(generateHistory(text, length), ...jobs));
+		for (const [index, name] of [...policies.map((policy) => `prune with ${policy}`), "recall by id"].entries()) {
+			for (const [size, { repeat, clone }] of [
+				["1,000", small[index]],
+				["10,000", large[index]],
+			]) {
+				yield ratio(`Repeat ${name}, ${size} messages, over structuredClone`, repeat, clone, ["≤", 1]);
+			}
+			if (small[index].first === undefined) continue;
+			yield ratio(`Ten times the history: first ${name}`, large[index].first, small[index].first, ["≤", 12]);
 		}
 	},
 
