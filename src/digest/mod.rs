@@ -97,7 +97,6 @@ impl Digest {
     }
 
     /// Adds a chapter on a passage of the history.
-    #[inline(never)]
     pub fn append(
         &mut self,
         passage: &ChapterItems,
@@ -114,7 +113,6 @@ impl Digest {
     }
 
     /// Makes one shorter chapter of all that there are.
-    #[inline(never)]
     pub fn condense(&mut self, allowance: Allowance, originals: Originals) {
         if !self.chapters.is_empty() {
             let content = merged(&self.chapters.iter().map(|chapter| &chapter.content).collect::<Vec<_>>());

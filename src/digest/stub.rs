@@ -30,7 +30,6 @@ fn name_tokens(tokens: usize) -> usize {
 }
 
 /// The call stays beside it, so the stub need not repeat the target, nor a name that is `shown` already.
-#[inline(never)]
 pub fn stub(transcript: &Transcript, item: ItemIndex, shown: &mut Shown, originals: Originals) -> String {
     let (part, call) = (transcript.part(item), transcript.call_of(item));
     let what = match (part.kind, part.media.len()) {

@@ -3,16 +3,13 @@
 use std::rc::Rc;
 
 use super::Planner;
-use super::anchor::Anchor;
 use super::back_off::BackOff;
-use super::batch::Batch;
 use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
 use super::past::Past;
-use super::ties;
 use crate::cost::ReportedInput;
 use crate::digest::Chapter;
-use crate::transcript::{Delivery, IndexRange, Item, ItemIndex, PartKind, Role, StepIndex};
+use crate::transcript::{Delivery, IndexRange, Item, ItemIndex, PartKind, Role};
 
 impl Planner {
     /// `usage` is that of the last request, which the first new item answers. Returns the tokens that were added.
@@ -68,7 +65,7 @@ impl Planner {
         self.layout.entries.push(Entry { was_recalled, ..Entry::whole(past, item, &self.settings) });
     }
 
-    fn stored_chapters_end(&self, past: Past) -> ItemIndex {
+    pub(super) fn stored_chapters_end(&self, past: Past) -> ItemIndex {
         ItemIndex(past.head_end().0 + self.stored_chapters)
     }
 
@@ -86,22 +83,7 @@ impl Planner {
         });
     }
 
-    fn is_folded(&self, item: ItemIndex) -> bool {
+    pub(super) fn is_folded(&self, item: ItemIndex) -> bool {
         self.causes[item].is_some_and(|cause| cause.kind == EditKind::Fold)
-    }
-
-    /// A result can arrive after its call was folded, and a folded program can call again. What they need comes back.
-    #[inline(never)]
-    fn restore(&mut self, needed: Vec<StepIndex>, past: Past) {
-        let (situation, entries) = (self.situation(past), &self.layout.entries);
-        let sent: Vec<_> = self.layout.steps().map(|step| entries[step.start].step).collect();
-        let steps = ties::close(&situation, sent, needed, |steps| steps.each());
-        let items = steps.into_iter().flat_map(|step| past.step_items(step).each());
-        let folded = items.filter(|&item| self.is_folded(item) && item >= self.stored_chapters_end(past));
-        let batch = Batch::restoring(folded, &situation);
-        if let (Anchor::Before(item), Some(first)) = (self.anchor, batch.first_change(&self.layout)) {
-            self.anchor = Anchor::Before(item.min(first));
-        }
-        self.commit(batch, past);
     }
 }

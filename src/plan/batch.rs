@@ -9,9 +9,8 @@ use super::edits::{Cause, EditKind, Reason};
 use super::entry::Entry;
 use super::layout::{Layout, Place};
 use super::situation::Situation;
-use super::timing::is_bound_reasoning;
 use crate::digest::{Coverage, Sections, Shown};
-use crate::transcript::{IndexRange, ItemIndex, Part, Role};
+use crate::transcript::{IndexRange, ItemIndex, Role};
 
 /// A chapter repeats an entry that is still sent only if its line is no longer than this.
 const LONGEST_REPEATED_TOKENS: usize = 60;
@@ -20,14 +19,12 @@ const LONGEST_REPEATED_TOKENS: usize = 60;
 pub struct Batch {
     /// What the request holds afterwards.
     pub layout: Layout,
-    /// The items that change, each with its new cause. One that has none is sent as it is again.
-    pub changes: Vec<(ItemIndex, Option<Cause>)>,
+    /// The items that change, each with its new cause.
+    pub changes: Vec<(ItemIndex, Cause)>,
     request: usize,
 }
 
 impl Batch {
-    // Inlined, the rare steps make one huge function that V8 is slow to compile in a new process.
-    #[inline(never)]
     pub fn write(draft: &Draft, reason: Reason) -> Self {
         let situation = &draft.situation;
         let before = situation.layout;
@@ -43,33 +40,18 @@ impl Batch {
                 batch.record(item, EditKind::Fold, reason);
             }
         }
-        batch.strip_voided_reasoning(situation);
-        batch
-    }
-
-    /// Brings folded items back.
-    pub fn restoring(items: impl Iterator<Item = ItemIndex>, situation: &Situation) -> Self {
-        let Situation { past, settings, layout, .. } = *situation;
-        let mut batch = Self { layout: layout.clone(), changes: Vec::new(), request: past.request };
-        for item in items {
-            // Claude refuses thinking that was once left out and then comes back.
-            if past.part(item).is_removable_reasoning() {
-                batch.record(item, EditKind::Strip, Reason::VoidedReasoning);
-            } else {
-                batch.layout.entries.insert(batch.layout.place_of(item), Entry::whole(past, item, settings).recorded());
-                batch.changes.push((item, None));
-            }
+        let first_change = batch.first_change(before);
+        for item in batch.layout.strip_voided_reasoning(first_change, situation.past, &situation.settings.profile) {
+            batch.record(item, EditKind::Strip, Reason::VoidedReasoning);
         }
-        batch.strip_voided_reasoning(situation);
         batch
     }
 
     fn record(&mut self, item: ItemIndex, kind: EditKind, reason: Reason) {
-        self.changes.push((item, Some(Cause { kind, reason, request: self.request })));
+        self.changes.push((item, Cause { kind, reason, request: self.request }));
     }
 
     /// Adds a chapter on all up to the last step that the draft folds. Returns the items that it records whole.
-    #[inline(never)]
     fn write_chapter(&mut self, draft: &Draft) -> Vec<ItemIndex> {
         let Situation { past, originals, anchor, note_schedule, .. } = draft.situation;
         let Some(last_folded) = draft.folds.last() else { return Vec::new() };
@@ -155,30 +137,9 @@ impl Batch {
     pub fn first_change(&self, before: &Layout) -> Option<ItemIndex> {
         let (old, new) = (&before.digest.chapters, &self.layout.digest.chapters);
         let keeps_digest = old.len() == new.len() && old.iter().zip(new).all(|(old, new)| Rc::ptr_eq(old, new));
-        let folds = self.changes.iter().any(|(_, cause)| cause.is_some_and(|it| it.kind == EditKind::Fold));
+        let folds = self.changes.iter().any(|(_, cause)| cause.kind == EditKind::Fold);
         (keeps_digest && !folds)
             .then(|| self.changes.iter().map(|&(item, _)| item).fold(ItemIndex(usize::MAX), Ord::min))
-    }
-
-    /// Bound reasoning after the first change would be refused, so it is left out from now on.
-    fn strip_voided_reasoning(&mut self, situation: &Situation) {
-        let Situation { past, settings, layout, .. } = *situation;
-        let first_change = self.first_change(layout);
-        let cause = Cause { kind: EditKind::Strip, reason: Reason::VoidedReasoning, request: self.request };
-        self.layout.entries.retain(|&Entry { item, .. }| {
-            let follows_change = first_change.is_none_or(|first| item >= first);
-            let is_bound = is_bound_reasoning(&settings.profile, past.item(item).kind);
-            if !follows_change || !is_bound || !past.part(item).is_removable_reasoning() {
-                return true;
-            }
-            // The request's last message must keep its role, so it cannot be emptied.
-            let is_last_message = past.item(item).message.next() == past.boundary.message;
-            if is_last_message && past.message_of(item).parts.iter().all(Part::is_removable_reasoning) {
-                return true;
-            }
-            self.changes.push((item, Some(cause)));
-            false
-        });
     }
 }
 

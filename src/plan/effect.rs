@@ -42,13 +42,9 @@ impl Batch {
     /// The tokens at the start of the request that this batch leaves as they were.
     pub fn unchanged_tokens(&self, before: &Layout, past: Past) -> usize {
         let first_change = self.first_change(before);
-        let entries = &before.entries[..before.place_of(first_change.unwrap_or(past.head_end()))];
         let chapters = before.digest.chapters.iter().zip(&self.layout.digest.chapters);
         let same_chapters = chapters.take_while(|(old, new)| Rc::ptr_eq(old, new));
-        entries
-            .iter()
-            .map(|entry| entry.counted_size().tokens)
-            .chain(same_chapters.map(|(old, _)| old.size.tokens))
-            .sum()
+        same_chapters.map(|(old, _)| old.size.tokens).sum::<usize>()
+            + before.entry_tokens_before(first_change.unwrap_or(past.head_end()))
     }
 }

@@ -10,7 +10,6 @@ use super::situation::Situation;
 use super::ties::Folds;
 use crate::transcript::{IndexRange, Role, Size};
 
-#[inline(never)]
 pub fn fit_within_limits(draft: &mut Draft) {
     let Situation { room, policy, .. } = draft.situation;
     let digest = largest_digest(draft);

@@ -5,8 +5,11 @@ use std::ops::{Deref, Range};
 use typed_index_collections::TiVec;
 
 use super::entry::Entry;
+use super::past::Past;
+use super::timing::is_bound_reasoning;
 use crate::digest::Digest;
-use crate::transcript::{ItemIndex, Size, index_type};
+use crate::models::Profile;
+use crate::transcript::{ItemIndex, Part, Size, index_type};
 
 /// About what a chapter's tags and opening line take.
 const CHAPTER_FRAME_TOKENS: usize = 100;
@@ -106,6 +109,40 @@ impl Layout {
     /// The place of the first entry at or after `item`.
     pub fn place_of(&self, item: ItemIndex) -> Place {
         self.entries.partition_point(|entry| entry.item < item)
+    }
+
+    /// The tokens of the entries before `item`, without the hidden ones.
+    pub fn entry_tokens_before(&self, item: ItemIndex) -> usize {
+        self.entries[..self.place_of(item)].iter().map(|entry| entry.counted_size().tokens).sum()
+    }
+
+    /// Leaves out the bound reasoning from the first change on, which would be refused, and gives its items.
+    /// With `None`, all the entries follow a change.
+    pub fn strip_voided_reasoning(
+        &mut self,
+        first_change: Option<ItemIndex>,
+        past: Past,
+        profile: &Profile,
+    ) -> Vec<ItemIndex> {
+        if !profile.bound_reasoning {
+            return Vec::new();
+        }
+        let is_voided = |&item: &ItemIndex| {
+            // The request's last message must keep its role, so it cannot be emptied.
+            let is_all_of_last_message = || {
+                past.item(item).message.next() == past.boundary.message
+                    && past.message_of(item).parts.iter().all(Part::is_removable_reasoning)
+            };
+            is_bound_reasoning(profile, past.item(item).kind)
+                && past.part(item).is_removable_reasoning()
+                && !is_all_of_last_message()
+        };
+        let later = &self.entries[self.place_of(first_change.unwrap_or_default())..];
+        let voided: Vec<_> = later.iter().map(|entry| entry.item).filter(is_voided).collect();
+        if !voided.is_empty() {
+            self.entries.retain(|entry| voided.binary_search(&entry.item).is_err());
+        }
+        voided
     }
 
     /// The places of each step, in order.

@@ -5,7 +5,7 @@
 //!
 //! | Stage | File | Job |
 //! |---|---|---|
-//! | 1 | `admit` | Adds the items that came since the last boundary to the layout. `weigh` adds what we cannot count. |
+//! | 1 | `admit` | Adds the items that came since the last boundary to the layout. `weigh` adds what we cannot count, and `restore` the folded steps that they need. |
 //! | 2 | `propose` | Drafts a batch: all that could go. `priority` and `ties` say what may not, and `back_off` when more must stay. |
 //! | 3 | `decide` | Says whether to make the batch now. `timing` weighs its price, and `tally` the session so far. |
 //! | 4 | `fit` | Deepens the draft if a limit forced it. `clip` shortens new results. |
@@ -38,6 +38,7 @@ mod past;
 mod policy;
 mod priority;
 mod propose;
+mod restore;
 mod settings;
 mod situation;
 mod tally;
@@ -191,19 +192,21 @@ impl Planner {
     }
 
     fn commit(&mut self, batch: Batch, past: Past) {
-        let request = past.request;
-        // Of several changes to one request, the one nearest its start decides how much the cache still holds.
-        let earlier = self.break_at(request).map_or(usize::MAX, |it| it.unchanged_tokens);
-        let unchanged_tokens = batch.unchanged_tokens(&self.layout, past).min(earlier);
-        self.last_break = Some(Break { request, unchanged_tokens });
-        self.calibration.record_edit();
+        self.record_break(batch.unchanged_tokens(&self.layout, past), past);
         if batch.layout.folded_until > self.layout.folded_until {
-            self.note_schedule.fold_at(request);
+            self.note_schedule.fold_at(past.request);
         }
         for (item, cause) in batch.changes {
-            self.causes[item] = cause;
+            self.causes[item] = Some(cause);
         }
         self.layout = batch.layout;
+    }
+
+    fn record_break(&mut self, unchanged_tokens: usize, Past { request, .. }: Past) {
+        // Of several changes to one request, the one nearest its start decides how much the cache still holds.
+        let earlier = self.break_at(request).map_or(usize::MAX, |it| it.unchanged_tokens);
+        self.last_break = Some(Break { request, unchanged_tokens: unchanged_tokens.min(earlier) });
+        self.calibration.record_edit();
     }
 
     fn break_at(&self, request: usize) -> Option<Break> {

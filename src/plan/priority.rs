@@ -27,7 +27,6 @@ pub enum Priority {
     Essential,
 }
 
-#[inline(never)]
 pub fn priorities(situation: &Situation, recent_start: Place) -> TiVec<Place, Priority> {
     let entries = &situation.layout.entries;
     let mut priorities: TiVec<Place, _> = entries.iter().map(|entry| own_priority(situation, entry)).collect();

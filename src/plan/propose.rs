@@ -9,7 +9,6 @@ use super::timing::{self, Terms};
 use crate::models::Vendor;
 use crate::transcript::{IndexRange, ItemIndex, PartKind, Signature};
 
-#[inline(never)]
 pub fn propose(situation: Situation<'_>) -> Draft<'_> {
     let mut draft = Draft::new(situation);
     if situation.anchor.allows_folding() {

@@ -3,7 +3,8 @@
 //! There are two kinds of tie. A *group* stays or goes whole: a call with its late results, a program with its calls.
 //! And two steps that *clash* may meet in a request only if they met in the history, so one between them must stay.
 //! Two replies clash, two updates, and where roles must alternate an input with anything but an answer before it.
-//! Every change to the set of steps that are sent goes through `close`, and so leaves the request valid.
+//! Every change to the set of steps that are sent takes whole groups and adds the `separators`, and so leaves
+//! the request valid.
 
 use std::iter::successors;
 use std::ops::Range;
@@ -11,7 +12,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use typed_index_collections::TiVec;
 
-use super::layout::Place;
+use super::entry::Entry;
+use super::layout::{Layout, Place};
 use super::past::Past;
 use super::situation::Situation;
 use crate::transcript::{IndexRange, Item, ItemIndex, PartKind, Role, StepIndex};
@@ -59,51 +61,79 @@ impl Ties {
         successors(Some(step), |step| self.earlier.get(step).copied()).last().unwrap_or(step)
     }
 
+    /// These steps and all the others of their groups, in order.
+    pub fn with_groups(&self, mut steps: Vec<StepIndex>) -> Vec<StepIndex> {
+        let groups: FxHashSet<_> =
+            steps.iter().filter(|it| self.ring.contains_key(it)).map(|&it| self.group(it)).collect();
+        for first in groups {
+            steps.extend(successors(Some(first), |&step| Some(self.next(step)).filter(|&next| next != first)));
+        }
+        steps.sort();
+        steps.dedup();
+        steps
+    }
+
     fn next(&self, step: StepIndex) -> StepIndex {
         self.ring.get(&step).copied().unwrap_or(step)
     }
 }
 
-/// Adds to `sent` the steps that are `needed`, and all that a request then needs. `among` gives those steps of a range
-/// that can be sent.
-pub fn close<I: DoubleEndedIterator<Item = StepIndex>>(
-    &Situation { past, settings, ties, .. }: &Situation,
-    mut sent: Vec<StepIndex>,
+/// The steps that are `needed`, and all that a request then needs. `among` gives those steps of a range that can be sent.
+fn close<I: DoubleEndedIterator<Item = StepIndex>>(
+    situation: &Situation,
     mut needed: Vec<StepIndex>,
     among: impl Fn(Range<StepIndex>) -> I,
 ) -> Vec<StepIndex> {
+    let mut sent = Vec::new();
     while !needed.is_empty() {
-        let groups: FxHashSet<_> =
-            needed.iter().filter(|it| ties.ring.contains_key(it)).map(|&it| ties.group(it)).collect();
-        for first in groups {
-            sent.extend(successors(Some(first), |&step| Some(ties.next(step)).filter(|&next| next != first)));
-        }
         sent.append(&mut needed);
-        sent.sort();
-        sent.dedup();
-
-        let between = |last: Item, first: Item| {
-            among(last.step.next()..first.step).filter(|&step| ends_of(past, step, Item::takes_turn).is_some())
-        };
-        for (last, first) in across_gaps(&sent, |step| ends_of(past, step, Item::takes_turn)) {
-            let is_input = first.role != Role::Model && first.role != Role::Tool && first.kind != PartKind::Result;
-            if last.role == Role::Model && first.role == Role::Model {
-                needed.extend(between(last, first).next());
-            } else if settings.alternates_roles && is_input && !is_answer(past, last) {
-                needed.extend(between(last, first).next_back());
-            }
-        }
-        if ties.has_updates {
-            // What stands before an update is mostly an answer, which no model takes for an open order.
-            let clashes =
-                |(last, first): &(Item, Item)| last.update.is_some_and(|it| it.is_alone) && first.update.is_some();
-            let updates = across_gaps(&sent, |step| ends_of(past, step, |it| it.takes_turn() || it.update.is_some()))
-                .into_iter()
-                .filter(clashes);
-            needed.extend(updates.filter_map(|(last, first)| between(last, first).next_back()));
-        }
+        sent = situation.ties.with_groups(sent);
+        needed = separators(situation, &sent, &among);
     }
     sent
+}
+
+/// The steps that must come back to part this one from its neighbours in the layout.
+pub fn separators_beside(situation: &Situation, step: StepIndex) -> Vec<StepIndex> {
+    let Situation { past, layout: Layout { entries, .. }, .. } = *situation;
+    let is_neighbour = |entry: &Entry| entry.step != step && ends_of(past, entry.step, Item::takes_turn).is_some();
+    let (before, after) = entries.raw.split_at(entries.raw.partition_point(|entry| entry.step < step));
+    let start = before.iter().rposition(is_neighbour).unwrap_or(0);
+    let end = after.iter().position(is_neighbour).map_or(after.len(), |last| last + 1);
+    let steps = |entries: &[Entry]| entries.iter().map(|entry| entry.step).collect::<Vec<_>>();
+    let mut around = [steps(&before[start..]), vec![step], steps(&after[..end])].concat();
+    around.dedup();
+    separators(situation, &around, |steps| steps.each())
+}
+
+/// A step for each gap in `sent` across which two steps clash.
+fn separators<I: DoubleEndedIterator<Item = StepIndex>>(
+    &Situation { past, settings, ties, .. }: &Situation,
+    sent: &[StepIndex],
+    among: impl Fn(Range<StepIndex>) -> I,
+) -> Vec<StepIndex> {
+    let mut needed = Vec::new();
+    let between = |last: Item, first: Item| {
+        among(last.step.next()..first.step).filter(|&step| ends_of(past, step, Item::takes_turn).is_some())
+    };
+    for (last, first) in across_gaps(sent, |step| ends_of(past, step, Item::takes_turn)) {
+        let is_input = first.role != Role::Model && first.role != Role::Tool && first.kind != PartKind::Result;
+        if last.role == Role::Model && first.role == Role::Model {
+            needed.extend(between(last, first).next());
+        } else if settings.alternates_roles && is_input && !is_answer(past, last) {
+            needed.extend(between(last, first).next_back());
+        }
+    }
+    if ties.has_updates {
+        // What stands before an update is mostly an answer, which no model takes for an open order.
+        let clashes =
+            |(last, first): &(Item, Item)| last.update.is_some_and(|it| it.is_alone) && first.update.is_some();
+        let updates = across_gaps(sent, |step| ends_of(past, step, |it| it.takes_turn() || it.update.is_some()))
+            .into_iter()
+            .filter(clashes);
+        needed.extend(updates.filter_map(|(last, first)| between(last, first).next_back()));
+    }
+    needed
 }
 
 /// The first and the last of the step's items that count.
@@ -147,7 +177,7 @@ impl Folds {
         let mut folds = TiVec::new();
         if !going.is_empty() {
             let count = staying.len();
-            let sent = close(situation, Vec::new(), staying, in_layout);
+            let sent = close(situation, staying, in_layout);
             going.retain(|step| sent.len() == count || sent.binary_search(&entries[step.start].step).is_err());
         }
         for step in going {

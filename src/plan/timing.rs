@@ -64,7 +64,6 @@ pub fn nears_dearer_tier(situation: &Situation, growth: usize) -> bool {
 
 /// The place from which the draft has paid for itself, if there is one.
 /// The items before `first_new` were in the last request, and so are cached.
-#[inline(never)]
 pub fn paid_from(draft: &Draft, terms: Terms, first_new: ItemIndex) -> Option<Place> {
     let place = best_cut(stretches(draft, terms, first_new))?;
     let cost = stretches(draft, terms, first_new).skip(place).map(|stretch| stretch.cost).sum();
@@ -79,7 +78,6 @@ fn can_afford(situation: &Situation, terms: Terms, cost: f64, bill_ahead: f64) -
 }
 
 /// Whether the whole draft will have paid after so many more requests of this growth.
-#[inline(never)]
 pub fn will_have_paid(draft: &Draft, terms: Terms, first_new: ItemIndex, requests: f64, growth: f64) -> bool {
     let Situation { past, policy, layout, .. } = draft.situation;
     let after_head = stretches(draft, terms, first_new).skip(layout.place_of(past.head_end()).0);
