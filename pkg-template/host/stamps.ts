@@ -2,7 +2,6 @@
 // So each reply is stamped with both. A stamp lives in its conversation's own messages, and never changes.
 
 import type { PruneOptions, ReportedUsage } from "../core/types.ts";
-import { fieldsOf } from "./fields.ts";
 
 export type Stamp = {
 	/** When the request that the reply answers was sent, in ms. */
@@ -19,10 +18,12 @@ export type Stamp = {
 export type StampsFound = (unknown[] | undefined)[];
 
 /** A reply can be several messages in a row. */
-const replyStarts = (found: StampsFound): number[] => [...found.keys()].filter((at) => found[at] && !found[at - 1]);
+const startsReply = (found: StampsFound, index: number): boolean =>
+	found[index] !== undefined && (index === 0 || found[index - 1] === undefined);
 
 export function newStamp(found: StampsFound, model: string | undefined): Stamp {
-	return { sentAt: Date.now(), ...(model && { model }), replies: replyStarts(found).length };
+	const replies = found.filter((_, index) => startsReply(found, index)).length;
+	return { sentAt: Date.now(), ...(model && { model }), replies };
 }
 
 /** `next` is the stamp for the reply that is about to be asked for, if it will get one. */
@@ -33,24 +34,25 @@ export function optionsFromStamps<M>(
 	{ timeOf }: PruneOptions<M> = {},
 ): Pick<PruneOptions<M>, "timeOf" | "usageOf"> {
 	// Each message gets the stamp of the first reply from it on.
-	const stamps: (Stamp | undefined)[] = [];
+	const stamps = new Array<Stamp | undefined>(found.length);
 	for (let index = found.length - 1, stamp = next; index >= 0; index--) {
-		const own = found[index]?.filter(isStamp);
+		const own = found[index];
 		const endsReply = own && index + 1 < found.length && !found[index + 1];
-		stamp = own?.find(hasUsage) ?? own?.[0] ?? (endsReply ? undefined : stamp);
+		stamp = own?.find(hasUsage) ?? own?.find(isStamp) ?? (endsReply ? undefined : stamp);
 		stamps[index] = stamp;
 	}
-	const usage = new Map<number, ReportedUsage>();
-	for (const [repliesBefore, index] of replyStarts(found).entries()) {
-		const stamp = stamps[index];
+	let replies = 0;
+	const usage = stamps.map((stamp, index) => {
+		if (!startsReply(found, index)) return undefined;
+		const repliesBefore = replies++;
 		// Another model counts differently. And once earlier turns have been cut, the usage is that of a longer request.
-		const applies = stamp && hasUsage(stamp) && stamp.model === model && stamp.replies <= repliesBefore;
-		if (stamp) usage.set(index, applies ? stamp : NO_USAGE);
-	}
+		if (hasUsage(stamp) && stamp.model === model && stamp.replies <= repliesBefore) return stamp;
+		return stamp && NO_USAGE;
+	});
 	return {
 		// All the input of a request has that request's time, and so the same day in every later digest.
 		timeOf: (message, index) => (found[index] ? undefined : stamps[index]?.sentAt) ?? timeOf?.(message, index),
-		usageOf: (_, index) => usage.get(index),
+		usageOf: (_, index) => usage[index],
 	};
 }
 
@@ -59,5 +61,6 @@ const NO_USAGE: ReportedUsage = { input: 0, output: 0 };
 
 // Stored messages may have been through a browser, so anything can stand in a stamp's place.
 const isCount = (value: unknown): boolean => Number.isFinite(value) && Number(value) >= 0;
-const isStamp = (value: unknown): value is Stamp => isCount(fieldsOf(value).sentAt);
-const hasUsage = (stamp: Stamp): stamp is Required<Stamp> => isCount(stamp.input) && isCount(stamp.output);
+const isStamp = (value: unknown): value is Stamp => isCount((value as Stamp | null | undefined)?.sentAt);
+const hasUsage = (value: unknown): value is Required<Stamp> =>
+	isStamp(value) && isCount(value.input) && isCount(value.output);

@@ -28,7 +28,19 @@ pub fn read_options<T: DeserializeOwned>(options: JsValue) -> Result<T> {
 }
 
 pub fn read_option<T: DeserializeOwned>(option: JsValue, name: &str) -> Result<T> {
-    read_value(option)?.to_option(name)
+    with_tapes_read(read_value(option)?)?.to_option(name)
+}
+
+fn with_tapes_read(mut option: Value) -> Result<Value> {
+    if let Value::Object(fields) = &mut option {
+        for (_, field) in fields {
+            // A plain copy holds no bytes of the caller's. These are the answers of a function, on a tape.
+            if let Value::Bytes(tape) = field {
+                [*field] = from_tape(tape)?;
+            }
+        }
+    }
+    Ok(option)
 }
 
 pub fn read_value(value: JsValue) -> Result<Value> {

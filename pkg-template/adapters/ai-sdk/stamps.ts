@@ -49,22 +49,25 @@ export class StreamStamper {
 
 /** A result is given a copy of its call's metadata, so only the model's own messages count. */
 export function stampsIn(prompt: PromptMessage[]): StampsFound {
-	return prompt.map((message) => (message?.role === "assistant" ? [message.content].flat().map(oursIn) : undefined));
+	return prompt.map((message) => (message?.role === "assistant" ? partsOf(message).map(oursIn) : undefined));
 }
 
 /** The stamps and the context are for us alone, and a gateway would be sent them. */
 export function withoutOurOwn(params: Params): Params {
-	const hasOurs = (message: PromptMessage) => Array.isArray(message?.content) && message.content.some(oursIn);
+	const hasOurs = (message: PromptMessage) => partsOf(message).some(oursIn);
 	if (!Array.isArray(params.prompt) || !(oursIn(params) || params.prompt.some(hasOurs))) return params;
-	const bare = (message: PromptMessage) => ({ ...message, content: [message.content].flat().map(withoutOurs) });
+	const bare = (message: PromptMessage) => ({ ...message, content: partsOf(message).map(withoutOurs) });
 	return { ...withoutOurs(params), prompt: params.prompt.map((it) => (hasOurs(it) ? bare(it) : it)) } as Params;
 }
 
-const oursIn = (owner: unknown): unknown => fieldsOf(fieldsOf(owner).providerOptions).secateur;
+const partsOf = (message: PromptMessage): unknown[] => (Array.isArray(message?.content) ? message.content : []);
+
+const oursIn = (owner: unknown): unknown => (owner as Partial<Params> | null | undefined)?.providerOptions?.secateur;
 
 function withoutOurs(owner: unknown): Fields {
 	if (!oursIn(owner)) return owner as Fields;
-	const { providerOptions, ...bare } = fieldsOf(owner);
-	const { secateur, ...others } = fieldsOf(providerOptions);
-	return Object.keys(others).length > 0 ? { ...bare, providerOptions: others } : bare;
+	const { providerOptions, ...bare } = owner as Fields;
+	if (Object.keys(providerOptions as Fields).length === 1) return bare;
+	const { secateur, ...others } = providerOptions as Fields;
+	return { ...bare, providerOptions: others };
 }

@@ -7,6 +7,7 @@ import type { OnUnreadable } from "./flatten.ts";
 import { type History, type Purpose, withHistory } from "./histories.ts";
 import { plainOptions, type StandIns } from "./options.ts";
 import { Outcomes } from "./outcomes.ts";
+import { wholeTape } from "./tape.ts";
 
 type Ask<M> = (message: M, index: number) => unknown;
 
@@ -68,8 +69,9 @@ function answersFor<M>(history: readonly M[], onSkipped: OnFault, onUnreadable: 
 		}
 	};
 	return {
-		timeOf: (ask) => answersOf("timeOf", (message, index) => plainTime(ask(message, index))),
-		usageOf: (ask) => answersOf("usageOf", (message, index) => plainUsage(ask(message, index) as ReportedUsage)),
+		// These two have an answer for each message. So many cross several times as fast on a tape.
+		timeOf: (ask) => wholeTape(answersOf("timeOf", (message, index) => plainTime(ask(message, index)))),
+		usageOf: (ask) => wholeTape(answersOf("usageOf", (message, index) => plainUsage(ask(message, index)))),
 		"protect.messages": (ask) =>
 			indexesOfYes(answersOf("protect.messages", (message, index) => isYes(ask(message, index)))),
 		foldBefore: (ask) => indexesOfYes(messages.map((message, index) => answerOrNo("foldBefore", ask, message, index))),
@@ -88,10 +90,12 @@ function indexesOfYes(answers: unknown[]): number[] {
 	return indexes;
 }
 
-function plainUsage(usage: ReportedUsage | undefined): ReportedUsage | undefined {
+const isCount = (count: number): boolean => Number.isFinite(count) && count >= 0;
+
+function plainUsage(usage: unknown): ReportedUsage | undefined {
 	if (usage === undefined || usage === null) return undefined;
-	const { input, output } = usage;
-	if ([input, output].every((count) => Number.isFinite(count) && count >= 0)) return { input, output };
+	const { input, output } = usage as ReportedUsage;
+	if (isCount(input) && isCount(output)) return { input, output };
 	const given = typeof usage === "object" ? `{ input: ${shown(input)}, output: ${shown(output)} }` : shown(usage);
 	throw new BadAnswer(`gave ${given}: it must give { input, output }, each a number from 0, or undefined`);
 }
