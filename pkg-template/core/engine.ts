@@ -11,7 +11,7 @@ const MIB = 1024 * 1024;
 const DEFAULT_CACHE_BYTES = 84 * MIB;
 /** The tables and an ordinary call take about this much. Under a lower bound, each call would need a new instance. */
 const LEAST_MEMORY = 16 * MIB;
-/** What the bound leaves for the JS heap: a buffer, the last digest and the code. */
+/** What the bound leaves for the JS heap: some buffers and the code. */
 const HEAP_BYTES = MIB;
 /** Unless the caller has set a bound, a very large history may pass it, so that it need not be read anew each time. */
 const MOST_DEFAULT_MEMORY = 320 * MIB;

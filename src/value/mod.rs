@@ -1,8 +1,6 @@
 //! A JS value as Rust sees it: JSON, plus bytes and strings that are not well-formed.
 
 mod js_json;
-#[cfg(target_arch = "wasm32")]
-mod js_strings;
 mod json;
 mod json_text;
 mod keys;
@@ -18,8 +16,6 @@ mod text;
 
 use std::rc::Rc;
 
-#[cfg(target_arch = "wasm32")]
-pub use js_strings::remember_strings;
 pub use json_text::{Member, members};
 pub use keys::{KeyList, Keys, Kinds, REST};
 pub use patch::{Patch, PatchStep, Path};

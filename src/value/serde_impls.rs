@@ -51,10 +51,6 @@ impl Serialize for Text {
         {
             return serde_wasm_bindgen::preserve::serialize(&exact, serializer);
         }
-        #[cfg(target_arch = "wasm32")]
-        if let Some(string) = super::js_strings::js_string(self) {
-            return serde_wasm_bindgen::preserve::serialize(&string, serializer);
-        }
         serializer.serialize_str(self)
     }
 }

@@ -13,7 +13,7 @@ use super::convert::all_from_tape;
 use crate::body::Body;
 use crate::history::{Fingerprints, History, Key, Pool};
 use crate::value::Value;
-use crate::{formats, tokens, value};
+use crate::{formats, tokens};
 
 /// The stack and the tables that are compiled in, which the allocator does not count.
 const STATIC_BYTES: usize = 5 << 19;
@@ -22,9 +22,6 @@ const SHARE_IN_USE: f64 = 0.8;
 /// What the work and the gaps come to for a history of a few MB. A small memory leaves two fifths.
 const ROOM_BYTES: usize = 11 << 20;
 const SHARE_FOR_COUNTS: f64 = 1.0 / 32.0;
-const SHARE_FOR_STRINGS: f64 = 1.0 / 64.0;
-/// Enough for the largest digest.
-const MOST_STRING_BYTES: usize = 512 << 10;
 /// Half of what wasm can address.
 const MOST_BYTES: f64 = (1u32 << 31) as f64;
 /// `bridge/histories.ts` counts its purposes up from 0.
@@ -47,7 +44,6 @@ pub fn start_cache(bytes: f64, memory_bytes: f64) {
     POOL.with_borrow_mut(|pool| pool.most_bytes = in_use.saturating_sub(STATIC_BYTES));
     FINGERPRINTS.with_borrow_mut(|fingerprints| fingerprints.seed = seed);
     tokens::remember_counts(share(SHARE_FOR_COUNTS), seed);
-    value::remember_strings(share(SHARE_FOR_STRINGS).min(MOST_STRING_BYTES), seed);
 }
 
 /// Begins on the fingerprints of the history that is about to be opened.

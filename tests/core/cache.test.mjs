@@ -138,7 +138,6 @@ for (const hasBuffer of [true, false]) {
 }
 
 test("a long text that is mostly not ASCII comes back exactly", () => {
-	// The emoji's two halves fall either side of the 4,096th code unit.
 	const text = `${"\u4e2d".repeat(4095)}\u{1f600}${"\u6587".repeat(300)}`;
 	const history = write("anthropic", timed([user("Go."), ...steps(1, 10, { vary: () => ({ text }) })]));
 	const [id] = digest(history, { recall: true }).match(/r\d{12}/);

@@ -29,9 +29,6 @@ type Fields = Record<string, unknown>;
 const REST = "\0rest";
 const MOST_DEPTH = 256;
 const MOST_BYTES = 512 * 1024 * 1024;
-/** About what a message takes on a tape. */
-const MESSAGE_BYTES = 256;
-const MOST_FIRST_CAPACITY = 1024 * 1024;
 
 class Refusal extends Error {
 	constructor(
@@ -43,15 +40,11 @@ class Refusal extends Error {
 }
 
 export class Flat {
-	readonly tape: Tape;
+	readonly tape = new Tape();
 	/** The objects being walked, by depth. */
 	readonly #path: object[] = [];
 	/** The last message that was found to be of a known kind, so that it is asked only once. */
 	#knownMessage: object | undefined;
-
-	constructor(messages = 1) {
-		this.tape = new Tape(Math.min(messages * MESSAGE_BYTES, MOST_FIRST_CAPACITY));
-	}
 
 	/** Adds one value. Without `keys`, all of it. `place` names it in an error. */
 	add(read: () => unknown, keys: Keys | undefined, code: SecateurErrorCode, place: () => string): void {
@@ -259,7 +252,7 @@ export function flattenMessages(messages: readonly unknown[], keys: Keys, onUnre
 		const given = messages === null ? "null" : typeof messages;
 		throw new SecateurError("invalid-message", `the messages must be an array, not ${given}`);
 	}
-	const flat = new Flat(messages.length);
+	const flat = new Flat();
 	const [starts, apartStarts] = [[0], [0]];
 	let index = 0;
 	const read = (): unknown => messages[index];

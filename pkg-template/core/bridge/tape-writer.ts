@@ -29,15 +29,9 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 const encoder = new TextEncoder();
 
 class Bytes {
-	// Only declared: a field that starts as `undefined` makes V8 check its type at each use.
-	declare bytes: Uint8Array;
-	declare view: DataView;
+	bytes = new Uint8Array(256);
+	view = new DataView(this.bytes.buffer);
 	length = 0;
-
-	constructor(capacity = 256) {
-		this.bytes = new Uint8Array(capacity);
-		this.view = new DataView(this.bytes.buffer);
-	}
 
 	/** Makes room for so many more bytes. */
 	grow(more: number): void {
