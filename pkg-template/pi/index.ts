@@ -8,7 +8,7 @@ import { registerNotes } from "./notes/index.ts";
 import { checkExtensionOptions, type ExtensionOptions } from "./options.ts";
 import { registerRecall } from "./recall.ts";
 import { billReply, pruneRequest, withBreakpoints } from "./request.ts";
-import { registerLines, showFooter, warn } from "./screen.ts";
+import { registerLines, showFooter, warn, warnOfCopies } from "./screen.ts";
 import { type Session, type Subscribe, sessionsOf } from "./session.ts";
 
 export type { Context, RecallEvent, Usage, UsageEvent } from "../host/events.ts";
@@ -75,6 +75,7 @@ function wire(host: PiHost, options: ExtensionOptions<PiMessage>): void {
 	// Completions are asked for without a context, and only by a terminal, which has one session at a time.
 	let terminalContext: PiContext | undefined;
 	registerCommand(host, sessionOf, () => terminalContext);
+	on("session_start", (_event, session) => warnOfCopies(session));
 	on("session_tree", (_event, session) => {
 		carryChoices(session.host, session.branch, session.ctx.sessionManager.getEntries());
 		session.last = session.shortening = session.compaction.reply = undefined;

@@ -16,6 +16,16 @@ export function show(ctx: PiContext, text: string, level: "info" | "warning" = "
 
 export const warn = (ctx: PiContext, text: string): void => show(ctx, `secateur: ${printable(text)}`, "warning");
 
+/** pi refuses two recall tools itself. But a copy in shadow has none, and would pass unnoticed beside one that prunes. */
+export function warnOfCopies({ host, ctx }: Session): void {
+	// pi numbers the commands that share a name.
+	const copies = host
+		.getCommands()
+		.filter(({ name, source }) => source === "extension" && /^secateur(:\d+)?$/.test(name));
+	if (copies.length > 1)
+		warn(ctx, "it is loaded twice. Keep your own file or the installed package (see `pi config`).");
+}
+
 /** The share of the history that a request leaves out, by default the next. */
 export function showFooter(session: Session, report?: PruneReport): void {
 	const shown = report ?? (session.mode === "off" ? undefined : session.preview().report);

@@ -166,7 +166,8 @@ export class Session {
 		const { ours } = this.settings;
 		// Older hosts keep the system prompt and the tools out of the messages.
 		const isApart = !hasBoundaries(ctx) && !options.overhead;
-		const system = [isApart && ctx.getSystemPrompt(), this.standing.after(messages)].flat().filter(Boolean).join("\n");
+		const standing = this.standing.after(messages);
+		const system = [isApart && ctx.getSystemPrompt(), standing].flat().filter(Boolean).join("\n");
 		const pinned = pinnedIn(this, []);
 		const isPinned = (message: PiMessage, index: number) =>
 			pinned(message) || (options.protect?.messages?.(message, index) ?? false);
@@ -186,7 +187,8 @@ export class Session {
 				preset: mode === "off" ? undefined : mode,
 				protect: { ...options.protect, ...ours.protect, messages: isPinned },
 				tools: this.tools,
-				sections: this.sections,
+				// The standing text has them, so no chapter need repeat them.
+				sections: standing ? {} : this.sections,
 				foldBefore,
 				limits: this.limits,
 				notes: notesIn(ctx.sessionManager.getEntries()),

@@ -71,6 +71,12 @@ for (const [version, steps] of [
 			assert.deepEqual(wire.resultIn(folded.at(-1)), wire.resultIn(task[4]));
 		});
 
+		await t.test("keeps its fold in a fork", async () => {
+			next = inOrder(done);
+			await opencode.ask(await opencode.fork(session), "And in a fork?");
+			assert.ok(wire.extendsPrompt(server.requests.at(-1), folded.at(-1)));
+		});
+
 		await t.test("stays off through a restart, and then goes on where it was", async () => {
 			assert.equal(await command("off"), "secateur is off for this session.");
 			await restart();

@@ -11,9 +11,10 @@ const model = { providerID: "anthropic", id: "claude-sonnet-4-5", modelID: "clau
 const text = (words) => ({ type: "text", text: words });
 const user = (...content) => ({ role: "user", content });
 
-async function pluginWith(options) {
+async function pluginWith(options, configured) {
 	const [hooks, tools, reports] = [{}, [], []];
 	await createPlugin({ ...options, onReport: (report) => reports.push(report) }).setup({
+		options: configured,
 		event: { subscribe: () => [] },
 		model: { list: async () => ({ data: [{ ...model, limit: { context: 60_000, output: 8000 } }] }) },
 		command: { transform: async () => {} },
@@ -133,4 +134,27 @@ test("the user's functions get messages in the shape of version 1, and a pinned 
 
 test("setup does nothing when version 1 calls it", async () => {
 	assert.equal(await createPlugin().setup({ options: {}, agent: {}, catalog: {} }), undefined);
+});
+
+test("an index counts a reply and its results as one message, and foldBefore folds there", async () => {
+	const asked = [];
+	function foldBefore({ info }, index) {
+		asked[index] = info.role;
+		return index === 4;
+	}
+	const { send, reports } = await pluginWith({ foldBefore });
+	const sent = await send([user(text("Look.")), ...stepsTo(5)]);
+	assert.deepEqual(asked, ["user", ...Array(5).fill("assistant")]);
+	assert.deepEqual(sent.slice(-6), [...step(3), ...step(4)]);
+	assert.deepEqual(new Set(reports[0].edits.map(({ reason }) => reason)), new Set(["requested"]));
+	assert.doesNotMatch(JSON.stringify(sent), /Thought 2/);
+});
+
+test("options in opencode.json join those in code, and one that could do nothing is refused", async () => {
+	const tools = { read: { outcome: ({ args }) => `saw ${args.path}` } };
+	const inCode = { tools, sections: { first: "From code." }, foldBefore: (_, index) => index === 3 };
+	const { send } = await pluginWith(inCode, { tools: { lookup: "read" }, sections: { second: "From JSON." } });
+	const sent = JSON.stringify(await send([user(text("Look.")), ...stepsTo(3)]));
+	for (const words of ["saw a0.txt", "From code.", "From JSON."]) assert.ok(sent.includes(words), words);
+	await assert.rejects(pluginWith({}, { stampTimes: false }), /`stampTimes` must be left out/);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { SecateurError } from "secateur";
 import { createExtension } from "secateur/pi";
-import { setUp, writeExtension } from "./support/agent.mjs";
+import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
 import { DONE, recallOf } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, source, steps } from "./support/task.mjs";
 import { carries, compactions, extendsPrompt, resultIn, rewrites, textOf } from "./support/wire.mjs";
@@ -172,6 +172,8 @@ test("a policy holds in requests, in a commit and beside a summary, and an index
 	const outcome = "noted in notes/note9.md";
 	assert.ok(carries(atAsk, outcome) && commit.includes(outcome));
 	assert.deepEqual([...indexes], [47]);
+	assert.match(textOf(requests.at(-1)), /A summary\..*<session-digest/);
+	assert.equal(textOf(requests.at(-1)).split("We ship from stable.").length, 2, "no chapter repeats the section");
 });
 
 test("functions that throw give a notice each, and pi still prunes, commits and compacts", async (t) => {
@@ -189,4 +191,13 @@ test("functions that throw give a notice each, and pi still prunes, commits and 
 	assert.equal(await agent.prompt("Is that all?"), DONE.text);
 	assert.deepEqual(compactions(machine.entries()), ["commit", "model"]);
 	await agent.stop({ warnings: [/no meter/, /outcome/, /protect\.messages/, /protect\.messages/] });
+});
+
+test("a copy in shadow beside the installed one says so", async (t) => {
+	const machine = await setUp(t, { reply: inOrder(DONE) });
+	const agent = await machine.start({
+		extensions: [await withOptions("{ shadow: true }"), await installedExtension()],
+	});
+	await agent.prompt(REQUEST);
+	await agent.stop({ warnings: [/loaded twice/, /loaded twice/] });
 });

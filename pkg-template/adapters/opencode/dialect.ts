@@ -23,15 +23,17 @@ export const VERSION_1: Dialect<Message> = {
 
 function piecesOf({ info, parts }: Message): Piece[] {
 	const tokensOf = (some: Part[]) => countMessage({ info, parts: some }, { format });
-	const [calls, others] = [parts.filter(({ type }) => type === "tool"), parts.filter(({ type }) => type !== "tool")];
-	const text = others.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n");
+	const calls = parts.filter(({ type }) => type === "tool");
+	const text = parts.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n");
 	const replyKind = info.summary === true ? KINDS.summary : KINDS.reply;
 	const kind = info.role === "assistant" ? replyKind : isChapterText(text) ? KINDS.digest : KINDS.user;
 	const results = calls.map((call) => ({
 		kind: KINDS.resultsOf(call.tool ?? ""),
 		text: call.state?.output ?? call.state?.error ?? "",
-		tokens: tokensOf([call]),
+		// The arguments count as part of the reply.
+		tokens: tokensOf([{ ...call, state: { ...call.state, input: {} } }]),
 		callId: call.callID,
 	}));
-	return [{ kind, text, tokens: tokensOf(others) }, ...results];
+	const tokens = results.reduce((left, result) => left - result.tokens, tokensOf(parts));
+	return [{ kind, text, tokens }, ...results];
 }

@@ -136,6 +136,7 @@ async function serve2(t, { cwd, env }) {
 			return (await call(`${id}/inbox`)).at(-1).payload.description;
 		},
 		metadata: async (id) => (await call(id)).metadata,
+		fork: async (id) => (await call(`${id}/fork`, {})).id,
 		async compact(id) {
 			await call(`${id}/compact`, {});
 			await until(async () => (await call(`${id}/inbox`)).length === 0 && !(await call("active"))[id]);
@@ -178,6 +179,7 @@ async function serve(t, place) {
 			return (await call(`/session/${id}/message?limit=1`))[0].parts.at(-1)?.text;
 		},
 		metadata: async (id) => (await call(`/session/${id}`)).metadata,
+		fork: async (id) => (await call(`/session/${id}/fork`, {})).id,
 		newSession: async () => (await call("/session", { title: "An audit" })).id,
 		abort: (id) => call(`/session/${id}/abort`, {}),
 		stored: (id) => call(`/session/${id}/message`),

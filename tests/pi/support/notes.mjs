@@ -57,6 +57,7 @@ export function testNotes(host, limit) {
 		const { machine, agents, notes } = await runTask(t, {
 			host,
 			settings: withNotes({}, limit),
+			stepCount: 60,
 			model: { reasoning: true },
 			start,
 		});

@@ -183,6 +183,12 @@ export function testLongSession(host, { source: toInstall, commits, compaction }
 			assert.match(resultIn(searched).join(), /My vault word is \[masked\]/);
 			assertRecalled(server.ofKind("agent"), 3);
 		});
+		await t.test("folds on request", async () => {
+			await ask(third, "Two more.", steps(STEPS + 20, STEPS + 22));
+			assert.match(await third.command("/secateur fold"), /^secateur: folded/);
+			await ask(third, "That is all.");
+			assert.equal(resultIn(last()), undefined);
+		});
 		await third.stop(BAD_SETTING);
 
 		await t.test("never shows the secret", () => {
