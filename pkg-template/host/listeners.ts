@@ -18,6 +18,7 @@ const SET_UP_FAULTS: Record<string, string> = {
 /** Any other warning is logged under its code. */
 const OTHER_FAULTS: Record<string, string> = {
 	"prune-failed": "pruning failed",
+	"user-words-dropped": "some of your words are out of view",
 	"cache-unmarked": "the prompt may not be cached",
 };
 
@@ -39,6 +40,11 @@ export class Listeners<C> {
 			if (fault) this.log(fault, message);
 		}
 		this.tell("onReport", report, context);
+	}
+
+	/** For a host whose user should hear of these even where `onReport` does. */
+	logWarnings({ warnings }: PruneReport, codes: string[]): void {
+		for (const { code, message } of warnings) if (codes.includes(code)) this.log(OTHER_FAULTS[code] ?? code, message);
 	}
 
 	tell<Name extends keyof Callbacks<C>>(name: Name, ...event: Parameters<NonNullable<Callbacks<C>[Name]>>): void {

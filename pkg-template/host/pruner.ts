@@ -1,5 +1,5 @@
 import { type Observed, type PreparedRequest, prepare, type Request } from "../core/request.ts";
-import type { Format, PruneOptions } from "../core/types.ts";
+import type { Format, PruneOptions, ToolKind, ToolPolicy } from "../core/types.ts";
 import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
@@ -114,12 +114,17 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 	}
 }
 
-/** A policy of the caller's that names no kind leaves the kind that the host knows. */
-function joinedTools(hosts: PruneOptions["tools"] = {}, callers: PruneOptions["tools"] = {}): PruneOptions["tools"] {
-	const joined = { ...hosts, ...callers };
-	for (const [name, kind] of Object.entries(hosts)) {
-		const own = callers[name];
-		if (typeof own === "object" && typeof kind === "string") joined[name] = { ...own, kind: own?.kind ?? kind };
+/** Lays one set of tools' policies over another, field by field. So a kind alone leaves an `outcome` that is there. */
+export function joinedTools(
+	under: PruneOptions["tools"] = {},
+	over: PruneOptions["tools"] = {},
+): PruneOptions["tools"] {
+	const policyOf = (entry: ToolKind | ToolPolicy) =>
+		typeof entry === "string" ? { kind: entry } : withoutUndefined(entry);
+	const joined = { ...under, ...over };
+	for (const [name, lower] of Object.entries(under)) {
+		const upper = Object.hasOwn(over, name) ? over[name] : undefined;
+		if (lower && upper) joined[name] = { ...policyOf(lower), ...policyOf(upper) };
 	}
 	return joined;
 }

@@ -51,9 +51,7 @@ export async function pruneRequest(
 		recordDrops(session, "send", dropped);
 		return recordBatch(host, branch, report);
 	});
-	const failure = report.warnings.find(({ code }) => code === "prune-failed");
-	if (failure) listeners.log("pruning failed", failure.message);
-	if (!report.fits) listeners.log("this request is over a limit", "everything possible has been set aside");
+	listeners.logWarnings(report, ["prune-failed", "over-limit"]);
 	listeners.attempt("updating the screen", () => {
 		if (batch) announce(session, batchLine(batch));
 		showFooter(session, report);

@@ -5,7 +5,7 @@ import { foldPoints, NEXT_ASK } from "../host/command/fold.ts";
 import type { Mode } from "../host/command/index.ts";
 import type { Exchange } from "../host/exchange.ts";
 import { causeOf } from "../host/fields.ts";
-import { type HostRequest, Pruner } from "../host/pruner.ts";
+import { type HostRequest, joinedTools, Pruner } from "../host/pruner.ts";
 import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
 import { Compaction } from "./compaction.ts";
 import {
@@ -135,7 +135,7 @@ export class Session {
 	}
 
 	get tools(): PruneOptions["tools"] {
-		return { ...this.options.tools, ...this.settings.ours.tools };
+		return joinedTools(this.options.tools, this.settings.ours.tools);
 	}
 
 	get sections(): PruneOptions["sections"] {

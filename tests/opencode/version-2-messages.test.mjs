@@ -153,7 +153,7 @@ test("an index counts a reply and its results as one message, and foldBefore fol
 test("options in opencode.json join those in code, and one that could do nothing is refused", async () => {
 	const tools = { read: { outcome: ({ args }) => `saw ${args.path}` } };
 	const inCode = { tools, sections: { first: "From code." }, foldBefore: (_, index) => index === 3 };
-	const { send } = await pluginWith(inCode, { tools: { lookup: "read" }, sections: { second: "From JSON." } });
+	const { send } = await pluginWith(inCode, { tools: { read: "read" }, sections: { second: "From JSON." } });
 	const sent = JSON.stringify(await send([user(text("Look.")), ...stepsTo(3)]));
 	for (const words of ["saw a0.txt", "From code.", "From JSON."]) assert.ok(sent.includes(words), words);
 	await assert.rejects(pluginWith({}, { stampTimes: false }), /`stampTimes` must be left out/);

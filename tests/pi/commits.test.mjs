@@ -72,7 +72,7 @@ test("a conversation without tool calls is committed too", async (t) => {
 	const machine = await setUp(t, { window: WINDOW, reply: () => DONE });
 	const agent = await machine.start();
 	for (let turn = 0; turn < 24; turn++) await agent.prompt(`Review this:\n${source(turn)}${source(turn + 50)}`);
-	await agent.stop();
+	await agent.stop({ warnings: [/the digest has no room for \d+ of the user's messages/] });
 	assert.deepEqual(new Set(compactions(machine.entries())), new Set(["commit"]));
 	assert.deepEqual(refusals(machine.server), []);
 });

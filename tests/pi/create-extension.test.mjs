@@ -151,7 +151,9 @@ test("a policy holds in requests, in a commit and beside a summary, and an index
 	}`);
 	const kept = { id: "toolu_kept", call: "bash", input: { command: "echo the port is 8443 | rev" } };
 	const reply = inOrder(kept, steps(0, 11), DONE, steps(11, 36), DONE, DONE);
-	const machine = await setUp(t, { window: 64_000, settings: { compaction: { keepRecentTokens: 2000 } }, reply });
+	// The setting adds to the tool's policy, and leaves its outcome.
+	const settings = { compaction: { keepRecentTokens: 2000 }, secateur: { tools: { write: "write" } } };
+	const machine = await setUp(t, { window: 64_000, settings, reply });
 	const agent = await machine.start({ extensions: [extension] });
 	await agent.prompt(REQUEST);
 	await agent.prompt("Now the rest.");

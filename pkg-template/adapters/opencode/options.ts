@@ -2,6 +2,7 @@ import type { Model } from "../../core/types.ts";
 import type { Context } from "../../host/events.ts";
 import { type Fields, fieldsOf, isRecord } from "../../host/fields.ts";
 import { type AdapterOptions, checkOptions, type NotesOptions, refuse } from "../../host/options.ts";
+import { joinedTools } from "../../host/pruner.ts";
 import type { Message } from "./host.ts";
 import { NoteFiles } from "./note-files.ts";
 
@@ -38,16 +39,19 @@ export interface PruningOptions extends Omit<AdapterOptions<Message, PruningCont
 }
 
 /** These are joined field by field, so that opencode.json does not wipe out a function that it could not hold. */
-const JOINED_OPTIONS = ["protect", "limits", "tools", "sections", "notes"];
+const JOINED_OPTIONS = ["protect", "limits", "sections", "notes"];
 
 /** Lays the options in opencode.json over those in code. */
 export function overlaid(options: PruningOptions, configured: Fields | undefined): PruningOptions {
 	if (!configured) return options;
+	// Joining would hide a value of the wrong type.
+	for (const given of [options, configured]) checkOptions("opencode", given);
 	const joined = JOINED_OPTIONS.flatMap((name) => {
 		const [under, over] = [fieldsOf(options)[name], configured[name]];
 		return isRecord(under) && isRecord(over) ? [[name, { ...under, ...over }]] : [];
 	});
-	return { ...options, ...configured, ...Object.fromEntries(joined) };
+	const tools = joinedTools(options.tools ?? {}, (configured as PruningOptions).tools ?? {});
+	return { ...options, ...configured, ...Object.fromEntries(joined), tools };
 }
 
 /** Checks the options, and gives notes a store that outlasts the process, which opencode.json could not name. */
