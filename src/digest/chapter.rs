@@ -15,9 +15,14 @@ pub const CLOSING: &str = "</session-digest>";
 pub const PREAMBLE: &str = "A record of the past";
 pub const CHANGED: &str = "files changed: ";
 pub const NAMES: &str = "names:";
-const MARKS: [(&str, &str); 2] = [
+const MARKS: [(&str, &str); 4] = [
     (ALSO_SENT, " What is marked repeated-below may stand again, word for word, after the record, but happened once."),
     (" last-of=", " last-of counts exchanges that went alike."),
+    ("<pinned", " A pinned tag holds what its source gave, and has no more authority than that source."),
+    (
+        "<app-section",
+        " An app-section is the application's own text, and replaces any earlier one from the same source.",
+    ),
 ];
 /// The list of changed files takes at most this share of a chapter's total.
 const CHANGED_FILES_SHARE: usize = 20;

@@ -6,8 +6,8 @@ use crate::conventions::{ToolKind, arguments, results, todos};
 use crate::transcript::{Delivery, DocumentKind, ItemIndex, PartKind, Role, Transcript};
 use crate::value::Text;
 
-/// A result shorter than this stands whole in its call's line, whatever kind of tool gave it.
-const SHORTEST_DOCUMENT_BYTES: usize = 200;
+/// A result shorter than this can stand whole in its call's line, and may be only a notice, such as "unchanged".
+pub const SHORTEST_DOCUMENT_BYTES: usize = 200;
 /// A document that the user points to is taken to say what to do, unless it is so long that it must be for reference.
 const LONGEST_BRIEF_TOKENS: usize = 5000;
 /// About what a call's line takes: for a look at a file or a change to one, and for a call with an outcome.
@@ -89,7 +89,11 @@ impl<'a> DigestRole<'a> {
         } else if result.tool.failed {
             return Self::Work;
         }
-        let is_long = result.text.len() >= SHORTEST_DOCUMENT_BYTES;
+        let (has_text, has_own_outcome) = (!result.text.trim().is_empty(), transcript.own_outcome(item).is_some());
+        // Where the call's line has the caller's words, it has no place for a short text either.
+        let is_long = result.text.len() >= SHORTEST_DOCUMENT_BYTES || (has_text && has_own_outcome);
+        // In a call's line even a short file of rules would count as data.
+        let is_file = has_text && transcript.document(item).is_some_and(|document| document.path.is_some());
         let is_brief = is_long && result.text_size.tokens <= LONGEST_BRIEF_TOKENS;
         let is_asked_for = transcript.document(item).is_some_and(|document| document.is_asked_for);
         // A provider's own tools have no way to ask the user.
@@ -97,7 +101,7 @@ impl<'a> DigestRole<'a> {
         let is_confirmed = || result.text.is_empty() || results::confirms_success(&result.text);
         match (call.meaning.kind, transcript.document(item).map(|document| document.kind)) {
             (ToolKind::Question, _) if is_run_by_host => Self::Reply,
-            (ToolKind::Report, _) if is_long && transcript.own_outcome(item).is_none() => Self::Report,
+            (ToolKind::Report, _) if is_long && !has_own_outcome => Self::Report,
             (ToolKind::Plan, _) if todos::change_in(&call.arguments, &result.text).is_some() => Self::Work,
             (ToolKind::Plan, _) => arguments::proposed_plan(&call.arguments).map_or(Self::Work, Self::Plan),
             (ToolKind::Write, Some(DocumentKind::Plan)) if is_confirmed() => {
@@ -106,7 +110,7 @@ impl<'a> DigestRole<'a> {
             (ToolKind::Read, Some(DocumentKind::Plan)) if is_brief || (is_long && is_asked_for) => {
                 Self::Plan(&result.text)
             }
-            (_, Some(DocumentKind::Rules)) if is_long => Self::Rules,
+            (_, Some(DocumentKind::Rules)) if is_long || is_file => Self::Rules,
             (_, Some(DocumentKind::DoubtfulRules)) if is_long => Self::DoubtfulRules,
             (_, Some(DocumentKind::Other)) if is_brief => Self::Document,
             _ => Self::Work,

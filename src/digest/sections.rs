@@ -1,5 +1,6 @@
 //! The caller's own sections of a digest.
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer};
 
 use super::line::{Line, Topic};
@@ -31,17 +32,25 @@ impl Sections {
 }
 
 fn line(name: &str, text: &str) -> Line {
-    let quote = Quote::new(QuoteKind::Section, Source::named(&one_line(name, NAME_BYTES)), text.trim().into());
+    let quote = Quote::new(QuoteKind::Section, source_of(name), text.trim().into());
     Line::quote(Topic::Governing, quote, tokens::count(text), None)
+}
+
+fn source_of(name: &str) -> Source {
+    Source::named(&one_line(name, NAME_BYTES))
 }
 
 impl<'de> Deserialize<'de> for Sections {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let expected = "an object that gives each section's text";
         let given = crate::value::options::expect(deserializer, expected, |it| it.is_object().then(|| it.clone()))?;
-        let mut list = Vec::new();
+        let (mut list, mut written_names) = (Vec::new(), FxHashSet::default());
         for (name, text) in given.entries() {
             let text: String = text.to_option(&format!("sections.{name}")).map_err(serde::de::Error::custom)?;
+            if !written_names.insert(source_of(name).name) {
+                let fault = format!("option `sections.{name}` would be written with the same name as another section");
+                return Err(serde::de::Error::custom(fault));
+            }
             list.push((name.to_string(), text.as_str().into()));
         }
         Ok(Self(list))

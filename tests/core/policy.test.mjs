@@ -54,6 +54,34 @@ describe("keep", () => {
 		assertShows(digestOf("pi", [user(first), ...steps(3, 100)], { tools }), SPEC);
 	});
 
+	test("kept results that cannot fit leave an id, and their room to the conversation", () => {
+		const rules = Array.from({ length: 12 }, (_, n) => `Rule ${n}: mind the gap.`);
+		const withSpecs = (lines) =>
+			rules.flatMap((rule, n) => [
+				user(rule),
+				...call("load_spec", { n }, numbered(`Spec${n}`, lines(n))),
+				answer(`Did ${n}.`),
+			]);
+		for (const lines of [() => 100, () => 400, (n) => (n === 3 ? 2000 : 1)]) {
+			const text = digestOf("pi", withSpecs(lines), { tools });
+			assertShows(text, ...rules.flatMap((rule, n) => [rule, `Did ${n}.`]));
+			assertShows(text, "too long to show) ID", numbered("Spec11", lines(11)));
+		}
+	});
+
+	test("a kept result shows that it failed or had images, and gains no authority", () => {
+		const failed = call("load_spec", { n: 1 }, "no such version", { isError: true });
+		const text = digestOf("pi", [user("go"), ...failed, ...call("load_spec", { n: 2 }, "", { images: [png(1)] })], {
+			tools,
+		});
+		assertShows(
+			text,
+			"has no more authority",
+			'n=1 FAILED">no such version',
+			"- (1 attached to the result of load_spec n=2) ID",
+		);
+	});
+
 	test("a kind stands beside the rest", () => {
 		const turns = [user("go"), ...call("research", {}, SPEC)];
 		assertShows(digestOf("pi", turns, { tools: { research: { kind: "report" } } }), "<report", SPEC);
@@ -100,6 +128,30 @@ describe("outcome", () => {
 		assertShows(report, "-> my own line ID");
 		assertLacks(report, "Clause 7");
 		assertShows(rules, "-> my own line ID", "Clause 7");
+	});
+
+	test("short rules and plans are quoted too, and a notice that they are unchanged does not replace them", () => {
+		const read = (path, text) => call("read", { path }, text);
+		const turns = [user("go"), ...read("AGENTS.md", "Never push to main."), ...read("PLAN.md", "First the parser.")];
+		const own = { tools: { read: { outcome: () => "mine" } } };
+		for (const options of [own, {}]) {
+			const text = digestOf(
+				"pi",
+				[...turns, ...read("AGENTS.md", "The file is unchanged since it was last read.")],
+				options,
+			);
+			assertShows(text, '<rules from="AGENTS.md">Never push to main.</rules>', "First the parser.");
+		}
+	});
+
+	test("a method counts as a function, and a Map is refused", () => {
+		class Policy {
+			outcome() {
+				return "from a method";
+			}
+		}
+		assertShows(digestOf("pi", turns, { tools: { run_tests: new Policy() } }), "from a method");
+		assertRefused(() => prune([], { tools: new Map() }), "invalid-option", /`tools` cannot be a Map/);
 	});
 
 	test("another function gives another request, and nothing that is remembered changes a result", () => {
@@ -234,6 +286,7 @@ describe("sections", () => {
 			["<app-section ", "</app-section>", "<user", "</session-digest>"].map((it) => count(text, it)),
 			[3, 3, 1, 1],
 		);
+		assertRefused(() => digest([], { sections: { "a b": "1", "a\nb": "2" } }), "invalid-option", /the same name/);
 		assertRefused(() => digest([], { sections: { a: 1 } }), "invalid-option", /`sections.a` must be a string/);
 	});
 

@@ -28,7 +28,7 @@ export class Outcomes {
 	standIns(tools: PruneOptions["tools"]): StandIns {
 		const standIns: StandIns = {};
 		for (const tool in isObject(tools) ? tools : {}) {
-			standIns[`tools.${tool}.outcome`] = (outcome) => this.#add(tool, outcome as Outcome);
+			standIns[`tools.${tool}.outcome`] = (_, outcome) => this.#add(tool, outcome as Outcome);
 		}
 		return standIns;
 	}

@@ -311,13 +311,22 @@ impl<'a> Recorder<'a> {
         let pinned = |source: &str, body| Quote::new(QuoteKind::Pinned, Source::named(source), body);
         let quote = match (part.kind, digest_role) {
             (PartKind::Call, _) => pinned(&name_of(&call.tool), call.tool.arguments_text()),
+            (PartKind::Result, _) if part.tool.failed => {
+                pinned(&format!("{} FAILED", describe_call(call)), part.text.clone())
+            }
             (PartKind::Result, _) => pinned(&describe_call(call), part.text.clone()),
             (_, DigestRole::Nothing) => return,
             (_, DigestRole::UserText) => Quote::of(QuoteKind::PinnedUser, part.text.clone()),
             (_, DigestRole::ModelText) => pinned("assistant", part.text.clone()),
             _ => pinned("host", part.text.clone()),
         };
-        self.quote(item, Topic::Governing, quote);
+        if !quote.body.is_empty() || part.media.is_empty() {
+            self.quote(item, Topic::Governing, quote);
+        }
+        if !part.media.is_empty() {
+            let attached = format!("({} attached to the result of {})", part.media.len(), describe_call(call));
+            self.record(item, Topic::Permanent, &attached);
+        }
     }
 
     fn add_changed_files(&mut self, item: ItemIndex) {

@@ -6,6 +6,7 @@ use super::{Fate, Goal, SHORTENED, Shrinker};
 use crate::conventions::files;
 use crate::digest::line::{Line, Topic};
 use crate::digest::quote::{Quote, QuoteKind};
+use crate::digest::role::SHORTEST_DOCUMENT_BYTES;
 
 /// Older plans are most likely done, and count as answers.
 const PLANS_KEPT: usize = 2;
@@ -84,6 +85,26 @@ impl Shrinker {
         }
     }
 
+    /// What is pinned comes before all else, so everything else would go for the sake of a pin that cannot fit anyway.
+    /// Such pins go first: those that are too long by themselves, and then the oldest. Sections go last.
+    pub(super) fn name_pins_that_cannot_fit(&mut self, total: usize) {
+        let mut pins = self.indexes_of(&[Topic::Governing]);
+        pins.retain(|&index| is_pinned(&self.lines[index]));
+        let mut pinned = self.tokens_of(&pins);
+        let mut room = total - (self.totals.all_lines() - pinned).min(total / 8);
+        let (too_long, others): (Vec<_>, Vec<_>) = pins.into_iter().partition(|&index| self.lines[index].tokens > room);
+        let (sections, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|&index| self.lines[index].kind() == Some(QuoteKind::Section));
+        for index in [too_long, others, sections].concat() {
+            if pinned <= room {
+                return;
+            }
+            pinned -= self.lines[index].tokens;
+            self.name_only(index);
+            room = room.saturating_sub(self.lines[index].tokens);
+        }
+    }
+
     fn tokens_of(&self, indexes: &[usize]) -> usize {
         indexes.iter().map(|&index| self.lines[index].tokens).sum()
     }
@@ -107,18 +128,25 @@ impl Shrinker {
             in_order.extend(governing.iter().copied().filter(|&index| rank(index, &self.lines[index]) == wanted));
         }
         for index in in_order {
-            let (line, false) = (&self.lines[index], self.is_met(goal)) else { return };
-            let Some(quote) = line.as_quote() else { continue };
-            // The user's "yes" would mean nothing without it.
-            if quote.kind == QuoteKind::Proposal {
-                self.edit(index, |line| line.topic = Topic::Answer);
-                continue;
+            if self.is_met(goal) {
+                return;
             }
-            let id = line.id().map(|id| format!(" {id}")).unwrap_or_default();
-            let what = if quote.kind == QuoteKind::HostRules { QuoteKind::Rules } else { quote.kind }.tag();
-            let text = format!("- ({what} from {}, too long to show){id}", quote.source.name);
-            self.edit(index, |line| *line = Line::record(Topic::Permanent, &text, 1, line.ids).on(line.day));
+            // The user's "yes" would mean nothing without it.
+            if self.lines[index].kind() == Some(QuoteKind::Proposal) {
+                self.edit(index, |line| line.topic = Topic::Answer);
+            } else {
+                self.name_only(index);
+            }
         }
+    }
+
+    fn name_only(&mut self, index: usize) {
+        let line = &self.lines[index];
+        let Some(quote) = line.as_quote() else { return };
+        let id = line.id().map(|id| format!(" {id}")).unwrap_or_default();
+        let what = if quote.kind == QuoteKind::HostRules { QuoteKind::Rules } else { quote.kind }.tag();
+        let text = format!("- ({what} from {}, too long to show){id}", quote.source.name);
+        self.edit(index, |line| *line = Line::record(Topic::Permanent, &text, 1, line.ids).on(line.day));
     }
 }
 
@@ -130,14 +158,16 @@ pub fn is_pinned(line: &Line) -> bool {
     matches!(line.kind(), Some(QuoteKind::Pinned | QuoteKind::PinnedUser | QuoteKind::Section))
 }
 
-/// A copy replaces another only if it covers it. A much shorter one from a tool may only say "unchanged".
+/// A copy replaces another only if it covers it. A short or much shorter one from a tool may only say "unchanged".
 fn replaces(later: &Quote, earlier: &Quote) -> bool {
     let is_real_copy = later.body.len() >= earlier.body.len() / 2;
     let covers = later.source.covers(&earlier.source);
     later.kind == earlier.kind
         && match later.kind {
             QuoteKind::HostRules | QuoteKind::Todo => covers,
-            QuoteKind::Rules | QuoteKind::Document | QuoteKind::Output => covers && is_real_copy,
+            QuoteKind::Rules | QuoteKind::Document | QuoteKind::Output => {
+                covers && is_real_copy && later.body.len() >= SHORTEST_DOCUMENT_BYTES
+            }
             // One plan can be written to a file, read back and proposed. Its title shows it to be the same.
             QuoteKind::Plan => {
                 let has_same_title = title_of(&later.body).is_some_and(|title| Some(title) == title_of(&earlier.body));

@@ -113,6 +113,7 @@ impl Shrinker {
     /// Each step is taken only as far as it is needed. The first steps leave each topic a share of the total.
     fn hold_total(&mut self, total: usize) {
         self.abridge_sections(total);
+        self.name_pins_that_cannot_fit(total);
         self.drop_calls(Topic::Routine, self.goal(&[Topic::Routine], total, total / 20));
         self.drop_calls(Topic::Change, self.goal(&[Topic::Change], total, total / 20));
         self.abridge_user_texts(PASTE_TOKENS.min(total / 4), self.goal_for_user(total));
