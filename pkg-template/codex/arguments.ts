@@ -33,6 +33,8 @@ export interface CodexArguments {
 	/** Whether Codex is to run a thread, and not only to log in, say, or to print its help. */
 	runsThread: boolean;
 	isHeadless: boolean;
+	/** The flags that say it is to use no shared server. With our settings it uses none anyway, but would warn. */
+	standaloneFlags: string[];
 	/** A flag with which requests go where no setting of ours can reach them. */
 	bypassFlag: string | undefined;
 	/** The values of `-c`. */
@@ -46,10 +48,12 @@ export function readArguments(args: string[]): CodexArguments {
 	const { values, tokens } = parseArgs({ args, options: FLAGS, strict: false, tokens: true });
 	const first = tokens.find((token) => token.kind !== "option");
 	const command = first?.kind === "positional" ? first.value : "";
+	const isHeadless = HEADLESS_COMMANDS.includes(command);
 	const text = (value: unknown) => (typeof value === "string" ? value.replace(/^=/, "") : undefined);
 	return {
 		runsThread: !OTHER_COMMANDS.includes(command) && !values.help && !values.version,
-		isHeadless: HEADLESS_COMMANDS.includes(command),
+		isHeadless,
+		standaloneFlags: isHeadless || "no-daemon" in values ? [] : ["--no-daemon"],
 		bypassFlag: ["oss", "remote", "cloud"].find((flag) => flag in values),
 		overrides: (values.config ?? []).flatMap((value) => text(value) ?? []),
 		profile: text(values.profile),

@@ -21,6 +21,7 @@ const CODEX: HostProgram = {
 
 interface Launch {
 	hostArgs: string[];
+	codexArgs: CodexArguments;
 	shadow: boolean;
 	chosen: URL | undefined;
 	settings: Settings;
@@ -34,16 +35,18 @@ export async function codexCommand(args: string[]): Promise<number> {
 	const codexArgs = readArguments(hostArgs);
 	if (!codexArgs.runsThread) return runHost(CODEX, hostArgs);
 
-	// Codex has the screen while it runs, so warnings wait.
-	const warnings: string[] = [];
-	const session = new Session({ preset, shadow }, (what, error) => warnings.push(`${what}: ${reasonOf(error)}`));
-	const found = await findProvider(codexArgs).catch((cause) => {
+	const found = await findProvider(codexArgs).catch((cause): undefined => {
 		// Without the proxy, requests would go to another server than the one that the user named.
 		if (chosen) throw new Error(`Codex cannot be sent to --upstream: ${reasonOf(cause)}`, { cause });
 		complain(`Codex runs unpruned: ${reasonOf(cause)}`);
 	});
+	// Codex has the screen while it runs, so warnings wait.
+	const warnings: string[] = [];
+	const contextWindow = found?.settings.config.model_context_window as number | undefined;
+	const options = { preset, model: contextWindow ? { contextWindow } : undefined };
+	const session = new Session(options, shadow, (what, error) => warnings.push(`${what}: ${reasonOf(error)}`));
 	const code = await (found
-		? runBehindProxy({ ...found, hostArgs, shadow, chosen }, session)
+		? runBehindProxy({ ...found, hostArgs, codexArgs, shadow, chosen }, session)
 		: runHost(CODEX, hostArgs));
 	for (const warning of warnings) complain(warning);
 	complain(closingLine(await session.saved(), shadow));
@@ -67,7 +70,7 @@ async function findProvider(args: CodexArguments): Promise<Pick<Launch, "setting
 	return { settings, provider: providerIn(settings) };
 }
 
-async function runBehindProxy({ hostArgs, shadow, chosen, settings, provider }: Launch, session: Session) {
+async function runBehindProxy({ hostArgs, codexArgs, shadow, chosen, settings, provider }: Launch, session: Session) {
 	const env = { ...process.env, ...settings.dotenv };
 	const carriers = [OWN_CARRIER, provider.carrier];
 	const accountsUrl = settings.config.chatgpt_base_url as string | undefined;
@@ -90,8 +93,9 @@ async function runBehindProxy({ hostArgs, shadow, chosen, settings, provider }: 
 		...(!shadow && { ...recallOverridesFor(proxy.recallUrl), "features.enable_request_compression": false }),
 	};
 	const secrets = Object.fromEntries(carriers.map(({ variable }) => [variable, proxy.secret]));
+	const args = withFlags(hostArgs, [...flagsFor(overrides), ...codexArgs.standaloneFlags]);
 	try {
-		return await runHost(CODEX, withFlags(hostArgs, flagsFor(overrides)), { ...secrets, ...bypassFor(LOOPBACK, env) });
+		return await runHost(CODEX, args, { ...secrets, ...bypassFor(LOOPBACK, env) });
 	} finally {
 		ended.abort();
 		proxy.close();

@@ -3,7 +3,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { prepareBody, recallFromBodies } from "../core/body.ts";
 import { type Answered, type Savings, savings } from "../core/cost.ts";
-import { type Preset, type RecallResult, recallTool } from "../core/index.ts";
+import { type PruneOptions, type RecallResult, recallTool } from "../core/index.ts";
 import type { Usage } from "../host/events.ts";
 import { fieldsOf } from "../host/fields.ts";
 import { Listeners, type Warn } from "../host/listeners.ts";
@@ -26,15 +26,15 @@ export interface Turn {
 
 export class Session {
 	readonly listeners: Listeners<undefined>;
-	readonly #preset: Preset | undefined;
+	readonly #options: PruneOptions;
 	readonly #isShadow: boolean;
 	readonly #threads = new Threads();
 	readonly #answered: Promise<Answered | undefined>[] = [];
 
-	constructor({ preset, shadow }: { preset: Preset | undefined; shadow: boolean }, warn: Warn) {
+	constructor(options: PruneOptions, isShadow: boolean, warn: Warn) {
 		this.listeners = new Listeners({}, warn);
-		this.#preset = preset;
-		this.#isShadow = shadow;
+		this.#options = { ...options, format, recall: true };
+		this.#isShadow = isShadow;
 	}
 
 	/** Never throws. Without a turn the request goes as it came. */
@@ -60,17 +60,13 @@ export class Session {
 	#begin(headers: IncomingHttpHeaders, bytes: Uint8Array, takesMarkers: boolean): Turn {
 		const isShadow = this.#isShadow;
 		const body = headers["content-encoding"] === "zstd" ? decodeZstd(bytes) : bytes;
-		const { bytes: pruned, prepared } = prepareBody(
-			body,
-			{ format, preset: this.#preset, recall: true },
-			{
-				isLive: true,
-				// OpenAI caches up to a request's end by itself, so only the anchor needs a marker.
-				markers: takesMarkers && !isShadow ? { provider: "openai", isEndMarked: true } : undefined,
-				// In shadow the recall tool is not offered, but the figures are for what would be done with it.
-				toolNames: isShadow ? [recallTool().name] : undefined,
-			},
-		);
+		const { bytes: pruned, prepared } = prepareBody(body, this.#options, {
+			isLive: true,
+			// OpenAI caches up to a request's end by itself, so only the anchor needs a marker.
+			markers: takesMarkers && !isShadow ? { provider: "openai", isEndMarked: true } : undefined,
+			// In shadow the recall tool is not offered, but the figures are for what would be done with it.
+			toolNames: isShadow ? [recallTool().name] : undefined,
+		});
 		const { report, effect, profile, recallTokens } = prepared;
 		const model = { ...profile, contextWindow: Math.round(profile.contextWindow * COMPACTED_AT) };
 		// A subagent starts with a part of its parent's history, which the core takes for a window that slides.

@@ -7,12 +7,14 @@ import { type Usage, usageFromTotal } from "../host/events.ts";
 import { fieldsOf } from "../host/fields.ts";
 import { createEventParser, ZstdDecoder } from "./libraries.ts";
 
+const LAST_EVENT = /"response\.(completed|incomplete)"/;
+
 /** Resolves when the reply has ended, in whatever way. */
 export async function usageIn(reply: IncomingMessage): Promise<Usage | undefined> {
 	let usage: Usage | undefined;
 	const events = createEventParser({
 		onEvent({ data }) {
-			if (data.includes('"input_tokens"')) usage = usageOf(JSON.parse(data)) ?? usage;
+			if (LAST_EVENT.test(data)) usage = usageOf(JSON.parse(data));
 		},
 	});
 	const copy = decoderFor(reply.headers["content-encoding"]).setEncoding("utf8");
@@ -25,11 +27,11 @@ export async function usageIn(reply: IncomingMessage): Promise<Usage | undefined
 	return usage;
 }
 
-function usageOf(event: unknown): Usage | undefined {
+function usageOf(event: unknown): Usage {
 	const { usage } = fieldsOf(fieldsOf(event).response);
 	const { input_tokens: input, output_tokens: output, input_tokens_details: details } = fieldsOf(usage);
 	const { cached_tokens: cacheRead, cache_write_tokens: cacheWrite } = fieldsOf(details);
-	return usage ? usageFromTotal({ input, output, cacheRead, cacheWrite }) : undefined;
+	return usageFromTotal({ input, output, cacheRead, cacheWrite });
 }
 
 /** Codex accepts these two encodings. */

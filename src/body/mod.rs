@@ -1,7 +1,7 @@
 //! A request as the bytes of its body. It goes the same way as any other, and all that is not edited keeps its bytes.
 
 mod fields;
-mod items;
+mod live;
 #[cfg(test)]
 mod tests;
 mod voided;
@@ -9,8 +9,6 @@ mod voided;
 use std::ops::Range;
 
 pub use fields::{HISTORY_FIELDS, model_of, system_of, tools_of};
-
-use items::Items;
 
 use crate::error::Result;
 use crate::formats::Format;
@@ -32,10 +30,10 @@ pub struct Body {
 impl Body {
     /// `None` unless the text is one array, or one object with its messages in one of `history_fields`.
     pub fn read(json: String, history_fields: &[&str]) -> Option<Self> {
-        let places = |members: Vec<Member>| members.into_iter().map(|member| member.value).collect();
-        let mut outer = members(&json, 0..json.len()).ok()?;
+        let mut outer = Member::all_in(&json, 0..json.len(), history_fields).ok()?;
         if json.trim_ascii_start().starts_with('[') {
-            return Some(Self { json, messages: places(outer), fields: Value::Null, is_input: false });
+            let messages = outer.into_iter().map(|member| member.value).collect();
+            return Some(Self { json, messages, fields: Value::Null, is_input: false });
         }
         let holding = |name: &&str, opening| {
             outer.iter().position(|field| field.key == *name && json[field.value.clone()].starts_with(opening))
@@ -43,8 +41,8 @@ impl Body {
         // A first turn may be one string, which leaves nothing to prune.
         let (messages, is_input) = match history_fields.iter().find_map(|name| holding(name, '[')) {
             Some(position) => {
-                let Member { key, value, .. } = outer.remove(position);
-                (places(members(&json, value).ok()?), key == "input")
+                let Member { key, elements, .. } = outer.remove(position);
+                (elements, key == "input")
             }
             None => history_fields.iter().find_map(|name| holding(name, '"')).map(|_| (Vec::new(), false))?,
         };
@@ -82,15 +80,22 @@ impl Body {
         let mut request = Request { system: system_of(&self.fields), tools: tools_of(&self.fields), messages };
         let observed = fields::observed_in(&self.fields, host);
         let mut options = PruneOptions { format, ..options.clone() };
-        let items = (self.is_input && host.is_live).then(|| Items::of(self));
-        if let Some(items) = &items {
-            items.add_to(&mut options, host);
+        let is_proxied = self.is_input && host.is_live;
+        if is_proxied {
+            live::add_to(&mut options, self, host);
         }
         let mut prepared = request.prepare(&options, &observed)?;
-        if let Some(items) = &items {
-            voided::strip_reasoning(&mut prepared, items);
+        if is_proxied {
+            voided::strip_reasoning(&mut prepared, self);
         }
         Ok((self.with_messages(&prepared.outputs), prepared))
+    }
+
+    /// Parses one field of the message at `index`. A missing one is `Null`.
+    fn field_of(&self, index: usize, key: &str) -> Value {
+        let fields = members(&self.json, self.messages[index].clone()).unwrap_or_default();
+        let field = fields.iter().find(|field| field.key == key);
+        field.map_or(Value::Null, |field| Value::from_valid_json(self.text(&field.value)))
     }
 
     fn text(&self, place: &Range<usize>) -> &str {

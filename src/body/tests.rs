@@ -109,3 +109,18 @@ fn a_request_for_compaction_is_pruned_and_keeps_its_trigger() {
     assert!(sent.len() < 100 && prepared.report.warnings.is_empty());
     assert_eq!(sent.last(), Some(&trigger));
 }
+
+#[test]
+fn a_body_is_cut_the_same_however_it_is_spaced() {
+    for json in [
+        r#"{"input":[1],"messages":[2,[3]],"contents":[]}"#,
+        "{ \"input\" :\n[ 1 ] ,\"messages\"\t: [2 , [3]\r\n], \"contents\": [ ] }",
+    ] {
+        let body = Body::read(json.into(), &HISTORY_FIELDS).unwrap();
+        assert_eq!(Vec::from_iter(body.messages()), ["2", "[3]"]);
+        assert_eq!(body.fields.to_json(), r#"{"input":[1],"contents":[]}"#);
+    }
+    for broken in [r#"{"input"::[1]}"#, r#"{"input":[1,]}"#, r#"{"input":[1"#, r#"{"input""#] {
+        assert!(Body::read(broken.into(), &HISTORY_FIELDS).is_none(), "{broken}");
+    }
+}

@@ -3,20 +3,20 @@
 //! A reply that is sent without its reasoning must also go without its ids, or the API asks for that reasoning. So this
 //! is done only here, where the body shows that the provider stores nothing and so needs no id.
 
-use super::items::Items;
+use super::Body;
 use crate::history::Output;
 use crate::models::Vendor;
 use crate::plan::{Edit, EditKind};
 use crate::request::Prepared;
 use crate::value::{Patch, Path, Value};
 
-pub fn strip_reasoning(prepared: &mut Prepared, items: &Items) {
+pub fn strip_reasoning(prepared: &mut Prepared, body: &Body) {
     let Prepared { outputs, report, profile, .. } = prepared;
     let is_bound = profile.bound_reasoning && profile.family.vendor == Vendor::OpenAi;
-    if !is_bound || items.body.fields.get("store") != &Value::Bool(false) {
+    if !is_bound || body.fields.get("store") != &Value::Bool(false) {
         return;
     }
-    let kinds = Vec::from_iter(outputs.iter().map(|output| Kind::of(output, items)));
+    let kinds = Vec::from_iter(outputs.iter().map(|output| Kind::of(output, body)));
     let mut is_stripped = vec![false; outputs.len()];
     let mut start = 0;
     for reply in kinds.chunk_by(|a, b| *a != Kind::Input && *b != Kind::Input) {
@@ -54,12 +54,12 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(output: &Output, items: &Items) -> Self {
+    fn of(output: &Output, body: &Body) -> Self {
         let Some(index) = index_of(output) else { return Self::Input };
-        match items.field(index, "type").as_str().unwrap_or("message") {
+        match body.field_of(index, "type").as_str().unwrap_or("message") {
             "reasoning" => Self::Reasoning,
             "function_call" | "custom_tool_call" => Self::Plain,
-            "message" if items.field(index, "role").as_str() == Some("assistant") => Self::Plain,
+            "message" if body.field_of(index, "role").as_str() == Some("assistant") => Self::Plain,
             kind if kind.ends_with("_call") || kind.starts_with("program") || kind.starts_with("mcp_") => Self::NeedsId,
             _ => Self::Input,
         }

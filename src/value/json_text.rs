@@ -16,17 +16,27 @@ pub struct Member {
     /// Where its key starts, or else its value.
     start: usize,
     pub value: Range<usize>,
+    /// The places of its own elements, if it is one of the lists that were asked for.
+    pub elements: Vec<Range<usize>>,
+}
+
+impl Member {
+    /// As `members`. In the same pass it finds the elements of each array whose key is one of `lists`.
+    pub fn all_in(text: &str, place: Range<usize>, lists: &[&str]) -> serde_json::Result<Vec<Self>> {
+        let mut source = serde_json::Deserializer::from_str(&text[place]);
+        let members = source.deserialize_any(Members { text, lists })?;
+        source.end().map(|()| members)
+    }
 }
 
 /// The members of the object or array at `place` in `text`. It fails on anything else, and on JSON that is not valid.
 pub fn members(text: &str, place: Range<usize>) -> serde_json::Result<Vec<Member>> {
-    let mut source = serde_json::Deserializer::from_str(&text[place]);
-    let members = source.deserialize_any(Members { text })?;
-    source.end().map(|()| members)
+    Member::all_in(text, place, &[])
 }
 
 struct Members<'a> {
     text: &'a str,
+    lists: &'a [&'a str],
 }
 
 impl Members<'_> {
@@ -34,6 +44,11 @@ impl Members<'_> {
     fn place_of(&self, raw: &RawValue) -> Range<usize> {
         let start = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
         start..start + raw.get().len()
+    }
+
+    /// The place of the first byte from `place` on that is no space and no colon.
+    fn next_token(&self, place: usize) -> usize {
+        self.text.len() - self.text[place..].trim_start_matches([' ', '\t', '\r', '\n', ':']).len()
     }
 }
 
@@ -48,16 +63,25 @@ impl<'a> Visitor<'a> for Members<'a> {
         let mut members = Vec::new();
         while let Some(element) = elements.next_element()? {
             let value = self.place_of(element);
-            members.push(Member { key: String::new(), start: value.start, value });
+            members.push(Member { key: String::new(), start: value.start, value, elements: Vec::new() });
         }
         Ok(members)
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut fields: A) -> Result<Vec<Member>, A::Error> {
         let mut members = Vec::new();
-        while let Some((key, field)) = fields.next_entry::<&RawValue, _>()? {
-            let name = Value::from_valid_json(key.get()).as_str().unwrap_or("").into();
-            members.push(Member { key: name, start: self.place_of(key).start, value: self.place_of(field) });
+        while let Some(raw_key) = fields.next_key::<&RawValue>()? {
+            let key = String::from(Value::from_valid_json(raw_key.get()).as_str().unwrap_or(""));
+            let Range { start, end } = self.place_of(raw_key);
+            let opening = self.next_token(end);
+            let (value, elements) = if self.lists.contains(&&*key) && self.text[opening..].starts_with('[') {
+                let elements = Vec::from_iter(fields.next_value::<Vec<_>>()?.into_iter().map(|it| self.place_of(it)));
+                let closing = self.next_token(elements.last().map_or(opening + 1, |last| last.end));
+                (opening..closing + 1, elements)
+            } else {
+                (self.place_of(fields.next_value()?), Vec::new())
+            };
+            members.push(Member { key, start, value, elements });
         }
         Ok(members)
     }

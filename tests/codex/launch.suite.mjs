@@ -83,6 +83,9 @@ test("a ChatGPT login goes to its workspace's server, with no markers, packed or
 		);
 	}
 	assert.ok(!workspace.requests.some(has("prompt_cache_breakpoint")));
+	assert.ok(workspace.others.some(({ url }) => url.startsWith("/backend-api/codex/models")));
+	for (const { headers } of [...workspace.others, ...chatGpt.others])
+		assert.equal(headers["openai-project"], undefined);
 });
 
 test("each key goes only where Codex alone sends it", async (t) => {

@@ -15,6 +15,13 @@ import { codexSandbox, KEY } from "./support/sandbox.mjs";
 const { authority, tls } = newCertificates();
 const COMPLETED = eventOf({ type: "response.completed", response: { usage: { input_tokens: 900, output_tokens: 9 } } });
 
+/** A zstd frame with a window of 128 kB and one block, which is not compressed (RFC 8878). */
+function zstdOf(text) {
+	const head = Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0x38, 0, 0, 0]);
+	head.writeUIntLE((text.length << 3) | 1, 6, 3);
+	return Buffer.concat([head, Buffer.from(text)]);
+}
+
 /** A provider that the test answers for by hand. `next` gives the next request, with its bytes, and its response. */
 async function manualProvider(t) {
 	const server = await serve(t);
@@ -81,7 +88,7 @@ test("what passes", async (t) => {
 
 	await t.test("a stream, each piece before the next is written, and a break in it as a break", async () => {
 		const { reply, response } = await exchange(longBody(), {}, (response) => response.flushHeaders());
-		for (const piece of [": ping\n\n", 'data: {"input_tokens": no JS', "ON\n\n"]) {
+		for (const piece of [": ping\n\n", 'data: {"response.completed": no JS', "ON\n\n"]) {
 			response.write(piece);
 			assert.equal(String((await once(reply, "data"))[0]), piece);
 		}
@@ -126,6 +133,17 @@ test("what passes", async (t) => {
 		assert.ok(body.length > 50e6 && bytes.length < 1e6, `${body.length} bytes became ${bytes.length}`);
 	});
 
+	await t.test("a body in zstd, pruned, and a reply in zstd as it came", async () => {
+		const body = longBody();
+		const frames = body.match(/.{1,100000}/g).map(zstdOf);
+		const zstd = { "content-encoding": "zstd" };
+		const answer = (response) => response.writeHead(200, zstd).end(zstdOf(COMPLETED));
+		const { request, bytes, reply } = await exchange(Buffer.concat(frames), zstd, answer);
+		assert.equal(request.headers["content-encoding"], undefined);
+		assert.match(JSON.stringify(JSON.parse(bytes).input), /<session-digest/);
+		assert.deepEqual(Buffer.concat(await reply.toArray()), zstdOf(COMPLETED));
+	});
+
 	await t.test("a WebSocket that is not for the model", async () => {
 		const upgrade = { connection: "upgrade", upgrade: "websocket" };
 		assert.equal((await launch.send(`${base}/responses`, undefined, upgrade)).statusCode, 426);
@@ -142,8 +160,15 @@ test("what passes", async (t) => {
 		const lines = (await launch.exit()).stderr.trimEnd().split("\n");
 		assert.equal(lines.length, 2, lines.join("\n"));
 		assert.match(lines[0], /^secateur: pruning a request failed: the body is not JSON in UTF-8 with its history in/);
-		assert.match(lines[1], /^secateur: (saved .*|nothing saved yet) in 1 request/);
+		assert.match(lines[1], /^secateur: (saved .*|nothing saved yet) in 2 requests/);
 	});
+});
+
+test("the window in the user's settings is the limit", async (t) => {
+	const provider = await startProvider(t);
+	const { post } = await launchIdle(t, provider.origin, { args: ["-c", "model_context_window=8000"] });
+	await textOf(await post(longBody(1, 2000)));
+	assert.ok(provider.requests[0].bytes.length < longBody(1, 2000).length / 2);
 });
 
 test("the user's certificates and proxy", { concurrency: 2 }, async (t) => {
@@ -224,7 +249,7 @@ test("the launcher", async (t) => {
 
 	await t.test("adds nothing where it cannot prune, and says so unless there was nothing to prune", async (t) => {
 		const cases = [
-			[["-c", "a=1", "login"], undefined, /^$/],
+			[["-c", "model=a", "login"], undefined, /^$/],
 			[["--oss"], undefined, /^secateur: Codex runs unpruned: with --oss /],
 			[["-c", "model_provider=ollama"], undefined, /^secateur: Codex runs unpruned: /],
 			[[], "OPENAI_PROJECT=proj_own", /^secateur: Codex runs unpruned: its \.env sets OPENAI_PROJECT/],

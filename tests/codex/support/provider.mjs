@@ -12,7 +12,14 @@ const BYTES_PER_TOKEN = 4;
 const PRICES = { read: 0.1, write: 1.25, output: 5 };
 const NO_CONTENT = new Set(["prompt_cache_breakpoint", "internal_chat_message_metadata_passthrough"]);
 
-const contentOf = (item) => JSON.stringify(item, (key, value) => (NO_CONTENT.has(key) ? undefined : value));
+/** What is rendered for the model, in which a text is the same as a string and as one block. */
+function contentOf(item) {
+	const isOneBlock = (value) => Array.isArray(value) && value.length === 1 && value[0].type === "input_text";
+	return JSON.stringify(item, (key, value) => {
+		if (NO_CONTENT.has(key)) return undefined;
+		return isOneBlock(value) ? value[0].text : value;
+	});
+}
 const hashOf = (text) => createHash("sha256").update(text).digest("hex");
 
 /** Starts a server on loopback, and closes it when the test ends. With `tls` it serves HTTPS. */
