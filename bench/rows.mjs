@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { SHAPES } from "./growth.mjs";
 import { generateHistory, requestEnds } from "./history.mjs";
 import { POLICIES } from "./policies.mjs";
+import { proxyRows } from "./proxy.mjs";
 import { seeded } from "./random.mjs";
 import { PATHS, USERS } from "./server.mjs";
 import { bytesOf, chinese, installed, KINDS, samples } from "./texts.mjs";
@@ -73,6 +74,8 @@ export const GROUPS = {
 		const work = `A request body of ${mb(bytes / 1e6)}, a step longer, pruned and marked`;
 		yield { work, figure: repeat, unit: " ms", target: ["≤", 20], detail: `the first call takes ${ms(first)}` };
 	},
+
+	proxy: () => proxyRows(generateHistory(pool(8e6), 1280)),
 
 	async *server({ measureOnce }) {
 		const words = (await chinese()).join("");

@@ -48,7 +48,7 @@ export async function relay(route: Route, path: string, request: IncomingMessage
 		pipeline(reply, response, () => {});
 		turn?.replied(usageIn(reply));
 	} catch (error) {
-		if (hungUp.signal.aborted) return;
+		if (hungUp.signal.aborted || response.headersSent) return void response.destroy();
 		const message = `secateur could not reach the provider: ${reasonOf(error)}`;
 		response.writeHead(502, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
 	}

@@ -3,7 +3,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { prepareBody, recallFromBodies } from "../core/body.ts";
 import { type Answered, type Savings, savings } from "../core/cost.ts";
-import { type PruneOptions, type RecallResult, recallTool } from "../core/index.ts";
+import { type PruneOptions, type PruneReport, type RecallResult, recallTool } from "../core/index.ts";
 import type { Usage } from "../host/events.ts";
 import { fieldsOf } from "../host/fields.ts";
 import { Listeners, type Warn } from "../host/listeners.ts";
@@ -16,6 +16,8 @@ const format = "openai-responses";
 const REVIEWER = /^guardian/;
 /** The share of the window at which Codex alone would have compacted. The saving is measured against that. */
 const COMPACTED_AT = 0.9;
+/** The core's own advice names an option that Codex's user does not have. */
+const UNKNOWN_MODEL = "its prices and its window are a guess; set model_context_window in Codex's config.toml";
 
 export interface Turn {
 	/** What to send in place of the body, not packed. Left out, the request goes as it came. */
@@ -69,14 +71,20 @@ export class Session {
 		});
 		const { report, effect, profile, recallTokens } = prepared;
 		const model = { ...profile, contextWindow: Math.round(profile.contextWindow * COMPACTED_AT) };
-		// A subagent starts with a part of its parent's history, which the core takes for a window that slides.
-		const warnings = report.warnings.filter(({ code }) => code !== "sliding-window");
-		this.listeners.report({ ...report, warnings }, undefined);
+		this.#warnOf(report);
 		if (!isShadow) this.#remember(headers, body, recallTokens);
 		return {
 			pruned: isShadow ? undefined : pruned,
 			replied: (usage) => void this.#answered.push(usage.then((usage) => usage && { usage, model, effect, isShadow })),
 		};
+	}
+
+	#warnOf(report: PruneReport): void {
+		// A subagent starts with a part of its parent's history, which the core takes for a window that slides.
+		const warnings = report.warnings
+			.filter(({ code }) => code !== "sliding-window")
+			.map((warning) => (warning.code === "unknown-model" ? { ...warning, message: UNKNOWN_MODEL } : warning));
+		this.listeners.report({ ...report, warnings }, undefined);
 	}
 
 	#remember(headers: IncomingHttpHeaders, body: Uint8Array, recallTokens: number): void {

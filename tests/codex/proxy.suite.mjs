@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { connect } from "node:net";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { newCertificates } from "./support/certificates.mjs";
@@ -181,10 +182,7 @@ test("the user's certificates and proxy", { concurrency: 2 }, async (t) => {
 			if (url !== `localhost:${port}`) return socket.destroy();
 			tunnels.push(headers["proxy-authorization"] ?? "anonymous");
 			const other = connect(port, "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
-			socket
-				.on("error", () => {})
-				.pipe(other.on("error", () => {}))
-				.pipe(socket);
+			pipeline(socket, other, socket, () => {});
 		});
 		const args = ["--upstream", `https://localhost:${port}/v1`];
 		const launch = await launchIdle(t, provider.origin, {
@@ -214,6 +212,31 @@ test("the user's certificates and proxy", { concurrency: 2 }, async (t) => {
 			(proxy) => `all_proxy=${proxy}\n`,
 		);
 		assert.deepEqual([status, tunnels], [200, ["anonymous"]]);
+	});
+	await t.test("a SOCKS proxy", async (t) => {
+		const ports = [];
+		// As little of RFC 1928 as one connection takes.
+		const socks = createServer(async (socket) => {
+			await once(socket, "data");
+			socket.write(Uint8Array.of(5, 0));
+			const [request] = await once(socket, "data");
+			ports.push(String(request.readUInt16BE(request.length - 2)));
+			socket.write(Uint8Array.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
+			pipeline(socket, connect(port, "127.0.0.1"), socket, () => {});
+		});
+		await once(socks.listen(0, "127.0.0.1"), "listening");
+		t.after(() => socks.close());
+		const { status } = await tryWith(t, () => ({
+			...trusting,
+			ALL_PROXY: `socks5h://127.0.0.1:${socks.address().port}`,
+		}));
+		assert.deepEqual([status, ports], [200, [port]]);
+	});
+	await t.test("HTTP_PROXY, for a provider without TLS", async (t) => {
+		const [proxy, plain] = [await startProvider(t), await startProvider(t)];
+		const { post } = await launchIdle(t, plain.origin, { env: { HTTP_PROXY: proxy.origin } });
+		await textOf(await post(longBody(1)));
+		assert.deepEqual([proxy.requests.map(({ url }) => url), plain.requests], [[`${plain.url}/responses`], []]);
 	});
 	await t.test("NO_PROXY, to which Codex gets our address added", async (t) => {
 		const envFor = (proxy) => ({ ...trusting, HTTPS_PROXY: proxy, no_proxy: "a.test, .localhost" });
