@@ -197,6 +197,23 @@ fn what_claude_code_replaced_or_took_back_stays_hidden() {
 }
 
 #[test]
+fn claude_code_under_our_mod_is_read_as_its_originals() {
+    let line = |uuid: &str, message: Json| json!({ "type": message["role"], "uuid": uuid, "message": message });
+    let (mut copy, mut built) = (line("c", said("user", "Hello")), line("d", said("user", "A record follows")));
+    (copy["copyOf"], built["rowSource"]) = (json!("a"), json!("hook"));
+    let session = read(&lines(&[
+        line("a", said("user", "Hello")),
+        line("b", said("assistant", "Hi")),
+        json!({ "type": "system", "subtype": "compact_boundary" }),
+        copy,
+        built,
+        line("e", said("user", "Go on")),
+    ]));
+    assert_eq!(messages(&session), [said("user", "Hello"), said("assistant", "Hi"), said("user", "Go on")]);
+    assert!(session.was_pruned && session.compactions.is_empty());
+}
+
+#[test]
 fn what_the_user_undid_in_opencode_stays_undone() {
     let message = |id, role, text| json!({ "info": { "id": id, "role": role }, "parts": said("", text)["content"] });
     let stored = [message("a", "user", "Hello"), message("b", "assistant", "Hi"), message("c", "user", SECRET)];

@@ -77,6 +77,19 @@ export class Conversation {
 		this.#positions.set(uuid, { segment, after: segment.entries.at(-1) });
 	}
 
+	/** Adds a copy of a row and of its riders, for a compaction whose rows we are not told of. */
+	addCopy(uuid: string, source: string): void {
+		const entry = this.#entries.get(source);
+		if (!entry) return;
+		const entries = liveIn(entry.segment);
+		this.add(uuid, { ...entry.row, uuid }, source);
+		for (const { row } of entries.slice(entries.indexOf(entry) + 1)) {
+			if (!row.isRider) break;
+			const id = crypto.randomUUID();
+			this.add(id, { ...row, uuid: id }, row.uuid);
+		}
+	}
+
 	/** The host's own compaction keeps its last rows under the ids that they had. */
 	preserve(uuids: readonly string[]): void {
 		for (const uuid of uuids) {
@@ -123,10 +136,14 @@ export class Conversation {
 		this.#segment = segment;
 	}
 
-	/** Takes the host's word for which rows it holds. `isWhole` is false if it has listed only the newest. */
-	follow(listed: readonly ListedRow[], isWhole: boolean): void {
+	/**
+	 * Takes the host's word for which rows it holds. A compaction is given exactly those. Any other listing can also
+	 * have what is still on the screen from before the last compaction, and can lack the oldest rows.
+	 */
+	follow(listed: readonly ListedRow[], { isExact, isWhole }: { isExact: boolean; isWhole: boolean }): void {
 		const ids = listed.map(({ handle, uuid }) => handle ?? uuid ?? "");
 		const held = new Set(ids);
+		// With none of this segment's rows left, the user has gone back to before its compaction.
 		if (!this.#segment.entries.some(({ row }) => held.has(row.uuid))) {
 			this.#segment = this.#entries.get(ids.at(-1) ?? "")?.segment ?? this.#segment;
 		}
@@ -136,11 +153,16 @@ export class Conversation {
 			isListed ||= held.has(entry.row.uuid);
 			if (isListed && !entry.row.isRider) entry.isGone = !held.has(entry.row.uuid);
 		}
+
+		const isOfSegment = (id: string) => this.#entries.get(id)?.segment === segment;
+		const first = isExact || !segment.parent ? 0 : Math.max(ids.findIndex(isOfSegment), 0);
 		let before = segment.entries.length;
-		for (const [index, id] of [...ids.entries()].reverse()) {
+		for (let index = ids.length - 1; index >= first; index--) {
+			const id = ids[index] as string;
 			const known = this.#entries.get(id);
-			if (known?.segment === segment) before = segment.entries.lastIndexOf(known, before);
-			else if (known || !this.knows(id)) this.#insert(known?.row ?? listedRow(listed[index] as ListedRow), before);
+			if (known?.segment === segment) before = segment.entries.lastIndexOf(known);
+			else if (known ? isExact : !this.knows(id))
+				this.#insert(known?.row ?? listedRow(listed[index] as ListedRow), before);
 		}
 	}
 
@@ -188,7 +210,7 @@ function rewoundTo({ entries }: Segment, history: Row[]): number {
 	if (first?.row.role !== "user" || first.row.kind === "result") return history.length;
 	const [original, words] = [originalOf(first), textIn(first.row.content)];
 	const index = history.findLastIndex((row) =>
-		original ? row === original : row.kind === "prompt" && textIn(row.content) === words,
+		original ? row === original : row.kind === "prompt" && words.startsWith(textIn(row.content)),
 	);
 	// A line of our own stands for no prompt. Nothing is then given up.
 	return index < 0 ? history.length : index;

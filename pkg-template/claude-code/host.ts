@@ -66,14 +66,15 @@ export interface Host {
 	store(stored: Stored): Promise<unknown>;
 	threshold(): Promise<Threshold>;
 	setThreshold(threshold: Threshold): Promise<void>;
-	/** Asks for a compaction once this hook has returned. `ask` is given the call, which rejects while a turn runs. */
-	compactSoon(ask: (compact: () => Promise<unknown>) => Promise<void>): void;
+	/** It rejects while a turn runs, and under `claude -p`. */
+	compact(): Promise<unknown>;
 	exists(path: string): Promise<boolean>;
 	readBytes(path: string, offset: number, length: number): Promise<Uint8Array>;
 	write(path: string, text: string): Promise<unknown>;
 	show(line: string): void;
 }
 
+type Drawn = { requestId: string; props: { isExpanded?: boolean } };
 type Key = { plugin: string; key: string };
 
 /** The host's `$`. */
@@ -82,8 +83,7 @@ export interface Engine {
 	env: { get(name: string): Promise<string | undefined>; set(name: string, value?: string): Promise<unknown> };
 	tool: { register(tool: object): Promise<unknown> };
 	command: { register(command: object): Promise<unknown> };
-	clock: { after(ms: number, work: () => unknown): unknown };
-	ui: { log(text: string): void };
+	ui: { log(text: string): void; resolve(event: Drawn): { Box(props: object): unknown } };
 	state: {
 		get(key: Key): Promise<{ value?: unknown }>;
 		set(key: Key, value: Stored, options: object): Promise<unknown>;
@@ -107,7 +107,9 @@ type InLoop = { agentId?: string; subagentType?: string };
 type Step = AsyncGenerator<unknown, { usage: ApiUsage | null }>;
 
 export interface On {
-	(name: "session.start" | "session.end" | "turn.complete", hook: Hook<InLoop>): unknown;
+	(name: "session.start" | "session.end" | "turn.start" | "turn.complete", hook: Hook<InLoop>): unknown;
+	(name: "session.state", matcher: { status: "idle" }, hook: Hook<unknown>): unknown;
+	(name: "ui.render", matcher: { component: string[] }, hook: Hook<Drawn>): unknown;
 	(name: "session.append", hook: Hook<Appended, Partial<Appended>>): unknown;
 	(name: "session.compact", hook: Hook<Compacting, Compacted>): unknown;
 	(name: "turn.step", hook: ($: Engine, event: InLoop, next: (event: InLoop) => Step) => Step): unknown;

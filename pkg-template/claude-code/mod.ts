@@ -7,12 +7,12 @@ import type { PreparedRequest } from "../core/request.ts";
 import type { Preset } from "../core/types.ts";
 import type { Mode } from "../host/command/index.ts";
 import { hasNewBatch } from "../host/command/status.ts";
-import { printable } from "../host/command/words.ts";
+import { amount, printable } from "../host/command/words.ts";
 import { causeOf } from "../host/fields.ts";
 import { type HostRequest, Pruner } from "../host/pruner.ts";
 import { contentOf, shownOf } from "../host/recalled.ts";
 import type { View } from "./conversation.ts";
-import type { ApiUsage, Appended, Compacted, Compacting, Host } from "./host.ts";
+import type { ApiUsage, Appended, Compacted, Compacting, Host, ListedRow } from "./host.ts";
 import { Recorder, storedIn } from "./recorder.ts";
 import { batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
 import { callsOf, type Row } from "./rows.ts";
@@ -20,6 +20,7 @@ import { addSavings } from "./totals.ts";
 import { Trigger } from "./trigger.ts";
 
 const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
+const NO_MID_TURN = "Claude Code did not compact when asked. Is auto-compact turned off?";
 /** The doors by which a row can be the first after the host was idle. */
 const OPENING_DOORS = ["prompt", "command"];
 
@@ -45,15 +46,20 @@ export class Mod {
 	readonly recorder = new Recorder();
 	saved = savings([]);
 	batches = 0;
+	/** The user has asked for a fold. The host takes no compaction while a command runs. */
+	hasFoldToMake = false;
 	/** What the user chose with `/secateur`, in this run and this session. */
 	#chosenMode: Mode | undefined;
 	readonly #pruner: Pruner<Row>;
 	readonly #trigger = new Trigger();
 	readonly #warnings: string[] = [];
-	#isInTurn = false;
+	/** From a prompt to the end of its turn. Meanwhile the host's listing can lack the newest rows. */
+	#isRequestComing = false;
 	/** The last request was not the planned one. */
 	#isBehind = false;
+	/** We have asked for a compaction, and the host has not put it to our hook. */
 	#isAskingToCompact = false;
+	#wasPassedOver = false;
 	#hasJustBatched = false;
 	/** The request on its way, for pricing. */
 	#sent: { effect: Effect; plan: PreparedRequest<Row> } | undefined;
@@ -87,22 +93,35 @@ export class Mod {
 
 	/** While the host is idle the user can resume, fork, clear or rewind. */
 	async catchUp(host: Host): Promise<void> {
-		if (await this.recorder.open(host)) [this.#chosenMode, this.#sent] = [undefined, undefined];
+		await this.#open(host);
 		await this.recorder.catchUp(host);
 	}
 
+	async #open(host: Host): Promise<void> {
+		if (await this.recorder.open(host)) [this.#chosenMode, this.#sent] = [undefined, undefined];
+	}
+
 	async beforeAppend(host: Host, event: Appended): Promise<Appended> {
-		if (!this.#isInTurn && !this.recorder.expectsRow && OPENING_DOORS.includes(event.door)) {
-			this.#isInTurn = event.door === "prompt";
+		if (!this.#isRequestComing && OPENING_DOORS.includes(event.door)) {
+			this.#isRequestComing = event.door === "prompt";
 			await this.catchUp(host);
 		}
 		return this.recorder.withoutEndedMode(event);
 	}
 
-	/** The host decides whether to compact just after the last row of a request is appended. */
 	async appended(host: Host, event: Appended): Promise<void> {
-		const row = this.recorder.add(event);
-		if (row?.role !== "user" || this.settings.isShadow || awaitsResults(this.recorder.view().history)) return;
+		const isInput = this.recorder.add(event)?.role === "user";
+		if (isInput && this.#isRequestComing) await this.#setTriggerIfDue(host);
+	}
+
+	async turnStarted(host: Host): Promise<void> {
+		[this.#isRequestComing, this.hasFoldToMake] = [true, false];
+		await this.#open(host);
+	}
+
+	/** The host decides whether to compact just after the last row of a request is appended. */
+	async #setTriggerIfDue(host: Host): Promise<void> {
+		if (this.settings.isShadow || awaitsResults(this.recorder.view().history)) return;
 		const planned = await this.plan(host);
 		if (this.#batchFor(planned)?.rewrite) await this.#trigger.set(host, planned.plan.profile.contextWindow);
 		else await this.#trigger.putBack(host);
@@ -115,34 +134,41 @@ export class Mod {
 		const wasSet = this.#trigger.isSet;
 		if (trigger === "precompute") return wasSet ? NOTHING_DUE : undefined;
 		const isOurs = trigger === "plugin" ? this.#isAskingToCompact : trigger === "auto" && wasSet;
+		if (isOurs) this.#isAskingToCompact = false;
+		this.#isRequestComing ||= trigger === "auto";
+		// If this fails, a compaction that we brought about must still not become a model's summary.
 		const rows = await this.guard(host, async () => {
 			await this.#trigger.putBack(host);
-			await this.recorder.open(host);
+			await this.#open(host);
 			await this.recorder.catchUp(host, messages);
-			return isOurs || trigger === "auto" ? this.#batchFor(await this.plan(host))?.rewrite?.(messages) : undefined;
+			return isOurs || trigger === "auto" ? this.#makeBatch(host, messages) : undefined;
 		});
 		this.recorder.expect(rows);
 		if (trigger === "auto" && (rows || !isOurs)) this.#trigger.compacted();
-		if (trigger === "auto" && wasSet) rows ? this.#trigger.worked() : this.#trigger.failed();
-		if (!rows) return isOurs ? NOTHING_DUE : undefined;
+		if (trigger === "auto" && wasSet) this.#trigger.ended({ madeBatch: rows !== undefined });
+		if (rows) return { messages: rows };
+		return isOurs ? NOTHING_DUE : undefined;
+	}
+
+	async #makeBatch(host: Host, held: readonly ListedRow[]): Promise<ListedRow[] | undefined> {
+		const planned = await this.plan(host);
+		const rows = this.#batchFor(planned)?.rewrite?.(held);
+		if (!rows) return undefined;
 		[this.#hasJustBatched, this.#isBehind] = [true, false];
-		return { messages: rows };
+		const { tokensBefore, tokensAfter } = planned.plan.report;
+		host.show(`${amount(tokensBefore - tokensAfter)} tokens are now set aside. See /secateur digest`);
+		return rows;
 	}
 
 	async beforeRequest(host: Host, agentId: string | undefined): Promise<void> {
 		this.#trigger.requested(agentId);
 		if (agentId !== undefined) return;
-		this.#isInTurn = true;
 		this.recorder.requested();
 		if (this.#trigger.isSet) {
 			await this.#trigger.putBack(host);
-			this.#trigger.failed();
-			if (this.#trigger.hasFailed)
-				this.#pruner.listeners.log(
-					"batches now wait for the end of a turn",
-					"Claude Code does not compact in mid-turn",
-				);
+			this.#trigger.ended({ madeBatch: false });
 		}
+		if (this.#trigger.hasFailed) this.#pruner.listeners.log("batches wait for the end of a turn", NO_MID_TURN);
 		if (!this.settings.isShadow) await this.recorder.noteFile(host);
 		const planned = await this.plan(host);
 		this.#pruner.listeners.report(planned.plan.report, planned.request.context);
@@ -166,23 +192,36 @@ export class Mod {
 	}
 
 	async turnEnded(host: Host): Promise<void> {
-		this.#isInTurn = false;
-		await this.#trigger.putBack(host);
-		if (this.#isBehind) this.compactSoon(host);
+		const wasBehind = this.#isBehind;
+		await this.stopped(host);
+		if (wasBehind) await this.#compactBetweenTurns(host);
 	}
 
-	/** Where the host refuses, as under `claude -p`, the batch waits for the next request. */
-	compactSoon(host: Host): void {
-		host.compactSoon(async (compact) => {
-			this.#isAskingToCompact = true;
-			await compact().catch(() => undefined);
-			this.#isAskingToCompact = false;
-		});
+	async becameIdle(host: Host): Promise<void> {
+		if (!this.hasFoldToMake) return;
+		this.hasFoldToMake = false;
+		await this.#compactBetweenTurns(host);
 	}
 
-	async sessionEnded(host: Host): Promise<void> {
-		[this.#isInTurn, this.#isBehind] = [false, false];
+	/** A turn or the session has ended, in whatever way. */
+	async stopped(host: Host): Promise<void> {
+		[this.#isRequestComing, this.#isBehind] = [false, false];
 		await this.#trigger.putBack(host);
+	}
+
+	/**
+	 * Only from inside a hook: asked from a timer, the host passes over our hooks and has a model write a summary. Should
+	 * it ever do so here, we never ask again. Where it refuses, the batch waits for the next request.
+	 */
+	async #compactBetweenTurns(host: Host): Promise<void> {
+		if (this.#wasPassedOver || !this.#batchFor(await this.plan(host))?.rewrite) return;
+		this.#isAskingToCompact = true;
+		const wasTaken = await host.compact().then(
+			() => true,
+			() => false,
+		);
+		[this.#wasPassedOver, this.#isAskingToCompact] = [wasTaken && this.#isAskingToCompact, false];
+		if (wasTaken) await this.recorder.catchUp(host);
 	}
 
 	recall(args: unknown): unknown {

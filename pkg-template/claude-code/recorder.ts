@@ -3,7 +3,7 @@
 import { isMode } from "../host/command/index.ts";
 import { Conversation, type View } from "./conversation.ts";
 import type { ApiUsage, Appended, Host, ListedRow, Stored } from "./host.ts";
-import { appendedRow, type Row } from "./rows.ts";
+import { appendedRow, listedRow, type Row } from "./rows.ts";
 import { readConversation, textsIn } from "./transcript.ts";
 
 /** The most rows that the host lists. */
@@ -20,10 +20,11 @@ export class Recorder {
 	/** The ids of the rows that the host's own compaction keeps. */
 	#preserved: string[] = [];
 	#reply: Row[] = [];
+	readonly #copies = new Set<string>();
 
-	/** Whether the next row will be one that our compaction keeps or builds. */
-	get expectsRow(): boolean {
-		return this.#isCopying && Boolean(this.#expected?.length);
+	/** Whether one of this run's compactions has copied or built the row. The screen has shown its like already. */
+	isCopy(uuid: string): boolean {
+		return this.#copies.has(uuid) || (this.#expected !== undefined && !this.#conversation.knows(uuid));
 	}
 
 	view(): View {
@@ -42,8 +43,26 @@ export class Recorder {
 
 	/** Notices a rewind, and any row that the host has taken back or that we have not heard of. */
 	async catchUp(host: Host, compacting?: readonly ListedRow[]): Promise<void> {
-		const rows = compacting ?? (await host.rows());
-		this.#conversation.follow(rows, compacting !== undefined || rows.length < MOST_LISTED);
+		const [rows, isExact] = [compacting ?? (await host.rows()), compacting !== undefined];
+		if (this.#isCopying) await this.#takeUpCopies(host, rows);
+		this.#conversation.follow(rows, { isExact, isWhole: isExact || rows.length < MOST_LISTED });
+	}
+
+	/** Between turns the host appends a compaction's rows without a word. They are then the ones that we do not know. */
+	async #takeUpCopies(host: Host, listed: readonly ListedRow[]): Promise<void> {
+		const expected = this.#expected ?? [];
+		const unknown = listed.map(listedRow).filter(({ uuid }) => !this.#conversation.knows(uuid));
+		[this.#expected, this.#isCopying] = [undefined, false];
+		if (unknown.length !== expected.length) {
+			this.#path = undefined;
+			return void (await this.open(host));
+		}
+		for (const [index, row] of unknown.entries()) {
+			const source = expected[index]?.handle;
+			this.#copies.add(row.uuid);
+			if (source) this.#conversation.addCopy(row.uuid, source);
+			else this.#conversation.add(row.uuid, row, "built");
+		}
 	}
 
 	/** A fork's file lacks what came before the last compaction, so each conversation lists the files that have it. */
@@ -78,6 +97,7 @@ export class Recorder {
 		if (conversation.knows(event.uuid)) return undefined;
 		const row = appendedRow(event);
 		const source = row && this.#isCopying ? this.#sourceOf(row) : undefined;
+		if (source) this.#copies.add(event.uuid);
 		conversation.add(event.uuid, row, source);
 		if (row?.kind === "summary" && !source) conversation.preserve(this.#preserved);
 		if (source || !row || row.kind === "reminder") return undefined;

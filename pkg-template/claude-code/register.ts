@@ -31,7 +31,7 @@ function hostOf($: Engine): Host {
 				$.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window),
 			]);
 		},
-		compactSoon: (ask) => void $.clock.after(0, () => ask(() => $.session.compact({}))),
+		compact: () => $.session.compact({}),
 		exists: (path) => $.fs.exists(path),
 		async readBytes(path, offset, length) {
 			const { base64 } = await $.fs.read(path, { as: "bytes", offset, length });
@@ -43,6 +43,13 @@ function hostOf($: Engine): Host {
 }
 
 const presetIn = (value: unknown): Preset | undefined => (isMode(value) && value !== "off" ? value : undefined);
+
+/** The host puts our name before each of our texts. */
+const withoutName = (text: string): string =>
+	text
+		.replace(/^secateur: /, "")
+		.replace(/^secateur is/, "pruning is")
+		.replace(/^secateur /, "it ");
 
 async function start($: Engine, options: Record<string, unknown>): Promise<Mod> {
 	load(await $.wasm.compile("./secateur.wasm"));
@@ -94,6 +101,11 @@ export function register(on: On, options: Record<string, unknown>): void {
 		return result;
 	});
 
+	on("turn.start", async ($, event, next) => {
+		if (event.agentId === undefined) await inMod($, options, (mod, host) => mod.turnStarted(host));
+		return next(event);
+	});
+
 	on("turn.step", async function* ($, event, next) {
 		await inMod($, options, (mod, host) => mod.beforeRequest(host, event.agentId));
 		const reply = yield* next(event);
@@ -108,8 +120,19 @@ export function register(on: On, options: Record<string, unknown>): void {
 		return result;
 	});
 
+	on("session.state", { status: "idle" }, async ($, event, next) => {
+		await inMod($, options, (mod, host) => mod.becameIdle(host));
+		return next(event);
+	});
+
+	// The host would print all that a compaction keeps a second time.
+	on("ui.render", { component: ["UserMessage", "AssistantMessage"] }, async ($, event, next) => {
+		const isCopy = (await started)?.recorder.isCopy(event.requestId);
+		return isCopy && !event.props.isExpanded ? $.ui.resolve(event).Box({}) : next(event);
+	});
+
 	on("session.end", async ($, event, next) => {
-		await inMod($, options, (mod, host) => mod.sessionEnded(host));
+		await inMod($, options, (mod, host) => mod.stopped(host));
 		return next(event);
 	});
 
@@ -124,7 +147,7 @@ export function register(on: On, options: Record<string, unknown>): void {
 	}));
 
 	on("command.run", { command: "secateur" }, async ($, { args }) => ({
-		text: await inMod($, options, (mod, host) => runCommand(mod, host, args)),
+		text: await inMod($, options, async (mod, host) => withoutName(await runCommand(mod, host, args))),
 		isTextDisplayOnly: true,
 	}));
 }

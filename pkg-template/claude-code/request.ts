@@ -84,7 +84,7 @@ export function batchFor({ head, history, held }: View, plan: PreparedRequest<Ro
 	for (const { row, original, riders } of held) {
 		for (const rider of riders) places.set(rider.original?.uuid, original ? { carrier: row.uuid } : {});
 		const opensSession = riders.some((rider) => rider.row.name === "environment");
-		places.set(original?.uuid, { handle: row.uuid, hasExtras: riders.length > 0 || holdsMedia(row), opensSession });
+		places.set(original?.uuid, { handle: row.uuid, opensSession });
 	}
 	places.delete(undefined);
 	// A built row takes no images, so a result that is to keep some stays whole.

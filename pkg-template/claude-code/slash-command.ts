@@ -81,6 +81,6 @@ async function fold(mod: Mod, host: Host): Promise<string> {
 	if (!outcome) return NOTHING_TO_FOLD;
 	const stored = await storedIn(host);
 	await host.store({ ...stored, folds: [...(stored.folds ?? []), last] });
-	mod.compactSoon(host);
+	mod.hasFoldToMake = true;
 	return outcome;
 }

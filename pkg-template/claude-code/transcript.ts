@@ -49,6 +49,8 @@ export async function readConversation(host: Host, paths: readonly string[]): Pr
 /** A new session has no file yet, and the host deletes old ones. Neither has any lines. */
 async function linesIn(host: Host, path: string): Promise<Line[]> {
 	const lines: Line[] = [];
+	// The host only appends, so it takes a row back with a later record that names it.
+	const retracted = new Set<string>();
 	let rest = new Uint8Array();
 	for (let offset = 0; path && (await host.exists(path)); offset += READ_BYTES) {
 		const read = await host.readBytes(path, offset, READ_BYTES);
@@ -58,13 +60,16 @@ async function linesIn(host: Host, path: string): Promise<Line[]> {
 		const isLast = read.length < READ_BYTES;
 		const end = isLast ? bytes.length : bytes.lastIndexOf(NEWLINE) + 1;
 		for (const text of new TextDecoder().decode(bytes.subarray(0, end)).split("\n")) {
-			const line = lineOf(parsed(text));
+			const record = parsed(text);
+			const line = lineOf(record);
 			if (line) lines.push(line);
+			const named = [record.retractedMessageUuids, fieldsOf(record.snipMetadata).removedUuids];
+			for (const uuid of named.flatMap(textsIn)) retracted.add(uuid);
 		}
 		if (isLast) break;
 		rest = bytes.subarray(end);
 	}
-	return lines;
+	return lines.map((line) => (retracted.has(line.uuid) ? { ...line, row: undefined } : line));
 }
 
 export const textsIn = (list: unknown): string[] =>

@@ -41,12 +41,9 @@ export class Trigger {
 		this.#own = undefined;
 	}
 
-	failed(): void {
-		this.#failures++;
-	}
-
-	worked(): void {
-		this.#failures = 0;
+	/** A try is over. */
+	ended({ madeBatch }: { madeBatch: boolean }): void {
+		this.#failures = madeBatch ? 0 : this.#failures + 1;
 	}
 
 	compacted(): void {

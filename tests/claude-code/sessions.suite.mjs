@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { describe, test } from "node:test";
+import { source } from "../pi/support/task.mjs";
 import { newMachine, RECALL, startStream } from "./support/claude.mjs";
 import {
 	assertValid,
@@ -18,6 +19,11 @@ const search = (query, id = "toolu_search") => ({ id, call: RECALL, input: { que
 const CONTINUE = { args: ["--continue"] };
 const ALLOW = ["--allowedTools", "Bash", "Skill"];
 const SHOW_SETTINGS = 'echo "[$CLAUDE_AUTOCOMPACT_PCT_OVERRIDE|$CLAUDE_CODE_AUTO_COMPACT_WINDOW]"';
+
+function transcriptsOf({ home }) {
+	const folder = join(home, ".claude/projects", readdirSync(join(home, ".claude/projects"))[0]);
+	return readdirSync(folder).flatMap((name) => (name.endsWith(".jsonl") ? [join(folder, name)] : []));
+}
 
 describe("sessions", { concurrency: 2 }, () => {
 	test("no text from a result stands in a user's turn, and the user's own words do", async (t) => {
@@ -90,16 +96,15 @@ describe("sessions", { concurrency: 2 }, () => {
 		await ask("Read more.", reads(8, 10), CONTINUE);
 		const beforeFork = last();
 		assert.ok(digestIn(beforeFork));
-		const folder = join(machine.home, ".claude/projects", readdirSync(join(machine.home, ".claude/projects"))[0]);
-		const [parent] = readdirSync(folder).filter((name) => name.endsWith(".jsonl"));
+		const [parent] = transcriptsOf(machine);
 
 		await ask("Fork.", [search('"module 3:"')], { args: ["--continue", "--fork-session"] });
 		assert.ok(isExtension(last(), beforeFork));
 		assert.match(resultIn(last(), "toolu_search"), /module003/);
 		const fork = last().headers["x-claude-code-session-id"];
-		assert.notEqual(`${fork}.jsonl`, parent);
+		assert.notEqual(fork, basename(parent, ".jsonl"));
 
-		await ask("The parent goes on.", reads(50, 51), { args: ["--resume", parent.replace(".jsonl", "")] });
+		await ask("The parent goes on.", reads(50, 51), { args: ["--resume", basename(parent, ".jsonl")] });
 		assertValid(machine.ofClass("main"));
 		const inFork = { args: ["--resume", fork] };
 		await ask("/compact", [], inFork);
@@ -116,7 +121,7 @@ describe("sessions", { concurrency: 2 }, () => {
 
 		await ask("Read again.", reads(20, 28), inFork);
 		await ask("/secateur fold", [], inFork);
-		rmSync(join(folder, parent));
+		rmSync(parent);
 		await ask("The parent's file is gone.", [search('"module 21:"', "toolu_own")], inFork);
 		assert.match(textOutsideResults(last()), /The host's own summary/);
 		assert.match(digestIn(last()), /Read again/);
@@ -152,6 +157,49 @@ describe("sessions", { concurrency: 2 }, () => {
 		await stream.ask("Go on.");
 		assert.ok(digestIn(machine.last()));
 		assert.doesNotMatch(everythingIn(machine.last()), /Plan mode is active/);
+	});
+
+	test("batches that are due at every step do not make the host give up the turn", async (t) => {
+		const machine = await newMachine(t);
+		const readLarge = (index) => {
+			const file_path = join(machine.cwd, `large${index}.txt`);
+			machine.write(file_path, Array.from({ length: 7 }, (_, part) => source(index * 7 + part)).join(""));
+			return { id: `toolu_large${index}`, call: "Read", input: { file_path } };
+		};
+		const steps = Array.from({ length: 7 }, (_, step) => {
+			const [first, ...beside] = [0, 1, 2, 3, 4].map((offset) => readLarge(step * 5 + offset));
+			return { ...first, beside };
+		});
+		await machine.ask("Read these.", steps, { command: ["secateur", "claude", "--preset", "lean"] });
+		assert.ok(breaksIn(machine.ofClass("main")).length >= 3);
+		assertValid(machine.ofClass("main"));
+	});
+
+	test("a session that began without us is taken up, and a subagent beside a batch is left alone", async (t) => {
+		const machine = await newMachine(t);
+		const { ask, reads, last, ofClass } = machine;
+		await ask("Read these.", reads(0, 30), { command: ["claude"] });
+		// A mod reads 4 MiB at a time, and this line is longer.
+		const file = transcriptsOf(machine)[0];
+		writeFileSync(file, `${JSON.stringify({ padding: "模".repeat(1_400_000) })}\n${readFileSync(file, "utf8")}`);
+		machine.subagentScript.push(...reads(100, 130));
+		const delegate = { call: "Agent", input: { description: "Look", prompt: "Look.", run_in_background: true } };
+		await ask("Go on.", [delegate, ...reads(30, 58), search('"module 3:"')], CONTINUE);
+		assert.ok(digestIn(ofClass("main")[31]), "the first request of the resumed session is pruned");
+		assert.ok(breaksIn(ofClass("main")).length >= 2);
+		assert.match(resultIn(last(), "toolu_search"), /module003/);
+		assert.deepEqual([ofClass("subagent").length, breaksIn(ofClass("subagent")), ofClass("compaction")], [31, [], []]);
+	});
+
+	test("after a refusal for length the host's own compaction goes ahead", async (t) => {
+		const machine = await newMachine(t);
+		const refusal = { status: 400, error: "prompt is too long: 1100000 tokens > 1000000 maximum" };
+		await machine.ask("Read these.", [...machine.reads(0, 4), refusal, machine.read(4), search('"module 1:"')]);
+		const live = machine.last();
+		await machine.ask("Go on.", [], CONTINUE);
+		assert.equal(machine.ofClass("compaction").length, 1);
+		assert.equal(breaksIn(machine.ofClass("main")).length, 1);
+		assert.match(resultIn(live, "toolu_search"), /module001/);
 	});
 
 	test("--shadow changes nothing that is sent, and says what would be saved", async (t) => {

@@ -50,8 +50,6 @@ pub struct HostRow {
     pub carrier: Option<String>,
     /// The plan has changed it, and `text` is the new text.
     pub is_edited: bool,
-    /// Keeping it would keep more than its text: images, or riders.
-    pub has_extras: bool,
     /// It carries what the host says at the start, such as the environment and the list of skills.
     pub opens_session: bool,
 }
@@ -115,9 +113,11 @@ pub fn rewrite(host: &HostRows) -> Rewrite {
     let mut rows: Vec<NewRow> = host.held.iter().take(host.head).filter_map(HostRow::kept).collect();
     let mut added_tokens = 0;
     if !record.is_empty() {
-        let prompts = prompts::before_record(&host.folded_prompts);
-        added_tokens = prompts.iter().map(|(_, text)| tokens::count(text)).sum();
-        rows.extend(prompts.into_iter().map(|(row, _)| row));
+        let (first, words) = prompts::before_record(&host.folded_prompts);
+        let texts = first.map(|row| row.text.as_str()).into_iter().chain(words.as_ref().map(UsersWords::as_str));
+        added_tokens = texts.map(tokens::count).sum();
+        rows.extend(first.and_then(HostRow::kept));
+        rows.extend(words.map(|text| NewRow::Words { text }));
         let text = record.join("\n\n");
         // The head can hold an earlier record, and two calls must not share an id.
         let id = format!("{RECORD_ID}{:08x}", xxh3_64(text.as_bytes()) as u32);

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{HostRow, NewRow, RowKind};
+use super::{HostRow, RowKind};
 use crate::conventions::host_texts;
 use crate::text::head_and_tail;
 
@@ -40,29 +40,29 @@ impl UsersWords {
     }
 }
 
-/// The session's first prompt and the newest that fit, each with its text. A request opens with the user's turn, so
-/// there is always a row.
-pub fn before_record(folded: &[HostRow]) -> Vec<(NewRow, String)> {
-    let first = folded.first().filter(|row| row.opens_session && row.text.len() <= MOST_OPENING_BYTES);
-    let first = first.and_then(|row| Some((row.kept()?, row.text.clone())));
-    let fixed = |line: &str| (NewRow::Words { text: UsersWords(line.into()) }, line.to_owned());
+/// The session's first prompt, if it can stay as the host holds it, and the newest others that fit. Those become one
+/// row, since the host offers each row that a compaction leaves as one more place to rewind to.
+///
+/// A request opens with the user's turn, so there is always one of the two.
+pub fn before_record(folded: &[HostRow]) -> (Option<&HostRow>, Option<UsersWords>) {
+    let stays = |row: &&HostRow| row.opens_session && row.handle.is_some() && row.text.len() <= MOST_OPENING_BYTES;
+    let first = folded.first().filter(stays);
 
-    let mut rows = Vec::new();
+    let mut texts = Vec::new();
     let (mut seen, mut bytes) = (FxHashSet::default(), 0);
     // Of a prompt that is said again, the newest copy stays. None is passed over for its size, since it may lift a rule.
     for row in folded[usize::from(first.is_some())..].iter().rev().filter(|row| seen.insert(&row.text)) {
-        let Some(words) = UsersWords::of(row).map(UsersWords::abridged) else { continue };
-        bytes += words.0.len();
+        let Some(UsersWords(text)) = UsersWords::of(row).map(UsersWords::abridged) else { continue };
+        bytes += text.len();
         if bytes > MOST_BYTES {
-            rows.push(fixed(LEFT_OUT));
+            texts.push(LEFT_OUT.into());
             break;
         }
-        // The host's own row still says who typed it.
-        let own = row.kept().filter(|_| !row.has_extras && words.0 == row.text);
-        let text = words.0.clone();
-        rows.push((own.unwrap_or(NewRow::Words { text: words }), text));
+        texts.push(text);
     }
-    rows.extend(first);
-    rows.reverse();
-    if rows.is_empty() { vec![fixed(OPENING)] } else { rows }
+    if first.is_none() && texts.is_empty() {
+        texts.push(OPENING.into());
+    }
+    texts.reverse();
+    (first, (!texts.is_empty()).then(|| UsersWords(texts.join("\n\n"))))
 }

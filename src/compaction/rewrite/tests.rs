@@ -31,12 +31,12 @@ fn shown(host: &HostRows) -> Vec<String> {
 
 #[test]
 fn the_digest_goes_in_a_result_after_the_prompts_that_it_stands_for() {
-    let with_file = HostRow { has_extras: true, ..held(Prompt, "see @a") };
+    let first = HostRow { opens_session: true, ..held(Prompt, "never push") };
     let host = planning(
         vec![gone(Chapter, "one"), gone(Chapter, "two"), held(Prompt, "ask"), held(Reply, "reply")],
-        vec![held(Prompt, "never push"), with_file, gone(Prompt, "go on"), gone(Prompt, "go on")],
+        vec![first, gone(Prompt, "go on"), held(Prompt, "see a"), gone(Prompt, "go on")],
     );
-    let expected = ["never push", "words: see @a", "words: go on", "call", "record: one\n\ntwo", "ask", "reply"];
+    let expected = ["never push", "words: see a\n\ngo on", "call", "record: one\n\ntwo", "ask", "reply"];
     assert_eq!(shown(&host), expected);
 }
 
@@ -92,10 +92,14 @@ fn nothing_is_due_once_the_host_holds_the_rewrite() {
 
 #[test]
 fn the_prompts_are_bounded_and_the_gap_is_marked() {
-    let first = HostRow { opens_session: true, has_extras: true, ..held(Prompt, "first") };
+    let first = HostRow { opens_session: true, ..held(Prompt, "first") };
     let pastes = (0..20).map(|index| held(Prompt, &format!("{index}:{}:end", "paste ".repeat(2000))));
     let rows = shown(&planning(vec![gone(Chapter, "one")], [first].into_iter().chain(pastes).collect()));
-    let starts: Vec<&str> = rows.iter().map(|row| &row[..row.len().min(10)]).collect();
-    assert_eq!(starts, ["first", "words: [So", "words: 17:", "words: 18:", "words: 19:", "call", "record: on"]);
-    assert!(rows[2].ends_with(":end") && rows[2].len() < 4100);
+    assert_eq!((rows[0].as_str(), rows.len()), ("first", 4));
+    let words: Vec<&str> = rows[1].split("\n\n").collect();
+    assert_eq!(
+        words.iter().map(|text| &text[..10]).collect::<Vec<_>>(),
+        ["words: [So", "17:paste p", "18:paste p", "19:paste p"]
+    );
+    assert!(words[1].ends_with(":end") && words[1].len() < 4100);
 }

@@ -33,6 +33,7 @@ pub struct ClaudeCodeReader {
     /// A resumed session writes some lines again.
     seen: FxHashSet<Rc<str>>,
     has_tool_events: bool,
+    was_pruned: bool,
 }
 
 impl ClaudeCodeReader {
@@ -50,6 +51,13 @@ impl ClaudeCodeReader {
         self.hidden.add(&record);
         // A virtual message is only shown.
         if !(Self::recognises(&record) || is_compaction(&record)) || record.get("isVirtual").is_true() {
+            return;
+        }
+        // Our mod's compactions have no summary. They only copy rows and build some, so the originals are the session.
+        let is_built = record.str("rowSource") == "hook";
+        if is_built || self.seen.contains(record.str("copyOf")) {
+            self.was_pruned |= is_built;
+            self.records.pop_if(|(last, _)| is_compaction(last));
             return;
         }
         if let Some(uuid) = record.get("uuid").as_str() {
@@ -85,6 +93,7 @@ impl ClaudeCodeReader {
 
     fn finish(mut self) -> Session {
         let mut session = Session::new(Source::ClaudeCode);
+        session.was_pruned = self.was_pruned;
         for (mut record, line) in std::mem::take(&mut self.records) {
             if self.hidden.omits(&record) {
                 session.hidden += 1;

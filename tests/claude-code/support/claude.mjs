@@ -7,9 +7,10 @@ import { createInterface } from "node:readline";
 import { startAnthropic } from "../../pi/support/anthropic.mjs";
 import { sourcePath, writeSources } from "../../pi/support/task.mjs";
 import { installFixture, installTarball, newSandbox } from "../../support/index.mjs";
+import { startTmux } from "../../support/tmux.mjs";
 
 export const RECALL = "mcp__secateur__recall_history";
-export const KEY = "sk-ant-api03-not-a-real-key-00000000000000000000";
+const KEY = "sk-ant-api03-not-a-real-key-00000000000000000000";
 const QUIET = [
 	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
 	"DISABLE_TELEMETRY",
@@ -129,4 +130,29 @@ export function startStream(t, machine, args = []) {
 	};
 	t.after(stream.end);
 	return stream;
+}
+
+/** The terminal UI, past the questions of a first start. */
+export async function startTerminal(t, machine, args = []) {
+	const answered = {
+		hasCompletedOnboarding: true,
+		customApiKeyResponses: { approved: [KEY.slice(-20)] },
+		projects: { [machine.cwd]: { hasTrustDialogAccepted: true } },
+	};
+	machine.write(join(machine.home, ".claude.json"), JSON.stringify(answered));
+	// The shell keeps the closing line on the screen.
+	const command = [join(machine.bin, "sh"), "-c", 'secateur claude "$@"; read line', "sh", ...args];
+	const terminal = startTmux(t, machine, command, { rows: 120, prompt: /^❯/ });
+	await terminal.shows(/^❯/m);
+	let turns = 0;
+	return {
+		...terminal,
+		/** Gives the screen once the turn has ended. */
+		async ask(prompt, answers = []) {
+			const ending = `That ends turn ${++turns}.`;
+			machine.script.push(...answers, { text: ending });
+			await terminal.enter(prompt);
+			return terminal.shows((screen) => screen.includes(ending) && !screen.includes("esc to interrupt"));
+		},
+	};
 }

@@ -1,47 +1,12 @@
-// Runs pi's terminal UI in a tmux server of its own, and reads the screen.
-import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { temporaryFolder } from "../../support/index.mjs";
+// Runs pi's terminal UI with our extension.
+import { startTmux } from "../../support/tmux.mjs";
 import { installedExtension } from "./agent.mjs";
 
-const PATIENCE_MS = 120_000;
+export { skip } from "../../support/tmux.mjs";
 
-export const skip = spawnSync("tmux", ["-V"]).status !== 0 && "tmux is not installed";
-
-export async function startTerminal(t, machine, { args = [], columns = 100, rows = 200 } = {}) {
-	const socket = join(temporaryFolder(), "tmux");
-	const options = { env: { ...machine.env, LANG: "C.UTF-8" }, cwd: machine.cwd, encoding: "utf8" };
-	const tmux = (...words) => execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...words], options);
+export async function startTerminal(t, machine, { args = [], ...size } = {}) {
 	const command = [...machine.commandLine, "--extension", await installedExtension(), ...args];
-	tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, ...command);
-	t.after(() => spawnSync("tmux", ["-S", socket, "kill-server"]));
-
-	const screen = () => tmux("capture-pane", "-p");
-	const terminal = {
-		screen,
-		press: (...keys) => tmux("send-keys", ...keys),
-		resize: (width) => tmux("resize-window", "-x", `${width}`),
-		/** Gives the screen once it matches, or passes the check. */
-		async shows(wanted) {
-			const isThere = typeof wanted === "function" ? wanted : (text) => wanted.test(text);
-			for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
-				const text = screen();
-				if (isThere(text)) return text;
-			}
-			assert.fail(`the screen never showed ${wanted}:\n${screen()}`);
-		},
-		async type(text) {
-			tmux("send-keys", "-l", text);
-			await terminal.shows((shown) => shown.split("\n").some((line) => line.trim() === text.trim()));
-		},
-		/** Types a line and presses Enter once. */
-		async enter(text) {
-			await terminal.type(text);
-			terminal.press("Enter");
-		},
-	};
+	const terminal = startTmux(t, machine, command, size);
 	await terminal.shows(/secateur (-?\d+%|off)/);
 	return terminal;
 }
