@@ -82,6 +82,10 @@ export function newChanges(stored: StoredMessage[], fromHook: PiMessage[], branc
 		fromHook.filter((message) => !isSystem(message)),
 	);
 	const changes: Changes = new Map();
+	// The command's reader takes the newest change of a message, so what is left of an edit behind a commit is recorded.
+	for (const { targetId = "", type } of branch.slice(branch.findLastIndex(isRequest) + 1)) {
+		if (type === "context_edit" && known.has(targetId)) changes.set(targetId, known.get(targetId) ?? null);
+	}
 	for (const [index, { entry, message }] of items.entries()) {
 		const [before, now] = [known.has(entry.id) ? known.get(entry.id) : message, given[index]];
 		if (SAID.every((field) => isDeepStrictEqual(before?.[field], now?.[field]))) continue;

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { installedExtension, setUp, writeExtension } from "./support/agent.mjs";
+import { exec } from "../support/index.mjs";
+import { installedExtension, installedProject, setUp, writeExtension } from "./support/agent.mjs";
 import { assertNothingShows, DONE, REDACTOR, SEARCH } from "./support/scenarios.mjs";
 import { inOrder, REQUEST, steps } from "./support/task.mjs";
 import { compactions, resultIn, textOf } from "./support/wire.mjs";
@@ -132,6 +133,16 @@ for (const [where, step] of [
 			step > 0 ? /The vault is green\.\n> \[Left out/ : /The vault is green\.\n> Its word is \[masked\]/,
 		);
 		assert.doesNotMatch(search, /8841/);
+		const command = join(await installedProject(), "node_modules/secateur/pkg/cli.js");
+		const { stdout } = await exec(process.execPath, [
+			command,
+			"recall",
+			machine.sessionFile(),
+			"--query",
+			"vault is green",
+		]);
+		assert.match(stdout, /result of read vault\.txt/);
+		assert.doesNotMatch(stdout, /plum-quartz|PIN is/);
 		assertNothingShows(machine);
 	});
 }
