@@ -85,14 +85,11 @@ impl Merges for Found {
 }
 
 fn planes(pairs: &[(u32, u32)]) -> Vec<u8> {
-    let planes: [fn(u32, u32) -> u32; 5] = [
-        |left, _| left,
-        |left, _| left >> 8,
-        |_, right| right,
-        |_, right| right >> 8,
-        |left, right| left >> 16 | (right >> 16) << 2,
-    ];
-    planes.iter().flat_map(|plane| pairs.iter().map(|&(left, right)| plane(left, right) as u8)).collect()
+    let planes: [fn(u32, u32) -> u32; 4] =
+        [|left, _| left, |left, _| left >> 8, |_, right| right, |_, right| right >> 8];
+    let bytes = planes.iter().flat_map(|plane| pairs.iter().map(|&(left, right)| plane(left, right) as u8));
+    let tops = |(left, right): (u32, u32)| (left >> 16 | (right >> 16) << 2) as u8;
+    bytes.chain(pairs.as_chunks().0.iter().map(|&[first, second]| tops(first) | tops(second) << 4)).collect()
 }
 
 /// For each bucket, the first pilot that gives its pairs free slots. The fullest go first, while most slots are free.

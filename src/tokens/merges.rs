@@ -13,8 +13,8 @@ pub const BUCKETS: usize = 1 << 16;
 pub const SLOTS: usize = 1 << 18;
 
 /// The pairs in rank order, with like bytes side by side, which gzip packs best: the low and middle bytes of the
-/// left token, the same of the right, and the top two bits of both.
-pub type Planes = [u8; 5 * MERGE_COUNT];
+/// left token, the same of the right, and last the top two bits of both, with two pairs in a byte.
+pub type Planes = [u8; 4 * MERGE_COUNT + MERGE_COUNT / 2];
 
 pub trait Merges {
     fn of_bytes(&self, left: u8, right: u8) -> u32;
@@ -67,7 +67,8 @@ impl Merges for Table {
 #[inline(always)]
 fn halves(planes: &Planes, at: usize) -> (u32, u32) {
     let plane = |number: usize| u32::from(planes[number * MERGE_COUNT + at]);
-    (plane(0) | plane(1) << 8 | (plane(4) & 3) << 16, plane(2) | plane(3) << 8 | (plane(4) >> 2) << 16)
+    let tops = u32::from(planes[4 * MERGE_COUNT + at / 2]) >> (at % 2 * 4);
+    (plane(0) | plane(1) << 8 | (tops & 3) << 16, plane(2) | plane(3) << 8 | (tops >> 2 & 3) << 16)
 }
 
 #[inline(always)]
