@@ -65,8 +65,9 @@ impl ToolPolicies {
         self.0.iter().filter(move |(_, policy)| policy.keep == Some(keep)).map(|(name, _)| name.clone())
     }
 
-    pub fn first_with_outcome(&self) -> Option<&str> {
-        self.0.iter().find(|(_, policy)| policy.outcome.is_some()).map(|(name, _)| name.as_str())
+    /// The tools that have an `outcome` function, each with its id.
+    pub fn outcomes(&self) -> impl Iterator<Item = (&str, OutcomeId)> {
+        self.0.iter().filter_map(|(name, policy)| Some((name.as_str(), policy.outcome?)))
     }
 }
 

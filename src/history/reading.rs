@@ -6,7 +6,10 @@ use super::Values;
 use crate::conventions::ToolPolicies;
 use crate::error::{Error, ErrorCode, Result};
 use crate::formats::Format;
-use crate::transcript::{AskOutcome, Builder, Checkpoint, Clock, ItemIndex, Message, Notes, ReportedUsage, Transcript};
+use crate::transcript::{
+    AskOutcome, Builder, Checkpoint, Clock, ItemIndex, Message, Notes, OwnOutcome, ReadMessage, ReportedUsage,
+    Transcript,
+};
 
 /// The newest messages change most: a retry replaces them, and cache markers move among them.
 pub const UNSETTLED_MESSAGES: usize = 6;
@@ -104,32 +107,36 @@ impl Progress {
         outcomes: Option<&Outcomes>,
     ) -> Result<Transcript> {
         let Reading { tools, pinned, fold_before, transient, usage, clock, notes, .. } = reading;
-        if let (Some(tool), None) = (tools.first_with_outcome(), outcomes) {
+        if let (Some((tool, _)), None) = (tools.outcomes().next(), outcomes) {
             let message = format!("option `tools.{tool}.outcome` must be a function");
             return Err(Error::new(ErrorCode::InvalidOption, message));
         }
+        let has_new_functions = self.read_as.as_ref().is_some_and(|(_, it)| it.outcomes().ne(tools.outcomes()));
         self.start_anew_unless_read_as(format, &tools, values);
         let policies = tools.clone();
         let ask = |transcript: &Transcript, item| ask_outcome(transcript, item, &policies, outcomes?);
-        let ask: Option<AskOutcome> = policies.first_with_outcome().map(|_| &ask as AskOutcome);
+        let ask: Option<AskOutcome> = policies.outcomes().next().map(|_| &ask as AskOutcome);
 
         let first_transient = values.len().saturating_sub(transient);
         let (pinned, fold_before) = (Chosen::new(pinned), Chosen::new(fold_before));
         let answers = Rc::new(Answers { pinned, fold_before, usage: usage.to_vec() });
         let reader = MessageReader { values: values.clone(), format, tools, answers: answers.clone(), first_transient };
+        let reader = Rc::new(reader);
 
         let lasting = length.min(first_transient);
         self.checkpoint.take_if(|(checkpoint, earlier)| {
             checkpoint.len() > lasting
                 || !checkpoint.has_times_of(&clock)
                 || !answers.agree_before(earlier, checkpoint.len())
+                // A function that is written in place is a new one on every call, and mostly answers as the last did.
+                || (has_new_functions && ask.is_some_and(|ask| !checkpoint.has_outcomes_of(ask, reader.of_old_messages())))
         });
         let start = self.checkpoint.as_ref().map_or(0, |(checkpoint, _)| checkpoint.len());
         let new_messages = (start..length).map(|index| reader.read(index)).collect::<Result<Vec<_>>>()?;
         let (settled, unsettled) = new_messages.split_at(lasting.saturating_sub(start + UNSETTLED_MESSAGES));
 
         let mut builder = match self.checkpoint.take() {
-            Some((checkpoint, _)) => checkpoint.resume(Rc::new(move |index| reader.read_again(index))),
+            Some((checkpoint, _)) => checkpoint.resume(reader.of_old_messages()),
             None => Builder::default(),
         };
         builder.add(settled, &clock, ask);
@@ -144,27 +151,34 @@ impl Progress {
 
     fn start_anew_unless_read_as(&mut self, format: Format, tools: &ToolPolicies, values: &mut Rc<Values>) {
         let earlier = self.read_as.as_ref().filter(|(earlier, _)| *earlier == format).map(|(_, tools)| tools);
-        if earlier == Some(tools) {
-            return;
-        }
+        let names = |tools: &ToolPolicies| Vec::from_iter(tools.outcomes().map(|(name, _)| name.to_owned()));
         // Of a policy, only the kind enters a message's view.
         if !earlier.is_some_and(|earlier| earlier.have_same_kinds(tools)) {
             Rc::make_mut(values).forget_views();
+            self.checkpoint = None;
+        } else if earlier.is_some_and(|earlier| names(earlier) != names(tools)) {
+            self.checkpoint = None;
         }
-        *self = Self { read_as: Some((format, tools.clone())), checkpoint: None };
+        self.read_as = Some((format, tools.clone()));
     }
 }
 
-fn ask_outcome(transcript: &Transcript, item: ItemIndex, tools: &ToolPolicies, outcomes: &Outcomes) -> Option<String> {
+fn ask_outcome(
+    transcript: &Transcript,
+    item: ItemIndex,
+    tools: &ToolPolicies,
+    outcomes: &Outcomes,
+) -> Option<OwnOutcome> {
     let (result, call) = (transcript.part(item), &transcript.call_of(item).tool);
     tools.of(&call.name).outcome?;
-    outcomes(ToolResult {
+    let answer = outcomes(ToolResult {
         tool: &call.name,
         arguments: call.arguments.to_json(),
         text: &result.text,
         is_error: result.tool.failed,
         index: transcript.items[item].message.0,
-    })
+    });
+    Some(OwnOutcome::new(answer.as_deref()))
 }
 
 struct MessageReader {
@@ -194,8 +208,9 @@ impl MessageReader {
         Ok(message)
     }
 
-    /// For a message before the checkpoint. It has been read in the same way before, so it cannot be malformed.
-    fn read_again(&self, index: usize) -> Rc<Message> {
-        self.read(index).unwrap_or_else(|_| unreachable!("message {index} was read before"))
+    /// For the messages before the checkpoint. They have been read in the same way before, so none can be malformed.
+    fn of_old_messages(self: &Rc<Self>) -> ReadMessage {
+        let reader = self.clone();
+        Rc::new(move |index| reader.read(index).unwrap_or_else(|_| unreachable!("message {index} was read before")))
     }
 }

@@ -57,11 +57,23 @@ impl Checkpoint {
         self.times == self.builder.idle_timer.hash_of_times(clock, self.length)
     }
 
-    /// `reader` gives the messages that it has seen, as they were then.
+    /// Whether other `outcome` functions give the same answers. Only their results and calls are read again.
+    pub fn has_outcomes_of(&mut self, ask: AskOutcome, reader: ReadMessage) -> bool {
+        self.defer_messages_to(reader);
+        let is_same = self.builder.transcript.has_outcomes_of(ask);
+        take(&mut self.builder.transcript.messages);
+        is_same
+    }
+
     pub fn resume(mut self, reader: ReadMessage) -> Builder {
+        self.defer_messages_to(reader);
+        self.builder
+    }
+
+    /// `reader` gives the messages that it has seen, as they were then.
+    fn defer_messages_to(&mut self, reader: ReadMessage) {
         let deferred = |index| View::Deferred { read: OnceCell::new(), reader: reader.clone(), index };
         self.builder.transcript.messages = (0..self.length).map(deferred).collect();
-        self.builder
     }
 }
 

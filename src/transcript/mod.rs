@@ -39,7 +39,7 @@ pub use media::Media;
 pub use message::{Delivery, Message, Role};
 pub use notes::{NoteScope, Notes};
 pub use opaque::{ENCRYPTED_BYTES_PER_TOKEN, MARKER_KEYS, provider_output, whole_size};
-pub use own_outcomes::AskOutcome;
+pub use own_outcomes::{AskOutcome, OwnOutcome};
 pub use part::{FRAME, Part, PartKind, Signature, Slot};
 pub use repeats::OFTEN;
 pub use size::Size;
@@ -126,7 +126,7 @@ pub struct Transcript {
     pub first_unread: Option<MessageIndex>,
     documents: documents::Documents,
     /// In the order of the history.
-    own_outcomes: Vec<(ItemIndex, Rc<str>)>,
+    own_outcomes: Vec<(ItemIndex, OwnOutcome)>,
     /// The first item of each day.
     days: Vec<(ItemIndex, Day)>,
     /// The first item of each step.

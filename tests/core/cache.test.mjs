@@ -89,6 +89,23 @@ test("a request a step longer brings in the text that is sent, and not what was 
 	assert.equal(resultsEncodedFor(history.length, OPTIONS), 150);
 });
 
+test("a new outcome function brings in only its own tool's results, unless it answers otherwise", (t) => {
+	const history = longTask("this");
+	const encodeInto = t.mock.method(TextEncoder.prototype, "encodeInto");
+	const prunedWith = (tool, line) => {
+		pruneOthers();
+		encodeInto.mock.resetCalls();
+		const { messages } = prune(history, { ...OPTIONS, tools: { [tool]: { outcome: () => line } } });
+		const results = encodeInto.mock.calls.filter((call) => call.arguments[0].startsWith("out")).length;
+		return { results, hasLine: JSON.stringify(messages).includes("my line") };
+	};
+	prunedWith("deploy", "my line");
+	assert.ok(prunedWith("deploy", "my line").results < 70);
+	const lines = ["my line", "my line", undefined, undefined, "my line"];
+	for (const line of lines) assert.equal(prunedWith("bash", line).hasLine, line !== undefined);
+	assert.equal(prunedWith("deploy", "my line").hasLine, false);
+});
+
 /** Runs in a process of its own. Edits a message in place, and has recall show what the wasm then takes it to be. */
 async function editInPlace({ hasBuffer }) {
 	const assert = await import("node:assert/strict");
