@@ -53,7 +53,11 @@ function versionOf(name) {
 	return Number(`${major}.${minor}`);
 }
 
-/** The catalogue has little on caches and bound reasoning. docs/models.md gives the reasons for these. */
+/**
+ * The catalogue has little on caches and bound reasoning, so these go by the family. Where a lifetime varies or is not
+ * published, a long one is assumed: taking a warm cache for cold wastes a rewrite. Reasoning counts as bound in doubt,
+ * as for an alias that moves between versions, or a Claude 5 that only gateways list.
+ */
 function behaviourOf(name, { cost, promptCache }) {
 	const version = versionOf(name);
 	if (name.startsWith("claude-")) {

@@ -1,4 +1,4 @@
-// What `secateur replay` prints. docs/report.md says how to read it.
+// What `secateur replay` prints. docs/guides/replaying.md says how to read it.
 
 import { basename } from "node:path";
 import type { Preset } from "../core/types.ts";

@@ -1,4 +1,5 @@
 // For browsers, bundlers and Bun: carries the wasm as text, since no way of naming a file works in all of them.
+// It compiles synchronously, which Chromium has allowed on a page's main thread, up to 8 MB, since mid-2023.
 
 import base64 from "generated:wasm-base64";
 import { provide } from "../core/engine.ts";

@@ -1,3 +1,5 @@
+// Also exported as `./server`, which is what opencode loads of a package that is listed as a plugin.
+
 import "./node.ts";
 
 export * from "../adapters/opencode.ts";

@@ -1,6 +1,7 @@
 // Other extensions' `context` hooks may mask or remove messages before pruning reads them. They do so anew for each
 // request, and only in the host's working copy. So each request records what they changed, and whatever reads the
 // stored messages later, behind a compaction or after a resume, gets them as pruning last read them.
+// A hook that rewrites old messages differently for each request therefore makes the session grow by a copy of each.
 
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../host/fields.ts";

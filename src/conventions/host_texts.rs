@@ -1,4 +1,5 @@
 //! Text that a host sends in the user's name, although the user did not write it.
+//! The notices of a host that is not known here count as the user's words.
 
 use super::files;
 

@@ -1,4 +1,7 @@
 //! Whose a file is. Anyone can name a file `AGENTS.md`, so its name alone does not make it this project's rules.
+//!
+//! Where the host has not named the project's folder, a path counts as the project's unless something speaks against
+//! it. A stranger's branch that is checked out there counts too, as it does for the host.
 
 use super::files::SKILL_FILE;
 use super::paths::{self, is_absolute, names_in, resolve, within};

@@ -38,6 +38,7 @@ impl Key {
     }
 
     /// Whether `later` is this history with its oldest messages left out, but for a head that both have.
+    /// A slide goes unseen if the system prompt changes too, or if the messages get new ids.
     fn slid_to(&self, later: &Self) -> bool {
         let head = self.fingerprints.iter().zip(&later.fingerprints).take_while(|(old, new)| old == new).count();
         let opening = later.fingerprints.get(head..head + 2).filter(|_| self.purpose == later.purpose);

@@ -1,4 +1,11 @@
-//! Which steps a provider wants to find together. `docs/validity.md` has its rules.
+//! Which steps a provider wants to find together.
+//!
+//! - No provider takes a call without its results, or a result without its call.
+//! - Claude takes an async tool's result marked `running` first, and its outcome later.
+//! - A call that a program made names that program.
+//! - Gemini and Converse refuse one reply directly after another.
+//! - OpenAI refuses one `configuration_update` directly after another.
+//! - Mistral refuses a user turn after a result, and many chat templates refuse two user turns in a row.
 //!
 //! There are two kinds of tie. A *group* stays or goes whole: a call with its late results, a program with its calls.
 //! And two steps that *clash* may meet in a request only if they met in the history, so one between them must stay.

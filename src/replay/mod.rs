@@ -1,4 +1,4 @@
-//! Replays a recorded session under each policy, and bills it. `docs/replay.md` gives the method.
+//! Replays a recorded session under each policy, and bills it. `docs/measurements.md` gives the method.
 //!
 //! `sessions` reads the file, `recording` finds its requests, and `fit` sizes them. `walk` sends them once for each
 //! policy. The figures go into an `outcome`, and what the report draws into its `detail`. An `overview` sums

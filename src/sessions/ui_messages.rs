@@ -1,5 +1,6 @@
 //! The AI SDK's stored `UIMessage[]`. One assistant message holds all the steps of a run, so it becomes a reply and
 //! its results for each step, as `convertToModelMessages` has it.
+//! The file does not hold the tools, so no `toModelOutput` is applied.
 
 use std::rc::Rc;
 

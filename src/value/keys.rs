@@ -3,6 +3,7 @@
 //! Only these fields cross from JS, so a large private field costs nothing and its getter is never run.
 //! Only a message or a block of an unknown kind brings its other fields along, under `REST`, to be weighed.
 //! A history from Rust is cut down to the same fields, so that both give the same result.
+//! An unread field of a known kind is taken for private and is not weighed, so it escapes `limits.bytes`.
 
 use std::rc::Rc;
 

@@ -64,7 +64,7 @@ pub fn options(mut given: Json) -> PruneOptions {
     Value::from(given).to_options().unwrap()
 }
 
-/// The tests' own count, by the rule in `docs/reference.md`.
+/// The tests' own count, by the rule of `countMessage`: the texts, the calls' names and arguments, and 3 for each part.
 pub fn tokens_of(messages: &[Value]) -> usize {
     messages.iter().map(|message| tokens_of_content(message.get("content"))).sum()
 }

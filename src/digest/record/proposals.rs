@@ -2,6 +2,7 @@
 //!
 //! It goes by the shape of the exchange and not by its words, so that it works in any language: the model changed
 //! nothing and gave a list, the user answered briefly, and work followed.
+//! A brief "no" looks the same, but the answer stands right after the plan in the digest.
 
 use crate::conventions::ToolKind;
 use crate::digest::role::DigestRole;

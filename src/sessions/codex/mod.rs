@@ -1,4 +1,5 @@
 //! Codex's rollout files: OpenAI Responses items, between events that carry the model and the usage.
+//! A fork that only points to its parent does not hold that history, so a replay counts it with the system prompt.
 
 mod usage;
 

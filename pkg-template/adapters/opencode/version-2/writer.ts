@@ -1,5 +1,6 @@
 // Version 2 makes a note's request with the agent's system prompt and tools, which so reads from the warm cache, and
 // its hook lets us put in the messages. It runs no tool, and gives back only the text.
+// So we cannot tell what a note cost, or that its writer was cut off.
 
 import { randomUUID } from "node:crypto";
 import type { HostWriter } from "../../../notes/writer.ts";
