@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { closingLine, expectHost, type HostProgram, launchFlags, runHost } from "../cli/launcher/index.ts";
 import { complain } from "../cli/terminal.ts";
 import { type Savings, savings } from "../core/cost.ts";
-import { addSavings } from "./totals.ts";
+import { addSavings } from "./meter.ts";
 
 const CLAUDE_CODE: HostProgram = {
 	title: "Claude Code",

@@ -2,7 +2,7 @@
 // undone here, so that the plan and recall read the originals. The host's own stand, as its summary does.
 
 import type { ListedRow } from "./host.ts";
-import { isRecordRow, listedRow, type Row, textIn } from "./rows.ts";
+import { isFiller, isRecordRow, listedRow, type Row, textIn } from "./rows.ts";
 
 interface Segment {
 	parent: Segment | undefined;
@@ -52,11 +52,6 @@ export class Conversation {
 		return this.#positions.has(uuid);
 	}
 
-	/** Whether all the rows since the last compaction came with it. */
-	get isJustCompacted(): boolean {
-		return this.#segment.isOurs && this.#segment.entries.every(({ row, source }) => source || row.isRider);
-	}
-
 	/** Where the rows before a compaction are not to be had, it cannot be undone. */
 	startSegment(uuid: string, isOurs: boolean): void {
 		this.#segment = { parent: this.#segment, isOurs: isOurs && this.#entries.size > 0, entries: [] };
@@ -67,8 +62,7 @@ export class Conversation {
 	add(uuid: string, row: Row | undefined, source?: string): void {
 		const segment = this.#segment;
 		if (row?.kind === "summary" && !source) segment.isOurs = false;
-		// A made-up reply is an error message or a filler, unless it came with a compaction.
-		if (row && (source || !row.isSynthetic)) {
+		if (row) {
 			const from = source === "built" ? source : this.#entries.get(source ?? "");
 			const entry: Entry = { row, segment, source: from, isGone: false };
 			segment.entries.push(entry);
@@ -100,6 +94,7 @@ export class Conversation {
 
 	/** Its usage, if it had any, was that of another request. */
 	#insert(row: Row, index: number): void {
+		if (isFiller(row)) return;
 		const segment = this.#segment;
 		const entry = { row: { ...row, usage: undefined }, segment, source: undefined, isGone: false };
 		segment.entries.splice(index, 0, entry);
@@ -206,6 +201,7 @@ function originalOf(entry: Entry): Row | undefined {
 /** How much of the history before a segment is left, if the user went back to a prompt that the compaction had kept. */
 function rewoundTo({ entries }: Segment, history: Row[]): number {
 	const carried = entries.filter(({ row, source }) => source && !row.isRider);
+	if (carried.length > 0 && carried.every(({ isGone }) => isGone)) return 0;
 	const first = carried[carried.findLastIndex(({ isGone }) => !isGone) + 1];
 	if (first?.row.role !== "user" || first.row.kind === "result") return history.length;
 	const [original, words] = [originalOf(first), textIn(first.row.content)];

@@ -19,7 +19,7 @@ export interface Appended {
 	uuid: string;
 	/** How it came in, such as `prompt` or `tool-result`. */
 	door: string;
-	origin: { kind: string; model?: string };
+	origin: { kind: string };
 	agentId?: string;
 	message: { type: string; name?: string; role?: "user" | "assistant"; isMeta?: true; content: Block[] };
 }
@@ -39,7 +39,6 @@ export interface ApiUsage {
 	cache_read_input_tokens?: number;
 	cache_creation_input_tokens?: number;
 	ephemeral_1h_input_tokens?: number;
-	model?: string;
 }
 
 /** What we keep with a conversation. The host carries it through a resume, a fork and a rewind. */
@@ -59,7 +58,8 @@ export interface Threshold {
 
 /** What `register.ts` makes of the host's `$`. It is good for one hook. */
 export interface Host {
-	transcriptPath(): Promise<string>;
+	/** The path of its file is empty if it keeps none. */
+	session(): Promise<{ id: string; path: string }>;
 	model(): Promise<{ id: string; window: number }>;
 	rows(): Promise<ListedRow[]>;
 	stored(): Promise<Stored>;
@@ -94,6 +94,7 @@ export interface Engine {
 		write(path: string, text: string): Promise<unknown>;
 	};
 	session: {
+		id(): Promise<string>;
 		info(): Promise<{ transcriptPath: string }>;
 		model(): Promise<string>;
 		usage(): Promise<{ context: { window: number } }>;

@@ -1,22 +1,20 @@
 // What happens at each of the host's hooks. Each request is planned as in any other host. Where the plan differs from
 // what the host holds, the host is made to compact, and is given the planned rows in place of a summary.
 
-import { type Effect, savings } from "../core/cost.ts";
 import { recall } from "../core/index.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { Preset } from "../core/types.ts";
 import type { Mode } from "../host/command/index.ts";
-import { hasNewBatch } from "../host/command/status.ts";
 import { amount, printable } from "../host/command/words.ts";
 import { causeOf } from "../host/fields.ts";
 import { type HostRequest, Pruner } from "../host/pruner.ts";
 import { contentOf, shownOf } from "../host/recalled.ts";
 import type { View } from "./conversation.ts";
 import type { ApiUsage, Appended, Compacted, Compacting, Host, ListedRow } from "./host.ts";
+import { Meter } from "./meter.ts";
 import { Recorder, storedIn } from "./recorder.ts";
-import { batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
+import { type Batch, batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
 import { callsOf, type Row } from "./rows.ts";
-import { addSavings } from "./totals.ts";
 import { Trigger } from "./trigger.ts";
 
 const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
@@ -44,8 +42,7 @@ export interface Planned {
 export class Mod {
 	readonly settings: Settings;
 	readonly recorder = new Recorder();
-	saved = savings([]);
-	batches = 0;
+	readonly meter = new Meter();
 	/** The user has asked for a fold. The host takes no compaction while a command runs. */
 	hasFoldToMake = false;
 	/** What the user chose with `/secateur`, in this run and this session. */
@@ -60,9 +57,7 @@ export class Mod {
 	/** We have asked for a compaction, and the host has not put it to our hook. */
 	#isAskingToCompact = false;
 	#wasPassedOver = false;
-	#hasJustBatched = false;
-	/** The request on its way, for pricing. */
-	#sent: { effect: Effect; plan: PreparedRequest<Row> } | undefined;
+	#recallTokens: number | undefined;
 
 	constructor(settings: Settings) {
 		this.settings = settings;
@@ -98,7 +93,9 @@ export class Mod {
 	}
 
 	async #open(host: Host): Promise<void> {
-		if (await this.recorder.open(host)) [this.#chosenMode, this.#sent] = [undefined, undefined];
+		if (!(await this.recorder.open(host))) return;
+		this.#chosenMode = undefined;
+		this.meter.restart();
 	}
 
 	async beforeAppend(host: Host, event: Appended): Promise<Appended> {
@@ -154,10 +151,15 @@ export class Mod {
 		const planned = await this.plan(host);
 		const rows = this.#batchFor(planned)?.rewrite?.(held);
 		if (!rows) return undefined;
-		[this.#hasJustBatched, this.#isBehind] = [true, false];
+		this.meter.batched();
 		const { tokensBefore, tokensAfter } = planned.plan.report;
 		host.show(`${amount(tokensBefore - tokensAfter)} tokens are now set aside. See /secateur digest`);
 		return rows;
+	}
+
+	hostCompacted(rows: readonly ListedRow[]): void {
+		this.recorder.hostCompacted(rows);
+		this.meter.restart();
 	}
 
 	async beforeRequest(host: Host, agentId: string | undefined): Promise<void> {
@@ -174,21 +176,15 @@ export class Mod {
 		this.#pruner.listeners.report(planned.plan.report, planned.request.context);
 		const batch = this.#batchFor(planned);
 		this.#isBehind = batch?.rewrite !== undefined;
-		this.#sent = {
-			plan: planned.plan,
-			effect: this.#effectOf(planned.plan, batch && !batch.rewrite ? batch.addedTokens : undefined),
-		};
-		if (this.settings.isShadow ? hasNewBatch(planned.plan.report) : this.#hasJustBatched) this.batches++;
-		this.#hasJustBatched = false;
+		this.#recallTokens = planned.plan.recallTokens;
+		if (this.settings.isShadow) this.meter.sendingInShadow(planned.plan);
+		else this.meter.sending(planned.plan, this.#isBehind ? undefined : batch?.addedTokens);
 	}
 
 	async replied(host: Host, usage: ApiUsage): Promise<void> {
 		this.recorder.answered(usage);
-		if (!this.#sent) return;
-		const { isShadow, totalsPath } = this.settings;
-		const request = { usage: usageOf(usage), model: this.#sent.plan.profile, effect: this.#sent.effect, isShadow };
-		this.saved = addSavings(this.saved, savings([request]));
-		if (totalsPath) await host.write(totalsPath, JSON.stringify(this.saved));
+		this.meter.replied(usageOf(usage));
+		if (this.settings.totalsPath) await host.write(this.settings.totalsPath, JSON.stringify(this.meter.saved));
 	}
 
 	async turnEnded(host: Host): Promise<void> {
@@ -198,6 +194,7 @@ export class Mod {
 	}
 
 	async becameIdle(host: Host): Promise<void> {
+		await this.#trigger.putBack(host);
 		if (!this.hasFoldToMake) return;
 		this.hasFoldToMake = false;
 		await this.#compactBetweenTurns(host);
@@ -226,7 +223,7 @@ export class Mod {
 
 	recall(args: unknown): unknown {
 		const { earlier, head, history } = this.recorder.view();
-		const maxTokens = this.#sent?.plan.recallTokens;
+		const maxTokens = this.#recallTokens;
 		const shown = shownOf(recall([...earlier, ...head, ...history], args, { format: FORMAT, maxTokens }));
 		return contentOf(shown, ({ mimeType, data, url }) => ({
 			type: mimeType === "application/pdf" ? "document" : "image",
@@ -234,19 +231,9 @@ export class Mod {
 		}));
 	}
 
-	#batchFor({ view, mode, plan }: Planned) {
+	#batchFor({ view, mode, plan }: Planned): Batch | undefined {
 		const hasFailed = plan.report.warnings.some(({ code }) => code === "prune-failed");
 		return this.settings.isShadow || mode === "off" || hasFailed ? undefined : batchFor(view, plan);
-	}
-
-	/** What pruning did to the request that is really sent. `addedTokens` is left out if that is not the planned one. */
-	#effectOf({ effect }: PreparedRequest<Row>, addedTokens: number | undefined): Effect {
-		if (this.settings.isShadow) return effect;
-		const { tokens = 0, tokensSetAside = 0 } = effect;
-		const setAside =
-			addedTokens === undefined ? (this.#sent?.effect.tokensSetAside ?? 0) : tokensSetAside - addedTokens;
-		const unchangedTokens = this.#hasJustBatched ? 0 : undefined;
-		return { ...effect, tokens: tokens + tokensSetAside - setAside, tokensSetAside: setAside, unchangedTokens };
 	}
 }
 

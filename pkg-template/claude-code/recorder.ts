@@ -12,7 +12,7 @@ const ENDED_MODE = "<system-reminder>\nA mode that was on here has since ended.\
 
 export class Recorder {
 	#conversation = new Conversation();
-	#path: string | undefined;
+	#sessionId: string | undefined;
 	/** The rows of a compaction of ours that the host has yet to append. */
 	#expected: ListedRow[] | undefined;
 	/** From our compaction until the first row that is not of it. */
@@ -33,11 +33,11 @@ export class Recorder {
 
 	/** Reads the session's files if the host has gone to another, and says whether it had. */
 	async open(host: Host): Promise<boolean> {
-		const path = await host.transcriptPath();
-		if (path === this.#path) return false;
+		const { id, path } = await host.session();
+		if (id === this.#sessionId) return false;
 		const { transcripts = [] } = await storedIn(host);
 		this.#conversation = await readConversation(host, [...transcripts.filter((it) => it !== path), path]);
-		this.#path = path;
+		[this.#sessionId, this.#expected, this.#isCopying] = [id, undefined, false];
 		return true;
 	}
 
@@ -54,7 +54,7 @@ export class Recorder {
 		const unknown = listed.map(listedRow).filter(({ uuid }) => !this.#conversation.knows(uuid));
 		[this.#expected, this.#isCopying] = [undefined, false];
 		if (unknown.length !== expected.length) {
-			this.#path = undefined;
+			this.#sessionId = undefined;
 			return void (await this.open(host));
 		}
 		for (const [index, row] of unknown.entries()) {
@@ -68,8 +68,8 @@ export class Recorder {
 	/** A fork's file lacks what came before the last compaction, so each conversation lists the files that have it. */
 	async noteFile(host: Host): Promise<void> {
 		const { transcripts = [], ...stored } = await storedIn(host);
-		if (!this.#path || transcripts.includes(this.#path)) return;
-		await host.store({ ...stored, transcripts: [...transcripts, this.#path] });
+		const { path } = await host.session();
+		if (path && !transcripts.includes(path)) await host.store({ ...stored, transcripts: [...transcripts, path] });
 	}
 
 	expect(rows: ListedRow[] | undefined): void {

@@ -16,7 +16,7 @@ let started: Promise<Mod> | undefined;
 
 function hostOf($: Engine): Host {
 	return {
-		transcriptPath: async () => (await $.session.info()).transcriptPath,
+		session: async () => ({ id: await $.session.id(), path: (await $.session.info()).transcriptPath }),
 		model: async () => ({ id: await $.session.model(), window: (await $.session.usage()).context.window }),
 		rows: () => $.session.messages({ last: MOST_LISTED }),
 		stored: async () => fieldsOf((await $.state.get({ plugin: "secateur", key: "session" })).value),
@@ -97,7 +97,7 @@ export function register(on: On, options: Record<string, unknown>): void {
 		if (ours) return ours;
 		const result = await next(event);
 		const rows = event.agentId === undefined && "messages" in result && result.messages;
-		if (rows) await inMod($, options, (mod) => mod.recorder.hostCompacted(rows));
+		if (rows) await inMod($, options, (mod) => mod.hostCompacted(rows));
 		return result;
 	});
 

@@ -41,8 +41,7 @@ export function requestOf({ head, history }: View, { model, preset, folds }: Cho
 			model: { contextWindow: model.window },
 			overhead: { tokens: overheadOf(head, history) },
 			timeOf: ({ time }) => (Number.isFinite(time) ? time : undefined),
-			// Another model counts differently.
-			usageOf: ({ usage }) => (usage && usage.model === answered.at(-1)?.model ? reported(usage) : undefined),
+			usageOf: ({ usage }) => usage && reported(usage),
 			...(points.size > 0 && { foldBefore: (_: Row, index: number) => points.has(index) }),
 		},
 	};
@@ -98,7 +97,7 @@ export function batchFor({ head, history, held }: View, plan: PreparedRequest<Ro
 	const sent = new Set(planned.map(({ uuid }) => uuid));
 	const { rows, addedTokens } = rewriteRows({
 		held: held.map(describeHeld),
-		head: head.length,
+		head: held.filter(({ original }) => original && head.includes(original)).length,
 		planned: planned.map(describe),
 		foldedPrompts: history.filter(({ kind, uuid }) => kind === "prompt" && !sent.has(uuid)).map(describe),
 		bindsThinking: plan.profile.boundReasoning,

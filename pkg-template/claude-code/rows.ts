@@ -16,8 +16,6 @@ export interface Row {
 	isRider: boolean;
 	/** The host's name for a rider, such as `plan_mode`. */
 	name?: string | undefined;
-	/** The host or a mod made this reply up. */
-	isSynthetic?: boolean;
 	time?: number | undefined;
 	usage?: ApiUsage | undefined;
 }
@@ -43,18 +41,21 @@ export interface RowFacts extends Pick<Appended, "uuid" | "message"> {
 	/** Who sent it, if it is a prompt or was delivered in mid-turn. */
 	sender: string | undefined;
 	isSummary: boolean;
-	model: unknown;
 	time: number;
 }
 
-/** Undefined for a row that no request holds. */
-export function rowOf({ uuid, message, sender, isSummary, model, time }: RowFacts): Row | undefined {
+/** The host adds this reply to a resumed session that ends with the user's turn. It is no part of the history. */
+export const isFiller = ({ role, content }: Pick<Row, "role" | "content">): boolean =>
+	role === "assistant" && content.length === 1 && textIn(content) === "No response requested.";
+
+/** Undefined for a row that is of no use to the model. */
+export function rowOf({ uuid, message, sender, isSummary, time }: RowFacts): Row | undefined {
 	const { type, name, role, isMeta, content } = message;
-	if (!role || content.length === 0) return undefined;
+	if (!role || content.length === 0 || isFiller({ role, content })) return undefined;
 	const row = { uuid, role, content, name, time, isRider: type === "attachment" || isMeta === true };
 	if (role === "assistant") {
 		const isThinking = content.every((block) => block.type.endsWith("thinking"));
-		return { ...row, kind: isThinking ? "thinking" : "reply", isSynthetic: model === "<synthetic>" };
+		return { ...row, kind: isThinking ? "thinking" : "reply" };
 	}
 	if (isSummary) return { ...row, kind: "summary" };
 	if (content.some((block) => block.type === "tool_result")) return { ...row, kind: "result" };
@@ -70,7 +71,7 @@ export function appendedRow(event: Appended): Row | undefined {
 	const { door, origin, message } = event;
 	const sender = door === "prompt" || door === "delivery" ? origin.kind : undefined;
 	const isSummary = door === "compaction" && message.type === "user";
-	return door === "queue" ? undefined : rowOf({ ...event, sender, isSummary, model: origin.model, time: Date.now() });
+	return door === "queue" ? undefined : rowOf({ ...event, sender, isSummary, time: Date.now() });
 }
 
 /** For a row that only the host's listing tells of. Nothing says who wrote it, and its thinking cannot be read. */

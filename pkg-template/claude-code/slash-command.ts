@@ -55,7 +55,7 @@ function status(mod: Mod, planned: Planned): string {
 		window: plan.profile.contextWindow,
 		scale: plan.effect.scale ?? undefined,
 		setAside: mode === "off" ? "nothing more" : describeSetAside(plan.report),
-		saved: { ...mod.saved, batches: mod.batches, period: "in this run" },
+		saved: { ...mod.meter.saved, batches: mod.meter.batches, period: "in this run" },
 	});
 }
 

@@ -2,8 +2,8 @@
 
 import { fieldsOf } from "../host/fields.ts";
 import { Conversation } from "./conversation.ts";
-import type { ApiUsage, Host } from "./host.ts";
-import { blocksOf, callsOf, type Row, rowOf } from "./rows.ts";
+import type { Host } from "./host.ts";
+import { blocksOf, type Row, rowOf } from "./rows.ts";
 
 /** The most that the host reads at once. */
 const READ_BYTES = 4 * 1024 * 1024;
@@ -39,8 +39,7 @@ export async function readConversation(host: Host, paths: readonly string[]): Pr
 			continue;
 		}
 		if (row?.role === "user" && row.kind !== "result" && !row.isRider && !source) conversation.continueFrom(parent);
-		const isBuiltReply = row?.isSynthetic && (conversation.isJustCompacted || callsOf(row).length > 0);
-		conversation.add(uuid, row, source ?? (isBuiltReply ? "built" : undefined));
+		conversation.add(uuid, row, source);
 		if (row?.kind === "summary") conversation.preserve(afterSummary);
 	}
 	return conversation;
@@ -87,13 +86,14 @@ function parsed(text: string): Record<string, unknown> {
 function lineOf(record: Record<string, unknown>): Line | undefined {
 	const { uuid, parentUuid, copyOf } = record;
 	if (typeof uuid !== "string" || record.isSidechain) return undefined;
+	const isBuilt = record.rowSource === "hook" || fieldsOf(record.message).model === "<synthetic>";
 	const { preservedMessages } = fieldsOf(record.compactMetadata);
 	return {
 		uuid,
 		parent: typeof parentUuid === "string" ? parentUuid : undefined,
 		preserved: record.subtype === "compact_boundary" ? textsIn(fieldsOf(preservedMessages).uuids) : undefined,
-		row: record.isVirtual ? undefined : rowIn(uuid, record),
-		source: typeof copyOf === "string" ? copyOf : record.rowSource === "hook" ? "built" : undefined,
+		row: record.isVirtual || record.isApiErrorMessage ? undefined : rowIn(uuid, record),
+		source: typeof copyOf === "string" ? copyOf : isBuilt ? "built" : undefined,
 	};
 }
 
@@ -114,11 +114,9 @@ function rowIn(uuid: string, record: Record<string, unknown>): Row | undefined {
 		},
 		sender: typeof origin === "string" ? origin : undefined,
 		isSummary: record.isCompactSummary === true,
-		model: message.model,
 		time: Date.parse(String(record.timestamp)),
 	});
 	const usage = fieldsOf(message.usage);
-	if (row && message.usage)
-		row.usage = { ...usage, ...fieldsOf(usage.cache_creation), model: message.model } as ApiUsage;
+	if (row && (usage.input_tokens || usage.output_tokens)) row.usage = { ...usage, ...fieldsOf(usage.cache_creation) };
 	return row;
 }

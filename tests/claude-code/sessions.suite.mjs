@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { source } from "../pi/support/task.mjs";
-import { newMachine, RECALL, startStream } from "./support/claude.mjs";
+import { installed, newMachine, RECALL, startStream } from "./support/claude.mjs";
 import {
 	assertValid,
 	breaksIn,
@@ -175,20 +176,64 @@ describe("sessions", { concurrency: 2 }, () => {
 		assertValid(machine.ofClass("main"));
 	});
 
-	test("a session that began without us is taken up, and a subagent beside a batch is left alone", async (t) => {
+	test("a session that began without us is taken up from its first request on", async (t) => {
 		const machine = await newMachine(t);
-		const { ask, reads, last, ofClass } = machine;
-		await ask("Read these.", reads(0, 30), { command: ["claude"] });
+		await machine.ask("Read these.", machine.reads(0, 30), { command: ["claude"] });
 		// A mod reads 4 MiB at a time, and this line is longer.
-		const file = transcriptsOf(machine)[0];
+		const [file] = transcriptsOf(machine);
 		writeFileSync(file, `${JSON.stringify({ padding: "模".repeat(1_400_000) })}\n${readFileSync(file, "utf8")}`);
-		machine.subagentScript.push(...reads(100, 130));
+		await machine.ask("Go on.", [search('"module 3:"')], CONTINUE);
+		assert.ok(digestIn(machine.ofClass("main")[31]));
+		assert.match(resultIn(machine.last(), "toolu_search"), /module003/);
+	});
+
+	test("a subagent that meets the lowered threshold is not compacted", async (t) => {
+		// This mod runs before ours, and holds the main conversation's compaction until the subagent has gone on.
+		const files = {
+			"slow/.claude-plugin/plugin.json": '{ "name": "slow" }',
+			"slow/hooks/hooks.json": '{ "modules": ["./register.js"] }',
+			"slow/hooks/register.js": `export const register = (on) => on("session.compact", async ($, event, next) => {
+				if (event.agentId) return next(event);
+				await $.fs.write("compacting", "");
+				await $.process.run(["sh", "-c", "until [ -e went-on ]; do sleep 0.1; done"], { timeoutMs: 300000 });
+				return next(event);
+			});`,
+		};
+		const machine = await newMachine(t, { files });
+		const { cwd, read, reads, ofClass } = machine;
+		const whenCompacting = async () => {
+			while (!existsSync(join(cwd, "compacting"))) await sleep(50);
+			return read(102);
+		};
+		const goOn = () => {
+			writeFileSync(join(cwd, "went-on"), "");
+			return { text: "Nothing found." };
+		};
+		machine.subagentScript.push(...reads(100, 102), whenCompacting, goOn);
 		const delegate = { call: "Agent", input: { description: "Look", prompt: "Look.", run_in_background: true } };
-		await ask("Go on.", [delegate, ...reads(30, 58), search('"module 3:"')], CONTINUE);
-		assert.ok(digestIn(ofClass("main")[31]), "the first request of the resumed session is pruned");
-		assert.ok(breaksIn(ofClass("main")).length >= 2);
-		assert.match(resultIn(last(), "toolu_search"), /module003/);
-		assert.deepEqual([ofClass("subagent").length, breaksIn(ofClass("subagent")), ofClass("compaction")], [31, [], []]);
+		const command = ["claude", "--plugin-dir=slow", `--plugin-dir=${join(await installed(), "pkg/claude-code")}`];
+		await machine.ask("Read these.", [delegate, ...reads(0, 30)], { command });
+		assert.ok(digestIn(machine.last()));
+		assert.deepEqual(
+			[ofClass("subagent").length, breaksIn(ofClass("subagent")).length, ofClass("compaction").length],
+			[4, 0, 0],
+		);
+	});
+
+	test("a cache of one hour is priced as one, and /clear leaves nothing to recall", async (t) => {
+		const priceOfFold = async (env) => {
+			const machine = await newMachine(t, { env });
+			const stream = startStream(t, machine, ["--no-session-persistence"]);
+			await stream.ask("Read these.", machine.reads(0, 6));
+			const [, requests] = (await stream.ask("/secateur fold")).match(/earned back in (\d+)/);
+			await stream.ask("Go on.");
+			assert.ok(digestIn(machine.last()));
+			await stream.ask("/clear");
+			await stream.ask("Anew.", [search('"module 3:"')]);
+			assert.doesNotMatch(everythingIn(machine.last()), /Read these|module003/);
+			return Number(requests);
+		};
+		assert.ok((await priceOfFold({ ENABLE_PROMPT_CACHING_1H: "1" })) > (await priceOfFold({})));
 	});
 
 	test("after a refusal for length the host's own compaction goes ahead", async (t) => {

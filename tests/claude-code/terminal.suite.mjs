@@ -113,10 +113,13 @@ describe("in the terminal", { concurrency: 2, skip }, () => {
 		await terminal.ask("Read these.", reads(0, 36));
 		assert.equal(breaksIn(machine.ofClass("main")).length, 0);
 		await terminal.shows(/batches wait for the end of a turn.*tokens are now set aside/s);
-		await terminal.ask("Go on.", reads(36, 38));
+		await run(terminal, "/exit", /secateur: .* requests/);
+
+		const resumed = await startTerminal(t, machine, ["--continue"]);
+		await resumed.ask("Go on.", reads(36, 38));
 		const second = last();
 		assert.ok(digestIn(second));
-		await terminal.ask("And on.");
+		await resumed.ask("And on.");
 		assert.ok(isExtension(last(), second));
 		assertValid(machine.ofClass("main"));
 		assert.equal(machine.ofClass("compaction").length, 0);

@@ -43,7 +43,8 @@ export async function newMachine(t, { env, files = {}, window = 1_000_000 } = {}
 				? (queue.shift() ?? { text: "Done." })
 				: { text: "<summary>The host's own summary.</summary>" };
 			const answer = typeof next === "function" ? await attempt(next, request) : next;
-			return { thinking: { text: "", signature: request.prefixes.at(-1).hash }, ...answer };
+			const isCachedForAnHour = request.prefixes.some(({ block }) => block.cache_control?.ttl === "1h");
+			return { thinking: { text: "", signature: request.prefixes.at(-1).hash }, isCachedForAnHour, ...answer };
 		},
 	});
 	t.after(server.close);
@@ -144,12 +145,11 @@ export async function startTerminal(t, machine, args = []) {
 	const command = [join(machine.bin, "sh"), "-c", 'secateur claude "$@"; read line', "sh", ...args];
 	const terminal = startTmux(t, machine, command, { rows: 120, prompt: /^❯/ });
 	await terminal.shows(/^❯/m);
-	let turns = 0;
 	return {
 		...terminal,
 		/** Gives the screen once the turn has ended. */
 		async ask(prompt, answers = []) {
-			const ending = `That ends turn ${++turns}.`;
+			const ending = `That ends the turn from request ${machine.server.requests.length}.`;
 			machine.script.push(...answers, { text: ending });
 			await terminal.enter(prompt);
 			return terminal.shows((screen) => screen.includes(ending) && !screen.includes("esc to interrupt"));

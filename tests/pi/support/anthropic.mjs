@@ -33,6 +33,9 @@ export async function startAnthropic({ reply, note, summarise = () => ({ text: "
 		request.answer = answer;
 		if (answer.error) return fail(response, answer);
 		request.usage = useCache(cache, request);
+		if (answer.isCachedForAnHour) {
+			request.usage.cache_creation = { ephemeral_1h_input_tokens: request.usage.cache_creation_input_tokens };
+		}
 		stream(response, request, requests.length);
 	});
 	await once(server.listen(0, "127.0.0.1"), "listening");
