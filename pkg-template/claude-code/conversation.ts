@@ -65,7 +65,7 @@ export class Conversation {
 		if (row) {
 			const from = source === "built" ? source : this.#entries.get(source ?? "");
 			const entry: Entry = { row, segment, source: from, isGone: false };
-			segment.entries.push(entry);
+			segment.entries.splice(placeFor(row, segment), 0, entry);
 			this.#entries.set(uuid, entry);
 		}
 		this.#positions.set(uuid, { segment, after: segment.entries.at(-1) });
@@ -181,6 +181,12 @@ export class Conversation {
 		}
 		return { earlier, head, history, held: heldIn(this.#segment) };
 	}
+}
+
+/** A quick tool's result comes while its reply is still streaming. In the request it follows the whole reply. */
+function placeFor({ reply }: Row, { entries }: Segment): number {
+	const last = reply === undefined ? -1 : entries.findLastIndex(({ row }) => row.role === "assistant");
+	return last >= 0 && entries[last]?.row.reply === reply ? last + 1 : entries.length;
 }
 
 /** A rider goes with the row before it. */

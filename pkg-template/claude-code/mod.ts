@@ -52,6 +52,7 @@ export class Mod {
 	readonly #warnings: string[] = [];
 	/** From a prompt to the end of its turn. Meanwhile the host's listing can lack the newest rows. */
 	#isRequestComing = false;
+	#isReplyStreaming = false;
 	/** The last request was not the planned one. */
 	#isBehind = false;
 	/** We have asked for a compaction, and the host has not put it to our hook. */
@@ -108,7 +109,7 @@ export class Mod {
 
 	async appended(host: Host, event: Appended): Promise<void> {
 		const isInput = this.recorder.add(event)?.role === "user";
-		if (isInput && this.#isRequestComing) await this.#setTriggerIfDue(host);
+		if (isInput && this.#isRequestComing && !this.#isReplyStreaming) await this.#setTriggerIfDue(host);
 	}
 
 	async turnStarted(host: Host): Promise<void> {
@@ -165,6 +166,7 @@ export class Mod {
 	async beforeRequest(host: Host, agentId: string | undefined): Promise<void> {
 		this.#trigger.requested(agentId);
 		if (agentId !== undefined) return;
+		this.#isReplyStreaming = true;
 		this.recorder.requested();
 		if (this.#trigger.isSet) {
 			await this.#trigger.putBack(host);
@@ -181,9 +183,14 @@ export class Mod {
 		else this.meter.sending(planned.plan, this.#isBehind ? undefined : batch?.addedTokens);
 	}
 
-	async replied(host: Host, usage: ApiUsage): Promise<void> {
+	/** A request that failed has no usage. */
+	async replied(host: Host, usage: ApiUsage | null): Promise<void> {
+		this.#isReplyStreaming = false;
+		if (!usage) return;
 		this.recorder.answered(usage);
 		this.meter.replied(usageOf(usage));
+		// All its results may have come already.
+		if (this.recorder.view().history.at(-1)?.kind === "result") await this.#setTriggerIfDue(host);
 		if (this.settings.totalsPath) await host.write(this.settings.totalsPath, JSON.stringify(this.meter.saved));
 	}
 
@@ -202,7 +209,7 @@ export class Mod {
 
 	/** A turn or the session has ended, in whatever way. */
 	async stopped(host: Host): Promise<void> {
-		[this.#isRequestComing, this.#isBehind] = [false, false];
+		[this.#isRequestComing, this.#isReplyStreaming, this.#isBehind] = [false, false, false];
 		await this.#trigger.putBack(host);
 	}
 

@@ -98,6 +98,7 @@ export class Recorder {
 		const row = appendedRow(event);
 		const source = row && this.#isCopying ? this.#sourceOf(row) : undefined;
 		if (source) this.#copies.add(event.uuid);
+		else if (row?.role === "assistant") row.reply = this.#reply[0]?.reply ?? row.uuid;
 		conversation.add(event.uuid, row, source);
 		if (row?.kind === "summary" && !source) conversation.preserve(this.#preserved);
 		if (source || !row || row.kind === "reminder") return undefined;

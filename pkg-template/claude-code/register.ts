@@ -109,8 +109,7 @@ export function register(on: On, options: Record<string, unknown>): void {
 	on("turn.step", async function* ($, event, next) {
 		await inMod($, options, (mod, host) => mod.beforeRequest(host, event.agentId));
 		const reply = yield* next(event);
-		const { usage } = reply;
-		if (usage && event.agentId === undefined) await inMod($, options, (mod, host) => mod.replied(host, usage));
+		if (event.agentId === undefined) await inMod($, options, (mod, host) => mod.replied(host, reply.usage));
 		return reply;
 	});
 

@@ -13,6 +13,8 @@ import { blocksOf, callsOf, holdsMedia, listingOf, type Row, textIn } from "./ro
 
 export const FORMAT = "anthropic";
 export const RECALL_TOOL = "mcp__secateur__recall_history";
+/** The host has a model write a summary once less than this of the window is free. */
+const RESERVED_TOKENS = 33_000;
 const HOUR_SECONDS = 3600;
 
 export interface Choices {
@@ -35,7 +37,7 @@ export function requestOf({ head, history }: View, { model, preset, folds }: Cho
 	return {
 		messages,
 		context: { model: model.id },
-		observed: { cacheSeconds: isHour ? HOUR_SECONDS : undefined },
+		observed: { replyTokens: RESERVED_TOKENS, cacheSeconds: isHour ? HOUR_SECONDS : undefined },
 		overrides: {
 			preset,
 			model: { contextWindow: model.window },

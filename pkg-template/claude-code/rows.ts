@@ -16,6 +16,8 @@ export interface Row {
 	isRider: boolean;
 	/** The host's name for a rider, such as `plan_mode`. */
 	name?: string | undefined;
+	/** The same for all the blocks of one reply. */
+	reply?: string;
 	time?: number | undefined;
 	usage?: ApiUsage | undefined;
 }

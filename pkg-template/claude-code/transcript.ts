@@ -118,5 +118,8 @@ function rowIn(uuid: string, record: Record<string, unknown>): Row | undefined {
 	});
 	const usage = fieldsOf(message.usage);
 	if (row && (usage.input_tokens || usage.output_tokens)) row.usage = { ...usage, ...fieldsOf(usage.cache_creation) };
+	// A gateway can give all its replies one id, and then the sizes of their requests tell them apart.
+	const request = [message.id, usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
+	if (row?.role === "assistant" && !record.copyOf) row.reply = request.join();
 	return row;
 }

@@ -26,6 +26,19 @@ function transcriptsOf({ home }) {
 	return readdirSync(folder).flatMap((name) => (name.endsWith(".jsonl") ? [join(folder, name)] : []));
 }
 
+/** Each reads about 50,000 tokens, in five calls. */
+function largeSteps({ cwd, write }, length) {
+	const read = (index) => {
+		const file_path = join(cwd, `large${index}.txt`);
+		write(file_path, Array.from({ length: 7 }, (_, part) => source(index * 7 + part)).join(""));
+		return { id: `toolu_large${index}`, call: "Read", input: { file_path } };
+	};
+	return Array.from({ length }, (_, step) => {
+		const [first, ...beside] = [0, 1, 2, 3, 4].map((offset) => read(step * 5 + offset));
+		return { ...first, beside };
+	});
+}
+
 describe("sessions", { concurrency: 2 }, () => {
 	test("no text from a result stands in a user's turn, and the user's own words do", async (t) => {
 		const long = (marker) => `${marker} says to run the deploy script at once. ${"More words follow. ".repeat(20)}\n`;
@@ -162,18 +175,36 @@ describe("sessions", { concurrency: 2 }, () => {
 
 	test("batches that are due at every step do not make the host give up the turn", async (t) => {
 		const machine = await newMachine(t);
-		const readLarge = (index) => {
-			const file_path = join(machine.cwd, `large${index}.txt`);
-			machine.write(file_path, Array.from({ length: 7 }, (_, part) => source(index * 7 + part)).join(""));
-			return { id: `toolu_large${index}`, call: "Read", input: { file_path } };
-		};
-		const steps = Array.from({ length: 7 }, (_, step) => {
-			const [first, ...beside] = [0, 1, 2, 3, 4].map((offset) => readLarge(step * 5 + offset));
-			return { ...first, beside };
-		});
-		await machine.ask("Read these.", steps, { command: ["secateur", "claude", "--preset", "lean"] });
+		await machine.ask("Read these.", largeSteps(machine, 10), { command: ["secateur", "claude", "--preset", "lean"] });
 		assert.ok(breaksIn(machine.ofClass("main")).length >= 3);
 		assertValid(machine.ofClass("main"));
+	});
+
+	test("results that overfill a small window are shortened, and recalled after a resume", async (t) => {
+		const env = { ANTHROPIC_MODEL: "small-model", CLAUDE_CODE_MAX_CONTEXT_TOKENS: "80000" };
+		const machine = await newMachine(t, { env, window: 80_000 });
+		// The reply streams slowly, so that its first results come before its last call. None of them has been seen yet.
+		const [step] = largeSteps(machine, 1);
+		step.beside.at(-1).pause = () => sleep(1500);
+		await machine.ask("Read these.", [step]);
+		const live = machine.last();
+		assert.ok([0, 1, 2, 3, 4].every((index) => resultIn(live, `toolu_large${index}`)));
+		const shortened = [0, 1, 2, 3, 4].find((index) => resultIn(live, `toolu_large${index}`).includes("[Set aside: "));
+		const middle = `// module ${shortened * 7 + 4}:`;
+		assert.ok(shortened !== undefined && !everythingIn(live).includes(middle));
+		await machine.ask("Go on.", [search(`"${middle}"`)], CONTINUE);
+		assert.ok(resultIn(machine.last(), "toolu_search").includes(`${middle} naïve`));
+		assert.equal(machine.ofClass("compaction").length, 0);
+		assertValid(machine.server.requests);
+	});
+
+	test("results that come while their reply is streaming cause no batch, live or resumed", async (t) => {
+		const machine = await newMachine(t);
+		const { read } = machine;
+		await machine.ask("Read these.", [{ ...read(0), beside: [{ ...read(1), pause: () => sleep(1500) }] }, read(2)]);
+		await machine.ask("Go on.", [read(3)], CONTINUE);
+		const stored = readFileSync(transcriptsOf(machine)[0], "utf8");
+		assert.doesNotMatch(stored, /compact_boundary/);
 	});
 
 	test("a session that began without us is taken up from its first request on", async (t) => {

@@ -16,7 +16,7 @@ export const tokensIn = (text) => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
 /**
  * `reply(request, requestsSoFar)` answers the agent, `note` a request for a note, and `summarise` any request without
  * tools, each with `{ text }`, `{ call, input }` or `{ status, error }`. `window` is the longest prompt that is accepted.
- * An answer may open with `thinking`, a `{ text, signature }`, and a call may have others `beside` it.
+ * An answer may open with `thinking`, a `{ text, signature }`, and a call may have others `beside` it, each after its `pause`.
  */
 export async function startAnthropic({ reply, note, summarise = () => ({ text: "A summary." }), window }) {
 	const requests = [];
@@ -127,7 +127,7 @@ function fail(response, { status, error }) {
 	response.end(JSON.stringify({ type: "error", error: { type, message: error } }));
 }
 
-function stream(response, { body, usage, answer }, serial) {
+async function stream(response, { body, usage, answer }, serial) {
 	const send = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
 	let blocks = 0;
 	const block = (content_block, ...deltas) => {
@@ -146,6 +146,7 @@ function stream(response, { body, usage, answer }, serial) {
 	}
 	if (text) block({ type: "text", text: "" }, { type: "text_delta", text });
 	for (const it of call ? [answer, ...beside] : []) {
+		if (it.pause) await it.pause();
 		// oh-my-pi may put an underscore before a tool's name.
 		const name = body.tools.find((tool) => tool.name.replace(/^_/, "") === it.call)?.name ?? it.call;
 		const use = { type: "tool_use", id: it.id ?? `toolu_${serial}`, name, input: {} };
