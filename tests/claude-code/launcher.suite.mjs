@@ -42,6 +42,24 @@ describe("the command and the plugin", { concurrency: 2 }, () => {
 		assert.match((await machine.run("secateur", ["claude", "plugin", "list"])).stdout, /secateur/);
 	});
 
+	test("the preset is the flag's, else the session's, else the plugin's, and off makes no batch", async (t) => {
+		const machine = await newMachine(t);
+		const settings = { pluginConfigs: { secateur: { options: { preset: "careful" } } } };
+		machine.write(join(machine.home, ".claude/settings.json"), JSON.stringify(settings));
+		const args = ["--continue"];
+		const mode = async (...flags) => {
+			const { stdout } = await machine.ask("/secateur", [], { args, command: ["secateur", "claude", ...flags] });
+			return stdout.match(/^secateur: (\w+)/)[1];
+		};
+		await machine.ask("Hello.");
+		assert.equal(await mode(), "careful");
+		await machine.ask("/secateur off", [], { args });
+		await machine.ask("Read these.", machine.reads(0, 32), { args });
+		assert.deepEqual([digestIn(machine.last()), await mode(), await mode("--preset", "lean")], ["", "off", "lean"]);
+		await machine.ask("Go on.", [], { args, command: ["secateur", "claude", "--preset", "lean"] });
+		assert.ok(digestIn(machine.last()));
+	});
+
 	test("a signal in mid-request reaches the host", async (t) => {
 		const machine = await newMachine(t);
 		const child = machine.start("secateur", ["claude", "-p", "Wait."]);
