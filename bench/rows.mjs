@@ -140,7 +140,7 @@ export const GROUPS = {
 
 	*size() {
 		const wasm = readFileSync(new URL(import.meta.resolve("secateur/secateur.wasm")));
-		yield { work: "The wasm", figure: wasm.length / 1e6, unit: " MB", target: ["≤", 2.85] };
-		yield { work: "The wasm, gzipped", figure: gzipSync(wasm).length / 1e6, unit: " MB", target: ["≤", 1.45] };
+		yield { work: "The wasm", figure: wasm.length / 1e6, unit: " MB", target: ["≤", 2.78] };
+		yield { work: "The wasm, gzipped", figure: gzipSync(wasm).length / 1e6, unit: " MB", target: ["≤", 1.44] };
 	},
 };

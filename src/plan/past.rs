@@ -44,8 +44,6 @@ impl<'a> Past<'a> {
     }
 
     /// The item, without its links to what came later.
-    // Inlined, only the fields that a caller reads are copied.
-    #[inline(always)]
     pub fn item(self, index: ItemIndex) -> Item {
         let mut item = self.transcript.items[self.seen(index)];
         item.partner.take_if(|partner| *partner >= self.boundary.item);

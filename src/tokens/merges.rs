@@ -32,8 +32,6 @@ pub struct Table {
 }
 
 impl Table {
-    // Inlined, this loop would make V8 spend its first milliseconds optimising the caller.
-    #[inline(never)]
     pub fn open(planes: &Planes, pilots: &'static [u8; BUCKETS]) -> Self {
         let (mut slots, mut of_bytes) = (zeroed::<_, SLOTS>(), zeroed::<_, { 1 << 16 }>());
         for at in 0..MERGE_COUNT {
@@ -58,8 +56,7 @@ impl Merges for Table {
     fn of_tokens(&self, left: u32, right: u32) -> u32 {
         let key = key(left, right);
         let entry = self.slots[slot(key, self.pilots[bucket(key)])];
-        // V8 may turn a select into a branch, so a mismatch sets every bit instead.
-        (entry as u32 | u32::from(entry >> TOKEN_BITS != key).wrapping_neg()) & NO_TOKEN
+        if entry >> TOKEN_BITS == key { entry as u32 & NO_TOKEN } else { NO_TOKEN }
     }
 }
 

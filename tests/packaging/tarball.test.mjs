@@ -65,9 +65,9 @@ test("no file names a folder of the machine that built it", () => {
 
 test("the wasm is within its budget", () => {
 	const wasm = read("pkg/secateur.wasm");
-	assert.ok(wasm.length <= 2_850_000, `${wasm.length} bytes`);
+	assert.ok(wasm.length <= 2_780_000, `${wasm.length} bytes`);
 	const gzipped = gzipSync(wasm, { level: 9 }).length;
-	assert.ok(gzipped <= 1_450_000, `${gzipped} bytes gzipped`);
+	assert.ok(gzipped <= 1_440_000, `${gzipped} bytes gzipped`);
 });
 
 test("the command is installed, and its report carries uPlot's licence", async () => {
