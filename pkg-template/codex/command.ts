@@ -1,16 +1,18 @@
 // `secateur codex`: runs Codex behind a proxy that prunes its requests and serves recall.
 
+import { randomBytes } from "node:crypto";
 import { closingLine, expectHost, type HostProgram, launchFlags, runHost } from "../cli/launcher/index.ts";
 import { complain, reasonOf, UsageError } from "../cli/terminal.ts";
 import { type CodexArguments, flagsFor, readArguments, withFlags } from "./arguments.ts";
+import { restoringForCommands } from "./environment.ts";
 import { bypassFor, Network, proxyFor } from "./network.ts";
-import { hidingFromCommands, OWN_CARRIER, type Provider, providerIn, webUrl } from "./provider.ts";
+import { BORROWED_CARRIER, OWN_CARRIER, type Provider, providersIn, webUrl } from "./provider.ts";
 import { LOOPBACK, startProxy } from "./proxy.ts";
 import { recallOverridesFor } from "./recall-server.ts";
 import { Session } from "./session.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { askForSettings, readSettings, type Settings } from "./settings.ts";
 import { pathFor } from "./upstream.ts";
-import { workspaceFinder } from "./workspaces.ts";
+import { Workspaces } from "./workspaces.ts";
 
 const CODEX: HostProgram = {
 	title: "Codex",
@@ -19,13 +21,17 @@ const CODEX: HostProgram = {
 	install: "npm install --global @openai/codex@latest",
 };
 
+const PASSED_BY =
+	"no request came to secateur, so nothing was pruned. If the model answered, the requests went past it, straight to " +
+	"a provider that a wrapper script, an administrator or a resumed thread chose";
+
 interface Launch {
 	hostArgs: string[];
 	codexArgs: CodexArguments;
 	shadow: boolean;
 	chosen: URL | undefined;
 	settings: Settings;
-	provider: Provider;
+	providers: Provider[];
 }
 
 export async function codexCommand(args: string[]): Promise<number> {
@@ -35,7 +41,7 @@ export async function codexCommand(args: string[]): Promise<number> {
 	const codexArgs = readArguments(hostArgs);
 	if (!codexArgs.runsThread) return runHost(CODEX, hostArgs);
 
-	const found = await findProvider(codexArgs).catch((cause): undefined => {
+	const found = await findProviders(codexArgs, chosen).catch((cause): undefined => {
 		// Without the proxy, requests would go to another server than the one that the user named.
 		if (chosen) throw new Error(`Codex cannot be sent to --upstream: ${reasonOf(cause)}`, { cause });
 		complain(`Codex runs unpruned: ${reasonOf(cause)}`);
@@ -49,7 +55,7 @@ export async function codexCommand(args: string[]): Promise<number> {
 		? runBehindProxy({ ...found, hostArgs, codexArgs, shadow, chosen }, session)
 		: runHost(CODEX, hostArgs));
 	for (const warning of warnings) complain(warning);
-	complain(closingLine(await session.saved(), shadow));
+	complain(found && !session.wasAsked ? PASSED_BY : closingLine(await session.saved(), shadow));
 	return code;
 }
 
@@ -62,42 +68,42 @@ function chosenUpstream(text: string | undefined): URL | undefined {
 }
 
 /** Throws, with the reason, where the proxy cannot stand before the provider. */
-async function findProvider(args: CodexArguments): Promise<Pick<Launch, "settings" | "provider">> {
+async function findProviders(args: CodexArguments, chosen?: URL): Promise<Pick<Launch, "settings" | "providers">> {
 	if (args.bypassFlag) throw new Error(`with --${args.bypassFlag} its requests do not pass through secateur`);
-	const settings = await readSettings(args);
+	const settings = chosen ? readSettings(args) : await askForSettings(args);
 	const env = { ...process.env, ...bypassFor(LOOPBACK, { ...process.env, ...settings.dotenv }), ...settings.dotenv };
 	if (proxyFor(new URL(`http://${LOOPBACK}`), env)) throw new Error(`NO_PROXY in its .env lacks ${LOOPBACK}`);
-	return { settings, provider: providerIn(settings) };
+	return { settings, providers: providersIn(settings) };
 }
 
-async function runBehindProxy({ hostArgs, codexArgs, shadow, chosen, settings, provider }: Launch, session: Session) {
+async function runBehindProxy({ hostArgs, codexArgs, shadow, chosen, settings, providers }: Launch, session: Session) {
 	const env = { ...process.env, ...settings.dotenv };
-	const carriers = [OWN_CARRIER, provider.carrier];
 	const accountsUrl = settings.config.chatgpt_base_url as string | undefined;
-	const ended = new AbortController();
-	const workspaceOf = workspaceFinder(flagsFor(accountsUrl ? { chatgpt_base_url: accountsUrl } : {}), ended.signal);
-	const route = {
-		session,
-		network: new Network(env),
-		upstream: { chosen, configured: provider.baseUrl, isBuiltIn: provider.isBuiltIn, accountsUrl, workspaceOf },
-		ownHeaders: {
-			[provider.carrier.header]: env[provider.carrier.variable]?.trim() || undefined,
-			[OWN_CARRIER.header]: undefined,
-		},
-	};
-	const proxy = await startProxy(route, pathFor(chosen ?? provider.baseUrl, settings.hasChatGptLogin));
-	const overrides = {
-		...provider.overridesFor(proxy.modelUrl),
-		...hidingFromCommands(settings, carriers),
+	const workspaces = new Workspaces(accountsUrl);
+	const workspaceOf = (account: string) => workspaces.of(account);
+	const routes = providers.map(({ baseUrl: configured, isBuiltIn, overridesFor }, index) => ({
+		path: `/${index}${pathFor(chosen ?? configured, settings.hasChatGptLogin)}`,
+		upstream: { chosen, configured, isBuiltIn, accountsUrl, workspaceOf },
+		overridesFor,
+	}));
+	const secret = randomBytes(32).toString("hex");
+	const proxy = await startProxy(
+		{ session, network: new Network(env), secret, ownProject: env[BORROWED_CARRIER.variable]?.trim() || undefined },
+		new Map(routes.map(({ path, upstream }) => [path, upstream])),
+	);
+	const carriers = [OWN_CARRIER, ...providers.map(({ carrier }) => carrier)];
+	const secrets = Object.fromEntries(carriers.map(({ variable }) => [variable, secret]));
+	const changedEnv = { ...secrets, ...bypassFor(LOOPBACK, env) };
+	const flags = [
+		...routes.map(({ path, overridesFor }) => overridesFor(proxy.origin + path)),
+		restoringForCommands(settings, Object.keys(changedEnv), env),
 		// Packing a whole history for the way to us would only take time.
-		...(!shadow && { ...recallOverridesFor(proxy.recallUrl), "features.enable_request_compression": false }),
-	};
-	const secrets = Object.fromEntries(carriers.map(({ variable }) => [variable, proxy.secret]));
-	const args = withFlags(hostArgs, [...flagsFor(overrides), ...codexArgs.standaloneFlags]);
+		shadow ? {} : { ...recallOverridesFor(proxy.recallUrl), "features.enable_request_compression": false },
+	].flatMap(flagsFor);
 	try {
-		return await runHost(CODEX, args, { ...secrets, ...bypassFor(LOOPBACK, env) });
+		return await runHost(CODEX, withFlags(hostArgs, [...flags, ...codexArgs.standaloneFlags]), changedEnv);
 	} finally {
-		ended.abort();
 		proxy.close();
+		await workspaces.close();
 	}
 }

@@ -1,4 +1,4 @@
-// The provider that Codex has been set to use, and the settings that put the proxy before it.
+// The providers that Codex may use, and the settings that put the proxy before each.
 
 import { fieldsOf } from "../host/fields.ts";
 import type { Overrides } from "./arguments.ts";
@@ -12,7 +12,7 @@ export interface Carrier {
 
 export const OWN_CARRIER: Carrier = { header: "x-secateur-secret", variable: "SECATEUR_SECRET" };
 /** The built-in provider takes no new header, so this one is borrowed. The proxy puts the user's own value back. */
-const BORROWED_CARRIER: Carrier = { header: "openai-project", variable: "OPENAI_PROJECT" };
+export const BORROWED_CARRIER: Carrier = { header: "openai-project", variable: "OPENAI_PROJECT" };
 /** These sign their requests, or choose their own address. */
 const CLOUD_PROVIDER = /^(amazon-bedrock|gcp$)/;
 
@@ -25,14 +25,29 @@ export interface Provider {
 	overridesFor(proxyUrl: string): Overrides;
 }
 
-/** Throws where requests would pass the proxy by, or where it cannot know that it would send them as Codex does. */
-export function providerIn({ config, enforced, requirements, dotenv }: Settings): Provider {
+/**
+ * The chosen provider comes first. The others follow, since a resumed thread goes back to the one that it began with.
+ * Throws where the chosen one's requests would pass the proxy by, or where it might not send them as Codex does.
+ */
+export function providersIn(settings: Settings): Provider[] {
+	const { config, enforced, requirements } = settings;
 	const isEnforced = ["model_provider", "model_providers", "openai_base_url"].some((key) => key in enforced);
 	if (isEnforced || requirements.modelProvider || requirements.modelProviders) {
 		throw new Error("an administrator has fixed its provider");
 	}
 	if (fieldsOf(requirements.application).network) throw new Error("an administrator limits where it may connect");
-	const id = String(config.model_provider ?? "openai");
+	const chosen = String(config.model_provider ?? "openai");
+	return [...new Set([chosen, "openai", ...Object.keys(fieldsOf(config.model_providers))])].flatMap((id) => {
+		try {
+			return providerOf(id, settings);
+		} catch (error) {
+			if (id === chosen) throw error;
+			return [];
+		}
+	});
+}
+
+function providerOf(id: string, { config, dotenv }: Settings): Provider {
 	const provider = id === "openai" ? builtIn(config) : custom(id, fieldsOf(fieldsOf(config.model_providers)[id]));
 	const { variable } = provider.carrier;
 	if (variable in dotenv) throw new Error(`its .env sets ${variable}; set that in your shell instead`);
@@ -70,13 +85,4 @@ function custom(id: string, { base_url: baseUrl, aws }: Table): Provider {
 export function webUrl(value: unknown, name: string): URL {
 	if (/^https?:\/\//i.test(String(value)) && URL.canParse(String(value))) return new URL(String(value));
 	throw new Error(`${name} must be an http or https URL`);
-}
-
-/** The settings that keep the secret from the model's commands. They get the user's own value, if they would have. */
-export function hidingFromCommands({ config }: Settings, carriers: Carrier[]): Overrides {
-	const { set, inherit = "all", exclude, filters } = fieldsOf(config.shell_environment_policy);
-	const inheritsAll = inherit === "all" && !exclude && !filters;
-	const variables = carriers.map(({ variable }) => variable).filter((variable) => !(variable in fieldsOf(set)));
-	const ownValueOf = (variable: string) => (inheritsAll && process.env[variable]) || "";
-	return Object.fromEntries(variables.map((name) => [`shell_environment_policy.set.${name}`, ownValueOf(name)]));
 }

@@ -1,11 +1,12 @@
 // Passes one request on to the upstream, and its reply back as it comes.
 
-import { once } from "node:events";
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { reasonOf } from "../cli/terminal.ts";
 import type { Network } from "./network.ts";
+import { OWN_CARRIER } from "./provider.ts";
+import { isRedirect, type Outgoing, send } from "./redirects.ts";
 import type { Session } from "./session.ts";
 import { type Upstream, type UpstreamSettings, upstreamFor } from "./upstream.ts";
 import { usageIn } from "./usage.ts";
@@ -20,8 +21,9 @@ export interface Route {
 	session: Session;
 	network: Network;
 	upstream: UpstreamSettings;
-	/** What the headers that carry the secret would have held without us. */
-	ownHeaders: Record<string, string | undefined>;
+	secret: string;
+	/** The user's own value of the variable that we borrow for the secret. */
+	ownProject: string | undefined;
 }
 
 /** `path` is what follows the proxy's own address. */
@@ -39,19 +41,30 @@ export async function relay(route: Route, path: string, request: IncomingMessage
 			...(body.length > 0 && { "content-length": body.length }),
 			...(turn?.pruned && { "content-encoding": undefined }),
 		};
-		const outgoing = open(route, upstream, path, request, headers, hungUp.signal).end(body);
-		const [reply] = (await once(outgoing, "response")) as [IncomingMessage];
-		response.sendDate = false;
-		const replyHeaders = pairsOf(reply).filter(([name]) => !CONNECTION_HEADER.test(name));
-		response.writeHead(reply.statusCode ?? 502, reply.statusMessage, replyHeaders.flat()).flushHeaders();
-		// If either side breaks off, so does the other.
-		pipeline(reply, response, () => {});
+		const first = { ...outgoingFor(route, upstream, path, request, headers), body };
+		const reply = await send(first, (next) => open(route, next, hungUp.signal), !upstream.refusesRedirects);
+		passBack(reply, response);
 		turn?.replied(usageIn(reply));
 	} catch (error) {
-		if (hungUp.signal.aborted || response.headersSent) return void response.destroy();
+		// Node sets the status's text as it starts a head, and a second head would be mixed with that one.
+		if (hungUp.signal.aborted || response.statusMessage !== undefined) return void response.destroy();
 		const message = `secateur could not reach the provider: ${reasonOf(error)}`;
 		response.writeHead(502, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
 	}
+}
+
+function passBack(reply: IncomingMessage, response: ServerResponse): void {
+	const isLength = (name: string) => /^content-length$/i.test(name);
+	const isLeftOut = (name: string) =>
+		CONNECTION_HEADER.test(name) || isLength(name) || (isRedirect(reply) && /^location$/i.test(name));
+	const headers = pairsOf(reply).filter(([name]) => !isLeftOut(name));
+	// Chunks overrule a length. It comes last, since Node decodes a content-disposition that follows it.
+	if (!reply.headers["transfer-encoding"]) headers.push(...pairsOf(reply).filter(([name]) => isLength(name)));
+	response.sendDate = false;
+	// An empty write sends the head byte for byte, where `flushHeaders` would encode it as UTF-8.
+	response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers.flat()).write(Buffer.alloc(0));
+	// If either side breaks off, so does the other.
+	pipeline(reply, response, () => {});
 }
 
 /** The upstream may have closed an idle connection while we were pruning. Node must see that, or it would use it. */
@@ -69,11 +82,12 @@ export async function relayUpgrade(route: Route, path: string, request: Incoming
 	socket.on("close", () => hungUp.abort());
 	try {
 		const headers = { connection: "Upgrade", upgrade: request.headers.upgrade };
-		open(route, await upstreamFor(request.headers, route.upstream), path, request, headers, hungUp.signal)
+		const upstream = await upstreamFor(request.headers, route.upstream);
+		open(route, outgoingFor(route, upstream, path, request, headers), hungUp.signal)
 			.on("error", () => socket.destroy())
 			.on("response", (reply) => refuseUpgrade(socket, `${reply.statusCode} ${reply.statusMessage}`))
 			.on("upgrade", (reply, other, start) => {
-				socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headOf(reply).join("")}\r\n`);
+				socket.write(`HTTP/1.1 101 Switching Protocols\r\n${headOf(reply).join("")}\r\n`, "latin1");
 				socket.write(start);
 				pipeline(socket, other, socket, () => {});
 			})
@@ -84,24 +98,32 @@ export async function relayUpgrade(route: Route, path: string, request: Incoming
 }
 
 export function refuseUpgrade(socket: Duplex, status: string): void {
-	socket.end(`HTTP/1.1 ${status}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n`);
+	socket.end(`HTTP/1.1 ${status}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n`, "latin1");
 }
 
-function open(
-	{ network, ownHeaders }: Route,
+function outgoingFor(
+	{ secret, ownProject }: Route,
 	{ baseUrl, headers: added }: Upstream,
 	path: string,
 	request: IncomingMessage,
 	changed: OutgoingHttpHeaders,
-	signal: AbortSignal,
-): ClientRequest {
-	const passed = Object.entries(request.headers).filter(([name]) => !CONNECTION_HEADER.test(name));
-	const all = { ...Object.fromEntries(passed), ...ownHeaders, ...added, ...changed };
+): Outgoing {
+	const passed = Object.entries(request.headers)
+		.filter(([name]) => !CONNECTION_HEADER.test(name) && name !== OWN_CARRIER.header)
+		.map(([name, value]) => [name, value === secret ? ownProject : value]);
+	const all: OutgoingHttpHeaders = { ...Object.fromEntries(passed), ...added, ...changed };
 	const headers = Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
-	// The path is given apart from the URL, so that nothing in it can change the host.
-	const query = baseUrl.search && (path.includes("?") ? `&${baseUrl.search.slice(1)}` : baseUrl.search);
-	const target = baseUrl.pathname.replace(/\/$/, "") + path + query;
-	const outgoing = network.request(baseUrl, { method: request.method, path: target, headers, signal, maxHeaderSize });
+	// The path and the query are set apart, so that nothing in them can change the host.
+	const [pathname = "", query] = path.split(/\?(.*)/s);
+	const url = new URL(baseUrl);
+	url.pathname = baseUrl.pathname.replace(/\/$/, "") + pathname;
+	url.search = [query, baseUrl.search.slice(1)].filter(Boolean).join("&");
+	return { url, method: request.method, headers };
+}
+
+function open({ network }: Route, { url, method, headers }: Outgoing, signal: AbortSignal): ClientRequest {
+	// Codex takes lines that end in a bare LF, and a length beside chunks. Node does so only with this parser.
+	const outgoing = network.request(url, { method, headers, signal, maxHeaderSize, insecureHTTPParser: true });
 	// A connection that breaks in mid-reply is reported here too.
 	return outgoing.on("error", () => {});
 }

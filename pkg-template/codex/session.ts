@@ -3,7 +3,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { prepareBody, recallFromBodies } from "../core/body.ts";
 import { type Answered, type Savings, savings } from "../core/cost.ts";
-import { type PruneOptions, type PruneReport, type RecallResult, recallTool } from "../core/index.ts";
+import { type PruneOptions, type RecallResult, recallTool } from "../core/index.ts";
 import type { Usage } from "../host/events.ts";
 import { fieldsOf } from "../host/fields.ts";
 import { Listeners, type Warn } from "../host/listeners.ts";
@@ -16,8 +16,24 @@ const format = "openai-responses";
 const REVIEWER = /^guardian/;
 /** The share of the window at which Codex alone would have compacted. The saving is measured against that. */
 const COMPACTED_AT = 0.9;
-/** The core's own advice names an option that Codex's user does not have. */
-const UNKNOWN_MODEL = "its prices and its window are a guess; set model_context_window in Codex's config.toml";
+/**
+ * The core's warnings that concern Codex's user, each as a heading and a sentence. Its own words are for a programmer.
+ * It takes a subagent's share of its parent's history for a window that slides, so that warning is not here.
+ */
+const UNREAD: Warning = ["some steps were not pruned", "this secateur does not know their kind, but a newer one may"];
+const WARNINGS: Partial<Record<string, Warning>> = {
+	"unknown-model": [
+		"the model is unknown",
+		"its prices and its window are a guess; set model_context_window in Codex's config.toml",
+	],
+	"unknown-content": UNREAD,
+	"unread-history": UNREAD,
+	"already-pruned": ["a thread held a digest already", "what that digest replaced cannot be recalled"],
+	"user-words-dropped": ["your oldest messages are out of the model's view", "it can still recall them"],
+	"over-limit": ["a request was too long even when pruned", "the instructions and the newest step are never set aside"],
+};
+
+type Warning = [heading: string, sentence: string];
 
 export interface Turn {
 	/** What to send in place of the body, not packed. Left out, the request goes as it came. */
@@ -27,6 +43,8 @@ export interface Turn {
 }
 
 export class Session {
+	/** Whether any request for a provider came to the proxy, answered or not. */
+	wasAsked = false;
 	readonly listeners: Listeners<undefined>;
 	readonly #options: PruneOptions;
 	readonly #isShadow: boolean;
@@ -71,20 +89,13 @@ export class Session {
 		});
 		const { report, effect, profile, recallTokens } = prepared;
 		const model = { ...profile, contextWindow: Math.round(profile.contextWindow * COMPACTED_AT) };
-		this.#warnOf(report);
+		for (const warning of report.warnings.map(({ code }) => WARNINGS[code]))
+			if (warning) this.listeners.log(...warning);
 		if (!isShadow) this.#remember(headers, body, recallTokens);
 		return {
 			pruned: isShadow ? undefined : pruned,
 			replied: (usage) => void this.#answered.push(usage.then((usage) => usage && { usage, model, effect, isShadow })),
 		};
-	}
-
-	#warnOf(report: PruneReport): void {
-		// A subagent starts with a part of its parent's history, which the core takes for a window that slides.
-		const warnings = report.warnings
-			.filter(({ code }) => code !== "sliding-window")
-			.map((warning) => (warning.code === "unknown-model" ? { ...warning, message: UNKNOWN_MODEL } : warning));
-		this.listeners.report({ ...report, warnings }, undefined);
 	}
 
 	#remember(headers: IncomingHttpHeaders, body: Uint8Array, recallTokens: number): void {

@@ -31,6 +31,8 @@ export interface Upstream {
 	headers: Record<string, string>;
 	/** Only OpenAI's own API is known to take them. ChatGPT's server refuses them, also behind a gateway. */
 	takesMarkers: boolean;
+	/** Codex keeps a workspace's requests on that workspace's server. */
+	refusesRedirects?: boolean;
 }
 
 /** It goes by the request's own headers, since the user can log in or out while Codex runs. */
@@ -43,7 +45,8 @@ export async function upstreamFor(headers: IncomingHttpHeaders, settings: Upstre
 		return { baseUrl, headers: {}, takesMarkers: isOpenAi };
 	}
 	const baseUrl = chosen ?? configured ?? new URL(CHATGPT);
-	const isChatGpt = !chosen && (baseUrl.href === CHATGPT || baseUrl.origin === new URL(accountsUrl).origin);
+	const isOnAccountsServer = baseUrl.href === CHATGPT || baseUrl.origin === new URL(accountsUrl).origin;
+	const isChatGpt = !chosen && hasChatGptPath(baseUrl) && isOnAccountsServer;
 	const workspace = isChatGpt ? await workspaceOf(String(account)) : undefined;
 	if (!workspace) return { baseUrl, headers: {}, takesMarkers: false };
 	const { backendOrigin, accountRoutingOverride: region } = workspace;
@@ -51,14 +54,17 @@ export async function upstreamFor(headers: IncomingHttpHeaders, settings: Upstre
 		baseUrl: new URL(baseUrl.pathname, backendOrigin),
 		headers: region === "NO_CONSTRAINT" ? {} : { "x-openai-account-routing-override": region },
 		takesMarkers: false,
+		refusesRedirects: true,
 	};
 }
+
+const hasChatGptPath = ({ pathname }: URL): boolean => pathname.replace(/\/+$/, "").endsWith(CHATGPT_PATH);
 
 /**
  * The path of the proxy's address. Codex knows some providers by a piece of their URL, so it has the upstream's host.
  * It leaves the rest out, which may hold a key.
  */
 export function pathFor(baseUrl: URL | undefined, hasChatGptLogin: boolean): string {
-	const isChatGpt = baseUrl ? baseUrl.pathname.replace(/\/$/, "").endsWith(CHATGPT_PATH) : hasChatGptLogin;
+	const isChatGpt = baseUrl ? hasChatGptPath(baseUrl) : hasChatGptLogin;
 	return `/${encodeURIComponent(baseUrl?.hostname ?? "openai")}${isChatGpt ? CHATGPT_PATH : "/v1"}`;
 }

@@ -1,10 +1,11 @@
 // The real Codex behind the packed command: its logins, its settings, shadow and compaction.
 
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { filesIn } from "../support/sandbox.mjs";
+import { startTmux, skip as withoutTmux } from "../support/tmux.mjs";
 import { newCertificates } from "./support/certificates.mjs";
 import { lastResult, recall, say, serve, shell, startProvider } from "./support/provider.mjs";
 import { codexSandbox, configFor, KEY } from "./support/sandbox.mjs";
@@ -52,7 +53,12 @@ test("a ChatGPT login goes to its workspace's server, with no markers, packed or
 	const replies = bigSteps(12);
 	const workspace = await startProvider(t, inTurn(replies), { tls });
 	const account = { id: "account-1", workspace_backend_origin: workspace.origin, account_routing_override: "us" };
-	const other = (url) => (url.endsWith("/accounts/check") ? { accounts: [account] } : undefined);
+	// Our own first look-ups fail. They are told from Codex's by the name that we give its server.
+	let failures = 2;
+	const other = (url, { originator, "user-agent": agent }) => {
+		if (!url.endsWith("/accounts/check") || (/secateur/.test(originator + agent) && failures-- > 0)) return undefined;
+		return { accounts: [account] };
+	};
 	const chatGpt = await startProvider(t, undefined, { tls, other });
 	const env = { CODEX_API_KEY: undefined, CODEX_CA_CERTIFICATE: authority };
 	const box = codexSandbox(configFor({ ...chatGpt, url: `${chatGpt.origin}/backend-api/codex` }), { env });
@@ -64,7 +70,11 @@ test("a ChatGPT login goes to its workspace's server, with no markers, packed or
 	const tokens = { id_token: token, access_token: token, refresh_token: "fake", account_id: account.id };
 	box.write("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
 
+	box.wrap('exec "$real" "$@"');
 	await succeeds(box.exec([...FULL_ACCESS, "Count."]));
+	assert.ok(failures < 0);
+	// One server is asked for the settings, and one for the workspace.
+	assert.equal(readFileSync(join(box.cwd, "calls"), "utf8").match(/app-server/g).length, 2);
 	assert.ok(has("<session-digest")(workspace.requests.at(-1)));
 	await succeeds(box.exec(["--enable", "enable_request_compression", "resume", "--last", "Again."]));
 	assert.ok(has("<session-digest")(workspace.requests.at(-1)));
@@ -120,6 +130,82 @@ http_headers = { x-team = "blue" }
 		assert.match(stderr, /secateur: nothing saved yet in 1 request\n$/);
 		assert.ok(has("recall_history")(ours) && !has("prompt_cache_breakpoint")(ours));
 	}
+});
+
+const ownProvider = (url) => `[model_providers.own]\nname = "Own"\nbase_url = "${url}"\nenv_key = "OWN_KEY"\n`;
+
+test("--upstream finds the provider in a profile or a flag, also behind a wrapper script", async (t) => {
+	const [configured, named] = [await startProvider(t), await startProvider(t)];
+	const box = codexSandbox(configFor(configured), { env: { OWN_KEY: "own-key" } });
+	box.write("work.config.toml", `model_provider = "own"\n${ownProvider(configured.url)}`);
+	box.write("plain.config.toml", "");
+	const inline = `model_providers.z = { name = "Z", base_url = "${configured.url}", env_key = "OWN_KEY" }`;
+	const exec = (...args) => succeeds(box.exec([...args, "Hello."], ["--upstream", named.url]));
+	await exec("-p", "work");
+	await exec("-c", "model_provider=z", "-c", inline);
+	box.wrap('exec "$real" --profile plain "$@"');
+	await exec();
+	const keys = named.requests.map(({ headers }) => headers.authorization.replace("Bearer ", ""));
+	assert.deepEqual([keys, configured.requests], [["own-key", "own-key", KEY], []]);
+});
+
+test("a thread resumed in the terminal goes through the proxy to its own provider", {
+	skip: withoutTmux,
+}, async (t) => {
+	const [chosen, own] = [await startProvider(t), await startProvider(t, inTurn([say("First."), say("Second.")]))];
+	const box = codexSandbox("", { env: { OWN_KEY: "own-key", OPENAI_PROJECT: "proj_own" } });
+	const trust = `[projects."${box.cwd}"]\ntrust_level = "trusted"\n`;
+	box.write("config.toml", filesIn(box.codexHome)["config.toml"] + configFor(chosen) + ownProvider(own.url) + trust);
+	box.write("auth.json", JSON.stringify({ OPENAI_API_KEY: KEY }));
+	const [, id] = (await succeeds(box.execAlone(["-c", "model_provider=own", "Hello."]))).stderr.match(/id: (\S+)/);
+	const terminal = startTmux(t, box, ["sh", "-c", `secateur codex resume ${id} Again.; cat`]);
+	await terminal.shows(/Second\./);
+	terminal.press("C-d");
+	await terminal.shows(/secateur: nothing saved yet in 1 request/);
+	const { authorization, "openai-project": project, "x-secateur-secret": secret } = own.requests[1].headers;
+	assert.deepEqual([authorization, project, secret, chosen.requests], ["Bearer own-key", undefined, undefined, []]);
+});
+
+test("redirects end as they do for Codex alone", async (t) => {
+	const seen = [];
+	const note = ({ method, url, headers }) => seen.push([method, url, headers.authorization, headers["openai-project"]]);
+	const far = await startProvider(t, (request) => note({ method: "POST", ...request }) && say("Done."));
+	const near = await serve(t, (request, response) => {
+		const next = { "/v1/responses": "/v2/responses", "/v2/responses": `${near.origin}/v3/responses` }[request.url];
+		if (request.method !== "POST") return response.writeHead(426).end();
+		note(request);
+		request.resume().on("end", () => response.writeHead(307, { location: next ?? `${far.url}/responses` }).end());
+	});
+	const box = codexSandbox(configFor({ origin: far.origin, url: `${near.origin}/v1` }));
+	await succeeds(box.execAlone(["Hello."]));
+	const alone = seen.splice(0);
+	assert.match((await succeeds(box.exec(["Hello."]))).stderr, /in 1 request\n$/);
+	assert.deepEqual(seen, alone);
+	const key = `Bearer ${KEY}`;
+	assert.deepEqual(
+		seen.map(([, , authorization]) => authorization),
+		[key, key, key, undefined],
+	);
+});
+
+test("the model's commands get the user's own environment", async (t) => {
+	const provider = await startProvider(t, ({ body }) =>
+		body.input.at(-1).output ? say("Done.") : shell("env | grep -iE '^(no_proxy|openai|secateur|own_)'"),
+	);
+	const box = codexSandbox(configFor(provider), { env: { OWN_KEY: "own-key" } });
+	async function seenWith(env) {
+		await succeeds(box.exec([...FULL_ACCESS, "Look."], ["--shadow", "--upstream", provider.url], { env }));
+		return lastResult(provider.requests.at(-1)).trim().split("\n").sort();
+	}
+	assert.deepEqual(await seenWith({ no_proxy: "a.test" }), ["OWN_KEY=own-key", "no_proxy=a.test"]);
+	// A project's own list must still hide the key.
+	mkdirSync(join(box.cwd, ".codex"));
+	writeFileSync(join(box.cwd, ".codex/config.toml"), 'shell_environment_policy.exclude = ["OWN_*"]\n');
+	box.write(
+		"config.toml",
+		`${filesIn(box.codexHome)["config.toml"]}[projects."${box.cwd}"]\ntrust_level = "trusted"\n`,
+	);
+	assert.deepEqual(await seenWith({ NO_PROXY: "*" }), ["NO_PROXY=*", "OPENAI_PROJECT=", "SECATEUR_SECRET="]);
 });
 
 test("shadow changes nothing that is sent", async (t) => {

@@ -2,12 +2,14 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
+import { startTmux, skip as withoutTmux } from "../support/tmux.mjs";
 import { newCertificates } from "./support/certificates.mjs";
 import { idleCodex, launchIdle, longBody, textOf } from "./support/idle.mjs";
 import { eventOf, serve, startProvider } from "./support/provider.mjs";
@@ -49,6 +51,10 @@ test("it answers only the Codex that it started", async (t) => {
 		for (const headers of refused) assert.equal((await launch.send(url, longBody(1), headers)).statusCode, 403);
 	}
 	assert.equal(provider.requests.length, 0);
+	assert.match(
+		await textOf(await launch.post("", { "openai-project": "proj_1" })),
+		/wrapper script sets OPENAI_PROJECT/,
+	);
 	assert.equal((await launch.post(longBody(1))).statusCode, 200);
 	assert.ok(!launch.codex.args.join(" ").includes(launch.codex.env.OPENAI_PROJECT));
 });
@@ -85,6 +91,22 @@ test("what passes", async (t) => {
 		);
 		assert.deepEqual([reply.statusCode, reply.statusMessage, reply.rawHeaders.slice(0, 8)], [429, "Slow", headers]);
 		assert.deepEqual(Buffer.concat(await reply.toArray()), packed);
+	});
+
+	await t.test("a head that is not ASCII byte for byte, and the loose framing that Codex takes", async () => {
+		const head =
+			"HTTP/1.1 400 Ошибка\r\ncontent-length: 2\r\nx-note: café\r\ncontent-disposition: a; filename=日本\r\n";
+		const raw = (text) => exchange(longBody(1), {}, ({ socket }) => socket.end(text));
+		const { reply } = await raw(`${head}connection: close\r\n\r\nno`);
+		const texts = [reply.statusMessage, reply.headers["x-note"], reply.headers["content-disposition"]];
+		const decoded = texts.map((text) => Buffer.from(text, "latin1").toString());
+		assert.deepEqual([...decoded, await textOf(reply)], ["Ошибка", "café", "a; filename=日本", "no"]);
+		for (const text of [
+			"HTTP/1.1 200 OK\nconnection: close\ncontent-length: 2\n\nok",
+			"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 1\r\ntransfer-encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n",
+		]) {
+			assert.equal(await textOf((await raw(text)).reply), "ok");
+		}
 	});
 
 	await t.test("a stream, each piece before the next is written, and a break in it as a break", async () => {
@@ -163,6 +185,61 @@ test("what passes", async (t) => {
 		assert.match(lines[0], /^secateur: pruning a request failed: the body is not JSON in UTF-8 with its history in/);
 		assert.match(lines[1], /^secateur: (saved .*|nothing saved yet) in 2 requests/);
 	});
+});
+
+test("Codex is never left to follow a redirect", async (t) => {
+	let requests = 0;
+	const { origin } = await serve(t, (_, response) => response.writeHead(308, { location: `/${++requests}` }).end());
+	const reply = await (await launchIdle(t, origin)).post(longBody(1));
+	assert.deepEqual([reply.statusCode, reply.headers.location, requests], [502, undefined, 11]);
+	assert.match(await textOf(reply), /too many redirects/);
+});
+
+test("warnings are in words for Codex's user", async (t) => {
+	const { post, exit } = await launchIdle(t, (await startProvider(t)).origin);
+	await textOf(await post(JSON.stringify({ input: [{ type: "new_kind", text: "word ".repeat(5000) }] })));
+	const { stderr } = await exit();
+	assert.match(stderr, /^secateur: some steps were not pruned: this secateur does not know their kind/m);
+	assert.doesNotMatch(stderr, /convert the history|unread-history/);
+});
+
+test("a codex that does not answer for its settings", { concurrency: true }, async (t) => {
+	const STUBBORN = `trap '' TERM; sleep 600 & echo $! > pid; wait`;
+	function boxWith(server) {
+		const box = codexSandbox("");
+		box.wrap(`case "$*" in --version) echo 0.177.4;; *app-server) ${server};; *) exit 7;; esac`);
+		const read = (name) => (existsSync(join(box.cwd, name)) ? readFileSync(join(box.cwd, name), "utf8").trim() : "");
+		// A process that nobody has reaped yet has no command line.
+		const isLeft = async () => /sleep 600/.test((await box.run("ps", ["-o", "args=", "-p", read("pid")])).stdout);
+		return { ...box, read, isLeft, calls: () => read("calls").split("\n") };
+	}
+	await Promise.all([
+		t.test("is not asked with --upstream", async () => {
+			const box = boxWith(STUBBORN);
+			const { code } = await box.exec(["Hello."], ["--upstream", (await startProvider(t)).url]);
+			assert.deepEqual([code, box.calls().map((call) => call.split(" ")[0])], [7, ["--version", "exec"]]);
+		}),
+		t.test("runs unpruned, with its own reason and the remedy", async () => {
+			const box = boxWith("echo '{no JSON'; echo no such flag >&2");
+			const { code, stderr } = await box.exec(["Hello."]);
+			assert.deepEqual([code, box.calls().at(-1)], [7, "exec --skip-git-repo-check Hello."]);
+			assert.match(stderr, /runs unpruned: .*\(no such flag\)\. .* --upstream URL/);
+		}),
+		t.test("is killed at the deadline", async () => {
+			const box = boxWith(STUBBORN);
+			const { code, stderr } = await box.exec(["Hello."]);
+			assert.deepEqual([code, await box.isLeft()], [7, false]);
+			assert.match(stderr, /gave no answer in 8 seconds/);
+		}),
+		t.test("is killed at a signal", async () => {
+			const box = boxWith(STUBBORN);
+			const child = box.start("secateur", ["codex"]);
+			while (!box.read("pid") && child.exitCode === null) await sleep(20);
+			assert.ok(await box.isLeft());
+			child.kill("SIGTERM");
+			assert.deepEqual([(await child.ended).signal, await box.isLeft(), box.calls().length], ["SIGTERM", false, 2]);
+		}),
+	]);
 });
 
 test("the window in the user's settings is the limit", async (t) => {
@@ -254,7 +331,7 @@ test("the launcher", async (t) => {
 		assert.deepEqual([...codex.args.slice(0, 3), ...codex.args.slice(-2)], theirs);
 		const { code, stdout, stderr } = await exit(7);
 		assert.deepEqual([code, stdout.split("\n").length], [7, 2]);
-		assert.equal(stderr, "secateur: saw no answered request, so nothing was pruned\n");
+		assert.match(stderr, /^secateur: no request came to secateur, .* went past it, .* a resumed thread chose\n$/);
 	});
 
 	for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
@@ -269,6 +346,30 @@ test("the launcher", async (t) => {
 			await assert.rejects(post(""), { code: "ECONNREFUSED" });
 		});
 	}
+
+	await t.test(
+		"in a terminal, gives the host Ctrl-C once, and a SIGINT of its own",
+		{ skip: withoutTmux },
+		async (t) => {
+			const box = codexSandbox("", { codex: idleCodex, env: { PRINTS_SIGNALS: "1" } });
+			const terminal = startTmux(t, box, ["secateur", "codex", "--upstream", origin], { columns: 4000, rows: 20 });
+			const [, host] = (await terminal.shows(/"pid":\d+}/)).match(/"pid":(\d+)}/);
+			const launcher = Number((await box.run("ps", ["-o", "ppid=", "-p", host])).stdout);
+			const countIn = (screen) => screen.split("SIGINT").length - 1;
+			const interrupts = [
+				() => terminal.press("C-c"),
+				() => process.kill(launcher, "SIGINT"),
+				() => terminal.press("C-c"),
+			];
+			for (const [before, interrupt] of interrupts.entries()) {
+				interrupt();
+				await terminal.shows((screen) => countIn(screen) > before);
+				// A second copy would follow the first at once.
+				await sleep(300);
+				assert.equal(countIn(terminal.screen()), before + 1);
+			}
+		},
+	);
 
 	await t.test("adds nothing where it cannot prune, and says so unless there was nothing to prune", async (t) => {
 		const cases = [

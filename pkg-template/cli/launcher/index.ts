@@ -2,4 +2,4 @@
 
 export { closingLine, type Saved } from "./closing-line.ts";
 export { type LaunchFlags, launchFlags } from "./flags.ts";
-export { expectHost, type HostProgram, runHost } from "./program.ts";
+export { expectHost, type HostProgram, runHost, stoppingOnSignal } from "./program.ts";

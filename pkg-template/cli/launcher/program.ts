@@ -3,9 +3,9 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { isatty } from "node:tty";
 import { promisify } from "node:util";
 import { reasonOf } from "../terminal.ts";
+import { startWitness } from "./witness.ts";
 
 export interface HostProgram {
 	/** As the user knows it, such as "Codex". */
@@ -39,13 +39,20 @@ export async function expectHost({ title, command, leastVersion, install }: Host
  * it and can clean up. If a signal ended the host, the same signal ends this process once its work is done.
  */
 export async function runHost({ command }: HostProgram, args: string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
-	const isInTerminal = [0, 1, 2].some(isatty);
-	const passOn = (signal: NodeJS.Signals): void => {
-		if (!isInTerminal || !KEYBOARD_SIGNALS.includes(signal)) host.kill(signal);
+	let askWitness = startWitness();
+	const passOn = async (signal: NodeJS.Signals): Promise<void> => {
+		if (host.exitCode !== null || host.signalCode !== null) return;
+		if (KEYBOARD_SIGNALS.includes(signal)) {
+			const hostHasIt = askWitness();
+			askWitness = startWitness();
+			if (await hostHasIt) return;
+		}
+		host.kill(signal);
 	};
 	for (const signal of PASSED_SIGNALS) process.on(signal, passOn);
 	const host = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...env } });
-	const [code, signal] = (await once(host, "exit")) as [number | null, NodeJS.Signals | null];
+	const exit = once(host, "exit").finally(() => askWitness());
+	const [code, signal] = (await exit) as [number | null, NodeJS.Signals | null];
 	// Last in line, so that the other listeners for the exit have run.
 	process.once("beforeExit", () =>
 		process.once("exit", () => {
@@ -54,4 +61,20 @@ export async function runHost({ command }: HostProgram, args: string[], env: Nod
 		}),
 	);
 	return signal ? 128 + constants.signals[signal] : (code ?? 0);
+}
+
+/** Waits for `work`. A signal calls `stop`, and ends this process only once `work` has cleaned up. */
+export async function stoppingOnSignal<T>(work: () => Promise<T>, stop: () => void): Promise<T> {
+	let received: NodeJS.Signals | undefined;
+	const onSignal = (signal: NodeJS.Signals): void => {
+		received = signal;
+		stop();
+	};
+	for (const signal of PASSED_SIGNALS) process.on(signal, onSignal);
+	try {
+		return await work();
+	} finally {
+		for (const signal of PASSED_SIGNALS) process.off(signal, onSignal);
+		if (received) process.kill(process.pid, received);
+	}
 }

@@ -11,6 +11,7 @@ if (args.includes("--version")) {
 } else if (args.includes("app-server")) {
 	spawnSync(fileURLToPath(new URL("../host/node_modules/.bin/codex", import.meta.url)), args, { stdio: "inherit" });
 } else {
+	if (process.env.PRINTS_SIGNALS) process.on("SIGINT", (name) => console.error(name));
 	process.stdin.on("data", (code) => process.exit(Number(code)));
 	console.log(JSON.stringify({ args, env: process.env, pid: process.pid }));
 }

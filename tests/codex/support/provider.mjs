@@ -63,7 +63,7 @@ export async function startProvider(t, script = () => say("Done."), { tls, other
 		const bytes = Buffer.concat(await request.toArray());
 		if (!/\/responses(\?|$)/.test(url)) {
 			others.push({ url, headers });
-			const json = other?.(url);
+			const json = other?.(url, headers);
 			return response.writeHead(json ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(json));
 		}
 		const body = JSON.parse(Buffer.from(headers["content-encoding"] === "zstd" ? decompress(bytes) : bytes));

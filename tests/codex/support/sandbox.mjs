@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { installTarball } from "../../support/index.mjs";
@@ -28,6 +28,12 @@ export function codexSandbox(config, { env, codex = realCodex } = {}) {
 		...box,
 		codexHome,
 		write,
+		/** Puts a shell script in the place of `codex`. In it `real` is the real one. Its calls go in the file `calls`. */
+		wrap(script) {
+			const path = join(box.bin, "codex");
+			rmSync(path);
+			writeFileSync(path, `#!/bin/sh\nreal='${realCodex}'\necho "$*" >> calls\n${script}\n`, { mode: 0o755 });
+		},
 		exec: (args, ours = [], options) => box.run("secateur", ["codex", ...ours, ...execArgs(args)], options),
 		execAlone: (args) => box.run("codex", execArgs(args)),
 	};
