@@ -112,6 +112,10 @@ export class Conversation {
 		return candidates.find((entry) => !copied.has(entry) && isSame(entry))?.row.uuid;
 	}
 
+	holds(isMatch: (row: Row) => boolean): boolean {
+		return liveIn(this.#segment).some(({ row }) => isMatch(row));
+	}
+
 	/** Whether the host has ended the mode that this reminder announces, as `plan_mode_exit` ends `plan_mode`. */
 	hasEnded(mode: string): boolean {
 		const told = [...this.#entries.values()].filter(({ source, isGone }) => !source && !isGone);
@@ -211,8 +215,11 @@ function rewoundTo({ entries }: Segment, history: Row[]): number {
 	const first = carried[carried.findLastIndex(({ isGone }) => !isGone) + 1];
 	if (first?.row.role !== "user" || first.row.kind === "result") return history.length;
 	const [original, words] = [originalOf(first), textIn(first.row.content)];
+	// The words of a long prompt are cut short at this mark.
+	const [opening = ""] = words.split("\n[…]\n");
+	const opensWords = (text: string) => words.startsWith(text) || (opening !== words && text.startsWith(opening));
 	const index = history.findLastIndex((row) =>
-		original ? row === original : row.kind === "prompt" && words.startsWith(textIn(row.content)),
+		original ? row === original : row.kind === "prompt" && opensWords(textIn(row.content)),
 	);
 	// A line of our own stands for no prompt. Nothing is then given up.
 	return index < 0 ? history.length : index;

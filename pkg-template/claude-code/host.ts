@@ -110,6 +110,7 @@ type Step = AsyncGenerator<unknown, { usage: ApiUsage | null }>;
 export interface On {
 	(name: "session.start" | "session.end" | "turn.start" | "turn.complete", hook: Hook<InLoop>): unknown;
 	(name: "session.state", matcher: { status: "idle" }, hook: Hook<unknown>): unknown;
+	(name: "classic.PostToolBatch", hook: Hook<{ agent_id?: string }>): unknown;
 	(name: "ui.render", matcher: { component: string[] }, hook: Hook<Drawn>): unknown;
 	(name: "session.append", hook: Hook<Appended, Partial<Appended>>): unknown;
 	(name: "session.compact", hook: Hook<Compacting, Compacted>): unknown;

@@ -7,6 +7,13 @@ import type { Usage } from "../host/events.ts";
 
 type Plan = Pick<PreparedRequest<unknown>, "effect" | "profile" | "report">;
 
+/** What the mod leaves for `secateur claude` to print. Under `claude -p` nothing else shows its warnings. */
+export interface Totals {
+	saved: Savings;
+	batches: number;
+	warnings: string[];
+}
+
 export class Meter {
 	saved = savings([]);
 	batches = 0;

@@ -11,14 +11,15 @@ import { type HostRequest, Pruner } from "../host/pruner.ts";
 import { contentOf, shownOf } from "../host/recalled.ts";
 import type { View } from "./conversation.ts";
 import type { ApiUsage, Appended, Compacted, Compacting, Host, ListedRow } from "./host.ts";
-import { Meter } from "./meter.ts";
+import { Meter, type Totals } from "./meter.ts";
 import { Recorder, storedIn } from "./recorder.ts";
 import { type Batch, batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
 import { callsOf, type Row } from "./rows.ts";
 import { Trigger } from "./trigger.ts";
 
 const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
-const NO_MID_TURN = "Claude Code did not compact when asked. Is auto-compact turned off?";
+const NO_MID_TURN = "batches wait for the end of a turn, and `claude -p` gets none";
+const DID_NOT_COMPACT = "Claude Code did not compact when asked. Is auto-compact turned off?";
 /** The doors by which a row can be the first after the host was idle. */
 const OPENING_DOORS = ["prompt", "command"];
 
@@ -50,6 +51,7 @@ export class Mod {
 	readonly #pruner: Pruner<Row>;
 	readonly #trigger = new Trigger();
 	readonly #warnings: string[] = [];
+	#warningsShown = 0;
 	/** From a prompt to the end of its turn. Meanwhile the host's listing can lack the newest rows. */
 	#isRequestComing = false;
 	#isReplyStreaming = false;
@@ -58,18 +60,20 @@ export class Mod {
 	/** We have asked for a compaction, and the host has not put it to our hook. */
 	#isAskingToCompact = false;
 	#wasPassedOver = false;
+	#wasTriggerLifted = false;
 	#recallTokens: number | undefined;
 
 	constructor(settings: Settings) {
 		this.settings = settings;
-		const warn = (what: string, error: unknown) => this.#warnings.push(`${what}: ${causeOf(error)}`);
+		const warn = (what: string, error: unknown) => this.#warnings.push(printable(`${what}: ${causeOf(error)}`));
 		this.#pruner = new Pruner(FORMAT, { recall: RECALL_TOOL, shadow: settings.isShadow }, warn);
 	}
 
 	/** Runs our part of a hook. If that fails the user is told once, and the host goes on as it would without us. */
 	async guard<T>(host: Host, work: () => T | Promise<T>): Promise<T | undefined> {
 		const result = await this.#pruner.guard<T | undefined>(undefined, work);
-		for (const warning of this.#warnings.splice(0)) host.show(printable(warning));
+		for (const warning of this.#warnings.slice(this.#warningsShown)) host.show(warning);
+		this.#warningsShown = this.#warnings.length;
 		return result;
 	}
 
@@ -104,7 +108,7 @@ export class Mod {
 			this.#isRequestComing = event.door === "prompt";
 			await this.catchUp(host);
 		}
-		return this.recorder.withoutEndedMode(event);
+		return this.recorder.withoutRepeat(this.recorder.withoutEndedMode(event));
 	}
 
 	async appended(host: Host, event: Appended): Promise<void> {
@@ -115,6 +119,18 @@ export class Mod {
 	async turnStarted(host: Host): Promise<void> {
 		[this.#isRequestComing, this.hasFoldToMake] = [true, false];
 		await this.#open(host);
+	}
+
+	/** The user's hooks run between the last result and the request. They must not inherit a lowered threshold. */
+	async beforeUsersHooks(host: Host): Promise<void> {
+		this.#wasTriggerLifted ||= this.#trigger.isSet;
+		await this.#trigger.putBack(host);
+	}
+
+	async afterUsersHooks(host: Host): Promise<void> {
+		if (!this.#wasTriggerLifted) return;
+		this.#wasTriggerLifted = false;
+		await this.#setTriggerIfDue(host);
 	}
 
 	/** The host decides whether to compact just after the last row of a request is appended. */
@@ -172,7 +188,7 @@ export class Mod {
 			await this.#trigger.putBack(host);
 			this.#trigger.ended({ madeBatch: false });
 		}
-		if (this.#trigger.hasFailed) this.#pruner.listeners.log("batches wait for the end of a turn", NO_MID_TURN);
+		if (this.#trigger.hasFailed) this.#pruner.listeners.log(NO_MID_TURN, DID_NOT_COMPACT);
 		if (!this.settings.isShadow) await this.recorder.noteFile(host);
 		const planned = await this.plan(host);
 		this.#pruner.listeners.report(planned.plan.report, planned.request.context);
@@ -191,7 +207,8 @@ export class Mod {
 		this.meter.replied(usageOf(usage));
 		// All its results may have come already.
 		if (this.recorder.view().history.at(-1)?.kind === "result") await this.#setTriggerIfDue(host);
-		if (this.settings.totalsPath) await host.write(this.settings.totalsPath, JSON.stringify(this.meter.saved));
+		const totals: Totals = { saved: this.meter.saved, batches: this.meter.batches, warnings: this.#warnings };
+		if (this.settings.totalsPath) await host.write(this.settings.totalsPath, JSON.stringify(totals));
 	}
 
 	async turnEnded(host: Host): Promise<void> {

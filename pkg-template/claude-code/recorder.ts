@@ -3,7 +3,7 @@
 import { isMode } from "../host/command/index.ts";
 import { Conversation, type View } from "./conversation.ts";
 import type { ApiUsage, Appended, Host, ListedRow, Stored } from "./host.ts";
-import { appendedRow, listedRow, type Row } from "./rows.ts";
+import { appendedRow, listedRow, type Row, saidAtStart } from "./rows.ts";
 import { readConversation, textsIn } from "./transcript.ts";
 
 /** The most rows that the host lists. */
@@ -85,6 +85,13 @@ export class Recorder {
 		const { message } = event;
 		if (!this.#isCopying || !message.name || !this.#conversation.hasEnded(message.name)) return event;
 		return { ...event, message: { ...message, content: [{ type: "text", text: ENDED_MODE }] } };
+	}
+
+	/** The host runs the user's SessionStart hooks after each compaction, though ours may have kept what they said. */
+	withoutRepeat(event: Appended): Appended {
+		const said = this.#isCopying ? saidAtStart(event.message) : undefined;
+		const isHeld = said !== undefined && this.#conversation.holds((row) => row.isRider && saidAtStart(row) === said);
+		return isHeld ? { ...event, message: { ...event.message, content: [] } } : event;
 	}
 
 	/** Gives the row, if it is a new one of the history. */

@@ -113,6 +113,14 @@ export function register(on: On, options: Record<string, unknown>): void {
 		return reply;
 	});
 
+	on("classic.PostToolBatch", async ($, event, next) => {
+		if (event.agent_id !== undefined) return next(event);
+		await inMod($, options, (mod, host) => mod.beforeUsersHooks(host));
+		const result = await next(event);
+		await inMod($, options, (mod, host) => mod.afterUsersHooks(host));
+		return result;
+	});
+
 	on("turn.complete", async ($, event, next) => {
 		const result = await next(event);
 		if (event.agentId === undefined) await inMod($, options, (mod, host) => mod.turnEnded(host));

@@ -103,6 +103,7 @@ export function batchFor({ head, history, held }: View, plan: PreparedRequest<Ro
 		planned: planned.map(describe),
 		foldedPrompts: history.filter(({ kind, uuid }) => kind === "prompt" && !sent.has(uuid)).map(describe),
 		bindsThinking: plan.profile.boundReasoning,
+		awaitsPrompt: planned.length < plan.messages.length,
 	});
 	return { rewrite: rows ? (listing) => rows.map((row) => listed(row, planned, listing)) : undefined, addedTokens };
 }
@@ -128,6 +129,8 @@ function listed(row: NewRow, planned: Row[], held: readonly ListedRow[]): Listed
 				role: "assistant",
 				content: [{ type: "tool_use", id: row.id, name: RECALL_TOOL, input: {} }],
 			});
+		case "record-closing":
+			return listingOf({ role: "assistant", content: blocksOf(row.text) });
 		case "record":
 			return listingOf({ role: "user", content: [{ type: "tool_result", tool_use_id: row.id, content: row.text }] });
 	}

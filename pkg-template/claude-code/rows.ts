@@ -22,8 +22,9 @@ export interface Row {
 	usage?: ApiUsage | undefined;
 }
 
-/** The riders that would be lost with their rows: what the user sent or pointed to, and what another agent sent. */
+/** The riders that would be lost with their rows: a folder's rules, and what the user or another agent sent. */
 const LASTING_RIDERS = [
+	"nested_memory",
 	"queued_command",
 	"file",
 	"directory",
@@ -37,6 +38,7 @@ const LASTING_RIDERS = [
 const USERS_ORIGINS = ["human", "composer", "bridge", "sdk", "unclassified"];
 const TYPED_IN_MID_TURN =
 	/^<system-reminder>\nThe user sent a new message[^\n]*\n(.*)\n\n[^\n]*\n<\/system-reminder>$/s;
+const SESSION_START = /^<system-reminder>\nSessionStart\S* (.*)/s;
 const TASK_NOTIFICATION = /<task-notification>.*<\/task-notification>/s;
 
 export interface RowFacts extends Pick<Appended, "uuid" | "message"> {
@@ -122,6 +124,10 @@ export const textIn = (content: unknown): string =>
 	leavesOf(content)
 		.flatMap((block) => (block.type === "text" ? [block.text] : []))
 		.join("\n");
+
+/** What a SessionStart hook said in this row, whatever kind of start it was. */
+export const saidAtStart = ({ name, content }: Pick<Row, "name" | "content">): string | undefined =>
+	name?.startsWith("hook_") ? textIn(content).match(SESSION_START)?.[1] : undefined;
 
 export const holdsMedia = ({ content }: Pick<Row, "content">): boolean =>
 	leavesOf(content).some(({ type }) => type === "image" || type === "document");

@@ -5,15 +5,17 @@ import type { Host, Threshold } from "./host.ts";
 
 /** After this many tries in a row that came to nothing, batches are made only between turns. */
 const MOST_FAILURES = 3;
-/** The host ends a turn whose compactions keep coming this few requests apart. */
-const RAPID_REQUESTS = 4;
+/**
+ * With fewer requests between two compactions, the host tells the model to read less, and at last ends the turn. So a
+ * batch waits. If the window fills meanwhile, the host compacts by itself and the batch is made then.
+ */
+const LEAST_REQUESTS_APART = 3;
 
 export class Trigger {
 	/** The user's own settings, while ours stand in their place. */
 	#own: Threshold | undefined;
 	#failures = 0;
 	#requestsSinceCompaction = Infinity;
-	#wasRapid = false;
 	/** The threshold holds for the whole process. These agents have made a request since it was last lowered. */
 	readonly #unaffected = new Set<string>();
 	#wasEverSet = false;
@@ -27,7 +29,7 @@ export class Trigger {
 	}
 
 	async set(host: Host, window: number): Promise<void> {
-		const isTooSoon = this.#wasRapid && this.#requestsSinceCompaction < RAPID_REQUESTS;
+		const isTooSoon = this.#requestsSinceCompaction < LEAST_REQUESTS_APART;
 		if (this.isSet || this.hasFailed || isTooSoon) return;
 		this.#own = await host.threshold();
 		this.#wasEverSet = true;
@@ -47,7 +49,6 @@ export class Trigger {
 	}
 
 	compacted(): void {
-		this.#wasRapid = this.#requestsSinceCompaction < RAPID_REQUESTS;
 		this.#requestsSinceCompaction = 0;
 	}
 

@@ -83,9 +83,16 @@ pub fn recognise(text: &str) -> Option<HostText<'_>> {
 fn rules_in_reminder(text: &str) -> Option<&str> {
     let (reminder, _) = text.trim_start().strip_prefix("<system-reminder>")?.split_once("</system-reminder>")?;
     let mut lines = reminder.trim_start().lines();
-    let path = lines.clone().next()?.strip_prefix("Contents of ").and_then(|rest| rest.split([' ', ':']).next());
+    let path = lines.clone().next()?.strip_prefix("Contents of ").and_then(path_in_heading);
     let has_heading = lines.by_ref().take(2).any(|line| line == CLAUDE_MD_HEADING);
-    if has_heading { Some("CLAUDE.md") } else { path.filter(|path| files::holds_rules(path)) }
+    if has_heading { Some("CLAUDE.md") } else { path }
+}
+
+/// A file that rules import is given as they are, under any name. Its path can hold spaces, and a remark can follow it.
+fn path_in_heading(heading: &str) -> Option<&str> {
+    let named = heading.trim_end().strip_suffix(':')?;
+    let path = named.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or(named, |(path, _)| path);
+    (files::holds_rules(path) || files::holds_prose(path)).then_some(path)
 }
 
 /// Whether the text tells of the agent's surroundings, and holds nothing that a command or a subagent gave.

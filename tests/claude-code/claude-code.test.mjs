@@ -7,7 +7,7 @@ binary();
 tarball();
 
 describe("in Claude Code", { concurrency: 2 }, () => {
-	for (const suite of ["long-task", "sessions", "terminal", "launcher"]) {
+	for (const suite of ["long-task", "sessions", "rules", "terminal", "launcher"]) {
 		test(suite, (t) => runOffline(t, new URL(`${suite}.suite.mjs`, import.meta.url), { needsNamespace: true }));
 	}
 });

@@ -40,6 +40,23 @@ describe("the command and the plugin", { concurrency: 2 }, () => {
 		assert.equal(refused.code, 1);
 		assert.match(refused.stderr, /unknown option '--no-such-flag'/);
 		assert.match((await machine.run("secateur", ["claude", "plugin", "list"])).stdout, /secateur/);
+		for (const chore of [["--version"], ["mcp", "list"]]) {
+			const { code, stderr } = await machine.run("secateur", ["claude", ...chore]);
+			assert.deepEqual([code, stderr], [0, ""]);
+		}
+	});
+
+	test("under -p the user is told that no batch could be made, or that its saving is not known", async (t) => {
+		const stuck = await newMachine(t, { env: { DISABLE_AUTO_COMPACT: "1" } });
+		await stuck.ask("Read these.", stuck.reads(0, 6));
+		await stuck.ask("/secateur fold", [], { args: ["--continue"] });
+		const { stderr } = await stuck.ask("Go on.", stuck.reads(6, 9), { args: ["--continue"] });
+		assert.match(stderr, /^secateur: batches wait .* Is auto-compact turned off\?\nsecateur: nothing saved yet/);
+
+		const silent = await newMachine(t);
+		const answers = [...silent.reads(0, 32), { text: "Done." }].map((answer) => ({ ...answer, hasNoUsage: true }));
+		const run = await silent.ask("Read these.", answers);
+		assert.match(run.stderr, /^secateur: made \d+ batch(es)? in 33 requests\. No usage was reported/);
 	});
 
 	test("the preset is the flag's, else the session's, else the plugin's, and off makes no batch", async (t) => {

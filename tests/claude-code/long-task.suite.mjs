@@ -70,6 +70,7 @@ test("a task of 150 steps, with a resume, a subagent and the user's rules", asyn
 	for (const request of requests) {
 		assert.ok(textOutsideResults(request).includes(RULE));
 		assert.equal(everythingIn(request).split("tabs, never spaces").length, 2, "the project's rule is sent once");
+		assert.match(textOutsideResults(request), /tabs, never spaces/);
 		assert.match(textOutsideResults(request), /Primary working directory/);
 	}
 	assert.ok(textOutsideResults(last).includes(LATER_RULE));

@@ -173,11 +173,20 @@ describe("sessions", { concurrency: 2 }, () => {
 		assert.doesNotMatch(everythingIn(machine.last()), /Plan mode is active/);
 	});
 
-	test("batches that are due at every step do not make the host give up the turn", async (t) => {
+	test("batches that are due at every step are spaced, so that the host does not tell the model off", async (t) => {
 		const machine = await newMachine(t);
 		await machine.ask("Read these.", largeSteps(machine, 10), { command: ["secateur", "claude", "--preset", "lean"] });
 		assert.ok(breaksIn(machine.ofClass("main")).length >= 3);
+		for (const request of machine.ofClass("main")) assert.doesNotMatch(everythingIn(request), /filled up again/);
 		assertValid(machine.ofClass("main"));
+	});
+
+	test("a batch does not wait where the window leaves no choice", async (t) => {
+		const env = { ANTHROPIC_MODEL: "small-model", CLAUDE_CODE_MAX_CONTEXT_TOKENS: "130000" };
+		const machine = await newMachine(t, { env, window: 130_000 });
+		await machine.ask("Read these.", largeSteps(machine, 4));
+		assert.equal(machine.ofClass("compaction").length, 0);
+		assertValid(machine.server.requests);
 	});
 
 	test("results that overfill a small window are shortened, and recalled after a resume", async (t) => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { skip } from "../support/tmux.mjs";
 import { newMachine, RECALL, startTerminal } from "./support/claude.mjs";
@@ -104,6 +105,21 @@ describe("in the terminal", { concurrency: 2, skip }, () => {
 		assert.equal(resultIn(last(), "toolu_read1"), resultIn(live, "toolu_read1"));
 		// `claude -p` has other tools than the terminal, which voids the thinking with or without us.
 		assertValid(machine.ofClass("main").slice(0, -3));
+	});
+
+	test("in shadow, the hint on how to resume loads no mod, and the user's own plugins still load", async (t) => {
+		const machine = await newMachine(t, {
+			files: {
+				"own/.claude-plugin/plugin.json": '{ "name": "own" }',
+				"own/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies up\n---\nSort the imports.",
+			},
+		});
+		machine.env.CLAUDE_CODE_PLUGIN_DIRS = join(machine.cwd, "own");
+		const terminal = await startTerminal(t, machine, ["--shadow"]);
+		await terminal.ask("Hello.");
+		assert.match(everythingIn(machine.last()), /own:tidy/);
+		const screen = await run(terminal, "/exit", /secateur: in shadow/);
+		assert.match(screen, /^claude --resume \S+$/m);
 	});
 
 	test("where the host does not compact in mid-turn, the batch is made between turns", async (t) => {

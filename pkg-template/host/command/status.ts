@@ -100,12 +100,16 @@ function savingsRows(saved: NonNullable<Status["saved"]>): string[] {
 	// Just after its summary a host sends less than we do, so there the loss can grow with each request.
 	const comparison = isPastWindow
 		? "with a cheap summary at each full window"
-		: "without pruning so far. Batches pay off later.";
+		: "without pruning so far. Batches pay off later, as each request is smaller.";
 	const hitRate = `${percent(saved.cachedTokens, saved.inputTokens)}% hit rate over ${counted(requests, "request")}`;
+	const hasUsage = saved.inputTokens > 0;
+	const nothing = batches > 0 && requests > 0 && !hasUsage ? "not known" : "nothing yet";
+	const isBehind = batches > 0 && (tokensNotSent < 0 || dollars < 0);
 	return [
-		row("Saved", (tokensNotSent > 0 ? tokens + worth : "nothing yet") + period),
+		row("Saved", (tokensNotSent > 0 ? tokens + worth : nothing) + period),
 		...(dollars < 0 ? [row("Cost", `${money(-dollars)} more than ${comparison}`)] : []),
-		row("Cache", requests > 0 ? `${hitRate}, as the provider reported` : "no usage reported yet"),
+		...(isBehind ? [row("", "A recall takes an extra request, which is counted against the saving.")] : []),
+		row("Cache", hasUsage ? `${hitRate}, as the provider reported` : "no usage reported yet"),
 	];
 }
 

@@ -20,6 +20,9 @@ use crate::tokens;
 
 /// How the id of the record's call opens. Stored sessions are read back by it.
 const RECORD_ID: &str = "toolu_secateur_";
+/// The host moves the reminders that open a user's turn, CLAUDE.md among them, into a result that stands just before it.
+/// So this reply parts the record from the user's next words.
+const RECORD_CLOSING: &str = "I have read the record of the earlier steps.";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -68,6 +71,8 @@ pub struct HostRows {
     pub folded_prompts: Vec<HostRow>,
     /// Whether an edit voids the model's signed thinking.
     pub binds_thinking: bool,
+    /// The last turn has ended, so the next row will be the user's.
+    pub awaits_prompt: bool,
 }
 
 /// A row for the host to hold.
@@ -92,6 +97,10 @@ pub enum NewRow {
     Record {
         id: String,
         text: String,
+    },
+    /// A reply of our own, after the record.
+    RecordClosing {
+        text: &'static str,
     },
 }
 
@@ -125,12 +134,18 @@ pub fn rewrite(host: &HostRows) -> Rewrite {
     }
 
     let wanted = rows.iter().chain(steps.iter().map(|(_, row)| row));
-    if rows.len() + steps.len() == host.held.len() && wanted.zip(&host.held).all(|(new, held)| host.is_same(new, held))
-    {
+    // Whether the record has a closing is no reason for a batch.
+    let is_closing = |index: usize, row: &HostRow| index == rows.len() && row.text == RECORD_CLOSING;
+    let held: Vec<_> = host.held.iter().enumerate().filter(|&(index, row)| !is_closing(index, row)).collect();
+    if rows.len() + steps.len() == held.len() && wanted.zip(held).all(|(new, (_, held))| host.is_same(new, held)) {
         return Rewrite { rows: None, added_tokens };
     }
     // A compaction also moves the host's own reminders, and may come later than planned. So no thinking is safe.
     steps.retain(|&(kind, _)| !(host.binds_thinking && kind == RowKind::Thinking));
+    let is_users = |&(kind, _): &(RowKind, NewRow)| matches!(kind, RowKind::Prompt | RowKind::Notice);
+    if !record.is_empty() && steps.first().map_or(host.awaits_prompt, is_users) {
+        rows.push(NewRow::RecordClosing { text: RECORD_CLOSING });
+    }
     rows.extend(steps.into_iter().map(|(_, row)| row));
     Rewrite { rows: Some(rows), added_tokens }
 }
@@ -165,6 +180,7 @@ impl HostRows {
             NewRow::Words { text } => (text.as_str(), None),
             NewRow::Rebuilt { index } => (self.planned[*index].text.as_str(), self.planned[*index].call.as_ref()),
             NewRow::RecordCall { id } => ("", Some(id)),
+            NewRow::RecordClosing { text } => (*text, None),
             NewRow::Record { id, text } => (text.as_str(), Some(id)),
         };
         held.text == text && held.call.as_ref() == call

@@ -25,6 +25,7 @@ fn shown(host: &HostRows) -> Vec<String> {
         NewRow::Rebuilt { index } => format!("built: {}", host.planned[index].text),
         NewRow::RecordCall { .. } => "call".into(),
         NewRow::Record { text, .. } => format!("record: {text}"),
+        NewRow::RecordClosing { .. } => "closing".into(),
     };
     rewrite(host).rows.unwrap().into_iter().map(show).collect()
 }
@@ -36,7 +37,7 @@ fn the_digest_goes_in_a_result_after_the_prompts_that_it_stands_for() {
         vec![gone(Chapter, "one"), gone(Chapter, "two"), held(Prompt, "ask"), held(Reply, "reply")],
         vec![first, gone(Prompt, "go on"), held(Prompt, "see a"), gone(Prompt, "go on")],
     );
-    let expected = ["never push", "words: see a\n\ngo on", "call", "record: one\n\ntwo", "ask", "reply"];
+    let expected = ["never push", "words: see a\n\ngo on", "call", "record: one\n\ntwo", "closing", "ask", "reply"];
     assert_eq!(shown(&host), expected);
 }
 
@@ -47,7 +48,7 @@ fn only_what_the_user_typed_is_written_in_their_turn() {
     let planned = vec![rider(Notice, "report", "folded"), rider(Prompt, "typed", "folded"), stubbed];
     let rows = shown(&planning(planned, vec![gone(Notice, "notice"), gone(Prompt, output)]));
     assert!(rows[0].starts_with("words: [Earlier steps"));
-    assert_eq!(rows[1..], ["call", "record: <host>report</host>\n\n<host>stub</host>", "words: typed"]);
+    assert_eq!(rows[1..], ["call", "record: <host>report</host>\n\n<host>stub</host>", "closing", "words: typed"]);
 }
 
 #[test]
@@ -81,9 +82,10 @@ fn nothing_is_due_once_the_host_holds_the_rewrite() {
         NewRow::Words { text } => gone(Notice, text.as_str()),
         NewRow::RecordCall { id } => HostRow { call: Some(id), ..gone(Reply, "") },
         NewRow::Record { id, text } => HostRow { call: Some(id), ..gone(Result, &text) },
+        NewRow::RecordClosing { text } => gone(Reply, text),
         NewRow::Rebuilt { .. } => unreachable!(),
     };
-    assert_eq!(shown(&host), ["summary", "words: rule", "call", "record: one", "ask"]);
+    assert_eq!(shown(&host), ["summary", "words: rule", "call", "record: one", "closing", "ask"]);
     host.held = rewrite(&host).rows.unwrap().into_iter().map(hold).collect();
     assert_eq!(rewrite(&host).rows, None);
     host.planned[0].text = "two".into();
@@ -91,15 +93,43 @@ fn nothing_is_due_once_the_host_holds_the_rewrite() {
 }
 
 #[test]
-fn the_prompts_are_bounded_and_the_gap_is_marked() {
-    let first = HostRow { opens_session: true, ..held(Prompt, "first") };
-    let pastes = (0..20).map(|index| held(Prompt, &format!("{index}:{}:end", "paste ".repeat(2000))));
-    let rows = shown(&planning(vec![gone(Chapter, "one")], [first].into_iter().chain(pastes).collect()));
-    assert_eq!((rows[0].as_str(), rows.len()), ("first", 4));
-    let words: Vec<&str> = rows[1].split("\n\n").collect();
+fn the_record_is_closed_only_where_the_users_turn_would_follow_it() {
+    let last_two = |next: Option<HostRow>, awaits_prompt: bool| {
+        let planned = [gone(Chapter, "one")].into_iter().chain(next).collect();
+        let rows = shown(&HostRows { awaits_prompt, ..planning(planned, Vec::new()) });
+        rows[rows.len() - 2..].to_vec()
+    };
+    assert_eq!(last_two(Some(held(Notice, "notice")), false), ["closing", "notice"]);
+    assert_eq!(last_two(Some(held(Reply, "reply")), true), ["record: one", "reply"]);
+    assert_eq!(last_two(None, true), ["record: one", "closing"]);
+    // A request must not end with a reply.
+    assert_eq!(last_two(None, false), ["call", "record: one"]);
+}
+
+fn words_of(prompts: impl Iterator<Item = String>) -> Vec<String> {
+    let prompts: Vec<HostRow> = prompts.map(|text| gone(Prompt, &text)).collect();
+    let (_, words) = prompts::before_record(&prompts);
+    words.unwrap().as_str().split("\n\n").map(String::from).collect()
+}
+
+#[test]
+fn long_pastes_give_way_to_a_short_prompt_of_any_age() {
+    let pastes = (0..200).map(|index| format!("{index}:{}:end", "paste ".repeat(2000)));
+    let words = words_of(["Never push to main".into()].into_iter().chain(pastes));
+    assert_eq!(words[0], "Never push to main");
+    assert!(words[1].starts_with("[Some messages are left out"));
+    assert!(words[2].starts_with("129:paste") && words[2].ends_with(":end") && words[2].len() < 500);
+    let newest = words.last().unwrap();
+    assert!(newest.starts_with("199:paste") && newest.ends_with(":end") && (4000..4100).contains(&newest.len()));
+    assert!(words.concat().len() < 40_000);
+}
+
+#[test]
+fn among_too_many_short_prompts_the_shortest_and_then_the_newest_stay() {
+    let asks = (0..100).map(|index| format!("{index:02}{}", "a".repeat(798)));
+    let words = words_of(["Never push to main".into()].into_iter().chain(asks));
     assert_eq!(
-        words.iter().map(|text| &text[..10]).collect::<Vec<_>>(),
-        ["words: [So", "17:paste p", "18:paste p", "19:paste p"]
+        (words[0].as_str(), &words[1][..5], &words[2][..2], words.len()),
+        ("Never push to main", "[Some", "61", 41)
     );
-    assert!(words[1].ends_with(":end") && words[1].len() < 4100);
 }

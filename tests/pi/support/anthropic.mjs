@@ -32,7 +32,7 @@ export async function startAnthropic({ reply, note, summarise = () => ({ text: "
 		const answer = request.refusal ? { status: 400, error: request.refusal } : await script(request, requests);
 		request.answer = answer;
 		if (answer.error) return fail(response, answer);
-		request.usage = useCache(cache, request);
+		request.usage = answer.hasNoUsage ? {} : useCache(cache, request);
 		if (answer.isCachedForAnHour) {
 			request.usage.cache_creation = { ephemeral_1h_input_tokens: request.usage.cache_creation_input_tokens };
 		}
