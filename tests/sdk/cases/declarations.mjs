@@ -78,8 +78,8 @@ const UNIONS = [
 			local_shell_call_output shell_call shell_call_output apply_patch_call apply_patch_call_output tool_search_call
 			tool_search_output clock_call clock_call_output mcp_call mcp_list_tools mcp_approval_request
 			mcp_approval_response program program_output video_metadata_call video_metadata_call_output video_read_call
-			video_read_call_output`),
-		passedThrough: words("item_reference compaction_trigger"),
+			video_read_call_output compaction_trigger`),
+		passedThrough: words("item_reference"),
 	},
 	{
 		name: "Responses' parts",
