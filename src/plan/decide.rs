@@ -28,7 +28,9 @@ pub struct LastTry {
 /// The items before `first_new` were in the last request.
 pub fn decide(situation: Situation, first_new: ItemIndex, may_ask_for_note: bool) -> Decision {
     if let Some(item) = situation.requested_fold(first_new) {
-        return try_batch(propose::fold_before(situation, item), Reason::Requested);
+        // At a limit the batch may have to take more than was asked for.
+        let reason = if situation.is_at_limit() { Reason::Limit } else { Reason::Requested };
+        return try_batch(propose::fold_before(situation, item), reason);
     }
     let mut draft = propose::propose(situation);
     if situation.is_at_limit() {
@@ -59,7 +61,7 @@ fn try_batch(mut draft: Draft, reason: Reason) -> Decision {
     let situation = draft.situation;
     let Situation { room, policy, last_try, .. } = situation;
     propose::evict_brief(&mut draft);
-    if situation.is_at_limit() {
+    if reason == Reason::Limit {
         fit::fit_within_limits(&mut draft);
     }
     let batch = Batch::write(&draft, reason);
@@ -70,7 +72,7 @@ fn try_batch(mut draft: Draft, reason: Reason) -> Decision {
         || (freed.bytes > 0 && size.bytes > room.soft.bytes);
 
     let (before, gain) = (situation.request_tokens() as f64, freed.tokens as f64 * room.scale);
-    let was_all_that_could_go = reason != Reason::Requested || situation.is_at_limit();
+    let was_all_that_could_go = reason != Reason::Requested;
     let is_poor = was_all_that_could_go && gain < before * policy.poor_batch_share && freed.images == 0;
     let floor = is_poor.then(|| RegrowthFloor::after(before, gain.max(SMALLEST_GAIN_TOKENS), REGROWTH_FACTOR));
     let is_crowded =

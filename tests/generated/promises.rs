@@ -120,7 +120,13 @@ fn the_anchor_survives_a_batch_that_was_not_forced(session: &Session, last: &Req
     };
     // The provider ignores what stands before a compaction block, so no cache is lost there.
     let is_compacted = request.json().contains("compaction");
-    if request.new_edits().any(|edit| edit.reason == Reason::RentPaid) && !restores(last, request) && !is_compacted {
+    // The anchor is placed before a note arrives. In a full digest the old chapters must then make room for it.
+    let json = request.json();
+    let newest_note = json.rfind("<model-note").and_then(|start| json[start..].split(". It holds").next());
+    let makes_room_for_note =
+        newest_note.is_some_and(|note| !last.json().contains(note)) && json.matches("<session-digest").count() == 1;
+    let is_exempt = restores(last, request) || is_compacted || makes_room_for_note;
+    if request.new_edits().any(|edit| edit.reason == Reason::RentPaid) && !is_exempt {
         let anchored = without_failed(last.messages[..=anchor].to_vec())
             .len()
             .min(last.messages.len() - last.options.transient.unwrap_or(0));
