@@ -71,17 +71,29 @@ export class Conversation {
 		this.#positions.set(uuid, { segment, after: segment.entries.at(-1) });
 	}
 
-	/** Adds a copy of a row and of its riders, for a compaction whose rows we are not told of. */
-	addCopy(uuid: string, source: string): void {
-		const entry = this.#entries.get(source);
-		if (!entry) return;
-		const entries = liveIn(entry.segment);
-		this.add(uuid, { ...entry.row, uuid }, source);
-		for (const { row } of entries.slice(entries.indexOf(entry) + 1)) {
-			if (!row.isRider) break;
-			const id = crypto.randomUUID();
-			this.add(id, { ...row, uuid: id }, row.uuid);
+	/** Adds the rows of a compaction that we are not told of. They stand ahead of what its hooks have added. */
+	addUntold(rows: { row: Row; source: string | undefined }[]): void {
+		const hasOnlyRiders = this.#segment.entries.every(({ row }) => row.isRider);
+		const fromHooks = hasOnlyRiders ? this.#segment.entries.splice(0) : [];
+		for (const { row, source } of rows) {
+			if (source === undefined) this.add(row.uuid, row, "built");
+			for (const kept of this.keptWith(source)) {
+				const uuid = kept.uuid === source ? row.uuid : crypto.randomUUID();
+				this.add(uuid, { ...kept, uuid }, kept.uuid);
+			}
 		}
+		this.#segment.entries.push(...fromHooks);
+	}
+
+	/** A row and its riders. The first row also has those that stand before it. */
+	keptWith(handle: string | undefined): Row[] {
+		const entry = this.#entries.get(handle ?? "");
+		const rows = entry ? liveIn(entry.segment).map(({ row }) => row) : [];
+		const index = rows.findIndex(({ uuid }) => uuid === handle);
+		if (index < 0) return [];
+		const end = rows.findIndex(({ isRider }, at) => at > index && !isRider);
+		const isFirst = rows.findIndex(({ isRider }) => !isRider) === index;
+		return rows.slice(isFirst ? 0 : index, end < 0 ? undefined : end);
 	}
 
 	/** The host's own compaction keeps its last rows under the ids that they had. */
@@ -112,8 +124,9 @@ export class Conversation {
 		return candidates.find((entry) => !copied.has(entry) && isSame(entry))?.row.uuid;
 	}
 
-	holds(isMatch: (row: Row) => boolean): boolean {
-		return liveIn(this.#segment).some(({ row }) => isMatch(row));
+	/** What the host holds now, riders included. */
+	rows(): Row[] {
+		return liveIn(this.#segment).map(({ row }) => row);
 	}
 
 	/** Whether the host has ended the mode that this reminder announces, as `plan_mode_exit` ends `plan_mode`. */

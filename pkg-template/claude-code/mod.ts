@@ -108,7 +108,9 @@ export class Mod {
 			this.#isRequestComing = event.door === "prompt";
 			await this.catchUp(host);
 		}
-		return this.recorder.withoutRepeat(this.recorder.withoutEndedMode(event));
+		return this.recorder.withoutRepeat(this.recorder.withoutEndedMode(event), {
+			isBetweenTurns: !this.#isRequestComing,
+		});
 	}
 
 	async appended(host: Host, event: Appended): Promise<void> {

@@ -20,6 +20,8 @@ export class Recorder {
 	/** The ids of the rows that the host's own compaction keeps. */
 	#preserved: string[] = [];
 	#reply: Row[] = [];
+	/** What SessionStart hooks have said since the last request. A new session has it before it has a file. */
+	#saidAtStart: Row[] = [];
 	readonly #copies = new Set<string>();
 
 	/** Whether one of this run's compactions has copied or built the row. The screen has shown its like already. */
@@ -38,6 +40,9 @@ export class Recorder {
 		const { transcripts = [] } = await storedIn(host);
 		this.#conversation = await readConversation(host, [...transcripts.filter((it) => it !== path), path]);
 		[this.#sessionId, this.#expected, this.#isCopying] = [id, undefined, false];
+		if (this.#conversation.rows().length === 0) {
+			for (const row of this.#saidAtStart.splice(0)) this.#conversation.add(row.uuid, row);
+		}
 		return true;
 	}
 
@@ -57,12 +62,8 @@ export class Recorder {
 			this.#sessionId = undefined;
 			return void (await this.open(host));
 		}
-		for (const [index, row] of unknown.entries()) {
-			const source = expected[index]?.handle;
-			this.#copies.add(row.uuid);
-			if (source) this.#conversation.addCopy(row.uuid, source);
-			else this.#conversation.add(row.uuid, row, "built");
-		}
+		for (const { uuid } of unknown) this.#copies.add(uuid);
+		this.#conversation.addUntold(unknown.map((row, index) => ({ row, source: expected[index]?.handle })));
 	}
 
 	/** A fork's file lacks what came before the last compaction, so each conversation lists the files that have it. */
@@ -88,9 +89,13 @@ export class Recorder {
 	}
 
 	/** The host runs the user's SessionStart hooks after each compaction, though ours may have kept what they said. */
-	withoutRepeat(event: Appended): Appended {
+	withoutRepeat(event: Appended, { isBetweenTurns }: { isBetweenTurns: boolean }): Appended {
 		const said = this.#isCopying ? saidAtStart(event.message) : undefined;
-		const isHeld = said !== undefined && this.#conversation.holds((row) => row.isRider && saidAtStart(row) === said);
+		if (said === undefined) return event;
+		// In a turn the kept rows come first, and this may be one of them. Between turns we hear of them later.
+		const untold = isBetweenTurns ? (this.#expected ?? []) : [];
+		const toCome = untold.flatMap(({ handle }) => this.#conversation.keptWith(handle));
+		const isHeld = [...this.#conversation.rows(), ...toCome].some((row) => saidAtStart(row) === said);
 		return isHeld ? { ...event, message: { ...event.message, content: [] } } : event;
 	}
 
@@ -107,6 +112,7 @@ export class Recorder {
 		if (source) this.#copies.add(event.uuid);
 		else if (row?.role === "assistant") row.reply = this.#reply[0]?.reply ?? row.uuid;
 		conversation.add(event.uuid, row, source);
+		if (row && !source && saidAtStart(row) !== undefined) this.#saidAtStart.push(row);
 		if (row?.kind === "summary" && !source) conversation.preserve(this.#preserved);
 		if (source || !row || row.kind === "reminder") return undefined;
 		if (row.role === "assistant") this.#reply.push(row);
@@ -114,7 +120,7 @@ export class Recorder {
 	}
 
 	requested(): void {
-		[this.#expected, this.#isCopying, this.#reply] = [undefined, false, []];
+		[this.#expected, this.#isCopying, this.#reply, this.#saidAtStart] = [undefined, false, [], []];
 	}
 
 	answered(usage: ApiUsage): void {

@@ -84,14 +84,22 @@ describe("the user's rules and hooks", { concurrency: 2 }, () => {
 	});
 
 	test("all of it stands once after a fold between turns too", { skip }, async (t) => {
-		const settings = JSON.stringify({ hooks: { SessionStart: hook("echo Use pnpm.") } });
+		const atStartup = { matcher: "startup", ...hook("echo Said at startup.")[0] };
+		const settings = JSON.stringify({ hooks: { SessionStart: [...hook("echo Use pnpm."), atStartup] } });
 		const machine = await newMachine(t, { files: { "CLAUDE.md": "Use tabs.", ".claude/settings.json": settings } });
 		const terminal = await startTerminal(t, machine);
+		const fold = async (times) => {
+			await terminal.enter("/secateur fold");
+			await terminal.shows((screen) => screen.split("tokens are now set aside").length > times);
+		};
 		await terminal.ask("Read these.", machine.reads(0, 6));
-		await terminal.enter("/secateur fold");
-		await terminal.shows(/tokens are now set aside/);
-		await terminal.ask("Go on.", machine.reads(6, 7));
-		assert.equal(breaksIn(machine.ofClass("main")).length, 1);
-		for (const words of ["Use tabs."]) assertOnceOutsideResults(machine.ofClass("main"), words);
+		await fold(1);
+		await terminal.ask("Go on.", machine.reads(6, 12));
+		await fold(2);
+		await terminal.ask("And on.", machine.reads(12, 44));
+		assert.ok(breaksIn(machine.ofClass("main")).length >= 3);
+		for (const words of ["Use tabs.", "Use pnpm.", "Said at startup."]) {
+			assertOnceOutsideResults(machine.ofClass("main"), words);
+		}
 	});
 });
