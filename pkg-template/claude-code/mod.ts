@@ -13,7 +13,7 @@ import type { View } from "./conversation.ts";
 import type { ApiUsage, Appended, Compacted, Compacting, Host, ListedRow } from "./host.ts";
 import { Meter, type Totals } from "./meter.ts";
 import { Recorder, storedIn } from "./recorder.ts";
-import { type Batch, batchFor, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
+import { type Batch, batchFor, type Choices, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
 import { callsOf, type Row } from "./rows.ts";
 import { Trigger } from "./trigger.ts";
 
@@ -62,6 +62,7 @@ export class Mod {
 	#wasPassedOver = false;
 	#wasTriggerLifted = false;
 	#recallTokens: number | undefined;
+	#lastPlan: { basis: unknown[]; made: Pick<Planned, "request" | "plan"> } | undefined;
 
 	constructor(settings: Settings) {
 		this.settings = settings;
@@ -82,8 +83,17 @@ export class Mod {
 		const [view, stored, model] = [this.recorder.view(), await storedIn(host), await host.model()];
 		const mode = this.#chosenMode ?? this.settings.launchPreset ?? stored.mode ?? this.settings.defaultPreset;
 		const preset = mode === "off" ? this.settings.defaultPreset : mode;
-		const request = requestOf(view, { model, preset, folds: [...(stored.folds ?? []), ...folds] });
-		return { view, mode, request, plan: this.#pruner.preview(request) };
+		return { view, mode, ...this.#planFor(view, { model, preset, folds: [...(stored.folds ?? []), ...folds] }) };
+	}
+
+	/** A request is planned when its last row comes, and again as it is sent. Most often nothing has changed between. */
+	#planFor(view: View, choices: Choices): Pick<Planned, "request" | "plan"> {
+		const basis = [JSON.stringify(choices), view.head.length, ...view.head, ...view.history];
+		const last = this.#lastPlan;
+		if (last?.basis.length === basis.length && last.basis.every((it, index) => it === basis[index])) return last.made;
+		const request = requestOf(view, choices);
+		this.#lastPlan = { basis, made: { request, plan: this.#pruner.preview(request) } };
+		return this.#lastPlan.made;
 	}
 
 	async setMode(host: Host, mode: Mode): Promise<void> {
@@ -206,6 +216,8 @@ export class Mod {
 		this.#isReplyStreaming = false;
 		if (!usage) return;
 		this.recorder.answered(usage);
+		// The reply's rows are the same objects, but now have their usage.
+		this.#lastPlan = undefined;
 		this.meter.replied(usageOf(usage));
 		// All its results may have come already.
 		if (this.recorder.view().history.at(-1)?.kind === "result") await this.#setTriggerIfDue(host);

@@ -19,6 +19,7 @@ export async function claudePlugin(wasm) {
 	const { outputFiles } = await build({
 		absWorkingDir: root,
 		entryPoints: ["pkg-template/claude-code/register.ts"],
+		inject: ["pkg-template/claude-code/text-encoder.ts"],
 		bundle: true,
 		format: "esm",
 		platform: "neutral",
