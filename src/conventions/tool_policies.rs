@@ -74,7 +74,7 @@ impl ToolPolicies {
 impl<'de> Deserialize<'de> for ToolPolicies {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let expected = "an object that gives each tool's kind or policy";
-        let given = crate::value::options::expect(deserializer, expected, |it| it.is_object().then(|| it.clone()))?;
+        let given = crate::value::options::expect_object(deserializer, expected)?;
         let mut list = Vec::new();
         for (name, entry) in given.entries() {
             let option = format!("tools.{name}");

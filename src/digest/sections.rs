@@ -43,7 +43,7 @@ fn source_of(name: &str) -> Source {
 impl<'de> Deserialize<'de> for Sections {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let expected = "an object that gives each section's text";
-        let given = crate::value::options::expect(deserializer, expected, |it| it.is_object().then(|| it.clone()))?;
+        let given = crate::value::options::expect_object(deserializer, expected)?;
         let (mut list, mut written_names) = (Vec::new(), FxHashSet::default());
         for (name, text) in given.entries() {
             let text: String = text.to_option(&format!("sections.{name}")).map_err(serde::de::Error::custom)?;

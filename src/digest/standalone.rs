@@ -6,9 +6,9 @@ use super::notes::{MOST_NOTE_TOKENS, is_blank_note, note_line};
 use super::quote::{Quote, QuoteKind, Source};
 use super::record::{ChapterItems, Coverage, record};
 use super::role::DigestRole;
-use super::sections::Sections;
+use super::settings::DigestSettings;
 use super::shrink::Allowance;
-use crate::conventions::{RecallOffer, ToolKind, todos};
+use crate::conventions::{ToolKind, todos};
 use crate::tokens;
 use crate::transcript::{FRAME, IndexRange, ItemIndex, PartKind, RecallId, Role, Transcript};
 use crate::value::Text;
@@ -19,13 +19,8 @@ pub const SUMMARY_OPENING: &str = "[summary of ";
 const FIRST_VERSION_TODO: &str = "\nThe newest plan: ";
 
 /// At most `max_tokens` long, and empty when not even its frame fits. Earlier digests among the items are carried on.
-pub fn digest_of(
-    transcript: &Transcript,
-    max_tokens: usize,
-    recall: &RecallOffer,
-    protected_tools: &[String],
-    sections: &Sections,
-) -> String {
+pub fn digest_of(transcript: &Transcript, settings: &DigestSettings) -> String {
+    let &DigestSettings { max_tokens, ref recall, ref protected_tools, ref sections } = settings;
     let mut carried = Vec::new();
     let mut passage = ChapterItems { transcript, items: Vec::new(), horizon: transcript.end() };
     for item in (ItemIndex(0)..transcript.end()).each() {

@@ -2,9 +2,8 @@
 
 use super::line::Topic;
 use super::record::{ChapterItems, Coverage, record};
-use super::sections::Sections;
+use super::settings::DigestSettings;
 use super::shrink::{Allowance, shrink};
-use crate::conventions::RecallOffer;
 use crate::transcript::{IndexRange, ItemIndex, Role, Transcript};
 
 const OPENING: &str = "Kept word for word from before this summary. The rules among it still hold.\n";
@@ -12,14 +11,8 @@ const OPENING: &str = "Kept word for word from before this summary. The rules am
 /// The text to follow `summary`, which stands for the transcript. What the summary quotes already is not repeated.
 ///
 /// Rules and plans take at most `max_tokens`, and with what is pinned at most three times that.
-pub fn standing_after(
-    summary: &str,
-    transcript: &Transcript,
-    max_tokens: usize,
-    recall: &RecallOffer,
-    protected_tools: &[String],
-    sections: &Sections,
-) -> String {
+pub fn standing_after(summary: &str, transcript: &Transcript, settings: &DigestSettings) -> String {
+    let &DigestSettings { max_tokens, ref recall, ref protected_tools, ref sections } = settings;
     // The host keeps its system messages through a summary.
     let items = (ItemIndex(0)..transcript.end()).each().filter(|&item| transcript.items[item].role != Role::System);
     let items = items.map(|item| (item, Coverage::of(transcript, item, protected_tools))).collect();

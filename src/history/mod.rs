@@ -43,8 +43,6 @@ use crate::recall::{self, MaxTokens, RecallResult};
 use crate::transcript::{Size, Transcript};
 use crate::value::Value;
 
-const DEFAULT_DIGEST_TOKENS: usize = 16_000;
-
 /// A history that is asked about more than once. Only the messages that have changed are read again.
 #[derive(Default)]
 pub struct History {
@@ -129,17 +127,12 @@ impl History {
 
     /// The digest of the whole history as one text, for a host's own compaction.
     pub fn digest(&mut self, options: &DigestOptions) -> Result<String> {
-        let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        let (transcript, protected_tools) = (self.transcript_for(options)?, options.protect.tools_with(&options.tools));
-        Ok(crate::digest::digest_of(&transcript, max_tokens, &options.recall, &protected_tools, &options.sections))
+        Ok(crate::digest::digest_of(&self.transcript_for(options)?, &options.settings()))
     }
 
     /// What is to follow a model's `summary` of the whole history: the rules, the plan and what the caller wants kept.
     pub fn standing_after(&mut self, summary: &str, options: &DigestOptions) -> Result<String> {
-        let max_tokens = options.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS);
-        let (transcript, protected_tools) = (self.transcript_for(options)?, options.protect.tools_with(&options.tools));
-        let DigestOptions { recall, sections, .. } = options;
-        Ok(crate::digest::standing_after(summary, &transcript, max_tokens, recall, &protected_tools, sections))
+        Ok(crate::digest::standing_after(summary, &self.transcript_for(options)?, &options.settings()))
     }
 
     pub(crate) fn transcript_for(&mut self, options: &DigestOptions) -> Result<Transcript> {

@@ -4,13 +4,15 @@ use serde::{Deserialize, Deserializer};
 
 use super::reading::Reading;
 use crate::conventions::{Keep, RecallOffer, ToolPolicies};
-use crate::digest::Sections;
+use crate::digest::{DigestSettings, Sections};
 use crate::formats::Format;
 use crate::models::{Model, Profile};
 use crate::plan::{LimitOptions, OverheadOptions, Preset, ProtectOptions, Settings};
 use crate::recall::MaxTokens;
 use crate::transcript::{Clock, Notes, ReportedUsage, Size, time_in_ms};
 use crate::value::Value;
+
+const DEFAULT_DIGEST_TOKENS: usize = 16_000;
 
 /// How to prune. Keep these the same from request to request: a change costs one cache miss.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -167,6 +169,17 @@ pub struct DigestOptions {
     /// The answers to `noteRequest`, as for `prune`. All that were written within these messages stand in the digest.
     /// By default there are none.
     pub notes: Notes,
+}
+
+impl DigestOptions {
+    pub(super) fn settings(&self) -> DigestSettings {
+        DigestSettings {
+            max_tokens: self.max_tokens.unwrap_or(DEFAULT_DIGEST_TOKENS),
+            recall: self.recall.clone(),
+            protected_tools: self.protect.tools_with(&self.tools),
+            sections: self.sections.clone(),
+        }
+    }
 }
 
 /// Whose rules `validate` checks by.

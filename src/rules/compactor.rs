@@ -166,7 +166,9 @@ impl Compactor {
         let room = (self.options.max_tokens as usize).saturating_sub(spent);
         // The digest gets half of what is left, so that the next compaction is not due at once.
         let budget = (room / 2).max(room.min(SMALLEST_USEFUL_DIGEST_TOKENS)).min(transcript.tokens());
-        let digest = digest::digest_of(transcript, budget, &self.options.recall, &[], &digest::Sections::default());
+        let settings =
+            digest::DigestSettings { max_tokens: budget, recall: self.options.recall.clone(), ..Default::default() };
+        let digest = digest::digest_of(transcript, &settings);
         if digest.is_empty() { line } else { format!("{line}\n{digest}") }
     }
 

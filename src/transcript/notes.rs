@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Boundary, IndexRange, ItemIndex, PartKind, Role, Transcript};
-use crate::value::options::expect;
+use crate::value::options::expect_object;
 use crate::value::{Text, Value};
 
 /// The caller's notes, each with its key.
@@ -21,7 +21,7 @@ impl Notes {
 impl<'de> Deserialize<'de> for Notes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let wanted = "an object that gives each note's text under its key";
-        let notes = expect(deserializer, wanted, |value| value.is_object().then(|| value.clone()))?;
+        let notes = expect_object(deserializer, wanted)?;
         let mut list = Vec::new();
         for (key, text) in notes.entries().iter().filter(|(_, text)| !text.is_null()) {
             let text: String = text.to_option(&format!("notes.{key}")).map_err(Error::custom)?;

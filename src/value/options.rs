@@ -36,6 +36,14 @@ pub fn expect<'de, D: Deserializer<'de>, T>(
     convert(&value).ok_or_else(|| de::Error::invalid_value(Unexpected::Other(&value.describe()), &expected))
 }
 
+/// The same, for an option that is an object whose keys the caller chooses.
+pub fn expect_object<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    expected: &str,
+) -> std::result::Result<Value, D::Error> {
+    expect(deserializer, expected, |value| value.is_object().then(|| value.clone()))
+}
+
 /// serde reports a fault without knowing where it is. The reader of the nearest option adds that.
 #[derive(Debug)]
 enum Fault {

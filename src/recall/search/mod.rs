@@ -37,11 +37,11 @@ pub fn everywhere(
     page: usize,
     bound: MaxTokens,
 ) -> RecallResult {
-    let sources = source::all(transcript, index, query);
+    let (sources, own) = source::all(transcript, index, query);
     let result = search(&sources, query, page, bound, PAGE_TOKENS).unwrap_or_else(|| {
         RecallResult::not_found(&format!("{NO_MATCH} \"{}\". Try other words for the query.", one_line(query, 60)))
     });
-    if page == 1 { result.taken_from(own_calls::holding(transcript, query)) } else { result }
+    if page == 1 { result.taken_from(own_calls::holding(own, query)) } else { result }
 }
 
 /// `None` if nothing matches, or if the original is so short that it is better given whole.

@@ -7,7 +7,7 @@ use super::listing::HEADING;
 use crate::conventions::RecallOffer;
 use crate::recall::answer::NO_SUCH_PAGE;
 use crate::recall::original::Original;
-use crate::transcript::{IndexRange, ItemIndex, PartKind, RecallId, Transcript};
+use crate::transcript::{PartKind, RecallId};
 
 /// How an answer to a query opens.
 const OPENINGS: [&str; 3] = [HEADING, NO_MATCH, NO_SUCH_PAGE];
@@ -34,11 +34,10 @@ pub fn is_own(original: Original, query: &str) -> bool {
 }
 
 /// The earlier calls and answers that hold these very words. They are never shown, but an app that deletes must know.
-pub fn holding<'a>(transcript: &'a Transcript, query: &'a str) -> impl Iterator<Item = Original<'a>> {
+pub fn holding<'a>(own: Vec<Original<'a>>, query: &str) -> impl Iterator<Item = Original<'a>> {
     let words = query.to_lowercase();
-    let answered = (ItemIndex(0)..transcript.end()).each().filter(|&item| transcript.items[item].partner.is_some());
-    let own = answered.map(|item| Original::new(transcript, item)).filter(move |&original| is_own(original, query));
-    own.filter(move |original| original.text().to_lowercase().contains(&words))
+    let answered = own.into_iter().filter(|original| original.transcript.items[original.item].partner.is_some());
+    answered.filter(move |original| original.text().to_lowercase().contains(&words))
 }
 
 fn is_recall_id(id: &str) -> bool {

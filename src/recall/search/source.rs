@@ -35,12 +35,17 @@ pub struct Searchable<'a> {
     text: OnceCell<Text>,
 }
 
-/// Oldest first. The leading system text is left out, since it is never set aside.
-pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Vec<Searchable<'a>> {
-    let mut sources = Vec::new();
+/// What is searched, oldest first, and recall's own calls and answers, which are not.
+/// The leading system text is left out, since it is never set aside.
+pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> (Vec<Searchable<'a>>, Vec<Original<'a>>) {
+    let (mut sources, mut own) = (Vec::new(), Vec::new());
     for item in (ItemIndex(0)..transcript.end()).each() {
         let original = Original::new(transcript, item);
-        if item < transcript.head_end && transcript.items[item].role == Role::System || is_own(original, query) {
+        if item < transcript.head_end && transcript.items[item].role == Role::System {
+            continue;
+        }
+        if is_own(original, query) {
+            own.push(original);
             continue;
         }
         let part = original.part();
@@ -55,7 +60,7 @@ pub fn all<'a>(transcript: &'a Transcript, index: &mut Index, query: &str) -> Ve
         }
     }
     index.forget_unused();
-    sources
+    (sources, own)
 }
 
 impl<'a> Searchable<'a> {
