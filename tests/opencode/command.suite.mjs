@@ -53,6 +53,7 @@ for (const [version, steps] of [
 			assert.match(status, /Set aside {2}nothing yet\n.*hit rate over 9 requests/s);
 			assert.match(await command("digest"), /there is no digest/);
 			assert.match(await command("short"), /"short" is not one of digest, fold/);
+			assert.match(await command("help"), /"plugin": \[\["\/path\/to\/secateur"/, "npm has no package of this name");
 			assert.ok(wire.extendsPrompt((await ask("Thanks."))[0], task.at(-1)));
 		});
 

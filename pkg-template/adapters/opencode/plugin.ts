@@ -67,9 +67,9 @@ export function createPlugin(options: PruningOptions = {}): PluginModule {
 }
 
 /**
- * The plugin that opencode loads by the package's name, with the defaults or the options in opencode.json. It prunes
- * each request when that pays, and adds the `recall_history` tool and the `/secateur` command. To load it, put
- * `{ "plugin": ["secateur"] }` in opencode.json.
+ * The plugin that opencode loads from the package's folder, with the defaults or the options in opencode.json. It
+ * prunes each request when that pays, and adds the `recall_history` tool and the `/secateur` command. To load it, put
+ * `{ "plugin": ["/path/to/secateur"] }` in opencode.json.
  */
 const plugin: PluginModule = createPlugin();
 export default plugin;

@@ -18,7 +18,7 @@ const HELP = describeHelp(
 	[],
 	[
 		"A preset lasts for this session. To start each session with one, in opencode.json:",
-		'  "plugin": [["secateur", { "preset": "lean" }]]',
+		'  "plugin": [["/path/to/secateur", { "preset": "lean" }]]',
 	],
 );
 const TOO_LONG = "The history does not fit the model's window, so it is still pruned until you run /compact.";
