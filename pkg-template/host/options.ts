@@ -1,5 +1,5 @@
 import { prune, SecateurError } from "../core/index.ts";
-import type { Format, Model, PruneOptions, PruneReport } from "../core/types.ts";
+import type { Format, Model, PruneOptions, PruneReport, ToolKind, ToolPolicy } from "../core/types.ts";
 import type { KeeperOptions } from "../notes/keeper.ts";
 import type { Context, RecallEvent, UsageEvent } from "./events.ts";
 import { fieldsOf, isRecord } from "./fields.ts";
@@ -90,7 +90,7 @@ function checkNotes(notes: NotesOptions): void {
 	expectType("notes.waitUntil", waitUntil, "function");
 }
 
-export function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
+function expectType(name: string, value: unknown, type: "function" | "boolean"): void {
 	if (value !== undefined && typeof value !== type) refuse(name, `must be a ${type}`);
 }
 
@@ -106,4 +106,23 @@ export function recallName(recall: boolean | string | undefined): string | undef
 /** The options which say that these tools run subagents, whose findings stay. */
 export function asReports(toolNames: readonly string[]): Pick<PruneOptions, "tools"> {
 	return { tools: Object.fromEntries(toolNames.map((name) => [name, "report"])) };
+}
+
+/** Lays one set of tools' policies over another, field by field. So a kind alone leaves an `outcome` that is there. */
+export function joinedTools(
+	under: PruneOptions["tools"] = {},
+	over: PruneOptions["tools"] = {},
+): PruneOptions["tools"] {
+	const policyOf = (entry: ToolKind | ToolPolicy) =>
+		typeof entry === "string" ? { kind: entry } : withoutUndefined(entry);
+	const joined = { ...under, ...over };
+	for (const [name, lower] of Object.entries(under)) {
+		const upper = Object.hasOwn(over, name) ? over[name] : undefined;
+		if (lower && upper) joined[name] = { ...policyOf(lower), ...policyOf(upper) };
+	}
+	return joined;
+}
+
+export function withoutUndefined<T extends object>(options: T): T {
+	return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as T;
 }

@@ -1,10 +1,18 @@
 import { type Observed, type PreparedRequest, prepare, type Request } from "../core/request.ts";
-import type { Format, PruneOptions, ToolKind, ToolPolicy } from "../core/types.ts";
+import type { Format, PruneOptions } from "../core/types.ts";
 import { Notes } from "../notes/index.ts";
 import type { Context } from "./events.ts";
 import { Exchange } from "./exchange.ts";
 import { Listeners, type Warn } from "./listeners.ts";
-import { type AdapterOptions, checkOptions, pruneOptionsIn, recallName, refuse } from "./options.ts";
+import {
+	type AdapterOptions,
+	checkOptions,
+	joinedTools,
+	pruneOptionsIn,
+	recallName,
+	refuse,
+	withoutUndefined,
+} from "./options.ts";
 import { newStamp, optionsFromStamps, type Stamp, type StampsFound } from "./stamps.ts";
 
 /** One request, as a host hands it over. */
@@ -112,23 +120,4 @@ export class Pruner<M, C extends Context = Context, W = unknown> {
 		// In shadow the recall tool is not offered, but the report is on what would be done with it.
 		return { ...observed, modelId: context.model, ...(this.isShadow && { toolNames: undefined }) };
 	}
-}
-
-/** Lays one set of tools' policies over another, field by field. So a kind alone leaves an `outcome` that is there. */
-export function joinedTools(
-	under: PruneOptions["tools"] = {},
-	over: PruneOptions["tools"] = {},
-): PruneOptions["tools"] {
-	const policyOf = (entry: ToolKind | ToolPolicy) =>
-		typeof entry === "string" ? { kind: entry } : withoutUndefined(entry);
-	const joined = { ...under, ...over };
-	for (const [name, lower] of Object.entries(under)) {
-		const upper = Object.hasOwn(over, name) ? over[name] : undefined;
-		if (lower && upper) joined[name] = { ...policyOf(lower), ...policyOf(upper) };
-	}
-	return joined;
-}
-
-function withoutUndefined<T extends object>(options: T): T {
-	return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as T;
 }

@@ -5,7 +5,8 @@ import { foldPoints, NEXT_ASK } from "../host/command/fold.ts";
 import type { Mode } from "../host/command/index.ts";
 import type { Exchange } from "../host/exchange.ts";
 import { causeOf } from "../host/fields.ts";
-import { type HostRequest, joinedTools, Pruner } from "../host/pruner.ts";
+import { joinedTools } from "../host/options.ts";
+import { type HostRequest, Pruner } from "../host/pruner.ts";
 import { lastReply, messagesOf, promptFirst, uncommitted } from "./branch.ts";
 import { Compaction } from "./compaction.ts";
 import {

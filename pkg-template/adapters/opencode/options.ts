@@ -1,8 +1,7 @@
 import type { Model } from "../../core/types.ts";
 import type { Context } from "../../host/events.ts";
 import { type Fields, fieldsOf, isRecord } from "../../host/fields.ts";
-import { type AdapterOptions, checkOptions, type NotesOptions, refuse } from "../../host/options.ts";
-import { joinedTools } from "../../host/pruner.ts";
+import { type AdapterOptions, checkOptions, joinedTools, type NotesOptions, refuse } from "../../host/options.ts";
 import type { Message } from "./host.ts";
 import { NoteFiles } from "./note-files.ts";
 

@@ -1,11 +1,11 @@
 import { causeOf, type Fields } from "../../host/fields.ts";
 import { COMMAND } from "./command/index.ts";
 import { answerCommand, withoutAnswers } from "./command/version-1.ts";
-import { VERSION_1 } from "./dialect.ts";
 import { usageOf } from "./history.ts";
 import type { Client, Hooks, HostEvent, Message } from "./host.ts";
 import { warn } from "./notices.ts";
 import { overlaid, type PruningOptions, settled } from "./options.ts";
+import { VERSION_1 } from "./reader.ts";
 import { isOnlyPlugin, recallHooks } from "./recall.ts";
 import { Requests } from "./requests.ts";
 import { Steering } from "./steering.ts";

@@ -26,8 +26,8 @@ export interface Piece {
 	callId?: string | undefined;
 }
 
-/** How one version of opencode spells its messages. */
-export interface Dialect<M> {
+/** Reads the messages of one version of opencode. */
+export interface MessageReader<M> {
 	format: Format;
 	/** When it was created, if it is a reply that is sent. */
 	replyTimeOf(message: M): number | undefined;
@@ -53,11 +53,11 @@ export class Steering<M> {
 	readonly #tallies = new Map<string, Tally>();
 
 	constructor(
-		readonly dialect: Dialect<M>,
+		readonly reader: MessageReader<M>,
 		private readonly options: Options<M>,
 		warn?: Warn,
 	) {
-		this.pruner = new Pruner(dialect.format, { ...options, onUsage: (event) => this.#bill(event) }, warn);
+		this.pruner = new Pruner(reader.format, { ...options, onUsage: (event) => this.#bill(event) }, warn);
 	}
 
 	modeOf({ mode }: Choices): Mode {
@@ -91,7 +91,7 @@ export class Steering<M> {
 	async preview(request: SessionRequest<M>): Promise<PreparedRequest<M>> {
 		const { messages } = request;
 		const last = messages.at(-1);
-		const ask = last && this.#foldsIn(request).has(messages.length) ? [this.dialect.askAfter(last)] : [];
+		const ask = last && this.#foldsIn(request).has(messages.length) ? [this.reader.askAfter(last)] : [];
 		const steered = this.#steered({ ...request, messages: [...messages, ...ask] });
 		const { pruned } = await this.#onlooker().begin(steered);
 		const prepared = pruned as PreparedRequest<M>;
@@ -103,12 +103,15 @@ export class Steering<M> {
 		return { ...savings(answered), batches };
 	}
 
-	/** A pruner that tells no one, waits for no note and stores none. Stored messages hold no transient. */
+	/**
+	 * A pruner that tells no one, waits for no note and stores none. Stored messages hold no transient.
+	 * It serves one preview, since it would remember as missing a note that was still being written.
+	 */
 	#onlooker(): Pruner<M, PruningContext, string> {
 		const { onReport, onUsage, onRecall, shadow, transient, notes, ...options } = this.options;
 		const store = typeof notes === "object" ? notes.store : undefined;
 		const readOnly = store && { store: { get: (key: string) => store.get(key), set() {} }, waitMs: 0 };
-		return new Pruner(this.dialect.format, { ...options, notes: readOnly }, () => {});
+		return new Pruner(this.reader.format, { ...options, notes: readOnly }, () => {});
 	}
 
 	#steered(request: SessionRequest<M>): SessionRequest<M> {
@@ -122,7 +125,7 @@ export class Steering<M> {
 
 	#foldsIn({ messages, choices }: SessionRequest<M>): Set<number> {
 		const times = new Set<number | undefined>(choices.foldedAfter);
-		return foldPoints(messages, (message) => times.has(this.dialect.replyTimeOf(message)), this.dialect.isResult);
+		return foldPoints(messages, (message) => times.has(this.reader.replyTimeOf(message)), this.reader.isResult);
 	}
 
 	#bill(event: UsageEvent<PruningContext>): unknown {

@@ -58,7 +58,7 @@ export async function runCommand<M>(typed: string, steering: Steering<M>, conver
 async function statusOf<M>(steering: Steering<M>, request: SessionRequest<M>): Promise<string> {
 	const { messages, report, overheadTokens, profile, effect } = await steering.preview(request);
 	const [mode, isWhole] = [steering.modeOf(request.choices), steering.goesWhole(request)];
-	const pieces = (isWhole ? request.messages : messages).flatMap(steering.dialect.piecesOf);
+	const pieces = (isWhole ? request.messages : messages).flatMap(steering.reader.piecesOf);
 	const status = describeStatus({
 		mode,
 		isShadow: steering.pruner.isShadow,
@@ -73,7 +73,7 @@ async function statusOf<M>(steering: Steering<M>, request: SessionRequest<M>): P
 }
 
 async function digestOf<M>(steering: Steering<M>, request: SessionRequest<M>): Promise<string> {
-	const { piecesOf } = steering.dialect;
+	const { piecesOf } = steering.reader;
 	const { messages, report } = await steering.preview(request);
 	const isWhole = steering.pruner.isShadow || steering.goesWhole(request);
 	const evictions = report.edits.filter(({ kind }) => kind === "evict");
@@ -90,7 +90,7 @@ async function digestOf<M>(steering: Steering<M>, request: SessionRequest<M>): P
 async function fold<M>(steering: Steering<M>, request: SessionRequest<M>, { choices, store }: Conversation<M>) {
 	if (steering.modeOf(choices) === "off") return NO_FOLD_WHILE_OFF;
 	if (steering.pruner.isShadow) return NO_FOLD_IN_SHADOW;
-	const lastReply = request.messages.map(steering.dialect.replyTimeOf).findLast((time) => time !== undefined);
+	const lastReply = request.messages.map(steering.reader.replyTimeOf).findLast((time) => time !== undefined);
 	if (lastReply === undefined) return NOTHING_TO_FOLD;
 	const folded = { ...choices, foldedAfter: [...choices.foldedAfter, lastReply] };
 	const outcome = describeFold(

@@ -7,11 +7,11 @@ import type { PruningOptions } from "../options.ts";
 import { Orders } from "../orders.ts";
 import { answerOf } from "../recall.ts";
 import { type SessionRequest, Steering } from "../steering.ts";
-import { VERSION_2 } from "./dialect.ts";
 import type { Host, HostRequest, RequestKind, Tool } from "./host.ts";
 import { type JoinedMessage, joined, promptFor, withVersion1Messages } from "./messages.ts";
 import { figuresFor, listedModel, markersFor } from "./model.ts";
 import { OpenRequests } from "./open-requests.ts";
+import { VERSION_2 } from "./reader.ts";
 import { type Prompts, writerOf } from "./writer.ts";
 
 /** Registers the hooks and the tool with opencode 2, and gives the function that it calls to end the plugin. */

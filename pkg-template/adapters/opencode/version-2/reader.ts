@@ -4,12 +4,12 @@ import { countMessage } from "../../../core/index.ts";
 import { isChapterText } from "../../../host/command/digest.ts";
 import { NEXT_ASK } from "../../../host/command/fold.ts";
 import { KINDS } from "../../../host/command/status.ts";
-import type { Dialect, Piece } from "../steering.ts";
+import type { MessageReader, Piece } from "../steering.ts";
 import { type JoinedMessage, outputOf } from "./messages.ts";
 
 const format = "opencode-2";
 
-export const VERSION_2: Dialect<JoinedMessage> = {
+export const VERSION_2: MessageReader<JoinedMessage> = {
 	format,
 	replyTimeOf: ({ role, stored }) => (role === "assistant" ? stored.time?.created : undefined),
 	isResult: ({ role }) => role === "tool",

@@ -5,11 +5,11 @@ import { isChapterText } from "../../host/command/digest.ts";
 import { NEXT_ASK } from "../../host/command/fold.ts";
 import { KINDS } from "../../host/command/status.ts";
 import type { Message, Part } from "./host.ts";
-import type { Dialect, Piece } from "./steering.ts";
+import type { MessageReader, Piece } from "./steering.ts";
 
 const format = "opencode";
 
-export const VERSION_1: Dialect<Message> = {
+export const VERSION_1: MessageReader<Message> = {
 	format,
 	replyTimeOf: ({ info }) => (info.role === "assistant" && !info.error ? info.time.created : undefined),
 	// A call's result is a part of its reply.
