@@ -237,6 +237,27 @@ describe("a long chat", () => {
 		});
 	}
 
+	const figures = (n) => ["boiler", "pump", "tank", "inlet", "outlet"].map((name, at) => `${name} ${n * 7 + at}.5`);
+	const readings = (n) => `Please log the readings of this shift: ${figures(n).join(", ")}.`;
+	const logged = (length) => times(length, (n) => [user(readings(n)), answer(`Logged. ${prose("usual", 400)}`)]);
+
+	test("messages that differ only in their figures are each quoted", () => {
+		const { text, report } = hourly("anthropic", [...logged(150), user("Sum them up.")]);
+		assertShows(text, "<session-digest", ...times(150, readings));
+		assert.deepEqual(report.warnings, []);
+	});
+
+	test("in a full digest such messages go before what was said once, and with a warning", () => {
+		const turns = [user(WISH), answer("はい。"), ...logged(400), user("Sum them up.")];
+		const { text, report } = hourly("anthropic", turns, { model: profile(16_000) });
+		assertShows(text, WISH, "user messages", readings(399));
+		assertLacks(text, "repeated exchanges");
+		assert.deepEqual(
+			report.warnings.map(({ code }) => code),
+			["user-words-dropped"],
+		);
+	});
+
 	const usual = (n) => [
 		user(["Yes, the second one.", "Thanks.", `Dinner ideas for ${n % 4}?`][n % 3]),
 		answer(prose(`idea${n}x`, 120)),

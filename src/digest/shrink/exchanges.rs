@@ -26,6 +26,8 @@ const PROMPT_OPENING_TOKENS: usize = 10;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Likeness {
     Exact,
+    /// Their numbers may differ if they seem to come from a program.
+    Mechanical,
     /// Their numbers may differ.
     Loose,
 }
@@ -68,7 +70,11 @@ impl Shrinker {
         let key_of = |message: &Line| {
             let is_mechanical =
                 message.tokens >= STANDALONE_TOKENS && loosely[&message.pattern.loose] >= MECHANICALLY_OFTEN;
-            if likeness == Likeness::Loose || is_mechanical { message.pattern.loose } else { message.pattern.exact }
+            match likeness {
+                Likeness::Mechanical if is_mechanical => message.pattern.loose,
+                Likeness::Exact | Likeness::Mechanical => message.pattern.exact,
+                Likeness::Loose => message.pattern.loose,
+            }
         };
         let keys: Vec<u64> = messages().map(key_of).collect();
         let courses: Vec<u64> = exchanges.iter().zip(&keys).map(|(lines, &key)| self.course_of(key, lines)).collect();
@@ -150,7 +156,7 @@ impl Shrinker {
     fn drop_repeat(&mut self, repeat: &Repeat) {
         let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last]);
         // A message with other numbers in it is not said again, though it is like one that is.
-        let is_said_again = first.pattern.exact == last.pattern.exact || first.tokens >= STANDALONE_TOKENS;
+        let is_said_again = first.pattern.exact == last.pattern.exact;
         if is_said_again {
             let went_alike = last.went_alike + if repeat.is_idle { first.went_alike + 1 } else { 0 };
             self.lines[repeat.last].like_it = last.like_it.saturating_add(first.like_it + 1);
