@@ -8,7 +8,7 @@ import { countTokens, digest, prune, recall } from "secateur";
 import { aged, assertLacks, assertShows, bothDigests, call, count, digestOf, numbered } from "./support/fold.mjs";
 import { imagesOf, textOf } from "./support/read.mjs";
 import { assertRefused, assertSound, batches, fresh, newEdits, play, pruned } from "./support/session.mjs";
-import { answer, png, profile, prose, steps, timed, user } from "./support/turns.mjs";
+import { answer, png, profile, prose, steps, system, timed, user } from "./support/turns.mjs";
 import { FORMATS, write } from "./support/write.mjs";
 
 const model = profile(200_000);
@@ -344,6 +344,15 @@ describe("hits", () => {
 	});
 });
 
+test("an earlier recall that holds a query's words is a hit, however the query is written", () => {
+	const said = [user("Look."), ...call("read", { path: "ward.txt" }, "Zoë Doe is in bed 4.")];
+	const query = { query: "bed" };
+	const history = write("pi", [...said, ...call("recall_history", query, recall(write("pi", said), query).text)]);
+	const rowsFor = (query) => recall(history, { query }).hits.map(({ index }) => index);
+	for (const query of ["Zoë Doe", '"Zoë Doe"', "doe, zoe"]) assert.deepEqual(rowsFor(query), [2, 4], query);
+	assert.deepEqual(rowsFor("?!"), []);
+});
+
 test("the manual's way to forget a thing leaves it in no row, digest or answer", async () => {
 	const page = readFileSync(new URL("../../docs/guides/your-own-policy.md", import.meta.url), "utf8");
 	const { code } = await transform(page.match(/export (function rowsWith[^`]*)```/)[1], { loader: "ts" });
@@ -353,7 +362,7 @@ test("the manual's way to forget a thing leaves it in no row, digest or answer",
 	const said = [user("My voucher is ZEBRA-7741."), ...Array.from({ length: 30 }, (_, n) => mention(n)).flat()];
 	const query = { query: "zebra-7741" };
 	const recalled = call("recall_history", query, recall(write("pi", said), query).text);
-	const history = write("pi", [...said, ...recalled, ...steps(30, 1500)]);
+	const history = write("pi", [system("Honour ZEBRA-7741."), ...said, ...recalled, ...steps(30, 1500)]);
 	const options = { limits: { tokens: 20_000 } };
 	assert.match(JSON.stringify(prune(history, options)), /zebra/i);
 	assert.ok(recall(history, query).pages > 1);

@@ -3,6 +3,7 @@
 //! The caller can give the tool any name, and a host can change it further. So it is also known by what it does.
 
 use super::NO_MATCH;
+use super::letters::fold;
 use super::listing::HEADING;
 use crate::conventions::RecallOffer;
 use crate::recall::answer::NO_SUCH_PAGE;
@@ -33,11 +34,16 @@ pub fn is_own(original: Original, query: &str) -> bool {
     }
 }
 
-/// The earlier calls and answers that hold these very words. They are never shown, but an app that deletes must know.
+/// The earlier calls and answers that hold all the query's words. They are never shown, but an app that deletes must know.
 pub fn holding<'a>(own: Vec<Original<'a>>, query: &str) -> impl Iterator<Item = Original<'a>> {
-    let words = query.to_lowercase();
+    let query = fold(query);
+    let words: Vec<String> = query.split(|it: char| !it.is_alphanumeric()).map(String::from).collect();
+    let has_words = words.iter().any(|word| !word.is_empty());
     let answered = own.into_iter().filter(|original| original.transcript.items[original.item].partner.is_some());
-    answered.filter(move |original| original.text().to_lowercase().contains(&words))
+    answered.filter(move |original| {
+        let text = fold(&original.text());
+        if has_words { words.iter().all(|word| text.contains(word)) } else { text.contains(&query) }
+    })
 }
 
 fn is_recall_id(id: &str) -> bool {
