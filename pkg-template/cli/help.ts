@@ -2,15 +2,14 @@ const MODEL = `--model ID       an id such as claude-opus-4-5, or a profile as J
                    (default: the model that the file names)`;
 
 const FORMAT = `--format NAME    pi, ai-sdk, anthropic, openai-chat, openai-responses,
-                   openai-agents, gemini, bedrock-converse, langchain, opencode
-                   or items (default: detected)`;
+                   openai-agents, gemini, bedrock-converse, langchain, opencode,
+                   opencode-2 or items (default: detected)`;
 
 const OWN_OPTIONS = `--protect TOOL   keep this tool's results whole (may be repeated)
   --max-tokens N   the most that a request may hold
                    (default: the model's window less room for the reply)
   --max-bytes N    likewise (default: the provider's limit, where it is known)
-  --max-images N   likewise
-  --options JSON   prune's options as one object; the flags above win`;
+  --max-images N   likewise`;
 
 export const HELP = {
 	secateur: `Secateur prunes an agent's history only when it pays.
@@ -64,6 +63,8 @@ Options:
   ${FORMAT}
   --preset NAME    the one to list sessions by, and the only one on the page
   ${OWN_OPTIONS}
+  --options JSON   prune's protect, tools, limits, overhead, recall and
+                   alternateRoles as one object; the flags above win
   --html FILE      also write a report with charts; it holds session text, so
                    only you may read it
   --json           print JSON in place of the table
@@ -85,6 +86,7 @@ Options:
   --recall         you offer the tool recall_history; see secateur recall --help
   --recall-name N  the same, under another name
   ${OWN_OPTIONS}
+  --options JSON   prune's options as one object; the flags above win
   --mark           add cache markers, if the model takes them
   --report         print the report to standard error, as one line of JSON
 
@@ -93,8 +95,8 @@ Exit codes: 0 done; 1 unreadable input; 2 bad usage; 3 printed, but over a limit
 	recall: `Usage: secateur recall FILE (--id ID | --query TEXT) [options]
 
 Answers a model's call to the recall tool from the whole history in FILE, which is
-read as by "secateur prune". Prints { found, text, images, page, pages } as JSON.
-With several pages it adds "note", a line to show the model after the text.
+read as by "secateur prune". Prints { found, text, images, page, pages, hits } as
+JSON. With several pages it adds "note", a line to show the model after the text.
 
 Options:
   --id ID          the id that a stub or the digest gave

@@ -71,7 +71,8 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
     let mut warn = |code, message: &str| warnings.push(Warning { code, message: message.into() });
     if let Some(id) = &model.unknown_id {
         let id = Value::from(id.as_str()).describe();
-        warn("unknown-model", &format!("the model {id} is unknown, so {}; pass a profile", model.guess()));
+        let advice = "give the id of the model behind it as `model`, or else a profile with its prices and cache";
+        warn("unknown-model", &format!("the model {id} is unknown, so {}; {advice}", model.guess()));
     }
     if planner.was_already_pruned() {
         let advice = "store the whole history, not what prune returns";
@@ -86,7 +87,7 @@ pub fn warnings(planner: &Planner, transcript: &Transcript, model: &Resolved) ->
         warn("unread-history", &message);
     }
     if let left_out @ 1.. = planner.user_messages_left_out() {
-        let advice = "recall still finds them; turn notes on to have what still holds carried on";
+        let advice = "recall still finds them; say again what still holds, or turn notes on where the host has them";
         warn("user-words-dropped", &format!("the digest has no room for {left_out} of the user's messages: {advice}"));
     }
     if !planner.fits() {

@@ -32,13 +32,14 @@ export type PruningOptions = AdapterOptions<PromptMessage, PruningContext, NoteM
  * whole. Put it last in a list of middleware, after any that masks or edits the prompt.
  *
  * @example
- * import { generateText, wrapLanguageModel } from "ai";
+ * import { generateText, stepCountIs, wrapLanguageModel } from "ai";
  * import { pruningMiddleware, recallTools } from "secateur/ai-sdk";
  *
  * await generateText({
  *   model: wrapLanguageModel({ model, middleware: pruningMiddleware() }),
  *   tools: { ...recallTools() },
  *   prompt: "Fix the failing test.",
+ *   stopWhen: stepCountIs(200),
  * });
  */
 export function pruningMiddleware(options: PruningOptions = {}): LanguageModelMiddleware {

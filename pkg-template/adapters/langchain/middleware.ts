@@ -38,7 +38,7 @@ type LangChainPruner = Pruner<BaseMessage, PruningContext, NoteModel>;
  * import { createAgent } from "langchain";
  * import { pruningMiddleware } from "secateur/langchain";
  *
- * const agent = createAgent({ model: "anthropic:claude-opus-4-5", middleware: [pruningMiddleware()] });
+ * const agent = createAgent({ model: "anthropic:claude-opus-4-5", tools, middleware: [pruningMiddleware()] });
  */
 export function pruningMiddleware(options: PruningOptions = {}): AgentMiddleware<undefined, undefined, unknown> {
 	const pruner: LangChainPruner = new Pruner("langchain", options);
