@@ -48,8 +48,10 @@ export interface RecallEvent<C = Context> {
 	args: unknown;
 	/** False if nothing matched or the arguments were bad. */
 	found: boolean;
-	/** Where the answer came from. Each index counts the messages that the host handed over, from the session's first. */
+	/** Where the answer came from. An index counts the messages that were searched, which need not be those you store. */
 	hits: RecallHit[];
+	/** Gives the message at a hit's index, as the host handed it over. */
+	messageAt(index: number): unknown;
 	/** The model and the conversation that it was for. */
 	context: C;
 }

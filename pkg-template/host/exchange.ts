@@ -70,9 +70,11 @@ export class Exchange<M, C extends Context = Context> {
 	 */
 	recall(args: unknown, earlier: readonly M[] = []): RecallResult {
 		const options = { format: this.report.format, maxTokens: this.pruned?.recallTokens };
-		const result = this.#listeners.attempt("a recall", () => recall([...earlier, ...this.history], args, options));
+		const searched = [...earlier, ...this.history];
+		const result = this.#listeners.attempt("a recall", () => recall(searched, args, options));
 		const { found, hits } = result ?? NO_HISTORY;
-		this.#listeners.tell("onRecall", { args, found, hits, context: this.#context });
+		const messageAt = (index: number) => searched[index];
+		this.#listeners.tell("onRecall", { args, found, hits, messageAt, context: this.#context });
 		return result ?? NO_HISTORY;
 	}
 

@@ -10,6 +10,7 @@ const toConsole: Warn = (what, error) => console.warn(`secateur: ${what}:`, erro
 
 /** The warnings which say that the set-up keeps pruning from working as it should. These are always logged. */
 const SET_UP_FAULTS: Record<string, string> = {
+	"cache-unmarked": "the prompt may not be cached",
 	"sliding-window": "the history's start slides",
 	"provider-holds-history": "pruning is off",
 	"callback-failed": "a function in the options was skipped",
@@ -19,7 +20,6 @@ const SET_UP_FAULTS: Record<string, string> = {
 const OTHER_FAULTS: Record<string, string> = {
 	"prune-failed": "pruning failed",
 	"user-words-dropped": "some of your words are out of view",
-	"cache-unmarked": "the prompt may not be cached",
 };
 
 /** The user's callbacks, and the console. Nothing that a callback does reaches the host. */

@@ -112,6 +112,27 @@ test("onUsage hears of each reply and note at pi's prices, and onRecall of each 
 	assert.deepEqual([recall.found, recall.context, recall.hits.length], [true, context, 1]);
 });
 
+test("onRecall gives the message of each hit, on both sides of a compaction", async (t) => {
+	const extension = await withOptions(`{
+		onRecall: ({ hits, messageAt }) => log("recall")(hits.map(({ index }) => messageAt(index).toolCallId)),
+	}`);
+	const search = (word) => ({ call: "recall_history", input: { query: word } });
+	const echo = (id, word) => ({ id, call: "bash", input: { command: `echo ${word}$((6*7))` } });
+	const early = [echo("toolu_early", "ZEBRA"), ...steps(0, 6), DONE];
+	const reply = inOrder(early, echo("toolu_late", "OKAPI"), DONE, search("ZEBRA42"), search("OKAPI42"), DONE);
+	const machine = await setUp(t, { reply, settings: { compaction: { keepRecentTokens: 2000 } } });
+	const agent = await machine.start({ extensions: [extension] });
+	await agent.prompt(REQUEST);
+	await agent.prompt("One more.");
+	await agent.send({ type: "compact" });
+	await agent.prompt("What were they?");
+	await agent.stop();
+	assert.deepEqual(
+		logged(machine, "recall").map(([best]) => best),
+		["toolu_early", "toolu_late"],
+	);
+});
+
 test("shadow changes no byte on the wire, pi's own compaction included, and says what would be saved", async (t) => {
 	let reply;
 	const machine = await setUp(t, { window: 90_000, reply: (...asked) => reply(...asked) });

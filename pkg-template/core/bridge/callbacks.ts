@@ -14,7 +14,7 @@ type Ask<M> = (message: M, index: number) => unknown;
 /** For a host, which a function of its user's must not break. Without these, a function that fails is an error. */
 export interface Tolerance {
 	/** For a function that can be done without: `foldBefore` or an `outcome`. It gives no answer where it fails. */
-	onSkipped: OnFault;
+	onSkipped: (error: SecateurError) => void;
 	/** For a message that cannot be read, and for the other functions. Their answers end where they fail. */
 	onUnreadable?: OnUnreadable;
 }
@@ -30,9 +30,10 @@ export function withOptions<M, T>(
 	work: (history: History, options: PruneOptions | undefined) => T,
 	tolerance?: Tolerance,
 ): T {
-	let skipped: SecateurError | undefined;
-	const skip: OnFault = (error) => {
-		skipped ??= error;
+	// The first fault of each function. It would most likely fail alike for many messages.
+	const skipped = new Map<string, SecateurError>();
+	const skip: OnFault = (option, index, cause) => {
+		if (!skipped.has(option)) skipped.set(option, faultOf(option, index, cause));
 	};
 	const outcomes = new Outcomes(skip);
 	const standIns = { ...answersFor(messages, skip, tolerance?.onUnreadable), ...outcomes.standIns(options?.tools) };
@@ -42,8 +43,10 @@ export function withOptions<M, T>(
 		return work(history, plain);
 	};
 	const result = withHistory(messages, purpose, workWithOutcomes, tolerance?.onUnreadable);
-	if (skipped && !tolerance) throw skipped;
-	if (skipped) tolerance?.onSkipped(skipped);
+	for (const error of skipped.values()) {
+		if (!tolerance) throw error;
+		tolerance.onSkipped(error);
+	}
 	return result;
 }
 
@@ -64,7 +67,7 @@ function answersFor<M>(history: readonly M[], onSkipped: OnFault, onUnreadable: 
 		try {
 			return isYes(ask(message, index));
 		} catch (cause) {
-			onSkipped(faultOf(name, index, cause));
+			onSkipped(name, index, cause);
 			return false;
 		}
 	};

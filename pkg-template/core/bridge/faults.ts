@@ -2,7 +2,7 @@
 
 import { SecateurError } from "../error.ts";
 
-export type OnFault = (error: SecateurError) => void;
+export type OnFault = (option: string, index: number, cause: unknown) => void;
 
 /** The function returned, but with something that it may not give. */
 export class BadAnswer extends Error {}

@@ -1,7 +1,7 @@
 // The tools' `outcome` functions. The wasm asks for a result's line when it first reads that result, and remembers it.
 
 import type { PruneOptions, ToolPolicy, ToolResult } from "../types.ts";
-import { BadAnswer, faultOf, type OnFault, shown } from "./faults.ts";
+import { BadAnswer, type OnFault, shown } from "./faults.ts";
 import { isObject } from "./instances.ts";
 import type { StandIns } from "./options.ts";
 
@@ -43,7 +43,7 @@ export class Outcomes {
 		} catch (cause) {
 			// The next call must meet the same fault, and not the answer that was remembered in its place.
 			if (outcome) ids.delete(outcome);
-			this.#onFault(faultOf(`tools.${tool}.outcome`, index, cause));
+			this.#onFault(`tools.${tool}.outcome`, index, cause);
 			return undefined;
 		}
 	};

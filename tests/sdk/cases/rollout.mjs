@@ -35,6 +35,7 @@ for (const [name, agent] of Object.entries(agents)) {
 		assert.equal(recalls.length, 1);
 		assert.match(recalls[0].args.id, /^r\d{12}$/);
 		assert.equal(recalls[0].found, true);
+		assert.match(JSON.stringify(recalls[0].messageAt(recalls[0].hits[0].index)), /deploy/);
 		for (const { context } of [...reports, ...usages, ...recalls]) {
 			assert.deepEqual([context.model, context.conversationId], [SONNET, "chat-7"]);
 		}
@@ -86,6 +87,27 @@ test("a listener that throws or rejects is logged once, and the run goes on", as
 	assert.equal(await agents.streamText((await startClaude()).url, options, { logs: SHORT }), answer);
 	const logged = warn.mock.calls.map((call) => call.arguments[0]);
 	assert.deepEqual(logged, ["secateur: `onUsage` failed:", "secateur: `onRecall` failed:"]);
+});
+
+test("a Claude that gets no cache marker is logged, also beside an onReport", async (t) => {
+	const warn = t.mock.method(console, "warn", () => {});
+	const { transformParams } = aiSdk.pruningMiddleware({ onReport() {} });
+	const prompt = [{ role: "user", content: [{ type: "text", text: "Hello." }] }];
+	const model = { provider: "anthropic.messages", modelId: "our-deployment" };
+	await transformParams({ type: "generate", model, params: { prompt } });
+	assert.deepEqual(
+		warn.mock.calls.map((call) => call.arguments[0]),
+		["secateur: the prompt may not be cached:"],
+	);
+});
+
+test("each function in the options that fails is named", async (t) => {
+	t.mock.method(console, "warn", () => {});
+	const failing = () => assert.fail("a slip");
+	const options = { ...eager, foldBefore: failing, tools: { read_file: { outcome: failing } } };
+	const { reports } = await watched(agents.generateText, options, { logs: SHORT });
+	const named = reports.at(-1).report.warnings.map(({ message }) => message.match(/`(.*?)`/)[1]);
+	assert.deepEqual(named, ["foldBefore", "tools.read_file.outcome"]);
 });
 
 test("a bad option is refused by name when the middleware is made", () => {
