@@ -34,8 +34,8 @@ export interface AdapterOptions<M, C = Context, W = unknown> extends Omit<PruneO
 	 */
 	stampTimes?: boolean | undefined;
 	/**
-	 * Has a model write down, before each fold, the facts that should outlast it. Give `true`, or settings. By default
-	 * `false`, since each note is one more request.
+	 * Has a model write down the facts that should outlast a fold, about once in 30,000 to 40,000 tokens. A fold that you
+	 * ask for gets no note of its own. Give `true`, or settings. By default `false`, since each note is one more request.
 	 */
 	notes?: boolean | NotesOptions<W> | undefined;
 	/**
@@ -83,8 +83,9 @@ function checkNotes(notes: NotesOptions): void {
 	if (!isRecord(notes as unknown)) refuse("notes", "must be a boolean, or an object such as { model, store }");
 	const { model, store, waitMs, waitUntil, ...others } = notes;
 	for (const name of Object.keys(others)) refuse(`notes.${name}`, "is unknown: use model, store, waitMs or waitUntil");
-	if (store !== undefined && [fieldsOf(store).get, fieldsOf(store).set].some((it) => typeof it !== "function")) {
-		refuse("notes.store", "must have the functions get and set");
+	const isStore = [fieldsOf(store).get, fieldsOf(store).set].every((it) => typeof it === "function");
+	if (store !== undefined && !isStore && typeof store !== "function") {
+		refuse("notes.store", "must have the functions get and set, or be a function that gives such a store");
 	}
 	if (waitMs !== undefined && !(Number.isFinite(waitMs) && waitMs >= 0)) refuse("notes.waitMs", "must be 0 or more");
 	expectType("notes.waitUntil", waitUntil, "function");

@@ -3,11 +3,11 @@
 import { type NoteKeys, noteKeys, noteTerms } from "../core/notes.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { PruneOptions } from "../core/types.ts";
-import type { Usage } from "../host/events.ts";
+import type { Context, Usage } from "../host/events.ts";
 import type { Warn } from "../host/listeners.ts";
 import type { HostRequest } from "../host/pruner.ts";
 import { Gathered } from "./gathered.ts";
-import { holderOf, type KeeperOptions, Memory, NoteKeeper, type NoteStore } from "./keeper.ts";
+import { holderOf, type KeeperOptions, Memory, NoteKeeper, type NoteStore, type NoteStoreOf } from "./keeper.ts";
 import { type HostWriter, noteIn } from "./writer.ts";
 
 export interface NotedRequest<M> extends HostRequest<M> {
@@ -25,7 +25,7 @@ export type WriteNote<M> = (
 ) => void;
 
 /** A server may make a middleware for each request. Those with one store must not each buy the same note. */
-const memories = new WeakMap<NoteStore, Memory>();
+const memories = new WeakMap<NoteStore | NoteStoreOf, Memory>();
 
 export class Notes {
 	readonly #options: KeeperOptions;
@@ -42,9 +42,10 @@ export class Notes {
 
 	/** Prepares a request with all the notes that its folds have. */
 	async prepare<M>(request: NotedRequest<M>): Promise<{ prepared: PreparedRequest<M>; writeNote: WriteNote<M> }> {
-		const scope = holderOf(this.#options.store) === "one conversation" ? undefined : scopeOf(request);
+		const store = this.#storeFor(request.context);
+		const scope = holderOf(store) === "one conversation" ? undefined : scopeOf(request);
 		const keys = keysOf(request, scope);
-		const keeper = new NoteKeeper([...new Set(keys.all)], this.#memory, this.#options, this.#log);
+		const keeper = new NoteKeeper([...new Set(keys.all)], this.#memory, { ...this.#options, store }, this.#log);
 		const gathered = new Gathered(keys, keeper);
 		const prepared = await gathered.prepare(request);
 
@@ -69,6 +70,17 @@ export class Notes {
 			});
 		};
 		return { prepared, writeNote };
+	}
+
+	/** A request whose store cannot be had keeps its notes in memory. */
+	#storeFor(context: Context): NoteStore | undefined {
+		const { store } = this.#options;
+		try {
+			return typeof store === "function" ? store(context) : store;
+		} catch (error) {
+			this.#log("the store of notes failed", error);
+			return undefined;
+		}
 	}
 }
 

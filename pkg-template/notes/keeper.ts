@@ -1,5 +1,6 @@
 // Finds, writes and waits for the notes of one request. Nothing that a writer or a store does makes it throw or hang.
 
+import type { Context } from "../host/events.ts";
 import type { Warn } from "../host/listeners.ts";
 import { Breaker } from "./breaker.ts";
 import { Recent } from "./recent.ts";
@@ -19,6 +20,9 @@ export interface NoteStore {
 	set(key: string, text: string): unknown;
 }
 
+/** Gives a conversation's own store, so that its notes can be filed with it and deleted with it. */
+export type NoteStoreOf = (context: Context) => NoteStore;
+
 /** One of our own hosts' stores, which says whose notes it holds. A user's store may hold anyone's. */
 export abstract class HostStore implements NoteStore {
 	abstract readonly holds: "one conversation" | "one person";
@@ -31,10 +35,11 @@ export const holderOf = (store: NoteStore | undefined) => (store instanceof Host
 /** Where notes are kept, and how long they are waited for. */
 export interface KeeperOptions {
 	/**
-	 * Where notes are kept. Give one if a conversation can outlive its process. One store can serve all users. By default
-	 * about the 1,000 notes used last are kept in memory, and one that is lost costs a cache miss.
+	 * Where notes are kept. Give one if a conversation can outlive its process. One store can serve all users. To delete
+	 * a conversation's notes later, give a function from its context to a store of its own. By default about the 1,000
+	 * notes used last are kept in memory, and one that is lost costs a cache miss.
 	 */
-	store?: NoteStore | undefined;
+	store?: NoteStore | NoteStoreOf | undefined;
 	/**
 	 * How long a fold waits for a note that is still being written, here or in another process with the same `store`. By
 	 * default 5,000.
@@ -62,7 +67,7 @@ export class NoteKeeper {
 	constructor(
 		private readonly keys: readonly string[],
 		private readonly memory: Memory,
-		private readonly options: KeeperOptions,
+		private readonly options: KeeperOptions & { store?: NoteStore | undefined },
 		private readonly log: Warn,
 	) {}
 

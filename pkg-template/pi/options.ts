@@ -28,7 +28,10 @@ export interface ExtensionOptions<M = unknown>
 	 * would have done. By default `false`.
 	 */
 	shadow?: boolean | undefined;
-	/** Has a model write a note for each fold. Off by default, since each is one more request. */
+	/**
+	 * Has a model write down the facts that should outlast a fold. A fold that you ask for gets no note of its own. Off by
+	 * default, since each note is one more request.
+	 */
 	notes?: boolean | NotesSetting | undefined;
 }
 

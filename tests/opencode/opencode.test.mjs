@@ -7,7 +7,7 @@ binary();
 tarball();
 
 describe("in opencode", { concurrency: true }, () => {
-	for (const suite of ["version-1", "version-2", "many-sessions", "command"]) {
+	for (const suite of ["version-1", "version-2", "many-sessions", "command", "deleting"]) {
 		test(suite, (t) => runOffline(t, new URL(`${suite}.suite.mjs`, import.meta.url)));
 	}
 });

@@ -1,19 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { HostStore } from "../../notes/keeper.ts";
 
-/** A file for each note, beside opencode's own sessions. */
+/** One session's notes: a file for each, in a folder beside opencode's own sessions. */
 export class NoteFiles extends HostStore {
 	readonly holds = "one person";
-	readonly #folder = join(process.env.XDG_DATA_HOME || join(homedir(), ".local/share"), "opencode", "secateur-notes");
+	readonly #folder: string;
 
-	get(key: string): Promise<string | undefined> {
-		return readFile(this.#pathOf(key), "utf8").catch((error) => {
-			if (error.code !== "ENOENT") throw error;
-			return undefined;
-		});
+	constructor(sessionId: string) {
+		super();
+		const data = process.env.XDG_DATA_HOME || join(homedir(), ".local/share");
+		this.#folder = join(data, "opencode", "secateur-notes", `session-${encodeURIComponent(sessionId)}`);
+	}
+
+	/** Version 0.1.0 kept the notes of all sessions in the folder above. */
+	async get(key: string): Promise<string | undefined> {
+		return (await noteIn(this.#folder, key)) ?? noteIn(dirname(this.#folder), key);
 	}
 
 	async set(key: string, text: string): Promise<void> {
@@ -21,10 +25,20 @@ export class NoteFiles extends HostStore {
 		// Another process must never read half a note.
 		const draft = join(this.#folder, randomUUID());
 		await writeFile(draft, text, { mode: 0o600 });
-		await rename(draft, this.#pathOf(key));
+		await rename(draft, pathOf(this.#folder, key));
 	}
 
-	#pathOf(key: string): string {
-		return join(this.#folder, `${encodeURIComponent(key)}.txt`);
+	/** A note holds what its session held, so it goes when that does. */
+	deleteAll(): Promise<void> {
+		return rm(this.#folder, { recursive: true, force: true });
 	}
+}
+
+const pathOf = (folder: string, key: string): string => join(folder, `${encodeURIComponent(key)}.txt`);
+
+function noteIn(folder: string, key: string): Promise<string | undefined> {
+	return readFile(pathOf(folder, key), "utf8").catch((error) => {
+		if (error.code !== "ENOENT") throw error;
+		return undefined;
+	});
 }

@@ -22,8 +22,8 @@ export interface PruningContext extends Context {
 /**
  * The options of `createPlugin`, and of the plugin's entry in opencode.json. `/secateur` overrides `preset` for one session.
  *
- * In both versions of opencode your functions get messages as `{ info, parts }`, where a reply holds its calls' results.
- * Their `index` counts those messages, from the last compaction on.
+ * In both versions of opencode the options that are functions of a message get it as `{ info, parts }`, where a reply
+ * holds its calls' results. Their `index` counts those messages, from the last compaction on.
  */
 export interface PruningOptions extends Omit<AdapterOptions<Message, PruningContext, string>, "stampTimes"> {
 	/** By default the session's model, with opencode's prices for it. An object without an `id` changes only the fields it gives. */
@@ -31,8 +31,9 @@ export interface PruningOptions extends Omit<AdapterOptions<Message, PruningCont
 	/** The recall tool's name, or `false` to do without it. By default `recall_history`, for each agent that is allowed it. */
 	recall?: boolean | string | undefined;
 	/**
-	 * Has a model write a note for each fold. Off by default, since each is one more request. Here `notes.model` is a name
-	 * such as `anthropic/claude-haiku-4-5`, and by default notes are kept as files beside opencode's sessions.
+	 * Has a model write down the facts that should outlast a fold. A fold that you ask for gets no note of its own. Off by
+	 * default, since each note is one more request. Here `notes.model` is a name such as `anthropic/claude-haiku-4-5`, and
+	 * by default notes are kept as files beside opencode's sessions.
 	 */
 	notes?: boolean | NotesOptions<string> | undefined;
 }
@@ -64,5 +65,6 @@ export function settled(options: PruningOptions): PruningOptions {
 	const isName = typeof notes.model === "string" && notes.model.includes("/");
 	if (notes.model !== undefined && !isName)
 		refuse("notes.model", 'must be a name such as "anthropic/claude-haiku-4-5"');
-	return { ...options, notes: { ...notes, store: notes.store ?? new NoteFiles() } };
+	const store = notes.store ?? (({ conversationId }: Context) => new NoteFiles(String(conversationId)));
+	return { ...options, notes: { ...notes, store } };
 }

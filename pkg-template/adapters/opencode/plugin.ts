@@ -90,6 +90,7 @@ function hooksFor(client: Client, options: PruningOptions): Hooks {
 
 	function watch({ type, properties }: HostEvent): void {
 		if (type === "session.idle" && properties.sessionID) requests.forget(properties.sessionID);
+		if (type === "session.deleted" && properties.sessionID) void steering.forget(properties.sessionID);
 		const part = type === "message.part.updated" ? properties.part : undefined;
 		if (part?.type !== "step-finish" || !part.tokens) return;
 		const order = orders.get(part.sessionID);

@@ -6,12 +6,14 @@ import type { Format, PruneReport } from "../../core/types.ts";
 import { foldPoints } from "../../host/command/fold.ts";
 import type { Mode } from "../../host/command/index.ts";
 import { hasNewBatch } from "../../host/command/status.ts";
-import type { UsageEvent } from "../../host/events.ts";
+import type { Context, UsageEvent } from "../../host/events.ts";
 import { Exchange } from "../../host/exchange.ts";
 import type { Warn } from "../../host/listeners.ts";
 import type { AdapterOptions } from "../../host/options.ts";
 import { type HostRequest, Pruner } from "../../host/pruner.ts";
+import type { NoteStore } from "../../notes/keeper.ts";
 import type { Choices } from "./command/choices.ts";
+import { NoteFiles } from "./note-files.ts";
 import type { PruningContext } from "./options.ts";
 
 /** A server's figures are kept for this many sessions: those that were answered last. */
@@ -103,14 +105,27 @@ export class Steering<M> {
 		return { ...savings(answered), batches };
 	}
 
+	/** For a session that the user has deleted. Notes may have been on when it ran, so they are looked for in any case. */
+	async forget(sessionId: string): Promise<void> {
+		this.#tallies.delete(sessionId);
+		const failed = (error: unknown) => this.pruner.listeners.log("a deleted session's notes remain", error);
+		await new NoteFiles(sessionId).deleteAll().catch(failed);
+	}
+
 	/**
 	 * A pruner that tells no one, waits for no note and stores none. Stored messages hold no transient.
 	 * It serves one preview, since it would remember as missing a note that was still being written.
 	 */
 	#onlooker(): Pruner<M, PruningContext, string> {
 		const { onReport, onUsage, onRecall, shadow, transient, notes, ...options } = this.options;
-		const store = typeof notes === "object" ? notes.store : undefined;
-		const readOnly = store && { store: { get: (key: string) => store.get(key), set() {} }, waitMs: 0 };
+		const given = typeof notes === "object" ? notes.store : undefined;
+		const readOnly = given && {
+			store: (context: Context): NoteStore => {
+				const store = typeof given === "function" ? given(context) : given;
+				return { get: (key) => store.get(key), set() {} };
+			},
+			waitMs: 0,
+		};
 		return new Pruner(this.reader.format, { ...options, notes: readOnly }, () => {});
 	}
 

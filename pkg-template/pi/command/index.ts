@@ -26,7 +26,7 @@ const HELP = describeHelp(
 	[
 		'A preset or a pin lasts for this session. In settings.json, under "secateur":',
 		'  "preset": "lean"      Start each session with this preset',
-		'  "notes": true         Have the model write a note before each fold',
+		'  "notes": true         Have the model write notes that outlast folds',
 	],
 );
 

@@ -119,9 +119,8 @@ async function serve2(t, { cwd, env }) {
 	const place = { cwd, env: { ...env, OPENCODE_PASSWORD: "not-a-password" } };
 	const { url, stop } = await startServer(t, 2, place);
 	const command = (...args) => exec(binary(2), [...args, "--server", url], place);
-	async function call(path, body) {
+	async function call(path, body, method = body ? "POST" : "GET") {
 		const headers = { authorization: `Basic ${btoa("opencode:not-a-password")}`, "content-type": "application/json" };
-		const method = body ? "POST" : "GET";
 		const response = await fetch(`${url}/api/session/${path}`, { method, headers, body: JSON.stringify(body) });
 		if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
 		return response.status === 204 ? undefined : (await response.json()).data;
@@ -137,6 +136,7 @@ async function serve2(t, { cwd, env }) {
 		},
 		metadata: async (id) => (await call(id)).metadata,
 		fork: async (id) => (await call(`${id}/fork`, {})).id,
+		remove: (id) => call(id, undefined, "DELETE"),
 		async compact(id) {
 			await call(`${id}/compact`, {});
 			await until(async () => (await call(`${id}/inbox`)).length === 0 && !(await call("active"))[id]);
@@ -180,6 +180,7 @@ async function serve(t, place) {
 		},
 		metadata: async (id) => (await call(`/session/${id}`)).metadata,
 		fork: async (id) => (await call(`/session/${id}/fork`, {})).id,
+		remove: async (id) => assert.ok((await fetch(`${url}/session/${id}`, { method: "DELETE" })).ok),
 		newSession: async () => (await call("/session", { title: "An audit" })).id,
 		abort: (id) => call(`/session/${id}/abort`, {}),
 		stored: (id) => call(`/session/${id}/message`),

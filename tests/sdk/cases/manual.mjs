@@ -151,6 +151,7 @@ const LEFT_TO_READER = {
 	},
 	"docs/guides/notes.md": {
 		store: "Map<string, string>",
+		notesOf: "(conversationId: unknown) => Map<string, string>",
 		format: '"anthropic"',
 		model: "string",
 		notes: "Record<string, string>",

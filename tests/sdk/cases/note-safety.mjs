@@ -113,6 +113,24 @@ test("with a conversation's id, notes outlive a system prompt that changes with 
 	assert.ok(notes.length > 0);
 });
 
+test("a function gives each conversation a store of its own, from which a later process reads", async (t) => {
+	const stores = { alice: new Map(), bob: new Map() };
+	const alice = { at: () => ({ id: "alice", found: "secret-illness" }) };
+	const store = ({ conversationId }) => stores[conversationId];
+	const { notes } = await play({ store }, alice);
+	await play({ store }, { at: () => ({ id: "bob" }) });
+	assert.match([...stores.alice.values()].join(), /secret-illness/);
+	assert.match([...stores.bob.values()].join(), /^(Noted nothing\.,?)+$/);
+	assert.deepEqual((await play({ store: (context) => store(context) }, { ...alice, from: 11 })).notes, notes);
+
+	const warn = t.mock.method(console, "warn", () => {});
+	assert.deepEqual((await play({ store: () => assert.fail("no database") }, alice)).notes, notes);
+	assert.deepEqual(
+		warn.mock.calls.map((call) => call.arguments[0]),
+		["secateur: the store of notes failed:"],
+	);
+});
+
 test("a runner's groupId is not taken for one conversation", async () => {
 	const server = await startServer();
 	const config = { groupId: "support", modelProvider: new OpenAIProvider({ apiKey, baseURL: server.url }) };

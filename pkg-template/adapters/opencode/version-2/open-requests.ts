@@ -27,16 +27,14 @@ export class OpenRequests {
 	}
 
 	/** An event often arrives after the next request has begun, so only its time says which one it is about. */
-	async watch(events: AsyncIterable<HostEvent>): Promise<void> {
-		for await (const { type, created, data } of events) {
-			const endsWork = ENDS_OF_WORK.includes(type);
-			if (!endsWork && !ANSWERED[type]) continue;
-			const open = this.#open.get(data.sessionID) ?? [];
-			const ended = open.filter(({ kind, sentAt }) => sentAt < created && (endsWork || kind === ANSWERED[type]));
-			if (data.tokens) ended.at(-1)?.exchange.replied(usageOf(data.tokens));
-			const left = open.filter((request) => !ended.includes(request));
-			if (left.length > 0) this.#open.set(data.sessionID, left);
-			else this.#open.delete(data.sessionID);
-		}
+	hear({ type, created, data }: HostEvent): void {
+		const endsWork = ENDS_OF_WORK.includes(type);
+		if (!endsWork && !ANSWERED[type]) return;
+		const open = this.#open.get(data.sessionID) ?? [];
+		const ended = open.filter(({ kind, sentAt }) => sentAt < created && (endsWork || kind === ANSWERED[type]));
+		if (data.tokens) ended.at(-1)?.exchange.replied(usageOf(data.tokens));
+		const left = open.filter((request) => !ended.includes(request));
+		if (left.length > 0) this.#open.set(data.sessionID, left);
+		else this.#open.delete(data.sessionID);
 	}
 }

@@ -68,6 +68,13 @@ export async function setUp(host: Host, given: PruningOptions): Promise<() => Pr
 		return { messages: request.messages.filter(({ id }) => !answers.has(id)) };
 	}
 
+	async function watch(): Promise<void> {
+		for await (const event of host.event.subscribe({ signal: ending.signal })) {
+			open.hear(event);
+			if (event.type === "session.deleted") void steering.forget(event.data.sessionID);
+		}
+	}
+
 	await registerCommand(host, steering, read);
 	for (const kind of ["context", "compaction", "generate"] as const) {
 		await host.session.hook(kind, async (request) => {
@@ -79,8 +86,7 @@ export async function setUp(host: Host, given: PruningOptions): Promise<() => Pr
 		const tool = recallToolFor(pruner.recallName, open);
 		await host.tool.transform((tools) => tools.add(tool));
 	}
-	const events = host.event.subscribe({ signal: ending.signal });
-	open.watch(events).catch((error) => pruner.listeners.log("opencode's events could not be read", error));
+	watch().catch((error) => pruner.listeners.log("opencode's events could not be read", error));
 	return () => {
 		ending.abort();
 		return notePrompts.end();
