@@ -55,7 +55,9 @@ export async function codexCommand(args: string[]): Promise<number> {
 		? runBehindProxy({ ...found, hostArgs, codexArgs, shadow, chosen }, session)
 		: runHost(CODEX, hostArgs));
 	for (const warning of warnings) complain(warning);
-	complain(found && !session.wasAsked ? PASSED_BY : closingLine(await session.saved(), shadow));
+	// A Codex that failed has said why, and may have sent nothing at all.
+	const mayHavePassedBy = found && !session.wasAsked && code === 0;
+	complain(mayHavePassedBy ? PASSED_BY : closingLine(await session.saved(), shadow));
 	return code;
 }
 

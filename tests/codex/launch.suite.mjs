@@ -245,3 +245,11 @@ test("a model with plain tools can recall too", async (t) => {
 	assert.match(JSON.stringify(provider.requests[0].body.tools), /recall_history/);
 	assert.match(lastResult(provider.requests[1]), /Count the pelicans\./);
 });
+
+test("a Codex that refuses to start is not said to have gone past the proxy", async (t) => {
+	const box = codexSandbox(configFor(await startProvider(t)));
+	const args = ["--no-such-flag", "Hello."];
+	const [ours, alone] = [await box.exec(args), await box.execAlone(args)];
+	assert.deepEqual([ours.code, alone.code], [2, 2]);
+	assert.match(ours.stderr, /--no-such-flag[\s\S]*\nsecateur: saw no answered request, so nothing was pruned\n$/);
+});

@@ -331,6 +331,11 @@ test("the launcher", async (t) => {
 		assert.deepEqual([...codex.args.slice(0, 3), ...codex.args.slice(-2)], theirs);
 		const { code, stdout, stderr } = await exit(7);
 		assert.deepEqual([code, stdout.split("\n").length], [7, 2]);
+		assert.equal(stderr, "secateur: saw no answered request, so nothing was pruned\n");
+	});
+
+	await t.test("says where requests may have gone if Codex ends well with none", async (t) => {
+		const { stderr } = await (await launchIdle(t, origin)).exit(0);
 		assert.match(stderr, /^secateur: no request came to secateur, .* went past it, .* a resumed thread chose\n$/);
 	});
 
