@@ -89,8 +89,9 @@ async function runBehindProxy({ hostArgs, codexArgs, shadow, chosen, settings, p
 		overridesFor,
 	}));
 	const secret = randomBytes(32).toString("hex");
+	const network = new Network(env, (what, error) => session.listeners.log(what, error));
 	const proxy = await startProxy(
-		{ session, network: new Network(env), secret, ownProject: env[BORROWED_CARRIER.variable]?.trim() || undefined },
+		{ session, network, secret, ownProject: env[BORROWED_CARRIER.variable]?.trim() || undefined },
 		new Map(routes.map(({ path, upstream }) => [path, upstream])),
 	);
 	const carriers = [OWN_CARRIER, ...providers.map(({ carrier }) => carrier)];

@@ -1,30 +1,22 @@
 // Connects as Codex would have: through the user's own proxy, and trusting the user's own certificates.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { BlockList, isIP } from "node:net";
-import { delimiter, join } from "node:path";
 import tls from "node:tls";
+import type { Warn } from "../host/listeners.ts";
+import { certificatesIn } from "./certificates.ts";
 import { HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent } from "./libraries.ts";
-
-/** Where Debian, Fedora, SUSE and macOS keep the system's certificates as one file. */
-const SYSTEM_BUNDLES = [
-	"/etc/ssl/certs/ca-certificates.crt",
-	"/etc/pki/tls/certs/ca-bundle.crt",
-	"/etc/ssl/ca-bundle.pem",
-	"/etc/ssl/cert.pem",
-];
-/** OpenSSL finds a certificate in a folder under a name such as 1a2b3c4d.0. */
-const HASHED_NAME = /^[\da-f]{8}\.\d+$/;
 
 export class Network {
 	readonly #env: NodeJS.ProcessEnv;
+	readonly #warn: Warn;
 	readonly #agents = new Map<string, http.Agent>();
 	#tls: tls.ConnectionOptions | undefined;
 
-	constructor(env: NodeJS.ProcessEnv) {
+	constructor(env: NodeJS.ProcessEnv, warn: Warn) {
 		this.#env = env;
+		this.#warn = warn;
 	}
 
 	request(url: URL, options: http.RequestOptions): http.ClientRequest {
@@ -51,7 +43,7 @@ export class Network {
 	/** A variable that turns Node's checks off is not meant for Codex's credentials. */
 	#tlsOptions(): tls.ConnectionOptions {
 		this.#tls ??= {
-			secureContext: tls.createSecureContext({ ca: certificatesIn(this.#env) }),
+			secureContext: tls.createSecureContext({ ca: certificatesIn(this.#env, this.#warn) }),
 			rejectUnauthorized: true,
 		};
 		return this.#tls;
@@ -85,15 +77,4 @@ function covers(exception: string, host: string): boolean {
 /** The variable that keeps Codex from sending what is meant for us to the user's proxy. */
 export function bypassFor(host: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 	return { NO_PROXY: [variableOf(env, "NO_PROXY"), host].filter(Boolean).join(",") };
-}
-
-function certificatesIn(env: NodeJS.ProcessEnv): string[] {
-	const folders = env.SSL_CERT_DIR?.split(delimiter).filter(existsSync) ?? [];
-	const inFolder = (folder: string) =>
-		readdirSync(folder).flatMap((name) => (HASHED_NAME.test(name) ? join(folder, name) : []));
-	const files = [SYSTEM_BUNDLES.find(existsSync), ...folders.flatMap(inFolder).filter(existsSync)];
-	files.push(env.CODEX_CA_CERTIFICATE || env.SSL_CERT_FILE);
-	// Node can read the keychain of macOS and the store of Windows from 22.15 on.
-	const inStore = (tls as { getCACertificates?(store: string): string[] }).getCACertificates?.("system") ?? [];
-	return [...tls.rootCertificates, ...inStore, ...files.flatMap((file) => (file ? readFileSync(file, "utf8") : []))];
 }
