@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { closingLine, expectHost, type HostProgram, launchFlags, runHost } from "../cli/launcher/index.ts";
 import { complain, reasonOf, UsageError } from "../cli/terminal.ts";
 import { type CodexArguments, flagsFor, readArguments, withFlags } from "./arguments.ts";
+import { variablesIn } from "./dotenv.ts";
 import { restoringForCommands } from "./environment.ts";
 import { bypassFor, Network, proxyFor } from "./network.ts";
 import { BORROWED_CARRIER, OWN_CARRIER, type Provider, providersIn, webUrl } from "./provider.ts";
@@ -73,7 +74,8 @@ function chosenUpstream(text: string | undefined): URL | undefined {
 async function findProviders(args: CodexArguments, chosen?: URL): Promise<Pick<Launch, "settings" | "providers">> {
 	if (args.bypassFlag) throw new Error(`with --${args.bypassFlag} its requests do not pass through secateur`);
 	const settings = chosen ? readSettings(args) : await askForSettings(args);
-	const env = { ...process.env, ...bypassFor(LOOPBACK, { ...process.env, ...settings.dotenv }), ...settings.dotenv };
+	const given = { ...process.env, ...bypassFor(LOOPBACK, { ...process.env, ...settings.dotenv }) };
+	const env = { ...given, ...variablesIn(settings.dotenvText, given) };
 	if (proxyFor(new URL(`http://${LOOPBACK}`), env)) throw new Error(`NO_PROXY in its .env lacks ${LOOPBACK}`);
 	return { settings, providers: providersIn(settings) };
 }

@@ -3,12 +3,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import util from "node:util";
 import { stoppingOnSignal } from "../cli/launcher/index.ts";
 import { reasonOf } from "../cli/terminal.ts";
 import { fieldsOf, isRecord } from "../host/fields.ts";
 import { AppServer } from "./app-server.ts";
 import type { CodexArguments } from "./arguments.ts";
+import { variablesIn } from "./dotenv.ts";
 import { parseToml } from "./libraries.ts";
 
 export type Table = Record<string, unknown>;
@@ -21,6 +21,8 @@ export interface Settings {
 	requirements: Table;
 	/** What Codex adds to its own environment, from the `.env` in its home. */
 	dotenv: NodeJS.ProcessEnv;
+	/** That file's text. What it adds can depend on the variables that Codex is started with. */
+	dotenvText: string;
 	hasChatGptLogin: boolean;
 	/** Whether a file that Codex may come to use has a list of the variables that commands get, or do not. */
 	mayListVariables: boolean;
@@ -88,14 +90,15 @@ function settingsWith(args: CodexArguments, home: string, under: Table[], over: 
 	const hasProfile = args.profile !== undefined && !args.ignoresUserConfig;
 	const profile = hasProfile ? tableIn(join(home, `${args.profile}.config.toml`)) : {};
 	const config = [...under, profile, ...over].reduce(merged, {});
-	const dotenv = textOf(join(home, ".env"));
+	const dotenvText = textOf(join(home, ".env"));
 	const projects = [resolve(args.folder ?? "."), ...Object.keys(fieldsOf(config.projects))].flatMap(withParents);
 	const folders = new Set([SYSTEM_FOLDER, home, ...projects.map((folder) => join(folder, ".codex"))]);
 	return {
 		config,
 		enforced: {},
 		requirements: {},
-		dotenv: dotenv ? withoutCodexVariables(util.parseEnv(dotenv)) : {},
+		dotenv: variablesIn(dotenvText, process.env),
+		dotenvText,
 		hasChatGptLogin: false,
 		mayListVariables: [...folders].some(listsVariables),
 	};
@@ -139,11 +142,6 @@ function valueOfFlag(text: string): unknown {
 	} catch {
 		return text.replace(/^["']+|["']+$/g, "");
 	}
-}
-
-/** Codex takes none of its own variables from that file. */
-function withoutCodexVariables(variables: object): NodeJS.ProcessEnv {
-	return Object.fromEntries(Object.entries(variables).filter(([name]) => !/^CODEX_/i.test(name)));
 }
 
 function merged(under: Table, over: Table): Table {

@@ -1,12 +1,14 @@
 // Certificates, the .env file and failed connections. Codex alone gives the right outcome of each case.
 
 import assert from "node:assert/strict";
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { temporaryFolder } from "../support/index.mjs";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { root, temporaryFolder } from "../support/index.mjs";
 import { newCertificates } from "./support/certificates.mjs";
-import { startProvider } from "./support/provider.mjs";
+import { lastResult, say, shell, startProvider } from "./support/provider.mjs";
 import { codexSandbox, configFor } from "./support/sandbox.mjs";
 
 const { authority, tls } = newCertificates();
@@ -67,5 +69,38 @@ test("certificates", async (t) => {
 			const stderr = await answered({ ...env, [variable]: path });
 			assert.ok(stderr.includes(`secateur: cannot read ${path}, which ${variable} names: `), stderr);
 		}
+	});
+});
+
+test("the .env file", async (t) => {
+	await t.test("gives the variables that Codex alone gets from it", async (t) => {
+		const outfile = join(temporaryFolder(), "dotenv.mjs");
+		await build({ entryPoints: [join(root, "pkg-template/codex/dotenv.ts")], format: "esm", outfile });
+		const { variablesIn } = await import(pathToFileURL(outfile));
+		const print = `node -p 'JSON.stringify(Object.entries(process.env).filter(([name]) => /^V[0-9]/.test(name)))'`;
+		const provider = await startProvider(t, ({ body }) => (body.input.at(-1).output ? say("Done.") : shell(print)));
+		const box = codexSandbox(configFor(provider), { env: { A: "shell", A_B: "long", B: "old", CODEX_X: "shell" } });
+		const dotenv = readFileSync(new URL("support/dotenv.txt", import.meta.url), "utf8");
+		for (const text of [dotenv, `\ufeffV0=first\n${dotenv.replaceAll("\n", "\r\n")}`, "V1=a\nV2=$V1"]) {
+			box.write(".env", text);
+			await box.execAlone(["-s", "danger-full-access", "Look."]);
+			const ours = Object.entries(variablesIn(text, box.env)).filter(([name]) => /^V\d/.test(name));
+			assert.deepEqual(Object.fromEntries(ours), Object.fromEntries(JSON.parse(lastResult(provider.requests.at(-1)))));
+		}
+	});
+
+	await t.test("can name a certificate by way of a variable", async (t) => {
+		const box = await boxFor(t, (await startProvider(t, undefined, { tls })).url);
+		copyFileSync(authority, join(box.home, "company.pem"));
+		box.write(".env", "SSL_CERT_FILE=$HOME/company.pem\n");
+		assert.match(await expectOfBoth(box, "answered"), /in 1 request\n$/);
+	});
+
+	await t.test("can name a proxy by way of a variable, and add to NO_PROXY", async (t) => {
+		const [proxy, provider] = [await startProvider(t), await startProvider(t)];
+		const box = await boxFor(t, provider.url, { COMPANY: proxy.origin });
+		box.write(".env", `HTTP_PROXY=$COMPANY\nNO_PROXY=\${NO_PROXY},localhost\n`);
+		assert.match(await expectOfBoth(box, "answered"), /in 1 request\n$/);
+		assert.deepEqual([proxy.requests.length, provider.requests.length], [2, 0]);
 	});
 });
