@@ -47,11 +47,12 @@ export async function codexCommand(args: string[]): Promise<number> {
 		if (chosen) throw new Error(`Codex cannot be sent to --upstream: ${reasonOf(cause)}`, { cause });
 		complain(`Codex runs unpruned: ${reasonOf(cause)}`);
 	});
-	// Codex has the screen while it runs, so warnings wait.
+	// Codex's terminal UI has the screen while it runs, so there warnings wait.
 	const warnings: string[] = [];
+	const warn = codexArgs.isHeadless ? complain : (warning: string) => warnings.push(warning);
 	const contextWindow = found?.settings.config.model_context_window as number | undefined;
 	const options = { preset, model: contextWindow ? { contextWindow } : undefined };
-	const session = new Session(options, shadow, (what, error) => warnings.push(`${what}: ${reasonOf(error)}`));
+	const session = new Session(options, shadow, (what, error) => warn(`${what}: ${reasonOf(error)}`));
 	const code = await (found
 		? runBehindProxy({ ...found, hostArgs, codexArgs, shadow, chosen }, session)
 		: runHost(CODEX, hostArgs));

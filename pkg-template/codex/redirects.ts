@@ -1,7 +1,7 @@
 // Follows redirects by Codex's rules. If Codex followed one itself, it would take the secret along and leave its key.
 
-import { once } from "node:events";
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import { replyTo } from "./connecting.ts";
 
 const MOST_REDIRECTS = 10;
 const CREDENTIAL = /^(authorization|proxy-authorization|www-authenticate|cookie2?)$/;
@@ -25,7 +25,7 @@ export async function send(
 ): Promise<IncomingMessage> {
 	let outgoing = first;
 	for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-		const [reply] = (await once(open(outgoing).end(outgoing.body), "response")) as [IncomingMessage];
+		const reply = await replyTo(open(outgoing).end(outgoing.body));
 		const { location } = reply.headers;
 		if (!followsRedirects || !isRedirect(reply) || !location) return reply;
 		reply.destroy();

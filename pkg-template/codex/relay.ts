@@ -4,6 +4,7 @@ import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders, ServerRespons
 import { type Duplex, pipeline } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { reasonOf } from "../cli/terminal.ts";
+import { ConnectionError } from "./connecting.ts";
 import type { Network } from "./network.ts";
 import { OWN_CARRIER } from "./provider.ts";
 import { isRedirect, type Outgoing, send } from "./redirects.ts";
@@ -48,9 +49,20 @@ export async function relay(route: Route, path: string, request: IncomingMessage
 	} catch (error) {
 		// Node sets the status's text as it starts a head, and a second head would be mixed with that one.
 		if (hungUp.signal.aborted || response.statusMessage !== undefined) return void response.destroy();
+		if (error instanceof ConnectionError) return failAlike(route, error, request, response);
 		const message = `secateur could not reach the provider: ${reasonOf(error)}`;
 		response.writeHead(502, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
 	}
+}
+
+/** Makes Codex's own connection fail as ours did, since Codex retries by the kind of failure. */
+function failAlike({ session }: Route, error: ConnectionError, request: IncomingMessage, response: ServerResponse) {
+	// Codex cannot be given the reason. It is in the heading, so that each new one is shown.
+	const what = error.wasConnected ? "a connection to the provider broke" : "could not reach the provider";
+	session.listeners.log(`${what} (${error.message})`, "any retry is up to Codex");
+	if (error.wasConnected) return void response.destroy();
+	// We speak no TLS, so Codex fails to connect there. Closing the port instead would free it for another process.
+	response.writeHead(307, { location: `https://${request.headers.host}/` }).end();
 }
 
 function passBack(reply: IncomingMessage, response: ServerResponse): void {

@@ -62,13 +62,7 @@ test("a ChatGPT login goes to its workspace's server, with no markers, packed or
 	const chatGpt = await startProvider(t, undefined, { tls, other });
 	const env = { CODEX_API_KEY: undefined, CODEX_CA_CERTIFICATE: authority };
 	const box = codexSandbox(configFor({ ...chatGpt, url: `${chatGpt.origin}/backend-api/codex` }), { env });
-	const claims = {
-		exp: 4e9,
-		"https://api.openai.com/auth": { chatgpt_plan_type: "plus", chatgpt_account_id: account.id },
-	};
-	const token = `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.fake`;
-	const tokens = { id_token: token, access_token: token, refresh_token: "fake", account_id: account.id };
-	box.write("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
+	const token = box.logInToChatGpt(account.id);
 
 	box.wrap('exec "$real" "$@"');
 	await succeeds(box.exec([...FULL_ACCESS, "Count."]));

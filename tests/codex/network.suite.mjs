@@ -1,14 +1,17 @@
 // Certificates, the .env file and failed connections. Codex alone gives the right outcome of each case.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { copyFileSync, readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { root, temporaryFolder } from "../support/index.mjs";
 import { newCertificates } from "./support/certificates.mjs";
-import { lastResult, say, shell, startProvider } from "./support/provider.mjs";
+import { lastResult, say, serve, shell, startProvider } from "./support/provider.mjs";
 import { codexSandbox, configFor } from "./support/sandbox.mjs";
 
 const { authority, tls } = newCertificates();
@@ -21,7 +24,8 @@ async function boxFor(t, url, env) {
 	return codexSandbox(config, { env });
 }
 
-const startBoth = (box) => [box.start("codex", EXEC), box.start("secateur", ["codex", ...EXEC])];
+const startAlone = (box) => box.start("codex", EXEC);
+const startOurs = (box) => box.start("secateur", ["codex", ...EXEC]);
 
 /** Resolves to "answered", "failed" or "waits". */
 function outcomeOf(child) {
@@ -37,12 +41,15 @@ function outcomeOf(child) {
 
 /** Expects this outcome of Codex alone and through secateur. Gives what the latter printed. */
 async function expectOfBoth(box, expected) {
-	const children = startBoth(box);
-	const outcomes = await Promise.all(children.map(outcomeOf));
-	for (const child of children) child.kill();
-	const [, { stderr }] = await Promise.all(children.map(({ ended }) => ended));
-	assert.deepEqual(outcomes, [expected, expected], stderr);
-	return stderr;
+	async function expectOf(child) {
+		const outcome = await outcomeOf(child);
+		child.kill();
+		const { stderr } = await child.ended;
+		assert.equal(outcome, expected, stderr);
+		return stderr;
+	}
+	await expectOf(startAlone(box));
+	return expectOf(startOurs(box));
 }
 
 test("certificates", async (t) => {
@@ -102,5 +109,61 @@ test("the .env file", async (t) => {
 		box.write(".env", `HTTP_PROXY=$COMPANY\nNO_PROXY=\${NO_PROXY},localhost\n`);
 		assert.match(await expectOfBoth(box, "answered"), /in 1 request\n$/);
 		assert.deepEqual([proxy.requests.length, provider.requests.length], [2, 0]);
+	});
+});
+
+test("a failed connection", async (t) => {
+	const secure = await startProvider(t, undefined, { tls });
+	const closed = await serve(t);
+	await once(closed.close(), "close");
+	const refusing = await serve(t);
+	refusing.on("connect", (_, socket) => socket.on("error", () => {}).end("HTTP/1.1 503 No\r\n\r\n"));
+	const hangUp = (request, response) => request.resume().on("end", () => response.destroy());
+	const trusting = { SSL_CERT_FILE: authority };
+	const cases = [
+		["a closed port", closed.origin.replace("127.0.0.1", "localhost"), {}, "waits", /connection refused/],
+		["an unknown authority", secure.url, {}, "waits", /certificate/],
+		["a proxy that is down", secure.url, { HTTPS_PROXY: closed.origin }, "waits", /connection refused/],
+		["a refused tunnel", secure.url, { HTTPS_PROXY: refusing.origin }, "waits", /proxy answered with status 503/],
+		["a hang-up", (await serve(t, hangUp)).origin, {}, "failed", /broke \(socket hang up/],
+		["a hang-up over TLS", (await serve(t, hangUp, tls)).origin, trusting, "failed", /broke \(socket hang up/],
+	];
+	for (const [name, url, env, outcome, reason] of cases) {
+		await t.test(`is taken as by Codex alone, and its reason is given: ${name}`, async (t) => {
+			const stderr = await expectOfBoth(await boxFor(t, url, env), outcome);
+			assert.match(stderr.match(/^secateur: .*/m)[0], reason);
+		});
+	}
+
+	await t.test("is waited for with a ChatGPT login too", async (t) => {
+		const origin = closed.origin.replace("http:", "https:");
+		const account = { id: "account-1", workspace_backend_origin: origin, account_routing_override: "us" };
+		const other = (url) => (url.endsWith("/accounts/check") ? { accounts: [account] } : undefined);
+		const chatGpt = await startProvider(t, undefined, { tls, other });
+		const config = configFor({ ...chatGpt, url: `${chatGpt.origin}/backend-api/codex` });
+		const box = codexSandbox(config, { env: { ...trusting, CODEX_API_KEY: undefined } });
+		box.logInToChatGpt(account.id);
+		assert.match(await expectOfBoth(box, "waits"), /could not reach the provider \(connection refused/);
+	});
+
+	await t.test("is waited out, with its reason shown meanwhile", async (t) => {
+		const provider = await startProvider(t);
+		const config = configFor({ ...provider, url: `${closed.origin}/v1` });
+		const children = [startAlone(codexSandbox(config)), startOurs(codexSandbox(config))];
+		t.after(() => children.map((child) => child.kill()));
+		let printed = "";
+		children[1].stderr.on("data", (text) => {
+			printed += text;
+		});
+		assert.deepEqual(await Promise.all(children.map(outcomeOf)), ["waits", "waits"]);
+		assert.equal(printed.match(/^secateur: could not reach the provider \(connection refused\)/gm).length, 1);
+		const gate = createServer((socket) => {
+			pipeline(socket, connect(new URL(provider.origin).port, "127.0.0.1"), socket, () => {});
+		});
+		gate.listen(new URL(closed.origin).port, "127.0.0.1");
+		t.after(() => gate.close());
+		const [alone, ours] = await Promise.all(children.map(({ ended }) => ended));
+		assert.deepEqual([alone.code, ours.code, ours.stdout], [0, 0, alone.stdout]);
+		assert.match(ours.stderr, /in 1 request\n$/);
 	});
 });

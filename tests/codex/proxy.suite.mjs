@@ -187,7 +187,7 @@ test("what passes", async (t) => {
 	});
 });
 
-test("Codex is never left to follow a redirect", async (t) => {
+test("Codex is never left to follow the provider's redirect", async (t) => {
 	let requests = 0;
 	const { origin } = await serve(t, (_, response) => response.writeHead(308, { location: `/${++requests}` }).end());
 	const reply = await (await launchIdle(t, origin)).post(longBody(1));
@@ -268,14 +268,16 @@ test("the user's certificates and proxy", { concurrency: 2 }, async (t) => {
 			dotenv: dotenvFor?.(proxy.origin),
 		});
 		const reply = await launch.post(longBody(1));
-		return { status: reply.statusCode, text: await textOf(reply), tunnels, launch };
+		await textOf(reply);
+		return { status: reply.statusCode, location: reply.headers.location, tunnels, launch };
 	}
 	const trusting = { CODEX_CA_CERTIFICATE: authority };
 
 	await t.test("an unknown authority gets no key, whatever Node is told", async (t) => {
-		const { status, text } = await tryWith(t, () => ({ NODE_TLS_REJECT_UNAUTHORIZED: "0" }));
-		assert.deepEqual([status, provider.requests.length], [502, 0]);
-		assert.match(text, /secateur could not reach the provider: .*certificate/);
+		const { status, location, launch } = await tryWith(t, () => ({ NODE_TLS_REJECT_UNAUTHORIZED: "0" }));
+		const ownPort = `https://${new URL(launch.setting("openai_base_url")).host}/`;
+		assert.deepEqual([status, location, provider.requests.length], [307, ownPort, 0]);
+		assert.match((await launch.exit()).stderr, /^secateur: could not reach the provider \(.*certificate/m);
 	});
 	await t.test("SSL_CERT_FILE, and HTTPS_PROXY with a password", async (t) => {
 		const envFor = (proxy) => ({ SSL_CERT_FILE: authority, HTTPS_PROXY: proxy.replace("//", "//me:pw@") });

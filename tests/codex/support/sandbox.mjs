@@ -28,6 +28,15 @@ export function codexSandbox(config, { env, codex = realCodex } = {}) {
 		...box,
 		codexHome,
 		write,
+		/** Gives the fake token. */
+		logInToChatGpt(account) {
+			const auth = { chatgpt_plan_type: "plus", chatgpt_account_id: account };
+			const claims = JSON.stringify({ exp: 4e9, "https://api.openai.com/auth": auth });
+			const token = `e30.${Buffer.from(claims).toString("base64url")}.fake`;
+			const tokens = { id_token: token, access_token: token, refresh_token: "fake", account_id: account };
+			write("auth.json", JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }));
+			return token;
+		},
 		/** Puts a shell script in the place of `codex`. In it `real` is the real one. Its calls go in the file `calls`. */
 		wrap(script) {
 			const path = join(box.bin, "codex");
