@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { closingLine, expectHost, type HostProgram, launchFlags, runHost } from "../cli/launcher/index.ts";
 import { complain, reasonOf, UsageError } from "../cli/terminal.ts";
 import { type CodexArguments, flagsFor, readArguments, withFlags } from "./arguments.ts";
+import { compactionLimitIn } from "./compaction.ts";
 import { variablesIn } from "./dotenv.ts";
 import { restoringForCommands } from "./environment.ts";
 import { bypassFor, Network, proxyFor } from "./network.ts";
@@ -50,9 +51,12 @@ export async function codexCommand(args: string[]): Promise<number> {
 	// Codex's terminal UI has the screen while it runs, so there warnings wait.
 	const warnings: string[] = [];
 	const warn = codexArgs.isHeadless ? complain : (warning: string) => warnings.push(warning);
-	const contextWindow = found?.settings.config.model_context_window as number | undefined;
+	const config = found?.settings.config ?? {};
+	const contextWindow = config.model_context_window as number | undefined;
 	const options = { preset, model: contextWindow ? { contextWindow } : undefined };
-	const session = new Session(options, shadow, (what, error) => warn(`${what}: ${reasonOf(error)}`));
+	const session = new Session(options, compactionLimitIn(config), shadow, (what, error) =>
+		warn(`${what}: ${reasonOf(error)}`),
+	);
 	const code = await (found
 		? runBehindProxy({ ...found, hostArgs, codexArgs, shadow, chosen }, session)
 		: runHost(CODEX, hostArgs));

@@ -8,14 +8,13 @@ import type { Usage } from "../host/events.ts";
 import { fieldsOf } from "../host/fields.ts";
 import { Listeners, type Warn } from "../host/listeners.ts";
 import { NO_HISTORY } from "../host/recalled.ts";
+import { compactedAt, limitsFor } from "./compaction.ts";
 import { decodeZstd } from "./libraries.ts";
 import { Threads } from "./threads.ts";
 
 const format = "openai-responses";
 /** Codex's reviewer of approvals. What it is shown decides what may run, so it is never edited. */
 const REVIEWER = /^guardian/;
-/** The share of the window at which Codex alone would have compacted. The saving is measured against that. */
-const COMPACTED_AT = 0.9;
 /**
  * The core's warnings that concern Codex's user, each as a heading and a sentence. Its own words are for a programmer.
  * It takes a subagent's share of its parent's history for a window that slides, so that warning is not here.
@@ -47,13 +46,17 @@ export class Session {
 	wasAsked = false;
 	readonly listeners: Listeners<undefined>;
 	readonly #options: PruneOptions;
+	readonly #compactionLimit: number;
 	readonly #isShadow: boolean;
 	readonly #threads = new Threads();
 	readonly #answered: Promise<Answered | undefined>[] = [];
+	/** Those of the last request. */
+	#limits: PruneOptions["limits"];
 
-	constructor(options: PruneOptions, isShadow: boolean, warn: Warn) {
+	constructor(options: PruneOptions, compactionLimit: number, isShadow: boolean, warn: Warn) {
 		this.listeners = new Listeners({}, warn);
 		this.#options = { ...options, format, recall: true };
+		this.#compactionLimit = compactionLimit;
 		this.#isShadow = isShadow;
 	}
 
@@ -80,7 +83,7 @@ export class Session {
 	#begin(headers: IncomingHttpHeaders, bytes: Uint8Array, takesMarkers: boolean): Turn {
 		const isShadow = this.#isShadow;
 		const body = headers["content-encoding"] === "zstd" ? decodeZstd(bytes) : bytes;
-		const { bytes: pruned, prepared } = prepareBody(body, this.#options, {
+		const { bytes: pruned, prepared } = this.#prepare(body, {
 			isLive: true,
 			// OpenAI caches up to a request's end by itself, so only the anchor needs a marker.
 			markers: takesMarkers && !isShadow ? { provider: "openai", isEndMarked: true } : undefined,
@@ -88,7 +91,7 @@ export class Session {
 			toolNames: isShadow ? [recallTool().name] : undefined,
 		});
 		const { report, effect, profile, recallTokens } = prepared;
-		const model = { ...profile, contextWindow: Math.round(profile.contextWindow * COMPACTED_AT) };
+		const model = { ...profile, contextWindow: compactedAt(profile.contextWindow, this.#compactionLimit) };
 		for (const warning of report.warnings.map(({ code }) => WARNINGS[code]))
 			if (warning) this.listeners.log(...warning);
 		if (!isShadow) this.#remember(headers, body, recallTokens);
@@ -96,6 +99,16 @@ export class Session {
 			pruned: isShadow ? undefined : pruned,
 			replied: (usage) => void this.#answered.push(usage.then((usage) => usage && { usage, model, effect, isShadow })),
 		};
+	}
+
+	/** The limits depend on the model, which only the core reads from the body. It is nearly always the last one. */
+	#prepare(body: Uint8Array, observed: Parameters<typeof prepareBody>[2]) {
+		const prepare = () => prepareBody(body, { ...this.#options, limits: this.#limits }, observed);
+		const first = prepare();
+		const limits = limitsFor(first.prepared.profile.contextWindow, this.#compactionLimit);
+		if (limits?.tokens === this.#limits?.tokens) return first;
+		this.#limits = limits;
+		return prepare();
 	}
 
 	#remember(headers: IncomingHttpHeaders, body: Uint8Array, recallTokens: number): void {

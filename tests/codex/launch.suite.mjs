@@ -226,11 +226,33 @@ test("shadow changes nothing that is sent", async (t) => {
 test("recall reaches what Codex's own compaction has taken", async (t) => {
 	const replies = [shell("echo The gate code is $((4000 + 711))."), ...bigSteps(4), recall({ query: "gate code" })];
 	const provider = await startProvider(t, inTurn(replies));
-	const box = codexSandbox(`model_auto_compact_token_limit = 25000\n${configFor(provider)}`);
-	await succeeds(box.exec([...FULL_ACCESS, "Count."]));
+	const box = codexSandbox(configFor(provider));
+	// Pruning would stay below a limit that it knew of.
+	box.wrap('exec "$real" "$@" -c model_auto_compact_token_limit=25000');
+	await succeeds(box.exec([...FULL_ACCESS, "Count."], ["--upstream", provider.url]));
 	const [asked, answered] = provider.requests.slice(-2);
 	assert.ok(has('"type":"compaction"')(asked) && !has("code is 4711")(asked));
 	assert.match(lastResult(answered), /The gate code is 4711\./);
+});
+
+test("the user's limit for compaction bounds the requests, and the saving is measured against it", async (t) => {
+	async function runWith(config, exec) {
+		const step = (_, n) => shell(`seq -f 'Row %g of table ${n} was checked and is in order.' 200`);
+		const provider = await startProvider(t, inTurn(Array.from({ length: 30 }, step)));
+		const box = codexSandbox(`${config}\n${configFor(provider)}`);
+		const { stderr } = await succeeds(box[exec]([...FULL_ACCESS, "Check."]));
+		const tokens = provider.requests.reduce((sum, { tokens }) => sum + tokens, 0);
+		return { stderr, tokens, compacts: provider.requests.some(has("compaction_trigger")) };
+	}
+	async function compare(config) {
+		const [ours, alone] = await Promise.all([runWith(config, "exec"), runWith(config, "execAlone")]);
+		assert.deepEqual([ours.compacts, alone.compacts], [false, true]);
+		return { line: ours.stderr.split("\n").at(-2), saved: alone.tokens - ours.tokens };
+	}
+	const { line, saved } = await compare("model_auto_compact_token_limit = 50000");
+	const claimed = line.match(/saved ([\d.]+)k input/)?.[1] * 1000;
+	assert.ok(Math.abs(claimed - saved) < saved / 3, `${line}; it saved ${saved}`);
+	await compare('model_auto_compact_token_limit = 20000\nmodel_auto_compact_token_limit_scope = "body_after_prefix"');
 });
 
 test("a model with plain tools can recall too", async (t) => {

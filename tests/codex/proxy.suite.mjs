@@ -249,6 +249,13 @@ test("the window in the user's settings is the limit", async (t) => {
 	assert.ok(provider.requests[0].bytes.length < longBody(1, 2000).length / 2);
 });
 
+test("a limit for compaction beyond the window does not widen it", async (t) => {
+	const provider = await startProvider(t);
+	const args = ["-c", "model_context_window=8000", "-c", "model_auto_compact_token_limit=900000"];
+	await textOf(await (await launchIdle(t, provider.origin, { args })).post(longBody(1, 2000)));
+	assert.ok(provider.requests[0].bytes.length < longBody(1, 2000).length / 2);
+});
+
 test("the user's certificates and proxy", { concurrency: 2 }, async (t) => {
 	const provider = await startProvider(t, undefined, { tls });
 	const { port } = new URL(provider.origin);
