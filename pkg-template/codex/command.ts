@@ -81,7 +81,9 @@ async function findProviders(args: CodexArguments, chosen?: URL): Promise<Pick<L
 	const settings = chosen ? readSettings(args) : await askForSettings(args);
 	const given = { ...process.env, ...bypassFor(LOOPBACK, { ...process.env, ...settings.dotenv }) };
 	const env = { ...given, ...variablesIn(settings.dotenvText, given) };
-	if (proxyFor(new URL(`http://${LOOPBACK}`), env)) throw new Error(`NO_PROXY in its .env lacks ${LOOPBACK}`);
+	// During an outage Codex is sent to our port by https too.
+	const goesByProxy = ["http", "https"].some((scheme) => proxyFor(new URL(`${scheme}://${LOOPBACK}`), env));
+	if (goesByProxy) throw new Error(`NO_PROXY in its .env lacks ${LOOPBACK}`);
 	return { settings, providers: providersIn(settings) };
 }
 

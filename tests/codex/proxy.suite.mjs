@@ -392,6 +392,7 @@ test("the launcher", async (t) => {
 			[["-c", "model_provider=ollama"], undefined, /^secateur: Codex runs unpruned: /],
 			[[], "OPENAI_PROJECT=proj_own", /^secateur: Codex runs unpruned: its \.env sets OPENAI_PROJECT/],
 			[[], `HTTP_PROXY=${origin}\nNO_PROXY=a.test`, /^secateur: Codex runs unpruned: NO_PROXY in its \.env lacks/],
+			[[], `HTTPS_PROXY=${origin}\nNO_PROXY=a.test`, /^secateur: Codex runs unpruned: NO_PROXY in its \.env lacks/],
 		];
 		for (const [args, dotenv, message] of cases) {
 			const { codex, exit } = await launchIdle(t, origin, { args, dotenv });
