@@ -17,11 +17,7 @@ const CLAUDE_CODE: HostProgram = {
 	install: "npm install --global @anthropic-ai/claude-code@latest",
 };
 
-/** With one of these, Claude Code does a chore and runs no session. */
-const CHORES = [
-	"--help -h --version -v accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp",
-	"plugin plugins purge respawn rm setup-token stop ultrareview update upgrade",
-].flatMap((words) => words.split(" "));
+const ASKS_ABOUT_HOST = ["--help", "-h", "--version", "-v"];
 
 export async function claudeCommand(args: string[]): Promise<number> {
 	const { preset, shadow, hostArgs } = launchFlags(args);
@@ -29,21 +25,25 @@ export async function claudeCommand(args: string[]): Promise<number> {
 	const plugin = fileURLToPath(new URL("claude-code", import.meta.url));
 	const folder = mkdtempSync(join(tmpdir(), "secateur-"));
 	try {
-		const env = { SECATEUR_TOTALS: folder, SECATEUR_PRESET: preset, SECATEUR_SHADOW: shadow ? "1" : undefined };
-		// The host's hint on how to resume repeats its flags but not its environment. So in shadow the mod comes by the
-		// environment too, and no process has the one without the other.
-		const plugins = [process.env.CLAUDE_CODE_PLUGIN_DIRS, plugin].filter(Boolean).join(delimiter);
-		const code = await (shadow
-			? runHost(CLAUDE_CODE, hostArgs, { ...env, CLAUDE_CODE_PLUGIN_DIRS: plugins })
-			: runHost(CLAUDE_CODE, [`--plugin-dir=${plugin}`, ...hostArgs], env));
+		// The mod comes by the environment. After a flag of ours, the host would take some subcommands for a prompt.
+		const code = await runHost(CLAUDE_CODE, hostArgs, {
+			CLAUDE_CODE_PLUGIN_DIRS: [process.env.CLAUDE_CODE_PLUGIN_DIRS, plugin].filter(Boolean).join(delimiter),
+			SECATEUR_TOTALS: folder,
+			SECATEUR_PRESET: preset,
+			SECATEUR_SHADOW: shadow ? "1" : undefined,
+		});
 		const totals = totalsIn(folder);
 		for (const warning of new Set(totals.warnings)) complain(warning);
-		const wasChore = totals.saved.requests === 0 && hostArgs.some((word) => CHORES.includes(word));
-		if (!wasChore) complain(lastLine(totals, shadow));
+		if (totals.saved.requests > 0 || !looksLikeChore(hostArgs)) complain(lastLine(totals, shadow));
 		return code;
 	} finally {
 		rmSync(folder, { recursive: true, force: true });
 	}
+}
+
+/** A chore runs no session, so it gets no closing line. Any plain word may be a subcommand. */
+function looksLikeChore(hostArgs: string[]): boolean {
+	return /^[a-z][a-z-]*$/.test(hostArgs[0] ?? "") || hostArgs.some((word) => ASKS_ABOUT_HOST.includes(word));
 }
 
 function lastLine({ saved, batches }: Totals, isShadow: boolean): string {

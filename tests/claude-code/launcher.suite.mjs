@@ -46,6 +46,27 @@ describe("the command and the plugin", { concurrency: 2 }, () => {
 		}
 	});
 
+	test("the host's subcommands run as they do alone, whether its help lists them or not", async (t) => {
+		const { run, server } = await newMachine(t);
+		const ofSessions = ["stop", "kill", "attach", "logs", "rm", "respawn"].map((name) => [name, "no-such-id"]);
+		for (const args of [...ofSessions, ["daemon", "status"], ["agents", "--json"], ["auth", "status"]]) {
+			assert.deepEqual(await run("secateur", ["claude", ...args]), await run("claude", args), args.join(" "));
+		}
+		const afterFlag = ["--dangerously-skip-permissions", "daemon", "status"];
+		assert.match((await run("secateur", ["claude", ...afterFlag])).stdout, /^not running/);
+		assert.equal(server.requests.length, 0);
+	});
+
+	test("a prompt of one word is pruned, and a session without the mod says so", async (t) => {
+		const machine = await newMachine(t);
+		assert.match((await machine.run("secateur", ["claude", "hello"])).stderr, /nothing saved yet in 1 request\n$/);
+		assert.ok(machine.last().body.tools.some(({ name }) => name === RECALL));
+		const settings = JSON.stringify({ env: { CLAUDE_CODE_PLUGIN_DIRS: join(machine.cwd, "own") } });
+		for (const args of [["--safe-mode"], ["--settings", settings]]) {
+			assert.match((await machine.ask("hello", [], { args })).stderr, /saw no answered request/);
+		}
+	});
+
 	test("under -p the user is told that no batch could be made, or that its saving is not known", async (t) => {
 		const stuck = await newMachine(t, { env: { DISABLE_AUTO_COMPACT: "1" } });
 		await stuck.ask("Read these.", stuck.reads(0, 6));
