@@ -61,6 +61,8 @@ export interface Host {
 	/** The path of its file is empty if it keeps none. */
 	session(): Promise<{ id: string; path: string }>;
 	model(): Promise<{ id: string; window: number }>;
+	/** The names of the tools that the main conversation's model can call. */
+	tools(): Promise<string[]>;
 	rows(): Promise<ListedRow[]>;
 	stored(): Promise<Stored>;
 	store(stored: Stored): Promise<unknown>;
@@ -81,7 +83,7 @@ type Key = { plugin: string; key: string };
 export interface Engine {
 	wasm: { compile(path: string): Promise<WebAssembly.Module> };
 	env: { get(name: string): Promise<string | undefined>; set(name: string, value?: string): Promise<unknown> };
-	tool: { register(tool: object): Promise<unknown> };
+	tool: { register(tool: object): Promise<unknown>; list(): Promise<{ name: string }[]> };
 	command: { register(command: object): Promise<unknown> };
 	ui: { log(text: string): void; resolve(event: Drawn): { Box(props: object): unknown } };
 	state: {

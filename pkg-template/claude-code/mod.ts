@@ -20,6 +20,8 @@ import { Trigger } from "./trigger.ts";
 const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
 const NO_MID_TURN = "batches wait for the end of a turn, and `claude -p` gets none";
 const DID_NOT_COMPACT = "Claude Code did not compact when asked. Is auto-compact turned off?";
+export const NO_RECALL = "the model lacks the recall tool, so nothing is folded";
+export const ALLOW_RECALL = `add ${RECALL_TOOL} to the agent's tools, or lift the rule that denies it`;
 /** The doors by which a row can be the first after the host was idle. */
 const OPENING_DOORS = ["prompt", "command"];
 
@@ -36,6 +38,8 @@ export interface Settings {
 export interface Planned {
 	view: View;
 	mode: Mode;
+	/** An agent's list of tools or a deny rule can keep recall from the model. What is folded would then be lost. */
+	lacksRecall: boolean;
 	request: HostRequest<Row>;
 	plan: PreparedRequest<Row>;
 }
@@ -83,7 +87,9 @@ export class Mod {
 		const [view, stored, model] = [this.recorder.view(), await storedIn(host), await host.model()];
 		const mode = this.#chosenMode ?? this.settings.launchPreset ?? stored.mode ?? this.settings.defaultPreset;
 		const preset = mode === "off" ? this.settings.defaultPreset : mode;
-		return { view, mode, ...this.#planFor(view, { model, preset, folds: [...(stored.folds ?? []), ...folds] }) };
+		const lacksRecall = !this.settings.isShadow && !(await host.tools()).includes(RECALL_TOOL);
+		const made = this.#planFor(view, { model, preset, folds: [...(stored.folds ?? []), ...folds] });
+		return { view, mode, lacksRecall, ...made };
 	}
 
 	/** A request is planned when its last row comes, and again as it is sent. Most often nothing has changed between. */
@@ -204,6 +210,8 @@ export class Mod {
 		if (!this.settings.isShadow) await this.recorder.noteFile(host);
 		const planned = await this.plan(host);
 		this.#pruner.listeners.report(planned.plan.report, planned.request.context);
+		const wouldFold = planned.mode !== "off" && planned.plan.report.edits.some(({ kind }) => kind !== "drop");
+		if (planned.lacksRecall && wouldFold) this.#pruner.listeners.log(NO_RECALL, ALLOW_RECALL);
 		const batch = this.#batchFor(planned);
 		this.#isBehind = batch?.rewrite !== undefined;
 		this.#recallTokens = planned.plan.recallTokens;
@@ -269,9 +277,9 @@ export class Mod {
 		}));
 	}
 
-	#batchFor({ view, mode, plan }: Planned): Batch | undefined {
+	#batchFor({ view, mode, lacksRecall, plan }: Planned): Batch | undefined {
 		const hasFailed = plan.report.warnings.some(({ code }) => code === "prune-failed");
-		return this.settings.isShadow || mode === "off" || hasFailed ? undefined : batchFor(view, plan);
+		return this.settings.isShadow || mode === "off" || lacksRecall || hasFailed ? undefined : batchFor(view, plan);
 	}
 }
 

@@ -18,6 +18,7 @@ function hostOf($: Engine): Host {
 	return {
 		session: async () => ({ id: await $.session.id(), path: (await $.session.info()).transcriptPath }),
 		model: async () => ({ id: await $.session.model(), window: (await $.session.usage()).context.window }),
+		tools: async () => (await $.tool.list()).map(({ name }) => name),
 		rows: () => $.session.messages({ last: MOST_LISTED }),
 		stored: async () => fieldsOf((await $.state.get({ plugin: "secateur", key: "session" })).value),
 		store: (stored) => $.state.set({ plugin: "secateur", key: "session" }, stored, { lasts: "transcript" }),

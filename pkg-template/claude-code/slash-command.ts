@@ -8,7 +8,7 @@ import { describeSetAside, describeStatus, KINDS, type Size } from "../host/comm
 import { printable } from "../host/command/words.ts";
 import { causeOf } from "../host/fields.ts";
 import type { Host } from "./host.ts";
-import type { Mod, Planned } from "./mod.ts";
+import { ALLOW_RECALL, type Mod, NO_RECALL, type Planned } from "./mod.ts";
 import { storedIn } from "./recorder.ts";
 import { FORMAT } from "./request.ts";
 import { callsOf, isRecordRow, type Row, textIn } from "./rows.ts";
@@ -30,16 +30,17 @@ export async function runCommand(mod: Mod, host: Host, typed: string): Promise<s
 	}
 }
 
-/** The messages of the next request. While pruning is off, they are what the host holds. */
-function sentBy(mod: Mod, { mode, view, plan }: Planned): Row[] {
-	if (mode === "off" && !mod.settings.isShadow) return view.held.map(({ row }) => row).slice(view.head.length);
+/** The messages of the next request. While no batch can be made, they are what the host holds. */
+function sentBy(mod: Mod, { mode, lacksRecall, view, plan }: Planned): Row[] {
+	const isHeldAsIs = lacksRecall || (mode === "off" && !mod.settings.isShadow);
+	if (isHeldAsIs) return view.held.map(({ row }) => row).slice(view.head.length);
 	return plan.messages.filter(({ uuid }) => uuid !== "");
 }
 
 const isDigest = (row: Row): boolean => row.uuid === undefined || isRecordRow(row);
 
 function status(mod: Mod, planned: Planned): string {
-	const { mode, plan } = planned;
+	const { mode, lacksRecall, plan } = planned;
 	const sent = sentBy(mod, planned);
 	const tools = new Map(sent.flatMap(({ content }) => [...content]).map(({ id, name }) => [id, name]));
 	const kindOf = (row: Row): string => {
@@ -54,7 +55,7 @@ function status(mod: Mod, planned: Planned): string {
 		sizes: [[KINDS.system, plan.overheadTokens], ...sizes],
 		window: plan.profile.contextWindow,
 		scale: plan.effect.scale ?? undefined,
-		setAside: mode === "off" ? "nothing more" : describeSetAside(plan.report),
+		setAside: mode === "off" ? "nothing more" : lacksRecall ? NO_RECALL : describeSetAside(plan.report),
 		saved: { ...mod.meter.saved, batches: mod.meter.batches, period: "in this run" },
 	});
 }
@@ -73,6 +74,7 @@ async function fold(mod: Mod, host: Host): Promise<string> {
 	if (mod.settings.isShadow) return NO_FOLD_IN_SHADOW;
 	const before = await mod.plan(host);
 	if (before.mode === "off") return NO_FOLD_WHILE_OFF;
+	if (before.lacksRecall) return `secateur: ${NO_RECALL}: ${ALLOW_RECALL}`;
 	const last = before.view.history.findLast(({ role }) => role === "assistant")?.uuid;
 	if (!last) return NOTHING_TO_FOLD;
 	const { effect, profile, overheadTokens } = (await mod.plan(host, [last])).plan;

@@ -160,6 +160,33 @@ describe("sessions", { concurrency: 2 }, () => {
 		}
 	});
 
+	test("nothing is folded while the model lacks recall, and the user is told once", async (t) => {
+		const agent = (name, tools) => `---\nname: ${name}\ndescription: Reviews\ntools: ${tools}\n---\nYou review.`;
+		const files = {
+			".claude/agents/without.md": agent("without", "Read"),
+			".claude/agents/with.md": agent("with", `Read, ${RECALL}`),
+		};
+		const command = ["secateur", "claude", "--preset", "lean"];
+		for (const [args, hasRecall] of [
+			[["--agent", "without"], false],
+			[["--disallowedTools", "mcp__*"], false],
+			[["--settings", JSON.stringify({ permissions: { deny: [RECALL] } })], false],
+			[["--agent", "with"], true],
+		]) {
+			const machine = await newMachine(t, { files });
+			const { stderr } = await machine.ask("Read these.", largeSteps(machine, 3), { command, args });
+			const isOffered = machine.last().body.tools.some(({ name }) => name === RECALL);
+			const isFolded = breaksIn(machine.ofClass("main")).length > 0;
+			const told = stderr.split("lacks the recall tool").length - 1;
+			assert.deepEqual([isOffered, isFolded, told], [hasRecall, hasRecall, hasRecall ? 0 : 1], args.join(" "));
+			if (hasRecall) continue;
+			for (const prompt of ["/secateur", "/secateur fold"]) {
+				const { stdout } = await machine.ask(prompt, [], { command, args: ["--continue", ...args] });
+				assert.match(stdout, /lacks the recall tool, so nothing is folded/);
+			}
+		}
+	});
+
 	test("a kept prompt does not bring back a mode that has ended", async (t) => {
 		const machine = await newMachine(t);
 		const stream = startStream(t, machine, ["--permission-mode", "plan"]);
