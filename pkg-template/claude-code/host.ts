@@ -44,7 +44,7 @@ export interface ApiUsage {
 /** What we keep with a conversation. The host carries it through a resume, a fork and a rewind. */
 export interface Stored {
 	mode?: Mode;
-	/** The id of the last reply before each `/secateur fold`. */
+	/** The id of the last reply before each `/secateur fold`, and each fold that made room in a full window. */
 	folds?: string[];
 	/** The files of this session and of those that it was forked from, oldest first. */
 	transcripts?: string[];
@@ -54,6 +54,14 @@ export interface Stored {
 export interface Threshold {
 	percent: string | undefined;
 	window: string | undefined;
+}
+
+/** What the host has made of those, of its flags and of its settings, as `/context` shows it. */
+export interface Compaction {
+	isAutoCompactEnabled: boolean;
+	rawMaxTokens: number;
+	/** Who set that window. With `auto` nobody did. */
+	autocompactSource: string;
 }
 
 /** What `register.ts` makes of the host's `$`. It is good for one hook. */
@@ -66,6 +74,7 @@ export interface Host {
 	rows(): Promise<ListedRow[]>;
 	stored(): Promise<Stored>;
 	store(stored: Stored): Promise<unknown>;
+	compaction(): Promise<Compaction | undefined>;
 	threshold(): Promise<Threshold>;
 	setThreshold(threshold: Threshold): Promise<void>;
 	/** It rejects while a turn runs, and under `claude -p`. */
@@ -99,7 +108,7 @@ export interface Engine {
 		id(): Promise<string>;
 		info(): Promise<{ transcriptPath: string }>;
 		model(): Promise<string>;
-		usage(): Promise<{ context: { window: number } }>;
+		usage(args?: { breakdown: "summary" }): Promise<{ context: { window: number; breakdown?: Compaction } }>;
 		messages(range: { last: number }): Promise<ListedRow[]>;
 		compact(args: object): Promise<unknown>;
 	};

@@ -4,6 +4,7 @@ import { type Answered, type Savings, savings } from "../core/cost.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import { hasNewBatch } from "../host/command/status.ts";
 import type { Usage } from "../host/events.ts";
+import { RESERVED_TOKENS } from "./window.ts";
 
 type Plan = Pick<PreparedRequest<unknown>, "effect" | "profile" | "report">;
 
@@ -38,7 +39,9 @@ export class Meter {
 		// The host sets no breakpoint in the digest, so after a batch all the messages are cached anew.
 		const unchangedTokens = this.#hasBatch ? 0 : undefined;
 		const sent = { ...effect, tokens: tokens + planned - tokensSetAside, tokensSetAside, unchangedTokens };
-		this.#onItsWay = { model: profile, effect: sent };
+		// Alone, the host would have summarised at this size.
+		const contextWindow = Math.max(profile.contextWindow - RESERVED_TOKENS, 1);
+		this.#onItsWay = { model: { ...profile, contextWindow }, effect: sent };
 		if (this.#hasBatch) this.batches++;
 		this.#hasBatch = false;
 	}

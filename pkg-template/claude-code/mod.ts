@@ -16,6 +16,7 @@ import { Recorder, storedIn } from "./recorder.ts";
 import { type Batch, batchFor, type Choices, FORMAT, RECALL_TOOL, requestOf, usageOf } from "./request.ts";
 import { callsOf, type Row } from "./rows.ts";
 import { Trigger } from "./trigger.ts";
+import { Window } from "./window.ts";
 
 const NOTHING_DUE = { skip: "secateur has nothing to set aside here" };
 const NO_MID_TURN = "batches wait for the end of a turn, and `claude -p` gets none";
@@ -54,6 +55,7 @@ export class Mod {
 	#chosenMode: Mode | undefined;
 	readonly #pruner: Pruner<Row>;
 	readonly #trigger = new Trigger();
+	readonly #window = new Window();
 	readonly #warnings: string[] = [];
 	#warningsShown = 0;
 	/** From a prompt to the end of its turn. Meanwhile the host's listing can lack the newest rows. */
@@ -84,7 +86,8 @@ export class Mod {
 
 	/** `folds` are in addition to the stored ones. */
 	async plan(host: Host, folds: string[] = []): Promise<Planned> {
-		const [view, stored, model] = [this.recorder.view(), await storedIn(host), await host.model()];
+		const [view, stored] = [this.recorder.view(), await storedIn(host)];
+		const model = await this.#window.of(host, { isTriggerSet: this.#trigger.isSet });
 		const mode = this.#chosenMode ?? this.settings.launchPreset ?? stored.mode ?? this.settings.defaultPreset;
 		const preset = mode === "off" ? this.settings.defaultPreset : mode;
 		const lacksRecall = !this.settings.isShadow && !(await host.tools()).includes(RECALL_TOOL);
@@ -107,8 +110,9 @@ export class Mod {
 		await host.store({ ...(await storedIn(host)), mode });
 	}
 
-	/** While the host is idle the user can resume, fork, clear or rewind. */
+	/** While the host is idle the user can resume, fork, clear, rewind or change a setting. */
 	async catchUp(host: Host): Promise<void> {
+		this.#window.forget();
 		await this.#open(host);
 		await this.recorder.catchUp(host);
 	}
@@ -171,8 +175,11 @@ export class Mod {
 		// If this fails, a compaction that we brought about must still not become a model's summary.
 		const rows = await this.guard(host, async () => {
 			await this.#trigger.putBack(host);
+			// The host may have come to a limit that we have not heard of.
+			if (!isOurs) this.#window.forget();
 			await this.#open(host);
 			await this.recorder.catchUp(host, messages);
+			if (!isOurs && trigger === "auto") await this.#makeRoom(host);
 			return isOurs || trigger === "auto" ? this.#makeBatch(host, messages) : undefined;
 		});
 		this.recorder.expect(rows);
@@ -180,6 +187,23 @@ export class Mod {
 		if (trigger === "auto" && wasSet) this.#trigger.ended({ madeBatch: rows !== undefined });
 		if (rows) return { messages: rows };
 		return isOurs ? NOTHING_DUE : undefined;
+	}
+
+	/**
+	 * The window has filled before a batch could be made. If that keeps happening the host ends the turn, so this batch
+	 * leaves only the last step, as the host's summary would.
+	 */
+	async #makeRoom(host: Host): Promise<void> {
+		const planned = await this.plan(host);
+		const { history } = planned.view;
+		const before = history.slice(0, lastReplyIn(history).start).findLast(({ role }) => role === "assistant");
+		if (before && this.#batchFor(planned)?.rewrite) await this.storeFold(host, before.uuid);
+	}
+
+	/** From now on, the step that this row ends is folded with all before it. */
+	async storeFold(host: Host, uuid: string): Promise<void> {
+		const stored = await storedIn(host);
+		await host.store({ ...stored, folds: [...(stored.folds ?? []), uuid] });
 	}
 
 	async #makeBatch(host: Host, held: readonly ListedRow[]): Promise<ListedRow[] | undefined> {
@@ -283,10 +307,14 @@ export class Mod {
 	}
 }
 
+function lastReplyIn(history: Row[]): { start: number; end: number } {
+	const end = history.findLastIndex(({ role }) => role === "assistant") + 1;
+	return { start: history.findLastIndex(({ role }, index) => index < end && role === "user") + 1, end };
+}
+
 /** Whether a call of the last reply is still running. A tool that starts now would inherit a lowered threshold. */
 function awaitsResults(history: Row[]): boolean {
-	const end = history.findLastIndex(({ role }) => role === "assistant") + 1;
-	const start = history.findLastIndex(({ role }, index) => index < end && role === "user") + 1;
+	const { start, end } = lastReplyIn(history);
 	const answered = history.slice(end).flatMap(callsOf);
 	return history.slice(start, end).some((row) => callsOf(row).some((id) => !answered.includes(id)));
 }

@@ -22,6 +22,8 @@ function hostOf($: Engine): Host {
 		rows: () => $.session.messages({ last: MOST_LISTED }),
 		stored: async () => fieldsOf((await $.state.get({ plugin: "secateur", key: "session" })).value),
 		store: (stored) => $.state.set({ plugin: "secateur", key: "session" }, stored, { lasts: "transcript" }),
+		// A summary is estimated locally, and sends no request.
+		compaction: async () => (await $.session.usage({ breakdown: "summary" })).context.breakdown,
 		threshold: async () => ({
 			percent: await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"),
 			window: await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"),

@@ -10,11 +10,10 @@ import type { HostRequest } from "../host/pruner.ts";
 import type { Held, View } from "./conversation.ts";
 import type { ApiUsage, ListedRow } from "./host.ts";
 import { blocksOf, callsOf, holdsMedia, listingOf, type Row, textIn } from "./rows.ts";
+import { RESERVED_TOKENS } from "./window.ts";
 
 export const FORMAT = "anthropic";
 export const RECALL_TOOL = "mcp__secateur__recall_history";
-/** The host has a model write a summary once less than this of the window is free. */
-const RESERVED_TOKENS = 33_000;
 const HOUR_SECONDS = 3600;
 
 export interface Choices {

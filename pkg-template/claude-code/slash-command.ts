@@ -9,7 +9,6 @@ import { printable } from "../host/command/words.ts";
 import { causeOf } from "../host/fields.ts";
 import type { Host } from "./host.ts";
 import { ALLOW_RECALL, type Mod, NO_RECALL, type Planned } from "./mod.ts";
-import { storedIn } from "./recorder.ts";
 import { FORMAT } from "./request.ts";
 import { callsOf, isRecordRow, type Row, textIn } from "./rows.ts";
 
@@ -81,8 +80,7 @@ async function fold(mod: Mod, host: Host): Promise<string> {
 	// The host sets no breakpoint in the digest, so the earlier chapters are cached anew too.
 	const outcome = describeFold(before.plan, { profile, effect: { ...effect, unchangedTokens: overheadTokens } });
 	if (!outcome) return NOTHING_TO_FOLD;
-	const stored = await storedIn(host);
-	await host.store({ ...stored, folds: [...(stored.folds ?? []), last] });
+	await mod.storeFold(host, last);
 	mod.hasFoldToMake = true;
 	return outcome;
 }

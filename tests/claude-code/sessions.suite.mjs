@@ -216,6 +216,40 @@ describe("sessions", { concurrency: 2 }, () => {
 		assertValid(machine.server.requests);
 	});
 
+	test("the user's own compaction limit is kept by batches, however it is set", async (t) => {
+		const [window, percent] = ["CLAUDE_CODE_AUTO_COMPACT_WINDOW", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"];
+		for (const { args = [], env, shown } of [
+			{ args: ["--autocompact", "100000"], shown: "100k" },
+			{ args: ["--settings", '{ "autoCompactWindow": 110000 }'], shown: "110k" },
+			{ env: { [window]: "120000" }, shown: "120k" },
+			{ env: { [window]: "120000", [percent]: "60" }, shown: "93k" },
+		]) {
+			const machine = await newMachine(t, { env });
+			const reads = largeSteps(machine, 3).flatMap(({ beside, ...first }) => [first, ...beside]);
+			await machine.ask("Read these.", reads, { args });
+			const live = machine.last();
+			const resumed = { args: ["--continue", ...args] };
+			assert.match((await machine.ask("/secateur", [], resumed)).stdout, new RegExp(`Context .* of ${shown} tokens`));
+			await machine.ask("Go on.", [search('"module 3:"')], resumed);
+			assert.ok(digestIn(live));
+			assert.match(resultIn(machine.last(), "toolu_search"), /module 3: naïve/);
+			assert.equal(machine.ofClass("compaction").length, 0, shown);
+			assertValid(machine.server.requests);
+		}
+	});
+
+	test("under the user's limit, no more is said to be saved than the host alone would send", async (t) => {
+		const runWith = async (command) => {
+			const machine = await newMachine(t);
+			const reads = largeSteps(machine, 4).flatMap(({ beside, ...first }) => [first, ...beside]);
+			const { stderr } = await machine.ask("Read these.", reads, { command, args: ["--autocompact", "120000"] });
+			return { stderr, sent: machine.server.requests.reduce((sum, { tokens }) => sum + tokens, 0) };
+		};
+		const [alone, pruned] = [await runWith(["claude"]), await runWith(["secateur", "claude"])];
+		const said = Number(pruned.stderr.match(/saved ([\d.]+)k input/)?.[1]) * 1000;
+		assert.ok(said <= alone.sent - pruned.sent, `${pruned.stderr} for ${alone.sent - pruned.sent}`);
+	});
+
 	test("results that overfill a small window are shortened, and recalled after a resume", async (t) => {
 		const env = { ANTHROPIC_MODEL: "small-model", CLAUDE_CODE_MAX_CONTEXT_TOKENS: "80000" };
 		const machine = await newMachine(t, { env, window: 80_000 });
