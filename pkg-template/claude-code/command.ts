@@ -18,6 +18,8 @@ const CLAUDE_CODE: HostProgram = {
 };
 
 const ASKS_ABOUT_HOST = ["--help", "-h", "--version", "-v"];
+/** The host's own hint on how to resume names neither us nor the mod. */
+const HOW_TO_RESUME = '. To keep recall, resume with "secateur claude --resume", or install the plugin';
 
 export async function claudeCommand(args: string[]): Promise<number> {
 	const { preset, shadow, hostArgs } = launchFlags(args);
@@ -34,7 +36,8 @@ export async function claudeCommand(args: string[]): Promise<number> {
 		});
 		const totals = totalsIn(folder);
 		for (const warning of new Set(totals.warnings)) complain(warning);
-		if (totals.saved.requests > 0 || !looksLikeChore(hostArgs)) complain(lastLine(totals, shadow));
+		const wasChore = totals.saved.requests === 0 && looksLikeChore(hostArgs);
+		if (!wasChore) complain(lastLine(totals, shadow) + (totals.needsRecall ? HOW_TO_RESUME : ""));
 		return code;
 	} finally {
 		rmSync(folder, { recursive: true, force: true });
@@ -65,6 +68,7 @@ function totalsIn(folder: string): Totals {
 	return {
 		saved: all.map(({ saved }) => saved).reduce(addSavings, savings([])),
 		batches: all.reduce((sum, { batches }) => sum + batches, 0),
+		needsRecall: all.some(({ needsRecall }) => needsRecall),
 		warnings: all.flatMap(({ warnings }) => warnings),
 	};
 }

@@ -12,6 +12,8 @@ type Plan = Pick<PreparedRequest<unknown>, "effect" | "profile" | "report">;
 export interface Totals {
 	saved: Savings;
 	batches: number;
+	/** A session had something set aside, in this run or an earlier one. */
+	needsRecall: boolean;
 	warnings: string[];
 }
 

@@ -67,6 +67,7 @@ export class Mod {
 	#isAskingToCompact = false;
 	#wasPassedOver = false;
 	#wasTriggerLifted = false;
+	#needsRecall = false;
 	#recallTokens: number | undefined;
 	#lastPlan: { basis: unknown[]; made: Pick<Planned, "request" | "plan"> } | undefined;
 
@@ -246,15 +247,23 @@ export class Mod {
 	/** A request that failed has no usage. */
 	async replied(host: Host, usage: ApiUsage | null): Promise<void> {
 		this.#isReplyStreaming = false;
-		if (!usage) return;
+		if (!usage) return this.#writeTotals(host);
 		this.recorder.answered(usage);
 		// The reply's rows are the same objects, but now have their usage.
 		this.#lastPlan = undefined;
 		this.meter.replied(usageOf(usage));
 		// All its results may have come already.
 		if (this.recorder.view().history.at(-1)?.kind === "result") await this.#setTriggerIfDue(host);
-		const totals: Totals = { saved: this.meter.saved, batches: this.meter.batches, warnings: this.#warnings };
-		if (this.settings.totalsPath) await host.write(this.settings.totalsPath, JSON.stringify(totals));
+		await this.#writeTotals(host);
+	}
+
+	async #writeTotals(host: Host): Promise<void> {
+		if (!this.settings.totalsPath) return;
+		// Only a row that a batch built has no original.
+		this.#needsRecall ||= this.recorder.view().held.some(({ original }) => !original);
+		const { saved, batches } = this.meter;
+		const totals: Totals = { saved, batches, needsRecall: this.#needsRecall, warnings: this.#warnings };
+		await host.write(this.settings.totalsPath, JSON.stringify(totals));
 	}
 
 	async turnEnded(host: Host): Promise<void> {
@@ -288,7 +297,9 @@ export class Mod {
 			() => false,
 		);
 		[this.#wasPassedOver, this.#isAskingToCompact] = [wasTaken && this.#isAskingToCompact, false];
-		if (wasTaken) await this.recorder.catchUp(host);
+		if (!wasTaken) return;
+		await this.recorder.catchUp(host);
+		await this.#writeTotals(host);
 	}
 
 	recall(args: unknown): unknown {

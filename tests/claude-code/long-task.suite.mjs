@@ -84,7 +84,7 @@ test("a task of 150 steps, with a resume, a subagent and the user's rules", asyn
 	assert.ok(bill < billAlone, `${bill} against ${billAlone}`);
 	assert.match(
 		pruned.runs[1].stderr,
-		/^secateur: saved .* input tokens in 78 requests, about \$[\d.]+ at API prices\n$/,
+		/^secateur: saved .* input tokens in 78 requests, about \$[\d.]+ at API prices\. To keep recall, [^\n]* the plugin\n$/,
 	);
 	const share = Math.round((100 * bill) / billAlone);
 	t.diagnostic(

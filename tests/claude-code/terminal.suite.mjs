@@ -107,6 +107,22 @@ describe("in the terminal", { concurrency: 2, skip }, () => {
 		assertValid(machine.ofClass("main").slice(0, -3));
 	});
 
+	test("once something is folded, the closing line says how to resume with recall", async (t) => {
+		const machine = await newMachine(t);
+		const advice = /To keep recall, resume with "secateur claude --resume"/;
+		assert.doesNotMatch((await machine.ask("Hello.")).stderr, advice);
+		const terminal = await startTerminal(t, machine);
+		await terminal.ask("Read these.", machine.reads(0, 6));
+		await run(terminal, "/secateur fold", /tokens are now set aside/);
+		const screen = await run(terminal, "/exit", /secateur: .* requests/);
+		assert.match(screen.replaceAll(/\s/g, ""), new RegExp(advice.source.replaceAll(" ", "")));
+
+		const [, id] = screen.match(/^claude --resume (\S+)$/m);
+		const { stderr } = await machine.ask("Go on.", [search('"module 2:"', "toolu_2")], { args: ["--resume", id] });
+		assert.match(resultIn(machine.last(), "toolu_2"), /module002/);
+		assert.match(stderr, advice, "an earlier run's fold counts too");
+	});
+
 	test("in shadow, the hint on how to resume loads no mod, and the user's own plugins still load", async (t) => {
 		const machine = await newMachine(t, {
 			files: {
