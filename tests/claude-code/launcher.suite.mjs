@@ -57,6 +57,26 @@ describe("the command and the plugin", { concurrency: 2 }, () => {
 		assert.equal(server.requests.length, 0);
 	});
 
+	test("a file descriptor that the host is told to open reaches it, and none of Node's does", async (t) => {
+		const machine = await newMachine(t, { files: { "rule.txt": "MARK_RULE", "key.txt": "sk-ant-api03-also-fake" } });
+		const inShell = (line) => machine.run("bash", ["-c", line], { timeout: 120_000 });
+		const flag = "--append-system-prompt-file";
+		for (const given of [" /dev/fd/3 3<rule.txt", "=/proc/self/fd/9 9< <(cat rule.txt)", " <(cat rule.txt)"]) {
+			const { code, stderr } = await inShell(`secateur claude -p Hello. ${flag}${given}`);
+			assert.equal(code, 0, stderr);
+			assert.match(JSON.stringify(machine.last().body.system), /MARK_RULE/, given);
+		}
+		await inShell("ANTHROPIC_API_KEY= CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=3 secateur claude -p Hello. 3<key.txt");
+		assert.equal(machine.last().headers["x-api-key"], "sk-ant-api03-also-fake");
+
+		rmSync(join(machine.bin, "claude"));
+		const listsOpen = 'for path; do if [ -e "$path" ]; then echo "$path"; fi; done';
+		machine.write(join(machine.bin, "claude"), `#!${join(machine.bin, "bash")}\n${listsOpen}\n`);
+		chmodSync(join(machine.bin, "claude"), 0o755);
+		const { stdout } = await inShell("secateur claude /dev/fd/{3..30} 7<rule.txt");
+		assert.equal(stdout, "/dev/fd/7\n");
+	});
+
 	test("a prompt of one word is pruned, and a session without the mod says so", async (t) => {
 		const machine = await newMachine(t);
 		assert.match((await machine.run("secateur", ["claude", "hello"])).stderr, /nothing saved yet in 1 request\n$/);

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { promisify } from "node:util";
 import { reasonOf } from "../terminal.ts";
+import { stdioFor } from "./descriptors.ts";
 import { startWitness } from "./witness.ts";
 
 export interface HostProgram {
@@ -39,6 +40,7 @@ export async function expectHost({ title, command, leastVersion, install }: Host
  * it and can clean up. If a signal ended the host, the same signal ends this process once its work is done.
  */
 export async function runHost({ command }: HostProgram, args: string[], env: NodeJS.ProcessEnv = {}): Promise<number> {
+	const stdio = stdioFor(args, process.env);
 	let askWitness = startWitness();
 	const passOn = async (signal: NodeJS.Signals): Promise<void> => {
 		if (host.exitCode !== null || host.signalCode !== null) return;
@@ -50,7 +52,7 @@ export async function runHost({ command }: HostProgram, args: string[], env: Nod
 		host.kill(signal);
 	};
 	for (const signal of PASSED_SIGNALS) process.on(signal, passOn);
-	const host = spawn(command, args, { stdio: "inherit", env: { ...process.env, ...env } });
+	const host = spawn(command, args, { stdio, env: { ...process.env, ...env } });
 	const exit = once(host, "exit").finally(() => askWitness());
 	const [code, signal] = (await exit) as [number | null, NodeJS.Signals | null];
 	// Last in line, so that the other listeners for the exit have run.
