@@ -1,7 +1,8 @@
 // The right half of the page: what the model was sent, request by request.
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import { countMessage, type PruneReport } from "secateur";
-import { element, find, isAtEnd, scrollToEnd, textOf } from "./dom.ts";
+import { element, find, textOf } from "./dom.ts";
+import { Hold } from "./hold.ts";
 
 const MOST_BARS = 80;
 const LABELS: Record<string, string> = { user: "you", assistant: "model", toolResult: "result" };
@@ -9,9 +10,19 @@ const LABELS: Record<string, string> = { user: "you", assistant: "model", toolRe
 const chart = find("#chart");
 const list = find("#sent");
 const numbers = new Intl.NumberFormat("en");
-/** Those in the list. Secateur's messages are new objects in each request, so they are known by their JSON. */
+const catchUpButton = find("#catch-up");
+const hold = new Hold(list, update);
+/** The newest request's rows. Secateur's messages are new objects in each request, so they are known by their JSON. */
 let rows = new Map<AgentMessage | string, HTMLElement>();
 let requests = 0;
+/** Whether the list has yet to go to the end of the newest request. */
+let isBehind = false;
+
+catchUpButton.addEventListener("click", () => {
+	catchUp();
+	// The button has gone, and would drop the keyboard's focus.
+	list.lastElementChild?.querySelector("summary")?.focus({ preventScroll: true });
+});
 
 /** `history` tells the agent's own messages from those that Secateur wrote or edited. */
 export function showRequest(sent: AgentMessage[], report: PruneReport, history: AgentMessage[]): void {
@@ -20,32 +31,52 @@ export function showRequest(sent: AgentMessage[], report: PruneReport, history: 
 	find("#tokens-after").textContent = numbers.format(report.tokensAfter);
 	addBar(report);
 
-	// The list keeps to its end, but holds still for a reader who points at it or has scrolled back, until the next ask.
-	const isNewAsk = sent.at(-1)?.role === "user";
-	const follows = isNewAsk || (isAtEnd(list) && !list.matches(":hover"));
-	const newest = showRows(sent, new Set(history));
-	// A recall is what the page is there to show.
-	const isRecall = newest?.matches(".recalled");
-	if (isRecall) newest?.setAttribute("open", "");
-	if (follows || isRecall) scrollToEnd(list);
+	rows = rowsOf(sent, new Set(history));
+	isBehind = true;
+	// A reader who asks again has done with what they were reading.
+	if (sent.at(-1)?.role === "user") catchUp();
+	else update();
 }
 
-/** Gives the last row. One that stays is not touched: if it were put in anew, it would lose a click and the focus. */
-function showRows(sent: AgentMessage[], originals: Set<AgentMessage>): HTMLElement | undefined {
-	const earlier = rows;
-	rows = new Map();
-	for (const message of sent) {
-		const key = originals.has(message) ? message : JSON.stringify(message);
-		rows.set(key, earlier.get(key) ?? rowOf(message, kindOf(message, originals.has(message))));
+function rowsOf(sent: AgentMessage[], originals: Set<AgentMessage>): typeof rows {
+	return new Map(
+		sent.map((message) => {
+			const key = originals.has(message) ? message : JSON.stringify(message);
+			return [key, rows.get(key) ?? rowOf(message, kindOf(message, originals.has(message)))];
+		}),
+	);
+}
+
+/** Under a reader no row moves or goes. The list may only grow at its end, so a fold waits until they let go. */
+function update(): void {
+	if (!isBehind) return;
+	if (!hold.isHeld()) {
+		catchUp();
+		return;
 	}
-	for (const [key, row] of earlier) if (!rows.has(key)) row.remove();
-	let previous: HTMLElement | undefined;
-	for (const row of rows.values()) {
+	const newest = [...rows.values()];
+	if ([...list.children].every((row, index) => row === newest[index])) showRows();
+	catchUpButton.hidden = false;
+}
+
+function catchUp(): void {
+	showRows();
+	hold.release();
+	isBehind = false;
+	catchUpButton.hidden = true;
+}
+
+/** A row that stays is not touched: if it were put in anew, it would lose a click and the focus. */
+function showRows(): void {
+	const wanted = new Set<Element>(rows.values());
+	for (const row of [...list.children]) if (!wanted.has(row)) row.remove();
+	let previous: Element | undefined;
+	for (const row of wanted) {
 		if (!row.isConnected && previous) previous.after(row);
 		else if (!row.isConnected) list.prepend(row);
 		previous = row;
 	}
-	return previous;
+	find("#shown").textContent = `Request ${numbers.format(requests)}`;
 }
 
 function kindOf(message: AgentMessage, isOriginal: boolean): string {
@@ -62,7 +93,10 @@ function rowOf(message: AgentMessage, kind: string): HTMLElement {
 	const gist = ((kind === "digest" && text.match(/^- (.*)/m)?.[1]) || text).slice(0, 200);
 	const tokens = numbers.format(countMessage(message, { format: "pi" }));
 	const summary = element("summary", "", element("b", "", kind), element("span", "", gist), element("i", "", tokens));
-	return element("details", kind, summary, element("pre", "", text));
+	const row = element("details", kind, summary, element("pre", "", text));
+	// A recall is what the page is there to show.
+	row.toggleAttribute("open", kind === "recalled");
+	return row;
 }
 
 /** The style sheet scales every bar by the newest history, which is the largest. */

@@ -91,6 +91,72 @@ describe("the browser agent in Chromium", { skip: chromium().skip }, () => {
 		assert.match(await ask("Read logs 5 to 6"), /I have read 2 of the logs/);
 	});
 
+	/** Starts to read 30 logs, and keeps the sixth request waiting. `finish` lets the run go on, through its folds. */
+	async function pausedRun(t) {
+		const { page, bodies, ask } = await open(t, { width: 1280, height: 620 });
+		let resume;
+		const resumed = new Promise((resolve) => {
+			resume = resolve;
+		});
+		await page.route("**/v1/messages*", async (route) => {
+			if (bodies.length >= 6) await resumed;
+			await route.continue();
+		});
+		await page.getByRole("button", { name: "Read logs 1 to 30" }).click();
+		await page.locator("#requests", { hasText: /^6$/ }).waitFor();
+		async function finish() {
+			resume();
+			await page.locator("input:enabled").waitFor();
+			assert.ok((await page.locator("#chart .batch").count()) > 0);
+		}
+		async function showsNewest() {
+			await page.locator("#shown", { hasText: `Request ${bodies.length}` }).waitFor();
+			const digest = await page.locator("#sent .digest pre").first().textContent();
+			assert.equal(digest, bodies.at(-1).messages[0].content[0].text);
+			await isOnScreen(page.locator("#sent summary").last());
+			assert.ok(await page.locator("#catch-up").isHidden());
+		}
+		return {
+			page,
+			ask,
+			finish,
+			showsNewest,
+			summary: await page.locator("#sent .result summary").nth(3).elementHandle(),
+		};
+	}
+
+	const away = (page) => page.mouse.move(0, 0);
+	const openAndLeave = ({ page, summary }) => summary.click().then(() => away(page));
+	const scrollTo = (page, top) => page.locator("#sent").evaluate((list, top) => list.scrollTo(0, top), top);
+	for (const [name, take, letGo] of [
+		["the pointer is on it", ({ summary }) => summary.hover(), ({ page }) => away(page)],
+		["the keyboard is in it", ({ summary }) => summary.press("Shift+Tab"), ({ page }) => page.locator("input").focus()],
+		["it is scrolled back", ({ page }) => scrollTo(page, 0), ({ page }) => scrollTo(page, 1e6)],
+		["a row is open, until that is closed", openAndLeave, openAndLeave],
+		["a row is open, until the button is pressed", openAndLeave, ({ page }) => page.locator("#catch-up").click()],
+		["a row is open, until the next ask", openAndLeave, ({ ask }) => ask("Read log 31")],
+	]) {
+		test(`no fold moves a row of the list while ${name}`, async (t) => {
+			const run = await pausedRun(t);
+			await take(run);
+			const before = await run.summary.boundingBox();
+			await run.finish();
+			assert.deepEqual(await run.summary.boundingBox(), before);
+			await isOnScreen(run.page.getByRole("button", { name: "Go to the newest" }));
+			await letGo(run);
+			await run.showsNewest();
+		});
+	}
+
+	test("a click that spans a fold opens its row", async (t) => {
+		const { page, summary, finish } = await pausedRun(t);
+		await summary.hover();
+		await page.mouse.down();
+		await finish();
+		await page.mouse.up();
+		assert.ok(await summary.evaluate((it) => it.isConnected && it.parentElement.open));
+	});
+
 	test("on a phone nothing overflows, markup stays text, and a refused request is shown", async (t) => {
 		const { page, ask } = await open(t, { width: 320, height: 700 });
 		assert.match(await ask(`<img src="x"> ${"wide".repeat(40)}`), /^Try "Read logs/);
