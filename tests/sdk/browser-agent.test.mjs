@@ -157,6 +157,27 @@ describe("the browser agent in Chromium", { skip: chromium().skip }, () => {
 		assert.ok(await summary.evaluate((it) => it.isConnected && it.parentElement.open));
 	});
 
+	test("a recall is on the screen with its answer, in a window of any size", async (t) => {
+		const { page, ask } = await open(t, { width: 375, height: 667 });
+		await ask("Read logs 1 to 30");
+		for (const [log, width, height] of [
+			[3, 375, 667],
+			[4, 320, 568],
+			[5, 667, 375],
+			[6, 768, 1024],
+			[7, 1280, 600],
+		]) {
+			await page.setViewportSize({ width, height });
+			assert.match(await ask(`How long did deployment ${log} take?`), /went live/);
+			const row = page.locator("#sent details").last();
+			assert.equal(await row.getAttribute("class"), "recalled");
+			for (const part of [row.locator("summary"), row.locator("pre"), page.locator("#chat p").last()]) {
+				await isOnScreen(part);
+			}
+			await isOnScreen(page.getByLabel("Message"));
+		}
+	});
+
 	test("on a phone nothing overflows, markup stays text, and a refused request is shown", async (t) => {
 		const { page, ask } = await open(t, { width: 320, height: 700 });
 		assert.match(await ask(`<img src="x"> ${"wide".repeat(40)}`), /^Try "Read logs/);
