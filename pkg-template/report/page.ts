@@ -14,7 +14,7 @@ import { badge, button, type Child, element, muted } from "./page/dom.ts";
 import { adviceNotice, heading, sessionNotices, skippedNotice, tiles, totalNotices } from "./page/headline.ts";
 import { inspectedRequest, inspector } from "./page/inspector.ts";
 import { missList } from "./page/misses.ts";
-import { type Place, readPlace, scrollToLinked, takeSpot, tellHost, writePlace } from "./page/place.ts";
+import { arrive, type Place, scrollToLinked, writePlace } from "./page/place.ts";
 import { marksOf, sessionList } from "./page/sessions.ts";
 import { currentSpot, returnTo, type Spot } from "./page/spot.ts";
 import type { PageView } from "./page/view.ts";
@@ -23,7 +23,7 @@ import { printable } from "./printable.ts";
 import type { PageData, PageSession } from "./types.ts";
 
 const [header, main] = [element("header"), element("main")];
-const place = readPlace();
+const { place } = arrive();
 /** By the session's index. */
 const zooms = new Map<number, Zoom>();
 
@@ -174,9 +174,8 @@ const name = element("b", "", "Secateur", element("span", "", " replay"));
 header.append(element("div", "", back, name, !data.preset && presetSwitch()));
 document.body.append(header, main);
 window.onpopstate = () => {
-	moveTo(readPlace());
-	tellHost(location.hash);
-	const spot = takeSpot();
+	const { place: next, spot } = arrive(place.preset);
+	moveTo(next);
 	// The browser first restores the scrolling by itself, in pixels.
 	if (spot) requestAnimationFrame(() => returnTo(spot));
 	else if (document.activeElement === document.body) main.querySelector("h1")?.focus({ preventScroll: true });

@@ -118,9 +118,33 @@ inChromium((open) => {
 			assert.equal(await page.locator(".tile b").first().textContent(), billOf(sample, "lean"));
 		}
 		await page.evaluate(() => history.back());
-		await showsBill(page, billOf(sample, "balanced"));
+		await showsBill(page, billOf(sample, "lean"));
 		await page.evaluate(() => history.back());
 		await staysAt(link, linkTop);
+	});
+
+	test("Back and Forward keep the chosen preset, in the address too, and a link can name another", async (t) => {
+		const { page } = await openReport(t, [sample, missing], { ...WIDE, hash: "#preset=careful" });
+		const isAt = (hash, preset) =>
+			eventually(async () => {
+				assert.equal(new URL(page.url()).hash, `#preset=${preset}${hash}`);
+				assert.ok(await page.getByLabel(preset).isChecked());
+				assert.equal(await page.locator(".tile h2").first().textContent(), `Bill with ${preset}`);
+			});
+		await page.getByRole("button", { name: sample.title }).click();
+		await page.getByRole("button", { name: "Batch at request" }).first().press("Enter");
+		const request = `&session=1&request=${await page.getByRole("slider").inputValue()}`;
+		await page.getByLabel("lean").check();
+		await page.goBack();
+		await isAt("&session=1", "lean");
+		await page.goBack();
+		await isAt("", "lean");
+		await page.getByLabel("balanced").check();
+		await page.goForward();
+		await page.goForward();
+		await isAt(request, "balanced");
+		await page.evaluate(() => location.assign("#preset=careful&session=2"));
+		await isAt("&session=2", "careful");
 	});
 
 	test("the keyboard's focus and the list's place come back after All sessions and after Back", async (t) => {

@@ -15,10 +15,15 @@ export interface Place {
 	miss?: number | undefined;
 }
 
+/** Every entry of the history that the page has stood on has one. A link that has just been followed has none. */
+interface Visit {
+	spot?: Spot;
+}
+
 const NUMBERS = ["session", "request", "miss"] as const;
 
 /** Every field is set, if only to `undefined`. */
-export function readPlace(): Place {
+function readPlace(): Place {
 	const fields = new URLSearchParams(location.hash.slice(1));
 	const place: Place = { preset: PRESETS.find((preset) => preset === fields.get("preset")) };
 	for (const name of NUMBERS) {
@@ -38,23 +43,28 @@ export function writePlace(place: Place, as: "step" | "amendment"): void {
 	const url = new URL(location.href);
 	url.hash = String(fields);
 	try {
-		if (as === "step") history.replaceState(currentSpot(), "");
-		history[as === "step" ? "pushState" : "replaceState"](null, "", url);
+		if (as === "step") history.replaceState({ spot: currentSpot() } satisfies Visit, "");
+		history[as === "step" ? "pushState" : "replaceState"]({} satisfies Visit, "", url);
 	} catch {
 		// Some viewers forbid it, and Safari limits how often. The page works without.
 	}
 	tellHost(url.hash);
 }
 
-/** After Back: where the reader stood when they took the step. It is given once, since they move on from there. */
-export function takeSpot(): Spot | undefined {
-	const spot: Spot | null = history.state;
-	if (spot) history.replaceState(null, "");
-	return spot ?? undefined;
+/**
+ * Where the address has led, and after Back where the reader stood. The spot is given once, since they move on from it.
+ * Choosing a preset is no step, so Back and Forward keep `chosen`. Only a link can name another.
+ */
+export function arrive(chosen?: Preset): { place: Place; spot: Spot | undefined } {
+	const visit: Visit | null = history.state;
+	const place = readPlace();
+	place.preset = visit ? (chosen ?? place.preset) : (place.preset ?? chosen);
+	writePlace(place, "amendment");
+	return { place, spot: visit?.spot };
 }
 
 /** A page that frames the report can open its next one at the same place. */
-export function tellHost(hash: string): void {
+function tellHost(hash: string): void {
 	if (parent !== window) parent.postMessage({ place: hash }, "*");
 }
 
