@@ -15,6 +15,7 @@ import { adviceNotice, heading, sessionNotices, skippedNotice, tiles, totalNotic
 import { inspectedRequest, inspector } from "./page/inspector.ts";
 import { missList } from "./page/misses.ts";
 import { arrive, type Place, scrollToLinked, writePlace } from "./page/place.ts";
+import { useRowsOf } from "./page/rows.ts";
 import { marksOf, sessionList } from "./page/sessions.ts";
 import { currentSpot, returnTo, type Spot } from "./page/spot.ts";
 import type { PageView } from "./page/view.ts";
@@ -46,6 +47,7 @@ function draw(): void {
 	drawn.abort();
 	drawn = new AbortController();
 	view = undefined;
+	useRowsOf(sessionIndex());
 	const session = currentSession();
 	document.title = `${session ? `${printable(titleOf(session)).slice(0, 60)} · ` : ""}Secateur replay`;
 	back.hidden = isAlone() || !session;
@@ -101,11 +103,11 @@ function remember(change: Place): void {
 function moveTo(next: Place): void {
 	const before = { ...place };
 	Object.assign(place, next);
+	document.querySelector("dialog")?.close();
 	if (!view || place.session !== before.session || place.preset !== before.preset) {
 		draw();
 		return;
 	}
-	main.querySelector("dialog")?.close();
 	if (place.request !== before.request) document.getElementById("inspector")?.replaceWith(inspector(view));
 	if (place.miss === undefined) return;
 	const row = main.querySelector<HTMLDetailsElement>(`#miss-${place.miss}`);

@@ -147,6 +147,39 @@ inChromium((open) => {
 		await isAt("&session=2", "careful");
 	});
 
+	test("a row that is being read stays open and in its place, also where another preset has folded it", async (t) => {
+		const { runs } = sample.detail;
+		const hash = `#preset=careful&session=1&request=${runs.lean.batches[0] + 2}`;
+		const { page } = await openReport(t, [sample, missing], { ...WIDE, hash });
+		await page.locator("#inspector .more").first().click();
+		await page.locator("#inspector .piece summary").nth(12).click();
+		const row = page.locator(".piece[open]");
+		const [text, top] = [await row.locator("pre").textContent(), await topOf(row)];
+		const allSessions = page.getByRole("button", { name: "All sessions" });
+		for (const [move, isFolded] of [
+			[() => page.getByLabel("lean").check(), true],
+			[() => allSessions.click().then(() => page.goBack()), true],
+			[() => page.getByLabel("careful").check(), false],
+		]) {
+			await move();
+			await staysAt(row, top);
+			await isOnScreen(row.locator("summary"));
+			assert.equal(await row.locator("pre").textContent(), text);
+			assert.equal(await page.locator(".chapter .piece[open]").count(), Number(isFolded));
+		}
+	});
+
+	test("a row that the reader has closed stays closed, and only in that session", async (t) => {
+		const { page } = await openReport(t, [sample, sample], { ...WIDE, hash: "#session=1" });
+		await page.locator(".chapter > summary").click();
+		await page.getByLabel("lean").check();
+		await page.getByLabel("balanced").check();
+		assert.equal(await page.locator(".chapter[open]").count(), 0);
+		await page.getByRole("button", { name: "All sessions" }).click();
+		await page.locator("#session-1").click();
+		assert.equal(await page.locator(".chapter[open]").count(), 1);
+	});
+
 	test("the keyboard's focus and the list's place come back after All sessions and after Back", async (t) => {
 		const { page } = await openReport(t, [...Object.values(noteworthy), sample]);
 		const link = page.getByRole("button", { name: sample.title });

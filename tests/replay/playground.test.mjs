@@ -128,6 +128,32 @@ inChromium((openPage) => {
 		await isOnScreen(report.getByRole("button", { name: "Another." }));
 	});
 
+	test("a change of model leaves the row being read open, scrolled and in its place, and an original too", async (t) => {
+		const { page, priceAs, report } = await open(t);
+		await page.getByRole("button", { name: "sample" }).click();
+		await report.locator(".chapter .more").first().click();
+		await report.locator(".chapter .piece summary", { hasText: "read result" }).last().click();
+		const text = report.locator(".piece[open] pre");
+		await text.scrollIntoViewIfNeeded();
+		await text.evaluate((box) => box.scrollTo(0, 60));
+		const reading = async () => [
+			await text.evaluate((box) => [box.textContent, box.scrollTop]),
+			Math.round((await text.boundingBox()).y / 4),
+		];
+		const before = await reading();
+		assert.equal(before[0][1], 60);
+		await priceAs("claude-haiku-4-5");
+		await report.getByText("priced as claude-haiku-4-5").waitFor();
+		assert.deepEqual(await reading(), before);
+
+		await page.getByRole("button", { name: "As recorded" }).click();
+		await report.getByText("priced as").waitFor({ state: "detached" });
+		await report.locator(".chapter .id").first().click();
+		await priceAs("claude-opus-4-5");
+		await report.getByText("priced as claude-opus-4-5").waitFor();
+		await isOnScreen(report.getByRole("heading", { name: "The original of" }));
+	});
+
 	test("a folder gives the command's figures, with a fork and a gzip of two members in it", async (t) => {
 		const { page, report } = await open(t);
 		const folder = temporaryFolder();

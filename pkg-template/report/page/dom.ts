@@ -1,4 +1,5 @@
 import { printableLines } from "../printable.ts";
+import { knownRows } from "./rows.ts";
 
 /** More than any of our tables has. */
 const ALL_COLUMNS = 20;
@@ -37,19 +38,25 @@ export function button(label: string, onClick: () => void, className = ""): HTML
 	return Object.assign(element("button", className, label), { onclick: onClick });
 }
 
-/** A `<details>` whose contents are made when it first opens, since a page has thousands. */
+/** A `<details>` whose contents are made when it first opens, since a page has thousands. It is drawn as it was left. */
 export function disclosure(
+	id: string,
 	className: string,
 	summary: Child[],
 	contents: () => Child[],
-	isOpen = false,
+	isOpenAtFirst = false,
 ): HTMLDetailsElement {
 	const details = element("details", className, element("summary", "", ...summary));
+	details.id = id;
+	const known = knownRows();
 	const fill = () => {
 		if (details.children.length === 1) details.append(element("div", "contents", ...contents()));
 	};
-	details.addEventListener("toggle", fill);
-	if (isOpen) {
+	details.addEventListener("toggle", () => {
+		known.set(id, details.open);
+		fill();
+	});
+	if (known.get(id) ?? isOpenAtFirst) {
 		details.open = true;
 		fill();
 	}

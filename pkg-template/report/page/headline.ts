@@ -79,7 +79,7 @@ function cautions(notices: Overview["notices"]): Child {
 export function skippedNotice(skipped: readonly Skipped[]): Child {
 	const sentence = skippedSentence(skipped);
 	const files = () => skipped.map(({ path, reason }) => element("p", "", element("b", "", path), `: ${reason}`));
-	return sentence && disclosure("notice caution", [sentence], files, skipped.length <= 3);
+	return sentence && disclosure("skipped", "notice caution", [sentence], files, skipped.length <= 3);
 }
 
 function notice(kind: string, ...children: Child[]): HTMLElement {

@@ -3,8 +3,9 @@
 import type { Detail, PolicyRun, ShownChapter } from "generated:types";
 import { count, tokens } from "../figures.ts";
 import { badge, button, type Child, disclosure, element, muted, section } from "./dom.ts";
-import { foldedList, pieceRow, pieceText, tokensIn } from "./pieces.ts";
+import { foldedList, pieceRow, pieceRowId, pieceText, tokensIn } from "./pieces.ts";
 import { chaptersAt, entriesAt, piecesIn, type SentPart, sentAt, sizeAt } from "./requests.ts";
+import { knownRows } from "./rows.ts";
 import type { PageView } from "./view.ts";
 
 /** Of a long list, these many rows show at first: at its start, at its end, and among the new edits. */
@@ -54,7 +55,10 @@ export function inspector(view: PageView): HTMLElement {
 function requestParts(view: PageView, run: PolicyRun, request: number): Child[] {
 	const { detail } = view;
 	const reply = piecesIn(detail.replies.slice(request, request + 1));
-	const replyRows = [element("h3", "", "The recorded reply"), ...reply.map((piece) => pieceRow(detail, piece))];
+	const replyRows = [
+		element("h3", "", "The recorded reply"),
+		...reply.map((piece) => pieceRow(detail, request, piece)),
+	];
 	if (detail.sideRequests.includes(request)) return [...caption(view, run, request), muted(SIDE_REQUEST), ...replyRows];
 	const chapters = chaptersAt(run, request);
 	const hasNewChapter = chapters.some((chapter) => chapter.request === request);
@@ -70,10 +74,11 @@ function requestParts(view: PageView, run: PolicyRun, request: number): Child[] 
 			chapterBlock(detail, chapter, chapters.slice(0, index), request, isOpen(chapter)),
 		),
 		element("h3", "", chapters.length > 0 ? "The rest of the request" : "The request"),
-		entryList(detail, entriesAt(detail, run, request)),
+		entryList(detail, request, entriesAt(detail, run, request)),
 		...replyRows,
 		isHostsOwn && element("h3", "", "Without pruning, the older history is compacted to this"),
-		isHostsOwn && element("div", "rows", pieceRow(detail, summary, detail.runs.none.summaries.includes(request))),
+		isHostsOwn &&
+			element("div", "rows", pieceRow(detail, request, summary, detail.runs.none.summaries.includes(request))),
 	];
 }
 
@@ -133,21 +138,25 @@ function chapterBlock(
 			"div",
 			"replaced",
 			element("h4", "", "What it replaced"),
-			replacedList(detail, replaced, earlier),
+			replacedList(detail, request, replaced, earlier),
 		);
 		return [element("div", "sides", sent, originals)];
 	};
-	return disclosure(isNew ? "chapter new" : "chapter", summary, contents, isOpen);
+	// Another model or preset may have folded the row that is being read.
+	const holdsOpenRow = replaced.some((original) => knownRows().get(pieceRowId(detail, request, original)));
+	const id = `request-${request}-chapter-${earlier.length}`;
+	return disclosure(id, isNew ? "chapter new" : "chapter", summary, contents, isOpen || holdsOpenRow);
 }
 
 /** A step that is still needed, such as the read of a file that is being edited, outlasts the chapter that tells of it. */
-function replacedList(detail: Detail, replaced: number[], earlier: ShownChapter[]): HTMLElement {
+function replacedList(detail: Detail, request: number, replaced: number[], earlier: ShownChapter[]): HTMLElement {
 	const toldUntil = Math.max(0, ...earlier.flatMap(({ replaces }) => replaces.map(([, end]) => end)));
 	const list = (originals: number[]) =>
 		foldedList(
 			originals,
 			(_, index) => index < SHOWN.replaced,
-			(original) => pieceRow(detail, original),
+			(original) => [pieceRowId(detail, request, original)],
+			(original) => pieceRow(detail, request, original),
 			(hidden) => `${count(hidden.length, "more part")}, ${tokensIn(detail, hidden)} tokens`,
 		);
 	const older = replaced.filter((original) => original < toldUntil);
@@ -160,16 +169,16 @@ function replacedList(detail: Detail, replaced: number[], earlier: ShownChapter[
 	);
 }
 
-function entryList(detail: Detail, entries: SentPart[]): HTMLElement {
+function entryList(detail: Detail, request: number, entries: SentPart[]): HTMLElement {
 	const newEdits = new Set(entries.filter(({ isNewEdit }) => isNewEdit).slice(0, SHOWN.newEdits));
 	const isShown = (entry: SentPart, index: number) =>
 		index < SHOWN.first || index >= entries.length - SHOWN.last || newEdits.has(entry);
 	const row = ({ original, sent, isNewEdit, isGoneAnyway }: SentPart) => {
-		if (sent === original) return pieceRow(detail, original);
+		if (sent === original) return pieceRow(detail, request, original);
 		const absence = isGoneAnyway ? "not sent without pruning either" : "not sent";
-		const standIn = sent === undefined ? muted(absence) : pieceRow(detail, sent);
+		const standIn = sent === undefined ? muted(absence) : pieceRow(detail, request, sent);
 		const left = element("div", "sent", isNewEdit && badge("new", "good"), standIn);
-		return element("div", "sides edit", left, element("div", "replaced", pieceRow(detail, original)));
+		return element("div", "sides edit", left, element("div", "replaced", pieceRow(detail, request, original)));
 	};
 	const describe = (hidden: SentPart[]) => {
 		const edited = hidden.filter(({ original, sent, isGoneAnyway }) => sent !== original && !isGoneAnyway).length;
@@ -179,5 +188,7 @@ function entryList(detail: Detail, entries: SentPart[]): HTMLElement {
 		);
 		return `${count(hidden.length, "more part")}${edited > 0 ? ` (${count(edited)} set aside)` : ""}, ${size} tokens`;
 	};
-	return foldedList(entries, isShown, row, describe);
+	const rowIds = ({ original, sent = original }: SentPart) =>
+		[original, sent].map((piece) => pieceRowId(detail, request, piece));
+	return foldedList(entries, isShown, rowIds, row, describe);
 }

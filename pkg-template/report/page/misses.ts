@@ -6,9 +6,12 @@ import { gist } from "./calls.ts";
 import { button, type Child, disclosure, element, muted, section } from "./dom.ts";
 import { callOf, foldedList, idLink, markedText, pieceText } from "./pieces.ts";
 import { chaptersAt, entriesAt, piecesIn } from "./requests.ts";
+import { knownRows } from "./rows.ts";
 import type { PageView } from "./view.ts";
 
 const SHOWN_AT_FIRST = 5;
+
+const rowId = (request: number) => `miss-${request}`;
 
 export function missList(view: PageView): HTMLElement {
 	const { misses } = view.detail.runs[view.preset];
@@ -17,9 +20,11 @@ export function missList(view: PageView): HTMLElement {
 			? "These replies edit lines that the model could no longer have seen. It would have had to fetch them again."
 			: `No recorded edit quotes a line that ${view.preset} had set aside.`;
 	const caption = muted(`${about} Other uses of what was set aside do not show in a replay.`);
+	if (view.place.miss !== undefined) knownRows().set(rowId(view.place.miss), true);
 	const rows = foldedList(
 		misses,
-		({ request }, index) => index < SHOWN_AT_FIRST || request === view.place.miss,
+		(_, index) => index < SHOWN_AT_FIRST,
+		({ request }) => [rowId(request)],
 		(miss) => missRow(view, miss),
 		(hidden) => count(hidden.length, "more missed quote"),
 	);
@@ -32,12 +37,13 @@ function missRow(view: PageView, miss: MissedQuote): HTMLElement {
 		element("code", "preview", miss.lines[0]?.text),
 		element("span", "muted", count(miss.count, "line")),
 	];
-	const row = disclosure("missed", summary, () => [story(view, miss)], view.place.miss === miss.request);
-	row.id = `miss-${miss.request}`;
+	const row = disclosure(rowId(miss.request), "missed", summary, () => [story(view, miss)]);
+	let wasOpen = row.open;
 	row.addEventListener("toggle", () => {
-		// This also fires for a row that was drawn open, perhaps after the page has moved on.
-		if (!row.isConnected) return;
 		if (row.open) scrollToMarks(row);
+		// This also fires for a row that was drawn open, which is no move of the reader's.
+		if (!row.isConnected || row.open === wasOpen) return;
+		wasOpen = row.open;
 		if (row.open || view.place.miss === miss.request) view.remember({ miss: row.open ? miss.request : undefined });
 	});
 	return row;
@@ -110,6 +116,6 @@ function fateOf({ detail, preset }: PageView, { source, setAsideAt }: MissedLine
 function scrollToMarks(row: HTMLElement): void {
 	for (const box of row.querySelectorAll("pre")) {
 		const mark = box.querySelector("mark");
-		if (mark) box.scrollTop = mark.offsetTop - box.clientHeight / 3;
+		if (mark && box.scrollTop === 0) box.scrollTop = mark.offsetTop - box.clientHeight / 3;
 	}
 }

@@ -4,6 +4,7 @@ import type { Detail, ShownPiece } from "generated:types";
 import { count, tokens } from "../figures.ts";
 import { gist, readable } from "./calls.ts";
 import { button, type Child, disclosure, element, muted } from "./dom.ts";
+import { knownRows } from "./rows.ts";
 
 const CALL_PREVIEW_LENGTH = 40;
 const ROWS_AT_A_TIME = 200;
@@ -15,15 +16,23 @@ export function callOf({ pieces }: Detail, result: ShownPiece | undefined): Show
 	return result?.call === undefined ? undefined : pieces[result.call];
 }
 
+/** The history's own parts have the same index under every model and preset. What stands in for them does not. */
+export function pieceRowId({ pieces }: Detail, request: number, index: number): string {
+	const { id, label, standsFor } = pieces[index] ?? {};
+	if (label === "host's summary" && id === undefined) return `request-${request}-summary`;
+	if (standsFor !== undefined) return `request-${request}-stub-${standsFor}`;
+	return `request-${request}-part-${index}`;
+}
+
 /** One line that opens to the whole text. */
-export function pieceRow(detail: Detail, index: number, isOpen = false): HTMLElement {
+export function pieceRow(detail: Detail, request: number, index: number, isOpen = false): HTMLElement {
 	const piece = detail.pieces[index];
 	if (!piece) return element("div");
 	// A result says little without its call.
 	const call = callOf(detail, piece);
 	const preview = element("span", "preview", call && `${gist(call).slice(0, CALL_PREVIEW_LENGTH)} → `, gist(piece));
 	const summary = [element("b", "", piece.label), preview, element("span", "muted", tokens(piece.tokens))];
-	return disclosure("piece", summary, () => [pieceText(detail, piece)], isOpen);
+	return disclosure(pieceRowId(detail, request, index), "piece", summary, () => [pieceText(detail, piece)], isOpen);
 }
 
 /** The lines that hold one of `marked` stand out. */
@@ -78,21 +87,26 @@ function showOriginal(detail: Detail, index: number): void {
 	);
 	dialog.setAttribute("closedby", "any");
 	dialog.onclose = () => dialog.remove();
-	document.querySelector("main")?.append(dialog);
+	// It stands outside what is redrawn.
+	document.body.append(dialog);
 	dialog.showModal();
 }
 
-/** A long list in which each run of rows that are not `isShown` is a button that shows them. */
+/** A long list in which each run of rows that are not `isShown` is a button that shows them, for good. */
 export function foldedList<Item>(
 	items: Item[],
 	isShown: (item: Item, index: number) => boolean,
+	rowIds: (item: Item) => string[],
 	row: (item: Item) => HTMLElement,
 	describe: (hidden: Item[]) => string,
 ): HTMLElement {
+	const known = knownRows();
 	const rowsOrButton = (hidden: Item[]): HTMLElement[] => {
 		if (hidden.length < FEWEST_HIDDEN) return hidden.map(row);
 		const show = () => {
-			const rows = hidden.slice(0, ROWS_AT_A_TIME).map(row);
+			const shown = hidden.slice(0, ROWS_AT_A_TIME);
+			for (const id of shown.flatMap(rowIds)) known.set(id, false);
+			const rows = shown.map(row);
 			more.replaceWith(...rows, ...rowsOrButton(hidden.slice(ROWS_AT_A_TIME)));
 			rows[0]?.querySelector("summary")?.focus({ preventScroll: true });
 		};
@@ -102,7 +116,7 @@ export function foldedList<Item>(
 	const children: Child[] = [];
 	let hidden: Item[] = [];
 	for (const [index, item] of items.entries()) {
-		if (isShown(item, index)) {
+		if (isShown(item, index) || rowIds(item).some((id) => known.has(id))) {
 			children.push(...rowsOrButton(hidden), row(item));
 			hidden = [];
 		} else {
