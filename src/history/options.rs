@@ -163,7 +163,7 @@ pub struct DigestOptions {
     /// name, and an empty text removes one. Under pressure they lose their middles. By default none is added.
     pub sections: Sections,
     /// The messages that `protect.messages` pins, and the results of `protect.tools`, stand whole in the digest. By
-    /// default there are none.
+    /// default there are none. `recentTokens` has no part here: leave out the messages that are to stay.
     #[cfg_attr(target_arch = "wasm32", tsify(type = "ProtectOptions<M>"))]
     pub protect: ProtectOptions,
     /// The answers to `noteRequest`, as for `prune`. All that were written within these messages stand in the digest.
