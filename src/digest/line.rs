@@ -101,7 +101,7 @@ impl Line {
     pub fn record(topic: Topic, text: &str, count: usize, ids: Option<(RecallId, RecallId)>) -> Self {
         let without_id = text.trim_end_matches(|c: char| c.is_ascii_digit());
         let pattern =
-            Pattern { exact: Pattern::of("", without_id).exact, loose: Pattern::of("", &kind_of_call(text)).exact };
+            Pattern::from_hashes(Pattern::of("", without_id).exact, Pattern::of("", &kind_of_call(text)).exact);
         Self { pattern, ..Self::new(topic, Content::Record { text: text.into(), count }, ids, tokens::count(text) + 1) }
     }
 

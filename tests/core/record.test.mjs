@@ -247,7 +247,43 @@ describe("a long chat", () => {
 		assert.deepEqual(report.warnings, []);
 	});
 
-	test("in a full digest such messages go before what was said once, and with a warning", () => {
+	const WATCH =
+		"Scheduled check: go through the watch list, try each service, and reply with ALL_QUIET if all is well.";
+	function watched(ending) {
+		const runs = times(1500, (n) => [user(`${WATCH} ${ending(n)}`), answer(n === 20 ? "A disk fails." : "ALL_QUIET")]);
+		return [user("Which is the backup host?"), answer("It is lambda."), ...runs, user("What happened?")];
+	}
+
+	test("checks that carry a run's number or a Unix time give way to one and a count", () => {
+		for (const ending of [(n) => `Run #${n}`, (n) => `Time: ${START + n * HOUR}`]) {
+			const { messages, text, report } = hourly("anthropic", watched(ending), { model: profile(32_000) });
+			assertShows(text, "It is lambda.", "A disk fails.", "repeated exchanges");
+			assert.ok(count(textOf(messages.filter(isChapter)), WATCH) <= 6);
+			assert.deepEqual(report.warnings, []);
+		}
+	});
+
+	test("checks with figures of their own fill the digest, but push out no answer that was given once", () => {
+		const turns = watched((n) => `The load is ${(n * 7919) % 9973}.`);
+		const { text } = hourly("anthropic", turns, { model: profile(32_000) });
+		assertShows(text, "<session-digest", "It is lambda.", "A disk fails.");
+		assertShows(digest(write("anthropic", turns)), "It is lambda.", "A disk fails.");
+	});
+
+	test("a figure beside a run's number or a Unix time is quoted, also if it seldom changes", () => {
+		const load = (n) => `The load is ${(n * 7919) % 9973}.`;
+		for (const ending of [
+			(n) => `Run #${n}. ${load(n)}`,
+			(n) => `Time: ${START + n * HOUR}. ${load(n)}`,
+			(n) => load(Math.floor(n / 10)),
+		]) {
+			const turns = times(150, (n) => [user(`${WATCH} ${ending(n)}`), answer(`Logged. ${prose("usual", 400)}`)]);
+			const { text } = hourly("anthropic", [...turns, user("Sum up.")]);
+			assertShows(text, "<session-digest", ...new Set(times(150, ending)));
+		}
+	});
+
+	test("in a full digest messages that differ in their figures go before what was said once, and with a warning", () => {
 		const turns = [user(WISH), answer("はい。"), ...logged(400), user("Sum them up.")];
 		const { text, report } = hourly("anthropic", turns, { model: profile(16_000) });
 		assertShows(text, WISH, "user messages", readings(399));

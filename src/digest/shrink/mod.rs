@@ -122,7 +122,7 @@ impl Shrinker {
         self.thin_calls(Topic::Deed, self.goal(&[Topic::Deed], total, total / 6));
         self.shrink_talk(self.goal(&TALK, total, total / 4));
         self.drop_repeats(Likeness::Exact, Spared::None, self.goal(&EXCHANGES, total, 0));
-        self.drop_repeats(Likeness::Mechanical, Spared::None, self.goal(&EXCHANGES, total, 0));
+        self.drop_repeats(Likeness::Mechanical, Spared::News, self.goal(&EXCHANGES, total, 0));
         self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), self.goal_for_user(total));
         self.shrink_notes(self.goal(&[Topic::Note], total, total / 3));
 
@@ -224,6 +224,7 @@ impl Shrinker {
         }
         self.abridge_oldest(&self.indexes_of(&TALK), SHORTENED, goal);
         self.drop_repeats(Likeness::Exact, Spared::NewsAndDeeds, goal);
+        self.drop_stock_answers(goal);
         self.abridge_oldest(&self.indexes_of(&TALK), BRIEF, goal);
         self.drop_oldest(Topic::Narration, goal);
         let answers = self.indexes_of(&[Topic::Answer]);
