@@ -180,8 +180,11 @@ export class Mod {
 			if (!isOurs) this.#window.forget();
 			await this.#open(host);
 			await this.recorder.catchUp(host, messages);
-			if (!isOurs && trigger === "auto") await this.#makeRoom(host);
-			return isOurs || trigger === "auto" ? this.#makeBatch(host, messages) : undefined;
+			if (isOurs) return this.#makeBatch(host, messages);
+			// A batch keeps the newest results. At the last chance the host's summary takes those too, and so lasts longer.
+			if (trigger !== "auto" || this.#trigger.isLastChance) return undefined;
+			await this.#makeRoom(host);
+			return this.#makeBatch(host, messages);
 		});
 		this.recorder.expect(rows);
 		if (trigger === "auto" && (rows || !isOurs)) this.#trigger.compacted();

@@ -10,12 +10,15 @@ const MOST_FAILURES = 3;
  * batch waits. If the window fills meanwhile, the host compacts by itself and the batch is made then.
  */
 const LEAST_REQUESTS_APART = 3;
+/** The host ends the turn in place of the next compaction that comes too soon, once this many in a row have. */
+const MOST_QUICK_COMPACTIONS = 2;
 
 export class Trigger {
 	/** The user's own settings, while ours stand in their place. */
 	#own: Threshold | undefined;
 	#failures = 0;
 	#requestsSinceCompaction = Infinity;
+	#quickCompactions = 0;
 	/** The threshold holds for the whole process. These agents have made a request since it was last lowered. */
 	readonly #unaffected = new Set<string>();
 	#wasEverSet = false;
@@ -28,9 +31,17 @@ export class Trigger {
 		return this.#failures >= MOST_FAILURES;
 	}
 
+	/** Whether a compaction made now must last, or else the host ends the turn. */
+	get isLastChance(): boolean {
+		return this.#isTooSoon && this.#quickCompactions + 1 >= MOST_QUICK_COMPACTIONS;
+	}
+
+	get #isTooSoon(): boolean {
+		return this.#requestsSinceCompaction < LEAST_REQUESTS_APART;
+	}
+
 	async set(host: Host, window: number): Promise<void> {
-		const isTooSoon = this.#requestsSinceCompaction < LEAST_REQUESTS_APART;
-		if (this.isSet || this.hasFailed || isTooSoon) return;
+		if (this.isSet || this.hasFailed || this.#isTooSoon) return;
 		this.#own = await host.threshold();
 		this.#wasEverSet = true;
 		this.#unaffected.clear();
@@ -49,6 +60,7 @@ export class Trigger {
 	}
 
 	compacted(): void {
+		this.#quickCompactions = this.#isTooSoon ? this.#quickCompactions + 1 : 0;
 		this.#requestsSinceCompaction = 0;
 	}
 

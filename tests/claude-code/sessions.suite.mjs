@@ -216,6 +216,15 @@ describe("sessions", { concurrency: 2 }, () => {
 		assertValid(machine.server.requests);
 	});
 
+	test("where every other step fills the window, the host's summary keeps it from ending the turn", async (t) => {
+		const machine = await newMachine(t);
+		const args = ["--autocompact", "200000"];
+		await machine.ask("Read these.", [...largeSteps(machine, 10), search('"module 3:"')], { args });
+		assert.equal(machine.ofClass("compaction").length, 1);
+		assert.match(resultIn(machine.last(), "toolu_search"), /module 3: naïve/);
+		assertValid(machine.server.requests);
+	});
+
 	test("the user's own compaction limit is kept by batches, however it is set", async (t) => {
 		const [window, percent] = ["CLAUDE_CODE_AUTO_COMPACT_WINDOW", "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"];
 		for (const { args = [], env, shown } of [
