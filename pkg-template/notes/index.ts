@@ -3,11 +3,12 @@
 import { type NoteKeys, noteKeys, noteTerms } from "../core/notes.ts";
 import type { PreparedRequest } from "../core/request.ts";
 import type { PruneOptions } from "../core/types.ts";
-import type { Context, Usage } from "../host/events.ts";
+import type { Usage } from "../host/events.ts";
 import type { Warn } from "../host/listeners.ts";
 import type { HostRequest } from "../host/pruner.ts";
 import { Gathered } from "./gathered.ts";
-import { holderOf, type KeeperOptions, Memory, NoteKeeper, type NoteStore, type NoteStoreOf } from "./keeper.ts";
+import { type KeeperOptions, Memory, NoteKeeper } from "./keeper.ts";
+import { holderOf, type NoteStore, type NoteStoreOf, storeFor } from "./store.ts";
 import { type HostWriter, noteIn } from "./writer.ts";
 
 export interface NotedRequest<M> extends HostRequest<M> {
@@ -42,7 +43,7 @@ export class Notes {
 
 	/** Prepares a request with all the notes that its folds have. */
 	async prepare<M>(request: NotedRequest<M>): Promise<{ prepared: PreparedRequest<M>; writeNote: WriteNote<M> }> {
-		const store = this.#storeFor(request.context);
+		const store = storeFor(this.#options.store, request.context);
 		const scope = holderOf(store) === "one conversation" ? undefined : scopeOf(request);
 		const keys = keysOf(request, scope);
 		const keeper = new NoteKeeper([...new Set(keys.all)], this.#memory, { ...this.#options, store }, this.#log);
@@ -70,17 +71,6 @@ export class Notes {
 			});
 		};
 		return { prepared, writeNote };
-	}
-
-	/** A request whose store cannot be had keeps its notes in memory. */
-	#storeFor(context: Context): NoteStore | undefined {
-		const { store } = this.#options;
-		try {
-			return typeof store === "function" ? store(context) : store;
-		} catch (error) {
-			this.#log("the store of notes failed", error);
-			return undefined;
-		}
 	}
 }
 

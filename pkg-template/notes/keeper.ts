@@ -1,9 +1,9 @@
 // Finds, writes and waits for the notes of one request. Nothing that a writer or a store does makes it throw or hang.
 
-import type { Context } from "../host/events.ts";
 import type { Warn } from "../host/listeners.ts";
 import { Breaker } from "./breaker.ts";
 import { Recent } from "./recent.ts";
+import { holderOf, type NoteStore, type NoteStoreOf } from "./store.ts";
 
 const DEFAULT_WAIT_MS = 5000;
 const LONGEST_WRITING_MS = 120_000;
@@ -12,32 +12,13 @@ const POLL_MS = 200;
 /** More than the core ever shows of a note, so the rest need not be stored. */
 export const MOST_NOTE_CHARACTERS = 20_000;
 
-/** Where notes are kept. A `Map` is one, and so are most key-value clients. Either function may be async. */
-export interface NoteStore {
-	/** Gives the note that was stored under the key. Anything but a string counts as no note. */
-	get(key: string): string | null | undefined | PromiseLike<string | null | undefined>;
-	/** Stores a note. Keep it for as long as its conversation, and guard it alike: it holds what that held. */
-	set(key: string, text: string): unknown;
-}
-
-/** Gives a conversation's own store, so that its notes can be filed with it and deleted with it. */
-export type NoteStoreOf = (context: Context) => NoteStore;
-
-/** One of our own hosts' stores, which says whose notes it holds. A user's store may hold anyone's. */
-export abstract class HostStore implements NoteStore {
-	abstract readonly holds: "one conversation" | "one person";
-	abstract get(key: string): ReturnType<NoteStore["get"]>;
-	abstract set(key: string, text: string): unknown;
-}
-
-export const holderOf = (store: NoteStore | undefined) => (store instanceof HostStore ? store.holds : "anyone");
-
 /** Where notes are kept, and how long they are waited for. */
 export interface KeeperOptions {
 	/**
 	 * Where notes are kept. Give one if a conversation can outlive its process. One store can serve all users. To delete
-	 * a conversation's notes later, give a function from its context to a store of its own. By default about the 1,000
-	 * notes used last are kept in memory, and one that is lost costs a cache miss.
+	 * a conversation's notes later, give a function from its context to a store of its own. Make either once, and not for
+	 * each request: only then is a note that is being written not asked for again. By default about the 1,000 notes used
+	 * last are kept in memory, and one that is lost costs a cache miss.
 	 */
 	store?: NoteStore | NoteStoreOf | undefined;
 	/**

@@ -1,7 +1,10 @@
 // The kinds of opencode 2's messages that the scripted server cannot bring about, given straight to the plugin's hook.
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createPlugin } from "secateur/opencode";
 import { source } from "../pi/support/task.mjs";
 import { temporaryFolder } from "../support/index.mjs";
@@ -11,11 +14,11 @@ const model = { providerID: "anthropic", id: "claude-sonnet-4-5", modelID: "clau
 const text = (words) => ({ type: "text", text: words });
 const user = (...content) => ({ role: "user", content });
 
-async function pluginWith(options, configured) {
+async function pluginWith(options, configured, { events = [], writeNote = async () => "None." } = {}) {
 	const [hooks, tools, reports] = [{}, [], []];
 	await createPlugin({ ...options, onReport: (report) => reports.push(report) }).setup({
 		options: configured,
-		event: { subscribe: () => [] },
+		event: { subscribe: () => events },
 		model: { list: async () => ({ data: [{ ...model, limit: { context: 60_000, output: 8000 } }] }) },
 		command: { transform: async () => {} },
 		tool: { transform: async (edit) => edit({ add: (tool) => tools.push(tool) }) },
@@ -23,7 +26,7 @@ async function pluginWith(options, configured) {
 			hook: async (kind, callback) => Object.assign(hooks, { [kind]: callback }),
 			get: async () => ({}),
 			context: async () => [],
-			generate: async () => ({ text: "None." }),
+			generate: async () => ({ text: await writeNote() }),
 		},
 	});
 	async function send(messages, kind = "context", sessionID = "ses_1") {
@@ -117,6 +120,31 @@ test("ids and notes that the first release gave still open, and a new fold takes
 	const { send } = await pluginWith({ notes: { waitMs: 0 } });
 	for (let end = 1; end <= history.length; end += 3) {
 		assert.doesNotMatch(JSON.stringify(await send(history.slice(0, end), "generate", "ses_2")), /Noted by/);
+	}
+});
+
+test("a note that is finished after its session was deleted is not kept", async () => {
+	process.env.XDG_DATA_HOME = temporaryFolder();
+	const withoutSearch = (message) => ({ ...message, content: message.content.filter((it) => !it.providerExecuted) });
+	const history = [user(text("Audit.")), ...stepsTo(30).map(withoutSearch)];
+	for (const [sessionID, isDeleted] of [
+		["ses_kept", false],
+		["ses_deleted", true],
+	]) {
+		const [events, writing] = [new PassThrough({ objectMode: true }), []];
+		async function writeNote() {
+			if (isDeleted) events.write({ type: "session.deleted", data: { sessionID } });
+			await sleep(100);
+			return "A note.";
+		}
+		const notes = { waitMs: 60_000, waitUntil: (it) => writing.push(it) };
+		const { send } = await pluginWith({ notes }, undefined, { events, writeNote });
+		for (let end = 1; end <= history.length && writing.length === 0; end += 3) {
+			await send(history.slice(0, end), "context", sessionID);
+		}
+		assert.equal((await Promise.all(writing)).length, 1);
+		const folder = join(process.env.XDG_DATA_HOME, `opencode/secateur-notes/session-${sessionID}`);
+		assert.equal(existsSync(folder), !isDeleted);
 	}
 });
 

@@ -2,7 +2,10 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { HostStore } from "../../notes/keeper.ts";
+import { Recent } from "../../notes/recent.ts";
+import { HostStore } from "../../notes/store.ts";
+
+const deletedFolders = new Recent<true>();
 
 /** One session's notes: a file for each, in a folder beside opencode's own sessions. */
 export class NoteFiles extends HostStore {
@@ -26,10 +29,13 @@ export class NoteFiles extends HostStore {
 		const draft = join(this.#folder, randomUUID());
 		await writeFile(draft, text, { mode: 0o600 });
 		await rename(draft, pathOf(this.#folder, key));
+		// The session may have been deleted while the model wrote this note.
+		if (deletedFolders.get(this.#folder)) await this.deleteAll();
 	}
 
 	/** A note holds what its session held, so it goes when that does. */
 	deleteAll(): Promise<void> {
+		deletedFolders.set(this.#folder, true);
 		return rm(this.#folder, { recursive: true, force: true });
 	}
 }

@@ -11,7 +11,7 @@ import { Exchange } from "../../host/exchange.ts";
 import type { Warn } from "../../host/listeners.ts";
 import type { AdapterOptions } from "../../host/options.ts";
 import { type HostRequest, Pruner } from "../../host/pruner.ts";
-import type { NoteStore } from "../../notes/keeper.ts";
+import { type NoteStore, storeFor } from "../../notes/store.ts";
 import type { Choices } from "./command/choices.ts";
 import { NoteFiles } from "./note-files.ts";
 import type { PruningContext } from "./options.ts";
@@ -121,8 +121,8 @@ export class Steering<M> {
 		const given = typeof notes === "object" ? notes.store : undefined;
 		const readOnly = given && {
 			store: (context: Context): NoteStore => {
-				const store = typeof given === "function" ? given(context) : given;
-				return { get: (key) => store.get(key), set() {} };
+				const store = storeFor(given, context);
+				return { get: (key) => store?.get(key), set() {} };
 			},
 			waitMs: 0,
 		};

@@ -1,6 +1,6 @@
 // Notes in pi: the ledger is their store, and one of pi's models their writer.
 import type { NotesOptions } from "../../host/options.ts";
-import { HostStore } from "../../notes/keeper.ts";
+import { HostStore } from "../../notes/store.ts";
 import { findModel, hasFailed, isOhMyPi, keyOf, type PiMessage } from "../host.ts";
 import { record } from "../ledger.ts";
 import type { Session, Subscribe } from "../session.ts";

@@ -131,6 +131,23 @@ test("a function gives each conversation a store of its own, from which a later 
 	);
 });
 
+test("the function that gives a store may be async, and may fail or hang", async (t) => {
+	const stored = new Map();
+	const { notes } = await play({ store: async () => stored });
+	assert.ok(notes.length > 0 && stored.size > 0);
+	assert.deepEqual((await play({ store: async () => stored }, { from: 11 })).notes, notes);
+
+	const warn = t.mock.method(console, "warn", () => {});
+	for (const store of [async () => assert.fail("no database"), () => new Promise(() => {})]) {
+		warn.mock.resetCalls();
+		assert.deepEqual((await play({ store })).notes, notes);
+		assert.deepEqual(
+			warn.mock.calls.map((call) => call.arguments[0]),
+			["secateur: the store of notes failed:"],
+		);
+	}
+});
+
 test("a runner's groupId is not taken for one conversation", async () => {
 	const server = await startServer();
 	const config = { groupId: "support", modelProvider: new OpenAIProvider({ apiKey, baseURL: server.url }) };
