@@ -101,7 +101,7 @@ impl Line {
     pub fn record(topic: Topic, text: &str, count: usize, ids: Option<(RecallId, RecallId)>) -> Self {
         let without_id = text.trim_end_matches(|c: char| c.is_ascii_digit());
         let pattern =
-            Pattern::from_hashes(Pattern::of("", without_id).exact, Pattern::of("", &kind_of_call(text)).exact);
+            Pattern { exact: Pattern::of("", without_id).exact, loose: Pattern::of("", &kind_of_call(text)).exact };
         Self { pattern, ..Self::new(topic, Content::Record { text: text.into(), count }, ids, tokens::count(text) + 1) }
     }
 
@@ -127,6 +127,10 @@ impl Line {
 
     pub fn as_quote(&self) -> Option<&Quote> {
         if let Content::Quote(quote) = &self.content { Some(quote) } else { None }
+    }
+
+    pub fn tells_of_failure(&self) -> bool {
+        matches!(&self.content, Content::Record { text, .. } if has_failed(text))
     }
 
     pub fn id(&self) -> Option<RecallId> {
@@ -196,10 +200,17 @@ impl Line {
 
 /// The tool in a call's line, a command's first words, and whether it failed. Another tool's arguments have labels.
 fn kind_of_call(line: &str) -> String {
-    let call = line.split(" -> ").next().unwrap_or(line);
-    let words = call.split(' ').skip(1).filter(|word| *word != "…").enumerate();
+    let words = before_outcome(line).split(' ').skip(1).filter(|word| *word != "…").enumerate();
     let plain = words.take_while(|(at, word)| *at == 0 || (*at <= 3 && word.bytes().all(|it| it.is_ascii_lowercase())));
-    plain.map(|(_, word)| word).chain(call.contains(" FAILED").then_some("FAILED")).collect::<Vec<_>>().join(" ")
+    plain.map(|(_, word)| word).chain(has_failed(line).then_some("FAILED")).collect::<Vec<_>>().join(" ")
+}
+
+fn has_failed(line: &str) -> bool {
+    before_outcome(line).contains(" FAILED")
+}
+
+fn before_outcome(line: &str) -> &str {
+    line.split(" -> ").next().unwrap_or(line)
 }
 
 /// The lines, with a date before each that is the first of its day.

@@ -12,8 +12,6 @@ const LONGEST_DATE_WORD_BYTES: usize = 24;
 const SHORTEST_STAMPED_BYTES: usize = 80;
 /// A longer text is a document, which is compared as it is.
 const LONGEST_BYTES: usize = 4000;
-/// In seconds, this is the year 2017.
-const EARLIEST_UNIX_TIME: u64 = 1_500_000_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Pattern {
@@ -21,9 +19,6 @@ pub struct Pattern {
     pub exact: u64,
     /// The same for those that also differ in other numbers.
     pub loose: u64,
-    /// The sum of those other numbers, but for any that can be a Unix time.
-    small_numbers: u64,
-    unix_times: u64,
 }
 
 impl Pattern {
@@ -31,7 +26,7 @@ impl Pattern {
     pub fn of(speaker: &str, text: &str) -> Self {
         if text.len() > LONGEST_BYTES {
             let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-            return Self::from_hashes(hash, hash);
+            return Self { exact: hash, loose: hash };
         }
         let mut words: Vec<&str> = Vec::new();
         for word in text.split_whitespace() {
@@ -42,34 +37,12 @@ impl Pattern {
             }
         }
         let (mut exact, mut loose) = (FxHasher::default(), FxHasher::default());
-        let (mut small_numbers, mut unix_times) = (0u64, 0u64);
         for word in [speaker].into_iter().chain(words) {
             exact.write(word.as_bytes());
             word.as_bytes().split(u8::is_ascii_digit).filter(|it| !it.is_empty()).for_each(|it| loose.write(it));
-            for number in numbers_in(word) {
-                let sum = if number >= EARLIEST_UNIX_TIME { &mut unix_times } else { &mut small_numbers };
-                *sum = sum.wrapping_add(number);
-            }
         }
-        Self { exact: exact.finish(), loose: loose.finish(), small_numbers, unix_times }
+        Self { exact: exact.finish(), loose: loose.finish() }
     }
-
-    pub fn from_hashes(exact: u64, loose: u64) -> Self {
-        Self { exact, loose, ..Self::default() }
-    }
-
-    /// Whether this text can be the run after `earlier`: only a count has gone up by one, or a Unix time has moved on.
-    pub fn follows(self, earlier: Self) -> bool {
-        match self.small_numbers.checked_sub(earlier.small_numbers) {
-            Some(0) => self.unix_times > earlier.unix_times,
-            Some(1) => self.unix_times >= earlier.unix_times,
-            _ => false,
-        }
-    }
-}
-
-fn numbers_in(word: &str) -> impl Iterator<Item = u64> {
-    word.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
 }
 
 /// Such as `09:30`, `9:30:00,` or `2026-03-02T09:30:00Z`.

@@ -254,33 +254,39 @@ describe("a long chat", () => {
 		return [user("Which is the backup host?"), answer("It is lambda."), ...runs, user("What happened?")];
 	}
 
-	test("checks that carry a run's number or a Unix time give way to one and a count", () => {
-		for (const ending of [(n) => `Run #${n}`, (n) => `Time: ${START + n * HOUR}`]) {
-			const { messages, text, report } = hourly("anthropic", watched(ending), { model: profile(32_000) });
-			assertShows(text, "It is lambda.", "A disk fails.", "repeated exchanges");
-			assert.ok(count(textOf(messages.filter(isChapter)), WATCH) <= 6);
-			assert.deepEqual(report.warnings, []);
-		}
-	});
-
 	test("checks with figures of their own fill the digest, but push out no answer that was given once", () => {
-		const turns = watched((n) => `The load is ${(n * 7919) % 9973}.`);
-		const { text } = hourly("anthropic", turns, { model: profile(32_000) });
-		assertShows(text, "<session-digest", "It is lambda.", "A disk fails.");
-		assertShows(digest(write("anthropic", turns)), "It is lambda.", "A disk fails.");
+		for (const ending of [(n) => `Run #${n}`, (n) => `The load is ${(n * 7919) % 9973}.`]) {
+			const turns = watched(ending);
+			const { text } = hourly("anthropic", turns, { model: profile(32_000) });
+			assertShows(text, "<session-digest", "It is lambda.", "A disk fails.");
+			assertShows(digest(write("anthropic", turns)), "It is lambda.", "A disk fails.");
+		}
 	});
 
-	test("a figure beside a run's number or a Unix time is quoted, also if it seldom changes", () => {
-		const load = (n) => `The load is ${(n * 7919) % 9973}.`;
-		for (const ending of [
-			(n) => `Run #${n}. ${load(n)}`,
-			(n) => `Time: ${START + n * HOUR}. ${load(n)}`,
-			(n) => load(Math.floor(n / 10)),
-		]) {
-			const turns = times(150, (n) => [user(`${WATCH} ${ending(n)}`), answer(`Logged. ${prose("usual", 400)}`)]);
-			const { text } = hourly("anthropic", [...turns, user("Sum up.")]);
-			assertShows(text, "<session-digest", ...new Set(times(150, ending)));
-		}
+	test("asks that are numbered one after another each keep their number and their answer", () => {
+		const store = (n) => `the store with the number ${n + 4101},`;
+		const total = (n) => `The total is ${1000 + ((n * 7919) % 8971)} EUR.`;
+		const turns = times(30, (n) => [
+			user(`Please open the sales report of ${store(n)} add up the last quarter's invoices, and tell me the total.`),
+			answer(total(n)),
+		]);
+		assertShows(digestOf("anthropic", turns), ...times(30, (n) => [store(n), total(n)]));
+	});
+
+	test("answers that differ only in their figures outlast what the model wrote beside its calls", () => {
+		const towns = ["Oslo", "Lyon", "Porto", "Graz", "Turin", "Ghent"];
+		const total = (n) => `The total is ${1000 + n * 37} EUR.`;
+		const asked = towns.flatMap((town, n) => [user(`What is the total for ${town}?`), answer(total(n))]);
+		const narrated = times(100, (n) => [answer(prose(`step${n}x`, 140)), ...shell(`make part${n}`, "ok")]);
+		const turns = [...asked, user("Now fix the build, and take care with each of its parts."), ...narrated];
+		const text = digest(write("anthropic", turns), { maxTokens: 3000 });
+		assertShows(text, ...times(towns.length, total), "left out: ");
+	});
+
+	test("a scheduled check in which a call failed stays, although the model gave its usual answer", () => {
+		const outcome = (n) => (n === 11 ? "Exit code 1\nerror: no room" : "ok");
+		const turns = times(30, (n) => [user(WATCH), ...shell("./back-up", outcome(n)), answer("ALL_QUIET")]);
+		assertShows(digestOf("anthropic", turns), "FAILED -> error: no room", "<user last-of=29>");
 	});
 
 	test("in a full digest messages that differ in their figures go before what was said once, and with a warning", () => {

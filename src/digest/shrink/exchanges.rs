@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use super::{BARE_TOKENS, Fate, Goal, Shrinker};
 use crate::digest::line::{Line, Topic};
 use crate::digest::quote::{Echo, QuoteKind};
-use crate::text::Pattern;
 use crate::transcript::OFTEN;
 
 /// A message this long, its tags included, does not lean on the one before it. A scheduled prompt is one.
@@ -26,9 +25,8 @@ const PROMPT_OPENING_TOKENS: usize = 10;
 /// How alike two messages of the user's must be, to count as the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Likeness {
-    /// They differ only in a time stamp, or in the number of a run.
     Exact,
-    /// Any numbers may differ, if the messages seem to come from a program.
+    /// Their numbers may differ if they seem to come from a program.
     Mechanical,
     /// Their numbers may differ.
     Loose,
@@ -48,8 +46,6 @@ struct Repeat {
     lines: Range<usize>,
     /// The index of the last message like it, which counts those that go.
     last: usize,
-    /// If not, it is only like that message, and has figures of its own.
-    is_said_again: bool,
     /// Whether what came of it has often come of it.
     is_idle: bool,
     /// Whether something came of it, where mostly nothing does.
@@ -71,16 +67,14 @@ impl Shrinker {
         exchanges.retain(|lines| self.stays(lines.start) && is_message(&self.lines[lines.start]));
         let messages = || exchanges.iter().map(|lines| &self.lines[lines.start]);
         let loosely = tally(messages().map(|message| (message.pattern.loose, message.like_it)));
-        let is_mechanical = |message: &Line| {
-            message.tokens >= STANDALONE_TOKENS && loosely[&message.pattern.loose] >= MECHANICALLY_OFTEN
-        };
-        let numbered = numbered_series(messages());
-        let is_numbered = |message: &Line| is_mechanical(message) && numbered.contains(&message.pattern.loose);
-        let key_of = |message: &Line| match likeness {
-            Likeness::Exact if is_numbered(message) => message.pattern.loose,
-            Likeness::Mechanical if is_mechanical(message) => message.pattern.loose,
-            Likeness::Exact | Likeness::Mechanical => message.pattern.exact,
-            Likeness::Loose => message.pattern.loose,
+        let key_of = |message: &Line| {
+            let is_mechanical =
+                message.tokens >= STANDALONE_TOKENS && loosely[&message.pattern.loose] >= MECHANICALLY_OFTEN;
+            match likeness {
+                Likeness::Mechanical if is_mechanical => message.pattern.loose,
+                Likeness::Exact | Likeness::Mechanical => message.pattern.exact,
+                Likeness::Loose => message.pattern.loose,
+            }
         };
         let keys: Vec<u64> = messages().map(key_of).collect();
         let courses: Vec<u64> = exchanges.iter().zip(&keys).map(|(lines, &key)| self.course_of(key, lines)).collect();
@@ -107,8 +101,7 @@ impl Shrinker {
             } else if message.tokens < STANDALONE_TOKENS && replies_left > 0 && message.like_it == 0 {
                 replies_left -= 1;
             } else if last != lines.start {
-                let is_said_again = message.pattern.exact == self.lines[last].pattern.exact || is_numbered(message);
-                repeats.push(Repeat { lines: lines.clone(), last, is_said_again, is_idle, is_news });
+                repeats.push(Repeat { lines: lines.clone(), last, is_idle, is_news });
                 replies_left = if is_news { REPLIES_TO_NEW } else { replies_left };
             }
         }
@@ -119,7 +112,8 @@ impl Shrinker {
         repeats
     }
 
-    /// A hash of a message and what came of it. The numbers in a reply make no difference, but those in a deed do.
+    /// A hash of a message and what came of it. The numbers in a reply make no difference, but those in a deed do. Other
+    /// calls count only if they failed.
     fn course_of(&self, key: u64, exchange: &Range<usize>) -> u64 {
         let mut hasher = FxHasher::default();
         key.hash(&mut hasher);
@@ -127,6 +121,7 @@ impl Shrinker {
             match line.topic {
                 Topic::Narration | Topic::Answer => line.pattern.loose.hash(&mut hasher),
                 Topic::Deed | Topic::User => line.pattern.exact.hash(&mut hasher),
+                _ if line.tells_of_failure() => line.pattern.loose.hash(&mut hasher),
                 _ => {}
             }
         }
@@ -162,26 +157,28 @@ impl Shrinker {
 
     fn drop_repeat(&mut self, repeat: &Repeat) {
         let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last]);
-        if repeat.is_said_again {
+        // A message with other numbers in it is not said again, though it is like one that is.
+        let is_said_again = first.pattern.exact == last.pattern.exact;
+        if is_said_again {
             let went_alike = last.went_alike + if repeat.is_idle { first.went_alike + 1 } else { 0 };
             self.lines[repeat.last].like_it = last.like_it.saturating_add(first.like_it + 1);
             self.lines[repeat.last].went_alike = went_alike;
         }
-        self.settle(repeat.lines.start, if repeat.is_said_again { Fate::Repeat } else { Fate::LeftOut });
+        self.settle(repeat.lines.start, if is_said_again { Fate::Repeat } else { Fate::LeftOut });
         for index in repeat.lines.clone().skip(1) {
             let line = &self.lines[index];
             if goes_with_exchange(line) && !matches!(line.topic, Topic::Notice | Topic::User) {
-                self.settle(index, if repeat.is_said_again { Fate::Replaced } else { Fate::LeftOut });
+                self.settle(index, if is_said_again { Fate::Replaced } else { Fate::LeftOut });
             }
         }
     }
 
-    /// Drops the answers that are given often, oldest first. They may follow messages that are each different.
+    /// Drops the answers that are often given word for word, oldest first. They may follow messages that each differ.
     pub(super) fn drop_stock_answers(&mut self, goal: Goal) {
         let answers = self.indexes_of(&[Topic::Answer]);
-        let mut left = tally(answers.iter().map(|&index| (self.lines[index].pattern.loose, 0)));
+        let mut left = tally(answers.iter().map(|&index| (self.lines[index].pattern.exact, 0)));
         for index in answers {
-            let count = left.entry(self.lines[index].pattern.loose).or_default();
+            let count = left.entry(self.lines[index].pattern.exact).or_default();
             if *count >= OFTEN && !self.is_met(goal) && self.terse_reply_to(index).is_none() {
                 *count -= 1;
                 self.settle(index, Fate::LeftOut);
@@ -228,20 +225,6 @@ impl Shrinker {
             }
         }
     }
-}
-
-/// The loose patterns of the messages whose number mostly just counts on from that of the one before.
-fn numbered_series<'a>(messages: impl Iterator<Item = &'a Line>) -> FxHashSet<u64> {
-    let mut previous = FxHashMap::<u64, Pattern>::default();
-    let mut votes = FxHashMap::<u64, isize>::default();
-    for message in messages {
-        let pattern = message.pattern;
-        if let Some(earlier) = previous.insert(pattern.loose, pattern).filter(|it| it.exact != pattern.exact) {
-            // Runs that an earlier fold took out have left a jump, so two steps in three are enough.
-            *votes.entry(pattern.loose).or_default() += if pattern.follows(earlier) { 1 } else { -2 };
-        }
-    }
-    votes.into_iter().filter(|&(_, votes)| votes > 0).map(|(loose, _)| loose).collect()
 }
 
 /// How often each key has come. With each stands how many like it have gone already.

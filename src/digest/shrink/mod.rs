@@ -224,9 +224,9 @@ impl Shrinker {
         }
         self.abridge_oldest(&self.indexes_of(&TALK), SHORTENED, goal);
         self.drop_repeats(Likeness::Exact, Spared::NewsAndDeeds, goal);
-        self.drop_stock_answers(goal);
         self.abridge_oldest(&self.indexes_of(&TALK), BRIEF, goal);
         self.drop_oldest(Topic::Narration, goal);
+        self.drop_stock_answers(goal);
         let answers = self.indexes_of(&[Topic::Answer]);
         self.abridge_oldest(&answers, GIST, goal);
         // What is left of a long answer says less than a short one, which is often a promise or a verdict.
