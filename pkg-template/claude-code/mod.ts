@@ -285,6 +285,7 @@ export class Mod {
 	/** A turn or the session has ended, in whatever way. */
 	async stopped(host: Host): Promise<void> {
 		[this.#isRequestComing, this.#isReplyStreaming, this.#isBehind] = [false, false, false];
+		this.#trigger.turnEnded();
 		await this.#trigger.putBack(host);
 	}
 

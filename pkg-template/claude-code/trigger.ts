@@ -64,6 +64,11 @@ export class Trigger {
 		this.#requestsSinceCompaction = 0;
 	}
 
+	/** The host counts quick compactions within a turn, and starts anew with the next. */
+	turnEnded(): void {
+		[this.#requestsSinceCompaction, this.#quickCompactions] = [Infinity, 0];
+	}
+
 	requested(agentId: string | undefined): void {
 		if (agentId === undefined) this.#requestsSinceCompaction++;
 		else if (!this.isSet) this.#unaffected.add(agentId);

@@ -211,9 +211,22 @@ describe("sessions", { concurrency: 2 }, () => {
 	test("a batch does not wait where the window leaves no choice", async (t) => {
 		const env = { ANTHROPIC_MODEL: "small-model", CLAUDE_CODE_MAX_CONTEXT_TOKENS: "130000" };
 		const machine = await newMachine(t, { env, window: 130_000 });
-		await machine.ask("Read these.", largeSteps(machine, 4));
+		await machine.ask("Read these.", largeSteps(machine, 3));
+		assert.equal(breaksIn(machine.ofClass("main")).length, 2);
 		assert.equal(machine.ofClass("compaction").length, 0);
 		assertValid(machine.server.requests);
+	});
+
+	test("short turns that each fill the window get batches, and no summary", async (t) => {
+		const env = { ANTHROPIC_MODEL: "small-model", CLAUDE_CODE_MAX_CONTEXT_TOKENS: "130000" };
+		const machine = await newMachine(t, { env, window: 130_000 });
+		const stream = startStream(t, machine, []);
+		for (const [index, step] of largeSteps(machine, 6).entries()) {
+			await stream.ask(`Read set ${index}.`, [step, { text: "I have read it." }]);
+		}
+		assert.equal(machine.ofClass("compaction").length, 0);
+		assert.match(digestIn(machine.last()), /Read set 0\./);
+		for (const request of machine.ofClass("main")) assert.doesNotMatch(everythingIn(request), /filled up again/);
 	});
 
 	test("where every other step fills the window, the host's summary keeps it from ending the turn", async (t) => {
