@@ -31,6 +31,7 @@ declare const call: { input: unknown };
 declare const file: File;
 declare const model: Exclude<import("ai").LanguageModel, string>;
 declare const agent: import("@openai/agents").Agent;
+declare const tools: import("@langchain/core/tools").DynamicStructuredTool[];
 `;
 /** These files restate the types of a host that is no peer. Only the host makes or reads such values. */
 const HOSTS_OWN = /\/host\.d\.ts$/;
