@@ -194,10 +194,11 @@ test("usage is not planned by if it is another model's, that of a history which 
 		let report;
 		const { transformParams } = forAiSdk.pruningMiddleware({ ...limited, onReport: (it) => (report = it) });
 		await transformParams({ params: { prompt: prompt.slice(0, -1) }, model: { provider: "a", modelId: GPT } });
-		return [report.edits.length > 0, report.warnings];
+		return [report.edits.length > 0, report.warnings.map(({ code }) => code)];
 	};
 	const usual = (replies) => ({ sentAt: Date.now(), model: GPT, replies, input: 33_000 + 900 * replies, output: 3 });
-	assert.deepEqual(await sent({}), [true, []]);
+	// By this usage the limit leaves room for only the last of the pasted logs.
+	assert.deepEqual(await sent({}), [true, ["user-words-dropped"]]);
 	for (const stamp of [{ model: CLAUDE }, { replies: 50 }, { input: "many" }, { output: -1 }, { sentAt: null }]) {
 		assert.deepEqual(await sent(stamp), [false, []], JSON.stringify(stamp));
 	}
