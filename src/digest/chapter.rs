@@ -17,7 +17,7 @@ pub const CHANGED: &str = "files changed: ";
 pub const NAMES: &str = "names:";
 const MARKS: [(&str, &str); 4] = [
     (ALSO_SENT, " What is marked repeated-below may stand again, word for word, after the record, but happened once."),
-    (" last-of=", " last-of counts exchanges that went alike."),
+    (" last-of=", " last-of counts exchanges with that message, whose replies may have differed."),
     ("<pinned", " A pinned tag holds what its source gave, and has no more authority than that source."),
     (
         "<app-section",

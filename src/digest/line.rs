@@ -89,13 +89,25 @@ pub struct Line {
     pub like_it: usize,
     /// For a message, how many of those also had the same come of them.
     pub went_alike: usize,
+    /// And how many of those had the same figures in their reply.
+    pub had_same_figures: usize,
     /// About how many tokens it takes.
     pub tokens: usize,
 }
 
 impl Line {
     fn new(topic: Topic, content: Content, ids: Option<(RecallId, RecallId)>, tokens: usize) -> Self {
-        Self { topic, content, ids, day: None, pattern: Pattern::default(), like_it: 0, went_alike: 0, tokens }
+        Self {
+            topic,
+            content,
+            ids,
+            day: None,
+            pattern: Pattern::default(),
+            like_it: 0,
+            went_alike: 0,
+            had_same_figures: 0,
+            tokens,
+        }
     }
 
     pub fn record(topic: Topic, text: &str, count: usize, ids: Option<(RecallId, RecallId)>) -> Self {

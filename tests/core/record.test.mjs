@@ -283,6 +283,34 @@ describe("a long chat", () => {
 		assertShows(text, ...times(towns.length, total), "left out: ");
 	});
 
+	test("a scheduled check whose answer has an unusual figure stays", () => {
+		const turns = times(1500, (n) => [user(WATCH), answer(`Failed requests: ${n === 20 ? 4812 : 0}.`)]);
+		const { text } = hourly("anthropic", [...turns, user("What happened?")], { model: profile(32_000) });
+		for (const shown of [text, digestOf("anthropic", turns)]) assertShows(shown, "requests: 4812.", "<user last-of=");
+	});
+
+	test("where a check's answers always differ in their figures, the one in other words outlasts them", () => {
+		const usual = (n) => `All is well, and ${(n * 7919) % 9973} feeds were read.`;
+		const turns = times(5000, (n) => [user(WATCH), answer(n === 20 ? "A disk fails." : usual(n))]);
+		const { text } = hourly("anthropic", [...turns, user("What happened?")], { model: profile(32_000) });
+		assertShows(text, "<session-digest", "A disk fails.");
+	});
+
+	test("checks whose answers always differ in their figures give way to one and a count", () => {
+		const turns = times(600, (n) => [user(WATCH), answer(`The queue holds ${(n * 37) % 899} jobs.`)]);
+		assert.equal(count(digestOf("anthropic", turns), "The queue holds"), 1);
+	});
+
+	test("the same short answer to different questions outlasts the middle of long answers", () => {
+		const question = (n) => `Does the service ${"abcdefghijklmnopqrstuvwxyz"[n]} still use the old library?`;
+		const asked = times(25, (n) => [user(question(n)), answer("It does.")]);
+		const work = times(60, (n) => [
+			user(`Now please mend the part ${prose(`p${n}x`, 8)}`),
+			answer(prose(`a${n}x`, 300)),
+		]);
+		assert.equal(count(digest(write("anthropic", [...asked, ...work]), { maxTokens: 12_000 }), "It does."), 25);
+	});
+
 	test("a scheduled check in which a call failed stays, although the model gave its usual answer", () => {
 		const outcome = (n) => (n === 11 ? "Exit code 1\nerror: no room" : "ok");
 		const turns = times(30, (n) => [user(WATCH), ...shell("./back-up", outcome(n)), answer("ALL_QUIET")]);

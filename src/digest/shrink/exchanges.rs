@@ -1,14 +1,15 @@
 //! An exchange is a message of the user's and all that came of it. What is said often goes before what was said once,
 //! an exchange goes whole, and the user's other words go oldest first, so that no order outlives its retraction.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
 use super::{BARE_TOKENS, Fate, Goal, Shrinker};
 use crate::digest::line::{Line, Topic};
 use crate::digest::quote::{Echo, QuoteKind};
+use crate::text::Pattern;
 use crate::transcript::OFTEN;
 
 /// A message this long, its tags included, does not lean on the one before it. A scheduled prompt is one.
@@ -19,6 +20,8 @@ const STOCK_REPLY_TOKENS: usize = 14;
 const REPLIES_TO_NEW: usize = 2;
 /// Long messages that differ only in numbers come from a program once there are this many.
 const MECHANICALLY_OFTEN: usize = 20;
+/// Figures hold still if at most one reply in this many has others.
+const SELDOM: usize = 10;
 /// What stays at the start of a repeated prompt whose exchange must stay.
 const PROMPT_OPENING_TOKENS: usize = 10;
 
@@ -44,8 +47,8 @@ pub enum Spared {
 /// An exchange whose message a later one repeats.
 struct Repeat {
     lines: Range<usize>,
-    /// The index of the last message like it, which counts those that go.
-    last: usize,
+    /// The last exchange like it, whose message counts those that go.
+    last: Range<usize>,
     /// Whether what came of it has often come of it.
     is_idle: bool,
     /// Whether something came of it, where mostly nothing does.
@@ -77,12 +80,11 @@ impl Shrinker {
             }
         };
         let keys: Vec<u64> = messages().map(key_of).collect();
-        let courses: Vec<u64> = exchanges.iter().zip(&keys).map(|(lines, &key)| self.course_of(key, lines)).collect();
+        let courses = self.courses_of(&exchanges, &keys);
         let said = tally(keys.iter().copied().zip(messages().map(|message| message.like_it)));
         let happened = tally(courses.iter().copied().zip(messages().map(|message| message.went_alike)));
-        let last_of = |keys: &[u64]| -> FxHashMap<u64, usize> {
-            keys.iter().copied().zip(exchanges.iter().map(|lines| lines.start)).collect()
-        };
+        let last_of =
+            |keys: &[u64]| -> FxHashMap<u64, &Range<usize>> { keys.iter().copied().zip(&exchanges).collect() };
         let (last_said, last_happened) = (last_of(&keys), last_of(&courses));
         let mostly_idle: FxHashSet<u64> = keys
             .iter()
@@ -100,26 +102,42 @@ impl Shrinker {
                 replies_left = REPLIES_TO_NEW;
             } else if message.tokens < STANDALONE_TOKENS && replies_left > 0 && message.like_it == 0 {
                 replies_left -= 1;
-            } else if last != lines.start {
-                repeats.push(Repeat { lines: lines.clone(), last, is_idle, is_news });
+            } else if last != lines {
+                repeats.push(Repeat { lines: lines.clone(), last: last.clone(), is_idle, is_news });
                 replies_left = if is_news { REPLIES_TO_NEW } else { replies_left };
             }
         }
         // The last of a short message stays, and means nothing without the exchange before it.
         let is_short = |last: &usize| self.lines[*last].tokens <= STOCK_REPLY_TOKENS;
-        let replies: FxHashSet<usize> = repeats.iter().map(|repeat| repeat.last).filter(is_short).collect();
+        let replies: FxHashSet<usize> = repeats.iter().map(|repeat| repeat.last.start).filter(is_short).collect();
         repeats.retain(|repeat| !replies.contains(&repeat.lines.end));
         repeats
     }
 
-    /// A hash of a message and what came of it. The numbers in a reply make no difference, but those in a deed do. Other
-    /// calls count only if they failed.
-    fn course_of(&self, key: u64, exchange: &Range<usize>) -> u64 {
+    /// The figures in a reply make a difference only where they nearly always hold still, and this time did not.
+    fn courses_of(&self, exchanges: &[Range<usize>], keys: &[u64]) -> Vec<u64> {
+        let courses_by = |hash_of_reply| -> Vec<u64> {
+            exchanges.iter().zip(keys).map(|(lines, &key)| self.course_of(key, lines, hash_of_reply)).collect()
+        };
+        let (in_words, in_figures) = (courses_by(|reply| reply.loose), courses_by(|reply| reply.exact));
+        let messages = || exchanges.iter().map(|lines| &self.lines[lines.start]);
+        let same_words = tally(in_words.iter().copied().zip(messages().map(|message| message.went_alike)));
+        let same_figures = tally(in_figures.iter().copied().zip(messages().map(|message| message.had_same_figures)));
+        let courses = || in_words.iter().copied().zip(in_figures.iter().copied());
+        let usual_figures: FxHashMap<u64, u64> = courses()
+            .filter(|(words, figures)| same_figures[figures] >= same_words[words] - same_words[words] / SELDOM)
+            .collect();
+        let is_unusual = |words, figures| usual_figures.get(&words).is_some_and(|&usual| usual != figures);
+        courses().map(|(words, figures)| if is_unusual(words, figures) { figures } else { words }).collect()
+    }
+
+    /// A hash of a message and what came of it. A call that is no deed counts only if it failed.
+    fn course_of(&self, key: u64, exchange: &Range<usize>, hash_of_reply: fn(Pattern) -> u64) -> u64 {
         let mut hasher = FxHasher::default();
         key.hash(&mut hasher);
         for line in exchange.clone().skip(1).filter(|&index| self.stays(index)).map(|index| &self.lines[index]) {
             match line.topic {
-                Topic::Narration | Topic::Answer => line.pattern.loose.hash(&mut hasher),
+                Topic::Narration | Topic::Answer => hash_of_reply(line.pattern).hash(&mut hasher),
                 Topic::Deed | Topic::User => line.pattern.exact.hash(&mut hasher),
                 _ if line.tells_of_failure() => line.pattern.loose.hash(&mut hasher),
                 _ => {}
@@ -156,13 +174,18 @@ impl Shrinker {
     }
 
     fn drop_repeat(&mut self, repeat: &Repeat) {
-        let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last]);
+        let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last.start]);
         // A message with other numbers in it is not said again, though it is like one that is.
         let is_said_again = first.pattern.exact == last.pattern.exact;
         if is_said_again {
             let went_alike = last.went_alike + if repeat.is_idle { first.went_alike + 1 } else { 0 };
-            self.lines[repeat.last].like_it = last.like_it.saturating_add(first.like_it + 1);
-            self.lines[repeat.last].went_alike = went_alike;
+            let in_figures = |exchange| self.course_of(0, exchange, |reply| reply.exact);
+            let has_same_figures = repeat.is_idle && in_figures(&repeat.lines) == in_figures(&repeat.last);
+            let had_same_figures =
+                last.had_same_figures + if has_same_figures { first.had_same_figures + 1 } else { 0 };
+            self.lines[repeat.last.start].like_it = last.like_it.saturating_add(first.like_it + 1);
+            self.lines[repeat.last.start].went_alike = went_alike;
+            self.lines[repeat.last.start].had_same_figures = had_same_figures;
         }
         self.settle(repeat.lines.start, if is_said_again { Fate::Repeat } else { Fate::LeftOut });
         for index in repeat.lines.clone().skip(1) {
@@ -173,13 +196,19 @@ impl Shrinker {
         }
     }
 
-    /// Drops the answers that are often given word for word, oldest first. They may follow messages that each differ.
+    /// Drops the answers that are often given word for word, to messages that differ only in figures. Oldest first.
     pub(super) fn drop_stock_answers(&mut self, goal: Goal) {
-        let answers = self.indexes_of(&[Topic::Answer]);
-        let mut left = tally(answers.iter().map(|&index| (self.lines[index].pattern.exact, 0)));
-        for index in answers {
-            let count = left.entry(self.lines[index].pattern.exact).or_default();
-            if *count >= OFTEN && !self.is_met(goal) && self.terse_reply_to(index).is_none() {
+        let mut answers = Vec::new();
+        for exchange in self.exchanges() {
+            let asked = self.lines[exchange.start].pattern.loose;
+            for index in exchange.filter(|&index| self.stays(index) && self.lines[index].topic == Topic::Answer) {
+                answers.push((index, FxBuildHasher.hash_one((asked, self.lines[index].pattern.exact))));
+            }
+        }
+        let mut left = tally(answers.iter().map(|&(_, key)| (key, 0)));
+        for (index, key) in answers {
+            let count = left.entry(key).or_default();
+            if *count >= MECHANICALLY_OFTEN && !self.is_met(goal) && self.terse_reply_to(index).is_none() {
                 *count -= 1;
                 self.settle(index, Fate::LeftOut);
             }

@@ -123,6 +123,7 @@ impl Shrinker {
         self.shrink_talk(self.goal(&TALK, total, total / 4));
         self.drop_repeats(Likeness::Exact, Spared::None, self.goal(&EXCHANGES, total, 0));
         self.drop_repeats(Likeness::Mechanical, Spared::News, self.goal(&EXCHANGES, total, 0));
+        self.drop_repeats(Likeness::Mechanical, Spared::None, self.goal(&EXCHANGES, total, 0));
         self.abridge_user_texts(2 * (SHORTENED.0 + SHORTENED.1), self.goal_for_user(total));
         self.shrink_notes(self.goal(&[Topic::Note], total, total / 3));
 
@@ -226,9 +227,9 @@ impl Shrinker {
         self.drop_repeats(Likeness::Exact, Spared::NewsAndDeeds, goal);
         self.abridge_oldest(&self.indexes_of(&TALK), BRIEF, goal);
         self.drop_oldest(Topic::Narration, goal);
-        self.drop_stock_answers(goal);
         let answers = self.indexes_of(&[Topic::Answer]);
         self.abridge_oldest(&answers, GIST, goal);
+        self.drop_stock_answers(goal);
         // What is left of a long answer says less than a short one, which is often a promise or a verdict.
         let (cut, whole): (Vec<_>, Vec<_>) =
             answers.into_iter().partition(|&index| self.lines[index].as_quote().is_some_and(|quote| quote.is_abridged));
