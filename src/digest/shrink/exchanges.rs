@@ -47,10 +47,12 @@ pub enum Spared {
 /// An exchange whose message a later one repeats.
 struct Repeat {
     lines: Range<usize>,
-    /// The last exchange like it, whose message counts those that go.
-    last: Range<usize>,
+    /// The index of the last message like it, which counts those that go.
+    last: usize,
     /// Whether what came of it has often come of it.
     is_idle: bool,
+    /// Whether it is idle, and its reply has the same figures as that to the last message like it.
+    has_same_figures: bool,
     /// Whether something came of it, where mostly nothing does.
     is_news: bool,
 }
@@ -80,11 +82,10 @@ impl Shrinker {
             }
         };
         let keys: Vec<u64> = messages().map(key_of).collect();
-        let courses = self.courses_of(&exchanges, &keys);
+        let (courses, in_figures) = self.courses_of(&exchanges, &keys);
         let said = tally(keys.iter().copied().zip(messages().map(|message| message.like_it)));
         let happened = tally(courses.iter().copied().zip(messages().map(|message| message.went_alike)));
-        let last_of =
-            |keys: &[u64]| -> FxHashMap<u64, &Range<usize>> { keys.iter().copied().zip(&exchanges).collect() };
+        let last_of = |keys: &[u64]| -> FxHashMap<u64, usize> { keys.iter().copied().zip(0..).collect() };
         let (last_said, last_happened) = (last_of(&keys), last_of(&courses));
         let mostly_idle: FxHashSet<u64> = keys
             .iter()
@@ -94,7 +95,8 @@ impl Shrinker {
             .collect();
 
         let (mut repeats, mut replies_left) = (Vec::<Repeat>::new(), 0);
-        for ((lines, key), course) in exchanges.iter().zip(&keys).zip(&courses) {
+        for (at, lines) in exchanges.iter().enumerate() {
+            let (key, course) = (&keys[at], &courses[at]);
             let (message, is_idle) = (&self.lines[lines.start], happened[course] >= OFTEN);
             let is_news = !is_idle && mostly_idle.contains(key);
             let last = if is_idle { last_happened[course] } else { last_said[key] };
@@ -102,20 +104,23 @@ impl Shrinker {
                 replies_left = REPLIES_TO_NEW;
             } else if message.tokens < STANDALONE_TOKENS && replies_left > 0 && message.like_it == 0 {
                 replies_left -= 1;
-            } else if last != lines {
-                repeats.push(Repeat { lines: lines.clone(), last: last.clone(), is_idle, is_news });
+            } else if last != at {
+                let has_same_figures = is_idle && in_figures[at] == in_figures[last];
+                let last = exchanges[last].start;
+                repeats.push(Repeat { lines: lines.clone(), last, is_idle, has_same_figures, is_news });
                 replies_left = if is_news { REPLIES_TO_NEW } else { replies_left };
             }
         }
         // The last of a short message stays, and means nothing without the exchange before it.
         let is_short = |last: &usize| self.lines[*last].tokens <= STOCK_REPLY_TOKENS;
-        let replies: FxHashSet<usize> = repeats.iter().map(|repeat| repeat.last.start).filter(is_short).collect();
+        let replies: FxHashSet<usize> = repeats.iter().map(|repeat| repeat.last).filter(is_short).collect();
         repeats.retain(|repeat| !replies.contains(&repeat.lines.end));
         repeats
     }
 
     /// The figures in a reply make a difference only where they nearly always hold still, and this time did not.
-    fn courses_of(&self, exchanges: &[Range<usize>], keys: &[u64]) -> Vec<u64> {
+    /// Beside those courses it gives the ones in which every figure makes a difference.
+    fn courses_of(&self, exchanges: &[Range<usize>], keys: &[u64]) -> (Vec<u64>, Vec<u64>) {
         let courses_by = |hash_of_reply| -> Vec<u64> {
             exchanges.iter().zip(keys).map(|(lines, &key)| self.course_of(key, lines, hash_of_reply)).collect()
         };
@@ -128,7 +133,8 @@ impl Shrinker {
             .filter(|(words, figures)| same_figures[figures] >= same_words[words] - same_words[words] / SELDOM)
             .collect();
         let is_unusual = |words, figures| usual_figures.get(&words).is_some_and(|&usual| usual != figures);
-        courses().map(|(words, figures)| if is_unusual(words, figures) { figures } else { words }).collect()
+        let chosen = courses().map(|(words, figures)| if is_unusual(words, figures) { figures } else { words });
+        (chosen.collect(), in_figures)
     }
 
     /// A hash of a message and what came of it. A call that is no deed counts only if it failed.
@@ -174,18 +180,16 @@ impl Shrinker {
     }
 
     fn drop_repeat(&mut self, repeat: &Repeat) {
-        let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last.start]);
+        let (first, last) = (&self.lines[repeat.lines.start], &self.lines[repeat.last]);
         // A message with other numbers in it is not said again, though it is like one that is.
         let is_said_again = first.pattern.exact == last.pattern.exact;
         if is_said_again {
             let went_alike = last.went_alike + if repeat.is_idle { first.went_alike + 1 } else { 0 };
-            let in_figures = |exchange| self.course_of(0, exchange, |reply| reply.exact);
-            let has_same_figures = repeat.is_idle && in_figures(&repeat.lines) == in_figures(&repeat.last);
             let had_same_figures =
-                last.had_same_figures + if has_same_figures { first.had_same_figures + 1 } else { 0 };
-            self.lines[repeat.last.start].like_it = last.like_it.saturating_add(first.like_it + 1);
-            self.lines[repeat.last.start].went_alike = went_alike;
-            self.lines[repeat.last.start].had_same_figures = had_same_figures;
+                last.had_same_figures + if repeat.has_same_figures { first.had_same_figures + 1 } else { 0 };
+            self.lines[repeat.last].like_it = last.like_it.saturating_add(first.like_it + 1);
+            self.lines[repeat.last].went_alike = went_alike;
+            self.lines[repeat.last].had_same_figures = had_same_figures;
         }
         self.settle(repeat.lines.start, if is_said_again { Fate::Repeat } else { Fate::LeftOut });
         for index in repeat.lines.clone().skip(1) {
@@ -198,6 +202,9 @@ impl Shrinker {
 
     /// Drops the answers that are often given word for word, to messages that differ only in figures. Oldest first.
     pub(super) fn drop_stock_answers(&mut self, goal: Goal) {
+        if self.is_met(goal) {
+            return;
+        }
         let mut answers = Vec::new();
         for exchange in self.exchanges() {
             let asked = self.lines[exchange.start].pattern.loose;
