@@ -221,7 +221,7 @@ fn has_failed(line: &str) -> bool {
     before_outcome(line).contains(" FAILED")
 }
 
-fn before_outcome(line: &str) -> &str {
+pub fn before_outcome(line: &str) -> &str {
     line.split(" -> ").next().unwrap_or(line)
 }
 

@@ -3,7 +3,7 @@
 //! The first version has no mark, calls a host's text `<notice>`, and counts what is left out in one line at the top.
 
 use super::chapter::{CHANGED, CLOSING, Chapter, ChapterContent, NAMES, OPENING, PREAMBLE};
-use super::line::{GAP_PREFIX, Gap, LIKE_IT, Line, SCATTERED, Topic};
+use super::line::{GAP_PREFIX, Gap, LIKE_IT, Line, SCATTERED, Topic, before_outcome};
 use super::names::{self, Shown};
 use super::quote::{ASSISTANT_PREFIX, Quote, QuoteKind, Source};
 use super::shrink::Totals;
@@ -135,7 +135,7 @@ fn read_plain_line(line: &str, content: &mut ChapterContent) -> Option<()> {
 /// A line has only the start of its call, which is enough to tell a deed.
 fn topic_of_stored_call(line: &str) -> Topic {
     let (tool, target) = line.trim_start_matches("- ").split_once(' ').unwrap_or((line, ""));
-    let command = target.split(" -> ").next().unwrap_or(target).trim_start_matches("… ");
+    let command = before_outcome(target).trim_start_matches("… ");
     let meaning = Meaning::from_table(tool, &object! { "command": command, "path": command });
     if meaning.script.effect == Effect::Acts { Topic::Deed } else { Topic::Lookup }
 }
