@@ -317,6 +317,19 @@ describe("a long chat", () => {
 		assertShows(digestOf("anthropic", turns), "FAILED -> error: no room", "<user last-of=29>");
 	});
 
+	test("a figure beside a run's number or a Unix time is quoted, also if it seldom changes", () => {
+		const load = (n) => `The load is ${(n * 7919) % 9973}.`;
+		for (const ending of [
+			(n) => `Run #${n}. ${load(n)}`,
+			(n) => `Time: ${START + n * HOUR}. ${load(n)}`,
+			(n) => load(Math.floor(n / 10)),
+		]) {
+			const turns = times(150, (n) => [user(`${WATCH} ${ending(n)}`), answer(`Logged. ${prose("usual", 400)}`)]);
+			const { text } = hourly("anthropic", [...turns, user("Sum up.")]);
+			assertShows(text, "<session-digest", ...new Set(times(150, ending)));
+		}
+	});
+
 	test("in a full digest messages that differ in their figures go before what was said once, and with a warning", () => {
 		const turns = [user(WISH), answer("はい。"), ...logged(400), user("Sum them up.")];
 		const { text, report } = hourly("anthropic", turns, { model: profile(16_000) });
