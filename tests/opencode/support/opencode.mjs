@@ -32,8 +32,8 @@ export function binary(version = 1) {
 	return programs.find(existsSync);
 }
 
-export async function until(isSo) {
-	for (const deadline = Date.now() + 120_000; !(await isSo()); await sleep(100)) {
+export async function until(isSo, { withinMs = 120_000, everyMs = 100 } = {}) {
+	for (const deadline = Date.now() + withinMs; !(await isSo()); await sleep(everyMs)) {
 		assert.ok(Date.now() < deadline, `it never came to pass: ${isSo}`);
 	}
 }
@@ -117,7 +117,7 @@ async function startServer(t, version, place) {
 
 async function serve2(t, { cwd, env }) {
 	const place = { cwd, env: { ...env, OPENCODE_PASSWORD: "not-a-password" } };
-	const { url, stop } = await startServer(t, 2, place);
+	const { url, stop, errors } = await startServer(t, 2, place);
 	const command = (...args) => exec(binary(2), [...args, "--server", url], place);
 	async function call(path, body, method = body ? "POST" : "GET") {
 		const headers = { authorization: `Basic ${btoa("opencode:not-a-password")}`, "content-type": "application/json" };
@@ -129,6 +129,7 @@ async function serve2(t, { cwd, env }) {
 	let sessions = 0;
 	return {
 		stop,
+		errors,
 		/** Runs `/secateur`, and gives the notice that waits in the session's inbox. */
 		async secateur(id, text) {
 			await call(`${id}/command`, { name: "secateur", text });
@@ -160,19 +161,20 @@ async function serve(t, place) {
 	}
 	/** A long task outlasts what `fetch` waits for, so this asks until the session is idle. */
 	async function ask(id, text, more) {
-		const newest = async () => (await call(`/session/${id}/message?limit=1`))[0]?.info;
-		const before = await newest();
+		// The answer to a command can land after the reply.
+		const newestReply = async () =>
+			(await call(`/session/${id}/message?limit=2`)).findLast(({ info }) => info.role === "assistant")?.info.id;
+		const before = await newestReply();
 		await call(`/session/${id}/prompt_async`, { parts: [{ type: "text", text }], ...more });
-		for (;;) {
-			await new Promise((resolve) => setTimeout(resolve, 200));
-			const now = await newest();
-			if (now?.id !== before?.id && now.role === "assistant" && !(await call("/session/status"))[id]) return;
-		}
+		const isDone = async () =>
+			![undefined, before].includes(await newestReply()) && !(await call("/session/status"))[id];
+		await until(isDone, { withinMs: 900_000, everyMs: 200 });
 	}
 	return {
 		call,
 		ask,
 		stop,
+		errors,
 		/** Runs `/secateur`, and gives the session's last text. The plugin keeps it from the model by failing it. */
 		async secateur(id, words) {
 			await assert.rejects(call(`/session/${id}/command`, { command: "secateur", arguments: words }));
