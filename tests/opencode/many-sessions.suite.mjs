@@ -73,7 +73,9 @@ for (const version of [1, 2]) {
 				new Set([`user-${number}`]),
 			);
 			const last = own.findLast(({ kind }) => kind === "agent");
-			assert.match(wire.textOf(last), /<model-note[^>]*>A note for/);
+			const course = own.map((it) => (wire.textOf(it).includes("<model-note") ? `${it.kind}+note` : it.kind));
+			const evidence = `session ${number} sent: ${course.join(" ")}\nopencode printed: ${opencode.errors()}`;
+			assert.match(wire.textOf(last), /<model-note[^>]*>A note for/, evidence);
 			const recalled = wire.resultIn(last, "toolu_recall")?.[0] ?? "";
 			assert.equal(recalled.includes(`voucher of user-${number}, pet [hidden]`), number > 0, recalled);
 		}
